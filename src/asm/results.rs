@@ -1,0 +1,155 @@
+//! What a replay reports. `docs/counts.md` defines every figure.
+
+use std::time::Duration;
+
+use super::AsmVersion;
+
+/// The methods of one class, measured.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ClassReport {
+    /// The internal name, such as `demo/Router$`.
+    pub name: String,
+    /// The package's folder joined with the `SourceFile` attribute, such as `demo/Router.scala`.
+    pub source: Option<String>,
+    /// Every method that has code, in class-file order.
+    pub methods: Vec<MethodReport>,
+}
+
+/// What one method costs ASM.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MethodReport {
+    /// The name, such as `route` or `<init>`.
+    pub name: String,
+    /// The descriptor, such as `(Ljava/lang/Object;)I`.
+    pub descriptor: String,
+    /// The smallest line number, if the method has any.
+    pub line: Option<u32>,
+    /// How large the method is.
+    pub size: Size,
+    /// The work of `tree.analysis.Analyzer` with a `BasicInterpreter`.
+    pub analyzer: Result<Counts, Refusal>,
+    /// The work of `ClassWriter.COMPUTE_FRAMES`.
+    pub writer: Result<Counts, Refusal>,
+    /// Present when [`Options::predict_limits`](crate::Options::predict_limits) is set.
+    pub limits: Option<Box<LimitUsage>>,
+}
+
+impl MethodReport {
+    /// The cost from which a method is flagged by default: about 0.1 s of ASM's time.
+    pub const WARNING_COST: u64 = 25_000_000;
+    /// The cost from which a method is an error by default.
+    pub const ERROR_COST: u64 = 250_000_000;
+
+    /// Analyzer slots plus writer slots. An engine that refused the method adds nothing.
+    pub fn cost(&self) -> u64 {
+        self.engines().map(|counts| counts.slots).sum()
+    }
+
+    /// False when a budget ended a replay, so that the counts are lower bounds.
+    pub fn is_exact(&self) -> bool {
+        self.engines().all(|counts| counts.exact)
+    }
+
+    /// Roughly how long real ASM takes to run both engines. For display only.
+    pub fn estimated_time(&self) -> Duration {
+        // Fitted to real ASM; `docs/counts.md` gives the method and the error.
+        let nanos = |engine: &Result<Counts, Refusal>, per_merge: f64, per_slot: f64| {
+            engine.as_ref().map_or(0.0, |counts| {
+                counts.merges as f64 * per_merge + counts.slots as f64 * per_slot
+            })
+        };
+        let total = nanos(&self.analyzer, 40.0, 4.0) + nanos(&self.writer, 20.0, 1.5);
+        Duration::from_nanos(total as u64)
+    }
+
+    fn engines(&self) -> impl Iterator<Item = &Counts> {
+        self.analyzer.iter().chain(&self.writer)
+    }
+}
+
+/// The dimensions of a method. Figures that need decoded code are 0 if it cannot be decoded.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Size {
+    /// Length of the bytecode.
+    pub bytes: u32,
+    /// Bytecode instructions.
+    pub instructions: u32,
+    /// Instructions, labels, line numbers and frames: ASM's `MethodNode.instructions.size()`.
+    pub nodes: u32,
+    /// As the class file declares it.
+    pub max_locals: u32,
+    /// As the class file declares it.
+    pub max_stack: u32,
+    /// Blocks in the writer's graph.
+    pub blocks: u32,
+    /// Edges in the writer's graph, exception edges included.
+    pub edges: u64,
+    /// Entries in the exception table.
+    pub handlers: u32,
+}
+
+/// The work of one engine on one method.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counts {
+    /// Calls of the engine's `Frame.merge`.
+    pub merges: u64,
+    /// Locals and stack values, summed over those calls.
+    pub slots: u64,
+    /// The merges that the same engine needs when it takes nodes in reverse postorder.
+    pub ordered_merges: u64,
+    /// A proved ceiling on `merges`, saturating at 2⁵³ − 1.
+    pub bound: u64,
+    /// False when a budget ended the run: all but `bound` are then lower bounds.
+    pub exact: bool,
+}
+
+/// Why an engine has no counts for a method.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// The code breaks a rule of the class-file format; the text says which, and where.
+    #[error("invalid code: {0}")]
+    InvalidCode(String),
+    /// The method uses `jsr` or `ret`, for which ASM cannot compute frames.
+    #[error("jsr/ret: ASM cannot compute frames for subroutines")]
+    Subroutines,
+}
+
+/// How much of the compute limits that ASM has from 9.11 on a method uses.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LimitUsage {
+    /// The release predicted: the one replayed if it has limits, otherwise the newest.
+    pub asm: AsmVersion,
+    /// `None` if the analyzer refuses the method.
+    pub analyzer: Option<Usage>,
+    /// `None` if the writer refuses the method.
+    pub writer: Option<Usage>,
+}
+
+/// One engine's use of its limits, as ASM itself counts it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Usage {
+    /// Bytes allocated over the whole run.
+    pub bytes: u64,
+    /// ASM's default limit on `bytes`.
+    pub max_bytes: u64,
+    /// Operations over the whole run.
+    pub operations: u64,
+    /// ASM's default limit on `operations`.
+    pub max_operations: u64,
+    /// False when a budget ended the run: the usage is then a lower bound.
+    pub exact: bool,
+}
+
+impl Usage {
+    /// Whether ASM, with its default limits, throws `LimitExceededException`.
+    pub fn exceeds_limits(&self) -> bool {
+        self.bytes > self.max_bytes || self.operations > self.max_operations
+    }
+}
