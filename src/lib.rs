@@ -4,8 +4,15 @@
 #![warn(missing_docs)]
 
 mod asm;
+mod cfg;
+mod classfile;
+mod dataflow;
 
 pub use asm::{
-    AsmVersion, Budget, ClassReport, Counts, LimitUsage, MethodReport, Options, Refusal, Size,
-    UnknownAsmVersion, Usage,
+    AsmVersion, Budget, ClassReport, Counts, Frame, FrameType, LimitUsage, MethodReport, Options,
+    Refusal, Replayer, Size, TypedFrames, UnknownAsmVersion, Usage, analyze,
 };
+pub use cfg::{Block, ControlFlowGraph, EdgeKind, Loop};
+pub use classfile::{Class, Error, Method, Warning};
+/// The version of `petgraph` whose types [`ControlFlowGraph`] uses.
+pub use petgraph;

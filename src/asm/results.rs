@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::AsmVersion;
+use crate::classfile::InvalidCode;
 
 /// The methods of one class, measured.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -117,6 +118,12 @@ pub enum Refusal {
     /// The method uses `jsr` or `ret`, for which ASM cannot compute frames.
     #[error("jsr/ret: ASM cannot compute frames for subroutines")]
     Subroutines,
+}
+
+impl From<InvalidCode> for Refusal {
+    fn from(invalid: InvalidCode) -> Self {
+        Self::InvalidCode(invalid.to_string())
+    }
 }
 
 /// How much of the compute limits that ASM has from 9.11 on a method uses.

@@ -1,0 +1,333 @@
+//! The fast path of the analyzer: a frame for each run, and no execution after the first visit.
+//!
+//! In this lattice a slot can only change to unset. Valid code never reads such a local, so on a
+//! repeated visit the change just passes down the run until a store overwrites it. ASM visits the
+//! nodes up to the store that overwrites the last changed local; if one survives, it visits them
+//! all and goes on to the successors. Either way the merges can be counted without doing them.
+
+use std::ops::Range;
+
+use super::runs::{Run, Runs};
+use super::steps::{LastStep, RUNS_OFF_THE_END, Steps, handler_frame};
+use crate::asm::nodes::Subject;
+use crate::cfg::{Edge, NodeId};
+use crate::classfile::{Action, InsnId};
+use crate::dataflow::basic::{Basic, BasicFrame, BasicLattice};
+use crate::dataflow::{Analysis, Halt, Solver, Visit, Work};
+
+/// A read or write of a local within a run.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Access {
+    slot: u16,
+    is_read: bool,
+    instruction: InsnId,
+    /// The instruction's position in ASM's list.
+    pub node: u32,
+    /// How many visits of the run ended with this instruction.
+    pub stops: u32,
+    /// The slots of the frames after the run's first, up to the one that follows this instruction.
+    slots_so_far: u64,
+}
+
+/// What the first visit of a run found out.
+#[derive(Debug, Clone, Default)]
+struct Outline {
+    accesses: Range<u32>,
+    /// The merges between the run's own nodes.
+    inside: Work,
+    unsets_halves: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct SparseScratch {
+    accesses: Vec<Access>,
+    outlines: Vec<Outline>,
+    before: Vec<Basic>,
+    /// By slot. All false between visits.
+    is_changed: Vec<bool>,
+    changes: Vec<(u32, Basic)>,
+}
+
+impl SparseScratch {
+    pub fn reset(&mut self, runs: usize, locals: usize) {
+        self.accesses.clear();
+        self.outlines.clear();
+        self.outlines.resize(runs, Outline::default());
+        self.is_changed.clear();
+        self.is_changed.resize(locals, false);
+    }
+
+    /// The accesses of a run, in order.
+    pub fn accesses_of(&self, run: NodeId) -> &[Access] {
+        self.outlines.get(run.index()).map_or(&[], |outline| {
+            &self.accesses[outline.accesses.start as usize..outline.accesses.end as usize]
+        })
+    }
+}
+
+pub(super) struct SparseRun<'a, 'class> {
+    pub subject: Subject<'a, 'class>,
+    pub runs: &'a Runs,
+    pub scratch: &'a mut SparseScratch,
+    pub frame: &'a mut BasicFrame,
+    pub steps: &'a mut Steps,
+    /// Whether `steps` must be exact, which takes some execution on repeated visits too.
+    pub metered: bool,
+}
+
+impl Analysis for SparseRun<'_, '_> {
+    type Lattice = BasicLattice;
+
+    fn visit(&mut self, visit: Visit<'_>, solver: &mut Solver<BasicLattice>) -> Result<(), Halt> {
+        if visit.node == self.runs.past_the_end() {
+            return Err(RUNS_OFF_THE_END.into());
+        }
+        let edges = self
+            .runs
+            .graph
+            .known_successors(visit.node)
+            .ok_or(Halt::OutOfBudget)?;
+        match visit.changed {
+            None => self.first_visit(visit.node, edges, solver),
+            Some(changed) => self.repeat_visit(visit.node, changed, edges, solver),
+        }
+    }
+}
+
+impl SparseRun<'_, '_> {
+    fn first_visit(
+        &mut self,
+        run: NodeId,
+        edges: &[Edge],
+        solver: &mut Solver<BasicLattice>,
+    ) -> Result<(), Halt> {
+        self.frame.set_to(solver.frame(run));
+        solver.spend_on_values(self.frame.view().width())?;
+        if edges.last().is_some_and(|edge| edge.handler.is_some()) {
+            self.scratch.before.clone_from(&self.frame.locals);
+        }
+        let outline = self.execute(run)?;
+        solver.tally.first_arrivals += outline.inside;
+        self.note_last_step(
+            run,
+            self.runs[run].instructions.clone(),
+            solver.tally.later_arrivals.slots,
+        );
+        self.scratch.outlines[run.index()] = outline;
+
+        // After the frame from before the node, the one from after it differs only in its writes.
+        let mut writes = std::mem::take(&mut self.scratch.changes);
+        writes.clear();
+        if !self.subject.body.handlers.is_empty() {
+            let written = self
+                .scratch
+                .accesses_of(run)
+                .iter()
+                .filter(|access| !access.is_read);
+            writes.extend(written.map(|write| {
+                (
+                    write.slot.into(),
+                    self.frame.locals[usize::from(write.slot)],
+                )
+            }));
+        }
+        for edge in edges {
+            if edge.handler.is_none() {
+                solver.send(edge.target, self.frame.view())?;
+                continue;
+            }
+            solver.send(
+                edge.target,
+                handler_frame(&self.scratch.before, self.subject.body)?,
+            )?;
+            if self.subject.merges_handlers_twice() {
+                solver.send_changes(edge.target, &writes)?;
+            }
+        }
+        self.scratch.changes = writes;
+        Ok(())
+    }
+
+    fn execute(&mut self, run: NodeId) -> Result<Outline, Halt> {
+        let Subject { body, nodes, .. } = self.subject;
+        let Run {
+            nodes: positions,
+            instructions,
+        } = &self.runs[run];
+        let accesses = &mut self.scratch.accesses;
+        let first_access = accesses.len() as u32;
+        let halves_before = self.steps.halves_unset;
+        let locals = self.frame.locals.len() as u64;
+        self.steps.last.halves_unset = 0;
+
+        let later = (instructions.start.0..instructions.end.0)
+            .skip(1)
+            .map(|id| nodes.before(InsnId(id)) + 1);
+        // The first instruction's label may belong to a run of its own, so count back from the end.
+        let mut node = positions.end - 1 - later.sum::<u32>();
+        let mut width = locals + self.frame.stack.len() as u64;
+        let mut slots = u64::from(node - positions.start) * width;
+        for id in (instructions.start.0..instructions.end.0).map(InsnId) {
+            let instruction = &body[id];
+            let own_accesses = accesses.len();
+            let mut note = |slot: usize, is_read| {
+                accesses.push(Access {
+                    slot: slot as u16,
+                    is_read,
+                    instruction: id,
+                    node,
+                    stops: 0,
+                    slots_so_far: 0,
+                });
+            };
+            if instruction.action == Action::Load {
+                note(instruction.slot(), true);
+            }
+            self.steps
+                .execute(self.frame, id, body, |slot| note(slot, false))?;
+            width = locals + self.frame.stack.len() as u64;
+            accesses[own_accesses..]
+                .iter_mut()
+                .for_each(|access| access.slots_so_far = slots + width);
+            if id.next() < instructions.end {
+                let advance = nodes.before(id.next()) + 1;
+                node += advance;
+                slots += u64::from(advance) * width;
+            }
+        }
+        Ok(Outline {
+            accesses: first_access..accesses.len() as u32,
+            inside: Work {
+                merges: positions.len() as u64 - 1,
+                slots,
+            },
+            unsets_halves: self.steps.halves_unset > halves_before,
+        })
+    }
+
+    fn repeat_visit(
+        &mut self,
+        run: NodeId,
+        changed: &[u32],
+        edges: &[Edge],
+        solver: &mut Solver<BasicLattice>,
+    ) -> Result<(), Halt> {
+        let SparseScratch {
+            accesses,
+            outlines,
+            is_changed,
+            changes,
+            ..
+        } = &mut *self.scratch;
+        let outline = &outlines[run.index()];
+        let accesses =
+            &mut accesses[outline.accesses.start as usize..outline.accesses.end as usize];
+        solver.spend(accesses.len() / 2)?;
+        for &slot in changed {
+            // A stack value that became unset changes what the instructions do with it.
+            *is_changed
+                .get_mut(slot as usize)
+                .ok_or(Halt::NeedsPlainRun)? = true;
+        }
+        let mut surviving = changed.len();
+        let mut stop = None;
+        for access in accesses {
+            if std::mem::take(&mut is_changed[usize::from(access.slot)]) {
+                if access.is_read {
+                    return Err(Halt::NeedsPlainRun);
+                }
+                surviving -= 1;
+                if surviving == 0 {
+                    stop = Some(access);
+                    break;
+                }
+            }
+        }
+
+        let Run {
+            nodes,
+            instructions,
+        } = &self.runs[run];
+        let executes = self.metered && outline.unsets_halves;
+        if let Some(stop) = stop.filter(|stop| stop.node + 1 < nodes.end) {
+            stop.stops += 1;
+            let inside = Work {
+                merges: u64::from(stop.node + 1 - nodes.start),
+                slots: stop.slots_so_far,
+            };
+            let executed = instructions.start..stop.instruction.next();
+            solver.tally.later_arrivals += inside;
+            return self.meter(run, executed, executes, true, solver);
+        }
+        solver.tally.later_arrivals += outline.inside;
+
+        // The changes that survive come first; handlers also get those that the node overwrote.
+        changes.clear();
+        let survivors = changed
+            .iter()
+            .filter(|&&slot| std::mem::take(&mut is_changed[slot as usize]));
+        changes.extend(survivors.map(|&slot| (slot, Basic::Unset)));
+        if edges.last().is_some_and(|edge| edge.handler.is_some()) {
+            changes.extend(changed.iter().map(|&slot| (slot, Basic::Unset)));
+        }
+        self.meter(run, instructions.clone(), executes, false, solver)?;
+        let (to_successors, to_handlers) = self.scratch.changes.split_at(surviving);
+        for edge in edges {
+            solver.send_changes(
+                edge.target,
+                if edge.handler.is_some() {
+                    to_handlers
+                } else {
+                    to_successors
+                },
+            )?;
+            if edge.handler.is_some() && self.subject.merges_handlers_twice() {
+                solver.send_changes(edge.target, &[])?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps `steps` exact over a repeated visit that got through `executed`. `stopped` says that
+    /// the last of those instructions has already merged into the node after it.
+    #[inline]
+    fn meter(
+        &mut self,
+        run: NodeId,
+        executed: Range<InsnId>,
+        unsets_halves: bool,
+        stopped: bool,
+        solver: &mut Solver<BasicLattice>,
+    ) -> Result<(), Halt> {
+        if !self.metered {
+            return Ok(());
+        }
+        let mut slots_before = solver.tally.later_arrivals.slots;
+        self.steps.last.halves_unset = 0;
+        // Only the last visit's figures are used, and that leaves the worklist empty.
+        if unsets_halves || (stopped && solver.is_idle()) {
+            self.frame.set_to(solver.frame(run));
+            solver.spend_on_values(self.frame.view().width())?;
+            solver.spend(usize::from(executed.end.0 - executed.start.0))?;
+            for id in (executed.start.0..executed.end.0).map(InsnId) {
+                self.steps
+                    .execute(self.frame, id, self.subject.body, |_| ())?;
+            }
+            if stopped {
+                slots_before -= self.frame.view().width() as u64;
+            }
+        }
+        self.note_last_step(run, executed, slots_before);
+        Ok(())
+    }
+
+    fn note_last_step(&mut self, run: NodeId, executed: Range<InsnId>, slots_before: u64) {
+        let instruction = (!executed.is_empty()).then(|| InsnId(executed.end.0 - 1));
+        self.steps.last = LastStep {
+            run,
+            instruction,
+            slots_before,
+            ..self.steps.last
+        };
+    }
+}

@@ -1,0 +1,172 @@
+//! The labels, line numbers and frames that `ClassReader` puts between a method's instructions.
+//!
+//! They do nothing, but the analyzer keeps a frame for each, and each label ends a writer's block.
+
+use super::version::Behaviour;
+use crate::classfile::stack_map::{StackMap, UNINITIALIZED_TAG};
+use crate::classfile::type_annotations::{self, Target};
+use crate::classfile::{
+    Body, CodeAttribute, InsnId, InvalidCode, Kind, Method, Pool, debug, opcode,
+};
+
+/// A method, decoded for one behaviour of ASM.
+#[derive(Clone, Copy)]
+pub(super) struct Subject<'a, 'class> {
+    pub method: Method<'class>,
+    pub body: &'a Body,
+    pub nodes: &'a Nodes,
+    pub behaviour: Behaviour,
+}
+
+impl Subject<'_, '_> {
+    /// How many of the first `locals` slots can ever differ from what they held on entry.
+    pub fn variable_locals(&self, locals: usize) -> u64 {
+        // A store can also unset the long or double in the slot before it.
+        let first = self
+            .body
+            .first_slot_written
+            .map_or(locals, |slot| slot.saturating_sub(1));
+        locals.saturating_sub(first) as u64
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Nodes {
+    /// For each instruction and the end of the code, the nodes that stand before it.
+    before: Vec<u32>,
+    pub count: u32,
+    pub smallest_line: Option<u16>,
+    /// The writer's own `max_locals`: it ignores the declared one, but reads the variable table.
+    pub writer_locals: usize,
+}
+
+impl Nodes {
+    pub fn find(
+        &mut self,
+        body: &Body,
+        pool: &Pool<'_>,
+        behaviour: Behaviour,
+    ) -> Result<(), InvalidCode> {
+        self.before.clear();
+        self.before.resize(body.instructions.len() + 1, 0);
+        self.smallest_line = None;
+        self.writer_locals = body.slots_named;
+        self.add_lines(body, behaviour)?;
+        if !body.is_straight() {
+            for instruction in &body.instructions {
+                body.jump_targets(instruction)
+                    .for_each(|target| self.label(target));
+            }
+        }
+        for handler in &body.handlers {
+            [handler.start, handler.end, handler.target]
+                .into_iter()
+                .for_each(|bound| self.label(bound));
+        }
+        self.add_variables(body, pool)?;
+        self.add_frames(body)?;
+        self.count = body.instructions.len() as u32 + self.before.iter().sum::<u32>();
+        Ok(())
+    }
+
+    pub fn before(&self, instruction: InsnId) -> u32 {
+        self.before[instruction.index()]
+    }
+
+    pub fn has_label(&self, instruction: InsnId) -> bool {
+        self.before(instruction) > 0
+    }
+
+    fn label(&mut self, instruction: InsnId) {
+        let before = &mut self.before[instruction.index()];
+        *before = (*before).max(1);
+    }
+
+    /// A label inside an instruction or past the end is never visited.
+    fn label_offset(&mut self, body: &Body, offset: usize) {
+        if let Some(instruction) = body.instruction_at(offset) {
+            self.label(instruction);
+        }
+    }
+
+    fn add_lines(&mut self, body: &Body, behaviour: Behaviour) -> Result<(), InvalidCode> {
+        for table in body.attributes_of(CodeAttribute::LineNumbers) {
+            for entry in debug::lines(table)? {
+                self.smallest_line = Some(
+                    self.smallest_line
+                        .map_or(entry.line, |line| line.min(entry.line)),
+                );
+                let Some(instruction) = body.instruction_at(entry.offset.into()) else {
+                    continue;
+                };
+                self.label(instruction);
+                let before = &mut self.before[instruction.index()];
+                let is_lost = entry.line == 0 && *before == 1 && !behaviour.keeps_line_zero;
+                *before += u32::from(!is_lost && instruction != body.end());
+            }
+        }
+        Ok(())
+    }
+
+    fn add_variables(&mut self, body: &Body, pool: &Pool<'_>) -> Result<(), InvalidCode> {
+        for table in body.attributes_of(CodeAttribute::Variables) {
+            // Every table makes labels, but only the last one reaches the writer.
+            self.writer_locals = body.slots_named;
+            for entry in debug::variables(table)? {
+                self.label_offset(body, entry.range.start);
+                self.label_offset(body, entry.range.end);
+                let kind = pool
+                    .utf8(entry.descriptor)
+                    .and_then(|text| Kind::from_letter(*text.first()?));
+                let words = kind.map_or(1, |kind| kind.words().max(1));
+                self.writer_locals = self
+                    .writer_locals
+                    .max(usize::from(entry.slot) + usize::from(words));
+            }
+        }
+        for contents in body.attributes_of(CodeAttribute::TypeAnnotations) {
+            for annotation in type_annotations::parse(contents)? {
+                if let Target::Variable(ranges) = annotation.target {
+                    for variable in ranges {
+                        self.label_offset(body, variable.range.start);
+                        self.label_offset(body, variable.range.end);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn add_frames(&mut self, body: &Body) -> Result<(), InvalidCode> {
+        let stack_map = StackMap::of(body);
+        // The reader does not parse the table to find its uninitialized types. It takes any three
+        // bytes that look like one, provided that they point at a `new`.
+        for bytes in stack_map
+            .raw()
+            .windows(3)
+            .filter(|bytes| bytes[0] == UNINITIALIZED_TAG)
+        {
+            let offset = usize::from(u16::from_be_bytes([bytes[1], bytes[2]]));
+            if body.code.get(offset) == Some(&opcode::NEW) {
+                self.label_offset(body, offset);
+            }
+        }
+        let mut previous = InsnId(0);
+        for entry in stack_map {
+            // The reader waits for a frame's offset to come up; if it never does, the rest are lost.
+            let Some(instruction) = body
+                .instruction_at(entry?.offset)
+                .filter(|&at| at >= previous)
+            else {
+                break;
+            };
+            // It first looks at the table when it has already passed the place of a label at 0.
+            if instruction != InsnId(0) {
+                self.label(instruction);
+            }
+            self.before[instruction.index()] += u32::from(instruction != body.end());
+            previous = instruction;
+        }
+        Ok(())
+    }
+}

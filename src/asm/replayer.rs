@@ -1,0 +1,209 @@
+//! From a class to its report: decodes each method and runs both engines on it.
+
+use super::analyzer::Analyzer;
+use super::nodes::{Nodes, Subject};
+use super::purse::Purse;
+use super::version::Behaviour;
+use super::writer::Writer;
+use super::{AsmVersion, ClassReport, LimitUsage, MethodReport, Options, Size, straight};
+use crate::classfile::{Body, Class, Error, Method};
+use crate::dataflow::type_table::TypeTable;
+use crate::dataflow::typed::TypedLattice;
+
+/// Measures every method of one class file, with the default [`Options`].
+///
+/// ```
+/// let bytes = std::fs::read("classfiles/java/demo/GuardChain.class")?;
+/// let report = jvmframes::analyze(&bytes)?;
+/// let worst = report.methods.iter().max_by_key(|method| method.cost()).unwrap();
+/// assert_eq!(worst.name, "run");
+/// assert_eq!(worst.analyzer.as_ref().unwrap().merges, 3_860_400);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+/// As [`Class::parse`]. Invalid code in a method is not an error: see [`Refusal`](crate::Refusal).
+pub fn analyze(bytes: &[u8]) -> Result<ClassReport, Error> {
+    Ok(Replayer::new(Options::default()).analyze(&Class::parse(bytes)?))
+}
+
+/// Replays ASM's engines. It keeps its buffers, so use one for many classes, and one on each thread.
+#[derive(Debug)]
+pub struct Replayer {
+    pub(crate) options: Options,
+    pub(super) body: Body,
+    pub(super) nodes: Nodes,
+    pub(super) analyzer: Analyzer,
+    pub(super) writer: Writer,
+}
+
+/// What the replays of one class's methods share.
+#[derive(Debug)]
+pub(crate) struct ClassState<'class> {
+    pub purse: Purse,
+    pub(super) types: TypeTable<'class>,
+}
+
+impl<'class> ClassState<'class> {
+    pub fn new(class: &'class Class<'class>, options: Options) -> Self {
+        Self {
+            purse: Purse::new(options.budget),
+            types: type_table(class, options.asm.behaviour()),
+        }
+    }
+}
+
+fn type_table<'class>(class: &'class Class<'class>, behaviour: Behaviour) -> TypeTable<'class> {
+    TypeTable::new(
+        class,
+        TypedLattice::with_depth_bits(behaviour.dimension_bits),
+    )
+}
+
+impl Replayer {
+    /// A replayer with the given settings.
+    pub fn new(options: Options) -> Self {
+        Self {
+            options,
+            body: Body::default(),
+            nodes: Nodes::default(),
+            analyzer: Analyzer::default(),
+            writer: Writer::default(),
+        }
+    }
+
+    /// Measures every method that has code.
+    pub fn analyze(&mut self, class: &Class<'_>) -> ClassReport {
+        self.analyze_where(class, |_| true)
+    }
+
+    /// Measures the methods that `wanted` accepts. The others cost next to nothing.
+    pub fn analyze_where(
+        &mut self,
+        class: &Class<'_>,
+        mut wanted: impl FnMut(&Method<'_>) -> bool,
+    ) -> ClassReport {
+        let mut state = ClassState::new(class, self.options);
+        // The prediction has a budget of its own, so that asking for it changes no count.
+        let limited = if self.options.asm.has_limits() {
+            self.options.asm
+        } else {
+            AsmVersion::NEWEST
+        };
+        let mut limits_state = ClassState::new(
+            class,
+            Options {
+                asm: limited,
+                ..self.options
+            },
+        );
+        let mut methods = Vec::with_capacity(class.methods().len());
+        for method in class.methods().filter(|method| wanted(method)) {
+            let mut report = self.measure(method, method.code_attribute(), &mut state);
+            if self.options.predict_limits && (report.analyzer.is_ok() || report.writer.is_ok()) {
+                report.limits = self.predict_limits(method, limited, &mut limits_state);
+            }
+            methods.push(report);
+        }
+        ClassReport {
+            name: class.name().into_owned(),
+            source: class.source(),
+            methods,
+        }
+    }
+
+    /// Measures `method` as it would be with `code` as the contents of its `Code` attribute.
+    pub(crate) fn measure<'class>(
+        &mut self,
+        method: Method<'class>,
+        code: &[u8],
+        state: &mut ClassState<'class>,
+    ) -> MethodReport {
+        let behaviour = self.options.asm.behaviour();
+        let decoded = self.body.decode_attribute(method, code);
+        let decoded = decoded.and_then(|()| self.nodes.find(&self.body, method.pool(), behaviour));
+        let Self {
+            body,
+            nodes,
+            analyzer,
+            writer,
+            ..
+        } = self;
+        let mut size = Size {
+            bytes: body.code.len() as u32,
+            max_locals: body.max_locals.into(),
+            max_stack: body.max_stack.into(),
+            ..Size::default()
+        };
+        let mut line = None;
+        let (analyzer, writer) = match decoded {
+            Err(invalid) => (Err(invalid.into()), Err(invalid.into())),
+            Ok(()) => {
+                let subject = Subject {
+                    method,
+                    body,
+                    nodes,
+                    behaviour,
+                };
+                line = nodes.smallest_line.map(u32::from);
+                size.instructions = body.instructions.len() as u32;
+                size.nodes = nodes.count;
+                size.handlers = body.handlers.len() as u32;
+                let is_straight = body.is_straight() && !analyzer.plain;
+                if let Some(counts) = is_straight
+                    .then(|| straight::count(subject, &mut analyzer.frame))
+                    .flatten()
+                {
+                    (size.blocks, size.edges) = (counts.1.merges as u32 + 1, counts.1.merges);
+                    (Ok(counts.0), Ok(counts.1))
+                } else {
+                    let analyzed = analyzer.count(subject, &mut state.purse);
+                    state.types.make_room();
+                    writer.build_graph(subject, &mut state.purse);
+                    (size.blocks, size.edges) =
+                        (writer.blocks.len() as u32, writer.blocks.graph.edge_count());
+                    (
+                        analyzed,
+                        writer.count(subject, &mut state.types, &mut state.purse),
+                    )
+                }
+            }
+        };
+        MethodReport {
+            name: method.name().into_owned(),
+            descriptor: method.descriptor().into_owned(),
+            line,
+            size,
+            analyzer,
+            writer,
+            limits: None,
+        }
+    }
+
+    /// The method must be the one just measured.
+    fn predict_limits<'class>(
+        &mut self,
+        method: Method<'class>,
+        asm: AsmVersion,
+        state: &mut ClassState<'class>,
+    ) -> Option<Box<LimitUsage>> {
+        let behaviour = asm.behaviour();
+        if !asm.counts_like(self.options.asm) {
+            self.nodes.find(&self.body, method.pool(), behaviour).ok()?;
+        }
+        let subject = Subject {
+            method,
+            body: &self.body,
+            nodes: &self.nodes,
+            behaviour,
+        };
+        state.types.make_room();
+        Some(Box::new(LimitUsage {
+            asm,
+            analyzer: self.analyzer.usage(subject, &mut state.purse),
+            writer: self
+                .writer
+                .usage(subject, &mut state.types, &mut state.purse),
+        }))
+    }
+}

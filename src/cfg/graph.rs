@@ -1,0 +1,169 @@
+//! A compact directed graph whose successors keep the order in which an engine merges into them.
+
+use std::ops::Range;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct NodeId(pub u32);
+
+impl NodeId {
+    pub const ENTRY: Self = Self(0);
+
+    pub fn new(index: usize) -> Self {
+        Self(index as u32)
+    }
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    pub fn next(self) -> Self {
+        Self(self.0 + 1)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Edge {
+    pub target: NodeId,
+    /// For an exception edge, its entry in the exception table.
+    pub handler: Option<u16>,
+}
+
+/// An entry of the exception table, in terms of nodes.
+#[derive(Debug, Clone)]
+pub(crate) struct Cover {
+    pub nodes: Range<usize>,
+    pub target: NodeId,
+}
+
+/// Where a node's exception edges stand among its successors.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum HandlerOrder {
+    /// After the normal edges, in table order.
+    Last,
+    /// Before the normal edges, the last entry of the table first.
+    FirstReversed,
+}
+
+/// Built node by node with normal edges; [`Graph::add_handlers`] then adds the rest.
+#[derive(Debug, Default)]
+pub(crate) struct Graph {
+    /// Where each node's edges end. Shorter than `node_count` if the graph was too large to build.
+    ends: Vec<u32>,
+    edges: Vec<Edge>,
+    node_count: usize,
+    edge_count: u64,
+}
+
+impl Graph {
+    pub fn clear(&mut self) {
+        self.ends.clear();
+        self.edges.clear();
+        (self.node_count, self.edge_count) = (0, 0);
+    }
+
+    pub fn add_node(&mut self, successors: impl IntoIterator<Item = NodeId>) {
+        for target in successors {
+            self.edges.push(Edge {
+                target,
+                handler: None,
+            });
+        }
+        self.ends.push(self.edges.len() as u32);
+        (self.node_count, self.edge_count) = (self.ends.len(), self.edges.len() as u64);
+    }
+
+    /// Adds an edge from each covered node to its handler. That can be billions of edges, so only
+    /// as many leading nodes as fit in `max_edges` get theirs; the others have unknown successors.
+    pub fn add_handlers(&mut self, covers: &[Cover], order: HandlerOrder, max_edges: usize) {
+        if covers.is_empty() {
+            return;
+        }
+        let mut opened = vec![0i32; self.node_count + 1];
+        for cover in covers {
+            opened[cover.nodes.start] += 1;
+            opened[cover.nodes.end] -= 1;
+            self.edge_count += cover.nodes.len() as u64;
+        }
+
+        // Lay out each node's normal edges with a gap for its handlers.
+        let gap = Edge {
+            target: NodeId::ENTRY,
+            handler: None,
+        };
+        let mut edges = Vec::with_capacity(max_edges.min(self.edge_count as usize));
+        let (mut ends, mut gaps) = (
+            Vec::with_capacity(self.node_count),
+            Vec::with_capacity(self.node_count),
+        );
+        let mut covering = 0;
+        for node in self.nodes() {
+            covering += opened[node.index()];
+            let normal = self.successors(node);
+            if edges.len() + normal.len() + covering as usize > max_edges {
+                break;
+            }
+            let (before, after) = match order {
+                HandlerOrder::Last => (normal, &[][..]),
+                HandlerOrder::FirstReversed => (&[][..], normal),
+            };
+            edges.extend_from_slice(before);
+            gaps.push(edges.len());
+            edges.resize(edges.len() + covering as usize, gap);
+            edges.extend_from_slice(after);
+            ends.push(edges.len() as u32);
+        }
+
+        for position in 0..covers.len() {
+            let entry = match order {
+                HandlerOrder::Last => position,
+                HandlerOrder::FirstReversed => covers.len() - 1 - position,
+            };
+            let Cover { nodes, target } = &covers[entry];
+            for gap in gaps.iter_mut().take(nodes.end).skip(nodes.start) {
+                edges[*gap] = Edge {
+                    target: *target,
+                    handler: Some(entry as u16),
+                };
+                *gap += 1;
+            }
+        }
+        (self.edges, self.ends) = (edges, ends);
+    }
+
+    pub fn len(&self) -> usize {
+        self.node_count
+    }
+
+    pub fn nodes(&self) -> impl DoubleEndedIterator<Item = NodeId> + use<> {
+        (0..self.node_count).map(NodeId::new)
+    }
+
+    /// All edges, including any that were not built.
+    pub fn edge_count(&self) -> u64 {
+        self.edge_count
+    }
+
+    pub fn built_edges(&self) -> usize {
+        self.edges.len()
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.ends.len() == self.node_count
+    }
+
+    /// `None` if the graph was cut short before this node.
+    #[inline]
+    pub fn known_successors(&self, node: NodeId) -> Option<&[Edge]> {
+        let end = *self.ends.get(node.index())?;
+        let start = node
+            .index()
+            .checked_sub(1)
+            .map_or(0, |previous| self.ends[previous]);
+        Some(&self.edges[start as usize..end as usize])
+    }
+
+    #[inline]
+    pub fn successors(&self, node: NodeId) -> &[Edge] {
+        self.known_successors(node).unwrap_or(&[])
+    }
+}

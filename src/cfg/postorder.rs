@@ -1,0 +1,62 @@
+//! Reverse postorder: depth first from the entry, taking successors in the graph's order.
+
+use super::{Graph, NodeId};
+
+#[derive(Debug, Default)]
+pub(crate) struct ReversePostorder {
+    /// The reachable nodes.
+    pub nodes: Vec<NodeId>,
+    /// Each node's position in `nodes`, or [`Self::UNREACHABLE`].
+    pub ranks: Vec<u32>,
+    /// The edges that lead to a node of the same or a lower rank. Every cycle has one.
+    pub retreating: Vec<(NodeId, NodeId)>,
+    /// The path from the entry, each node with the number of successors already taken.
+    path: Vec<(NodeId, usize)>,
+}
+
+impl ReversePostorder {
+    pub const UNREACHABLE: u32 = u32::MAX;
+    const ON_PATH: u32 = u32::MAX - 1;
+    const FINISHED: u32 = u32::MAX - 2;
+
+    pub fn of(graph: &Graph) -> Self {
+        let mut order = Self::default();
+        order.compute(graph);
+        order
+    }
+
+    pub fn compute(&mut self, graph: &Graph) {
+        self.nodes.clear();
+        self.retreating.clear();
+        self.ranks.clear();
+        self.ranks.resize(graph.len(), Self::UNREACHABLE);
+        self.ranks[NodeId::ENTRY.index()] = Self::ON_PATH;
+        self.path.push((NodeId::ENTRY, 0));
+        while let Some((node, taken)) = self.path.last_mut() {
+            let node = *node;
+            let Some(edge) = graph.successors(node).get(*taken) else {
+                self.ranks[node.index()] = Self::FINISHED;
+                self.nodes.push(node);
+                self.path.pop();
+                continue;
+            };
+            *taken += 1;
+            match self.ranks[edge.target.index()] {
+                Self::UNREACHABLE => {
+                    self.ranks[edge.target.index()] = Self::ON_PATH;
+                    self.path.push((edge.target, 0));
+                }
+                Self::ON_PATH => self.retreating.push((node, edge.target)),
+                _ => {}
+            }
+        }
+        self.nodes.reverse();
+        for (rank, node) in self.nodes.iter().enumerate() {
+            self.ranks[node.index()] = rank as u32;
+        }
+    }
+
+    pub fn reaches(&self, node: NodeId) -> bool {
+        self.ranks[node.index()] != Self::UNREACHABLE
+    }
+}

@@ -1,0 +1,239 @@
+//! A method's decoded code (§4.7.3), with every offset turned into the index of an instruction.
+
+use std::ops::{Index, Range};
+
+use super::opcode::{self, Action, Effect};
+use super::{Kind, PoolIndex};
+
+/// The index of an instruction. One past the last stands for the end of the code.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct InsnId(pub u16);
+
+impl InsnId {
+    /// Code is at most 65,535 bytes long, so every index fits.
+    pub fn new(index: usize) -> Self {
+        Self(index as u16)
+    }
+
+    pub fn index(self) -> usize {
+        usize::from(self.0)
+    }
+
+    pub fn next(self) -> Self {
+        Self::new(self.index() + 1)
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Instruction {
+    pub offset: u16,
+    /// The general form: `iload` for `iload_0` and `wide iload`, `ldc` for `ldc_w` and `ldc2_w`,
+    /// `goto` and `jsr` for their wide forms.
+    pub opcode: u8,
+    pub action: Action,
+    pub effect: Effect,
+    /// Read it through the method that fits the opcode.
+    pub(super) operand: u16,
+}
+
+impl Instruction {
+    /// The local of a load, store, `iinc` or `ret`.
+    pub fn slot(&self) -> usize {
+        usize::from(self.operand)
+    }
+
+    /// The target of a branch, `goto` or `jsr`.
+    pub fn target(&self) -> InsnId {
+        InsnId(self.operand)
+    }
+
+    pub fn constant(&self) -> PoolIndex {
+        PoolIndex(self.operand)
+    }
+
+    /// The descriptor letter of the elements that `newarray` makes.
+    pub fn array_letter(&self) -> u8 {
+        self.operand as u8
+    }
+
+    /// The kind of value that a load, store or `iinc` moves.
+    pub fn local_kind(&self) -> Kind {
+        const KINDS: [Kind; 5] = [
+            Kind::Int,
+            Kind::Long,
+            Kind::Float,
+            Kind::Double,
+            Kind::Reference,
+        ];
+        match self.action {
+            Action::Load => self.effect.push,
+            Action::Store => KINDS[usize::from(self.opcode - opcode::ISTORE)],
+            _ => Kind::Int,
+        }
+    }
+
+    /// The slots that the instruction names, if it names any.
+    pub fn slots(&self) -> Option<Range<usize>> {
+        matches!(
+            self.action,
+            Action::Load | Action::Store | Action::Increment | Action::Ret
+        )
+        .then(|| self.slot()..self.slot() + usize::from(self.local_kind().words()))
+    }
+}
+
+/// An entry of the exception table.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Handler {
+    pub start: InsnId,
+    pub end: InsnId,
+    pub target: InsnId,
+    /// `None` catches everything.
+    pub catch_type: Option<PoolIndex>,
+}
+
+/// What an attribute of the code is, by its name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum CodeAttribute {
+    LineNumbers,
+    Variables,
+    VariableTypes,
+    StackMapTable,
+    /// `StackMap`, the uncompressed forerunner from Java ME.
+    StackMap,
+    TypeAnnotations,
+    Unknown,
+}
+
+impl CodeAttribute {
+    pub(super) fn named(name: &[u8]) -> Self {
+        match name {
+            b"LineNumberTable" => Self::LineNumbers,
+            b"LocalVariableTable" => Self::Variables,
+            b"LocalVariableTypeTable" => Self::VariableTypes,
+            b"StackMapTable" => Self::StackMapTable,
+            b"StackMap" => Self::StackMap,
+            b"RuntimeVisibleTypeAnnotations" | b"RuntimeInvisibleTypeAnnotations" => {
+                Self::TypeAnnotations
+            }
+            _ => Self::Unknown,
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Attribute {
+    pub kind: CodeAttribute,
+    pub name: PoolIndex,
+    pub contents: Vec<u8>,
+}
+
+/// Filled by [`Body::decode`], which reuses the buffers from one method to the next.
+#[derive(Debug, Default)]
+pub(crate) struct Body {
+    pub max_stack: u16,
+    pub max_locals: u16,
+    pub code: Vec<u8>,
+    pub instructions: Vec<Instruction>,
+    pub handlers: Vec<Handler>,
+    pub attributes: Vec<Attribute>,
+    /// The kinds of `this` and the parameters.
+    pub parameters: Vec<Kind>,
+    pub returns_value: bool,
+    /// Every slot that the parameters take or an instruction names lies below this.
+    pub slots_named: usize,
+    /// The lowest slot that is stored to or incremented.
+    pub first_slot_written: Option<usize>,
+    /// Instructions that jump, switch, return or throw.
+    pub transfers: usize,
+    pub uses_subroutines: bool,
+    /// For each switch, its part of `switch_targets`.
+    pub(super) switches: Vec<Range<usize>>,
+    pub(super) switch_targets: Vec<InsnId>,
+    /// For each byte of code, the instruction that starts there, or [`Body::INSIDE`].
+    pub(super) starts: Vec<u16>,
+}
+
+impl Body {
+    pub(super) const INSIDE: u16 = u16::MAX;
+
+    pub fn end(&self) -> InsnId {
+        InsnId::new(self.instructions.len())
+    }
+
+    /// The instruction that starts at `offset`; for the length of the code, [`Body::end`].
+    pub fn instruction_at(&self, offset: usize) -> Option<InsnId> {
+        match self.starts.get(offset) {
+            Some(&Self::INSIDE) => None,
+            Some(&index) => Some(InsnId(index)),
+            None => (offset == self.code.len()).then(|| self.end()),
+        }
+    }
+
+    /// The inverse of [`Body::instruction_at`].
+    pub fn offset_of(&self, id: InsnId) -> u16 {
+        self.instructions
+            .get(id.index())
+            .map_or(self.code.len() as u16, |found| found.offset)
+    }
+
+    /// The instruction as it stands in the class file.
+    pub fn bytes_of(&self, id: InsnId) -> &[u8] {
+        &self.code[usize::from(self.offset_of(id))..usize::from(self.offset_of(id.next()))]
+    }
+
+    pub fn slice(&self, range: Range<InsnId>) -> &[Instruction] {
+        &self.instructions[range.start.index()..range.end.index()]
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (InsnId, &Instruction)> {
+        self.instructions
+            .iter()
+            .enumerate()
+            .map(|(index, found)| (InsnId::new(index), found))
+    }
+
+    /// A switch's default, then its cases in order.
+    pub fn switch_targets(&self, switch: &Instruction) -> &[InsnId] {
+        &self.switch_targets[self.switches[usize::from(switch.operand)].clone()]
+    }
+
+    /// Where the instruction can jump to: for a switch, the default and then the cases.
+    pub fn jump_targets(
+        &self,
+        instruction: &Instruction,
+    ) -> impl DoubleEndedIterator<Item = InsnId> {
+        let (single, many) = match instruction.action {
+            Action::Branch | Action::Goto | Action::Jsr => (Some(instruction.target()), &[][..]),
+            Action::Switch => (None, self.switch_targets(instruction)),
+            _ => (None, &[][..]),
+        };
+        single.into_iter().chain(many.iter().copied())
+    }
+
+    /// The contents of each attribute of one kind.
+    pub fn attributes_of(&self, kind: CodeAttribute) -> impl DoubleEndedIterator<Item = &[u8]> {
+        let matching = self
+            .attributes
+            .iter()
+            .filter(move |attribute| attribute.kind == kind);
+        matching.map(|attribute| attribute.contents.as_slice())
+    }
+
+    /// Whether the code is one run of instructions that ends in a return or a throw.
+    pub fn is_straight(&self) -> bool {
+        let exits = self
+            .instructions
+            .last()
+            .is_some_and(|last| last.action == Action::Exit);
+        exits && self.transfers == 1 && self.handlers.is_empty()
+    }
+}
+
+impl Index<InsnId> for Body {
+    type Output = Instruction;
+
+    fn index(&self, id: InsnId) -> &Instruction {
+        &self.instructions[id.index()]
+    }
+}

@@ -1,0 +1,254 @@
+//! The outline of a class file (§4.1): its pool, its methods, and where they lie in the bytes.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use classfile_parser::attribute_info::AttributeInfo;
+use classfile_parser::field_info::field_parser;
+use classfile_parser::method_info::method_parser;
+
+use super::pool::{self, Pool, PoolIndex};
+use super::reader::Reader;
+use super::{Error, Warning};
+
+pub(crate) const MAGIC: [u8; 4] = [0xCA, 0xFE, 0xBA, 0xBE];
+/// Java 28, the newest that the newest ASM reads.
+const NEWEST_MAJOR_VERSION: u16 = 72;
+const ACC_STATIC: u16 = 0x0008;
+/// Methods share names in the pool, so a small class could otherwise make a report of gigabytes.
+const MAX_NAME_BYTES: usize = 64 << 20;
+
+/// A parsed class file. It borrows the bytes, and decodes a method's code only when asked.
+#[derive(Debug)]
+pub struct Class<'a> {
+    pub(crate) bytes: &'a [u8],
+    pub(crate) pool: Pool<'a>,
+    pub(crate) major_version: u16,
+    pub(crate) minor_version: u16,
+    pub(crate) this_class: PoolIndex,
+    pub(crate) super_class: PoolIndex,
+    pub(crate) raw_name: &'a [u8],
+    /// Where the constant pool ends.
+    pub(crate) pool_end: usize,
+    pub(super) source_debug_extension: Option<&'a [u8]>,
+    source_file: Option<&'a [u8]>,
+    methods: Vec<MethodEntry<'a>>,
+    warnings: Vec<Warning>,
+}
+
+#[derive(Debug)]
+pub(crate) struct MethodEntry<'a> {
+    pub access: u16,
+    pub name: &'a [u8],
+    pub descriptor: &'a [u8],
+    /// Where the contents of the `Code` attribute lie in the class.
+    pub code: Range<usize>,
+}
+
+impl<'a> Class<'a> {
+    /// Reads the outline of a class. Faults in a method's code only show when it is used.
+    ///
+    /// # Errors
+    /// If the bytes are not a class file, or are cut off or corrupt.
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
+        match bytes {
+            [] => return Err(Error::Empty),
+            _ if !MAGIC.starts_with(&bytes[..bytes.len().min(4)]) => return Err(Error::NotAClass),
+            _ if u32::try_from(bytes.len()).is_err() => {
+                return Err(Error::TooLarge("a class file of 4 GiB or more"));
+            }
+            _ => {}
+        }
+        let mut reader = Reader::new(bytes);
+        let header = (|| Some((reader.u32()?, reader.u16()?, reader.u16()?)))();
+        let (_, minor_version, major_version) = header.ok_or(Error::CutOff("header"))?;
+        let pool = Pool::index(bytes, &mut reader)?;
+        let pool_end = bytes.len() - reader.rest.len();
+        let names = (|| {
+            Some((
+                reader.u16()?,
+                reader.u16()?,
+                reader.u16()?,
+                reader.table::<1>()?,
+            ))
+        })();
+        let (_, this_class, super_class, _) = names.ok_or(Error::CutOff("list of supertypes"))?;
+        let this_class = PoolIndex(this_class);
+        let mut class = Self {
+            bytes,
+            major_version,
+            minor_version,
+            this_class,
+            super_class: PoolIndex(super_class),
+            raw_name: pool
+                .class_name(this_class)
+                .ok_or_else(|| dangling("the class's name"))?,
+            pool,
+            pool_end,
+            source_debug_extension: None,
+            source_file: None,
+            methods: Vec::new(),
+            warnings: Vec::new(),
+        };
+        skip_fields(&mut reader).ok_or(Error::CutOff("fields"))?;
+        class.read_methods(&mut reader)?;
+        class
+            .read_attributes(&mut reader)
+            .ok_or(Error::CutOff("attributes"))?;
+        if major_version > NEWEST_MAJOR_VERSION {
+            class.warnings.push(Warning::NewerVersion(major_version));
+        }
+        if !reader.rest.is_empty() {
+            class
+                .warnings
+                .push(Warning::TrailingBytes(reader.rest.len()));
+        }
+        Ok(class)
+    }
+
+    fn read_methods(&mut self, reader: &mut Reader<'a>) -> Result<(), Error> {
+        let cut_off = || Error::CutOff("methods");
+        let count = reader.u16().ok_or_else(cut_off)?;
+        self.methods.reserve(usize::from(count));
+        let mut name_bytes = 0;
+        for _ in 0..count {
+            let start = self.bytes.len() - reader.rest.len();
+            let (rest, method) = method_parser(reader.rest).map_err(|_| cut_off())?;
+            reader.rest = rest;
+            // Flags, name, descriptor and the count of attributes come first.
+            let Some(code) = self.find_code(&method.attributes, start + 8) else {
+                continue;
+            };
+            let utf8 = |index| self.pool.utf8(PoolIndex(index));
+            let name = utf8(method.name_index).ok_or_else(|| dangling("a method's name"))?;
+            let descriptor =
+                utf8(method.descriptor_index).ok_or_else(|| dangling("a method's descriptor"))?;
+            name_bytes += name.len() + descriptor.len() + self.raw_name.len();
+            if name_bytes > MAX_NAME_BYTES {
+                return Err(Error::TooLarge(
+                    "the full names of the methods add up to over 64 MiB",
+                ));
+            }
+            let access = method.access_flags.bits();
+            self.methods.push(MethodEntry {
+                access,
+                name,
+                descriptor,
+                code,
+            });
+        }
+        Ok(())
+    }
+
+    fn find_code(&self, attributes: &[AttributeInfo], mut position: usize) -> Option<Range<usize>> {
+        attributes.iter().find_map(|attribute| {
+            let contents = position + 6..position + 6 + attribute.info.len();
+            position = contents.end;
+            let name = self.pool.utf8(PoolIndex(attribute.attribute_name_index));
+            (name == Some(b"Code")).then_some(contents)
+        })
+    }
+
+    fn read_attributes(&mut self, reader: &mut Reader<'a>) -> Option<()> {
+        for _ in 0..reader.u16()? {
+            let name = self.pool.utf8(PoolIndex(reader.u16()?));
+            let length = reader.u32()?;
+            let contents = reader.take(length as usize)?;
+            match name {
+                Some(b"SourceFile") => {
+                    let index = Reader::new(contents).u16();
+                    self.source_file = index.and_then(|index| self.pool.utf8(PoolIndex(index)));
+                }
+                Some(b"SourceDebugExtension") => self.source_debug_extension = Some(contents),
+                _ => {}
+            }
+        }
+        Some(())
+    }
+
+    /// The internal name, such as `demo/Router$`.
+    pub fn name(&self) -> Cow<'a, str> {
+        pool::text(self.raw_name)
+    }
+
+    /// The package's folder joined with the `SourceFile` attribute, such as `demo/Router.scala`.
+    pub fn source(&self) -> Option<String> {
+        let file = pool::text(self.source_file?);
+        Some(match self.name().rsplit_once('/') {
+            // Scala 3 and some generators record a path, which needs no package before it.
+            Some((package, _)) if !file.contains('/') => format!("{package}/{file}"),
+            _ => file.into_owned(),
+        })
+    }
+
+    /// Anything unusual that did not stop the class from being read.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    /// The methods that have code, in class-file order.
+    pub fn methods(&self) -> impl ExactSizeIterator<Item = Method<'_>> {
+        self.methods
+            .iter()
+            .map(|entry| Method { class: self, entry })
+    }
+}
+
+fn skip_fields(reader: &mut Reader<'_>) -> Option<()> {
+    for _ in 0..reader.u16()? {
+        reader.rest = field_parser(reader.rest).ok()?.0;
+    }
+    Some(())
+}
+
+fn dangling(what: &str) -> Error {
+    Error::Corrupt(format!("{what} is not in the constant pool"))
+}
+
+/// A method with code, in a [`Class`].
+#[derive(Clone, Copy)]
+pub struct Method<'a> {
+    pub(crate) class: &'a Class<'a>,
+    pub(crate) entry: &'a MethodEntry<'a>,
+}
+
+impl<'a> Method<'a> {
+    /// The name, such as `route` or `<init>`.
+    pub fn name(&self) -> Cow<'a, str> {
+        pool::text(self.entry.name)
+    }
+
+    /// The descriptor, such as `(Ljava/lang/Object;)I`.
+    pub fn descriptor(&self) -> Cow<'a, str> {
+        pool::text(self.entry.descriptor)
+    }
+
+    pub(crate) fn is_static(&self) -> bool {
+        self.entry.access & ACC_STATIC != 0
+    }
+
+    pub(crate) fn is_constructor(&self) -> bool {
+        self.entry.name == b"<init>"
+    }
+
+    pub(crate) fn pool(&self) -> &'a Pool<'a> {
+        &self.class.pool
+    }
+
+    /// The contents of the `Code` attribute.
+    pub(crate) fn code_attribute(&self) -> &'a [u8] {
+        &self.class.bytes[self.entry.code.clone()]
+    }
+}
+
+impl std::fmt::Debug for Method<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(
+            f,
+            "{}.{}{}",
+            self.class.name(),
+            self.name(),
+            self.descriptor()
+        )
+    }
+}

@@ -1,0 +1,21 @@
+//! Bytes to methods, instructions and debug tables, and back. Section numbers refer to the JVMS.
+
+mod body;
+mod class;
+pub(crate) mod debug;
+mod decode;
+pub(crate) mod descriptor;
+mod error;
+pub(crate) mod opcode;
+pub(crate) mod pool;
+mod reader;
+pub(crate) mod stack_map;
+pub(crate) mod type_annotations;
+
+pub(crate) use body::{Body, CodeAttribute, Handler, InsnId, Instruction};
+pub use class::{Class, Method};
+pub(crate) use descriptor::Kind;
+pub(crate) use error::InvalidCode;
+pub use error::{Error, Warning};
+pub(crate) use opcode::Action;
+pub(crate) use pool::{Pool, PoolIndex};

@@ -1,0 +1,208 @@
+//! A zero-copy index of the constant pool (§4.4). Entries are only looked at when asked for.
+
+use std::borrow::Cow;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use super::descriptor::{self, FieldType, Kind};
+use super::opcode::Effect;
+use super::reader::Reader;
+use super::{Error, InvalidCode};
+
+pub(crate) mod tag {
+    pub const UTF8: u8 = 1;
+    pub const INTEGER: u8 = 3;
+    pub const FLOAT: u8 = 4;
+    pub const LONG: u8 = 5;
+    pub const DOUBLE: u8 = 6;
+    pub const CLASS: u8 = 7;
+    pub const STRING: u8 = 8;
+    pub const FIELD: u8 = 9;
+    pub const METHOD: u8 = 10;
+    pub const INTERFACE_METHOD: u8 = 11;
+    pub const NAME_AND_TYPE: u8 = 12;
+    pub const METHOD_HANDLE: u8 = 15;
+    pub const METHOD_TYPE: u8 = 16;
+    pub const DYNAMIC: u8 = 17;
+    pub const INVOKE_DYNAMIC: u8 = 18;
+    pub const MODULE: u8 = 19;
+    pub const PACKAGE: u8 = 20;
+}
+
+pub(crate) const BAD_REFERENCE: InvalidCode =
+    InvalidCode::new("reference to a missing or unsuitable constant");
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct PoolIndex(pub u16);
+
+#[derive(Debug)]
+struct Entry {
+    /// Where the entry's contents start, after the tag.
+    start: u32,
+    /// 0 for the indices that hold nothing: the first, and the one after a long or double.
+    tag: u8,
+    /// A packed [`Effect`], or 0. Atomic only so that a class can be shared between threads.
+    effect: AtomicU32,
+}
+
+#[derive(Debug)]
+pub(crate) struct Pool<'a> {
+    bytes: &'a [u8],
+    entries: Vec<Entry>,
+}
+
+impl<'a> Pool<'a> {
+    /// Indexes the pool at the reader's position in `bytes`, the whole class.
+    pub(super) fn index(bytes: &'a [u8], reader: &mut Reader<'a>) -> Result<Self, Error> {
+        let cut_off = || Error::CutOff("constant pool");
+        let count = usize::from(reader.u16().ok_or_else(cut_off)?);
+        let unused = || Entry {
+            start: 0,
+            tag: 0,
+            effect: AtomicU32::new(0),
+        };
+        let mut entries = Vec::with_capacity(count + 1);
+        entries.push(unused());
+        while entries.len() < count {
+            let tag = reader.u8().ok_or_else(cut_off)?;
+            let start = (bytes.len() - reader.rest.len()) as u32;
+            let length = match tag {
+                tag::UTF8 => usize::from(reader.u16().ok_or_else(cut_off)?),
+                tag::CLASS | tag::STRING | tag::METHOD_TYPE | tag::MODULE | tag::PACKAGE => 2,
+                tag::METHOD_HANDLE => 3,
+                tag::INTEGER | tag::FLOAT | tag::FIELD..=tag::NAME_AND_TYPE => 4,
+                tag::DYNAMIC | tag::INVOKE_DYNAMIC => 4,
+                tag::LONG | tag::DOUBLE => 8,
+                _ => {
+                    let index = entries.len();
+                    return Err(Error::Corrupt(format!(
+                        "constant {index} has unknown tag {tag}"
+                    )));
+                }
+            };
+            reader.take(length).ok_or_else(cut_off)?;
+            entries.push(Entry {
+                start,
+                tag,
+                ..unused()
+            });
+            if matches!(tag, tag::LONG | tag::DOUBLE) {
+                entries.push(unused());
+            }
+        }
+        Ok(Self { bytes, entries })
+    }
+
+    /// One more than the highest index.
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// The tag of an entry, or 0 if there is none.
+    pub fn tag(&self, index: PoolIndex) -> u8 {
+        self.entries
+            .get(usize::from(index.0))
+            .map_or(0, |entry| entry.tag)
+    }
+
+    /// A reader at the contents of an entry, which must have one of `tags`.
+    fn contents(&self, index: PoolIndex, tags: &[u8]) -> Option<Reader<'a>> {
+        let entry = self.entries.get(usize::from(index.0))?;
+        let bytes = self.bytes.get(entry.start as usize..)?;
+        tags.contains(&entry.tag).then_some(Reader::new(bytes))
+    }
+
+    fn pair(&self, index: PoolIndex, tags: &[u8]) -> Option<(PoolIndex, PoolIndex)> {
+        let mut contents = self.contents(index, tags)?;
+        Some((PoolIndex(contents.u16()?), PoolIndex(contents.u16()?)))
+    }
+
+    /// The raw modified UTF-8 of an entry. Names are compared in this form, which loses nothing.
+    pub fn utf8(&self, index: PoolIndex) -> Option<&'a [u8]> {
+        let mut contents = self.contents(index, &[tag::UTF8])?;
+        let length = contents.u16()?;
+        contents.take(usize::from(length))
+    }
+
+    /// Where the name of a class entry is.
+    pub fn class_name_index(&self, index: PoolIndex) -> Option<PoolIndex> {
+        self.contents(index, &[tag::CLASS])?.u16().map(PoolIndex)
+    }
+
+    pub fn class_name(&self, index: PoolIndex) -> Option<&'a [u8]> {
+        self.utf8(self.class_name_index(index)?)
+    }
+
+    /// The class of a field or method reference.
+    pub fn owner(&self, member: PoolIndex) -> Option<PoolIndex> {
+        Some(
+            self.pair(member, &[tag::FIELD, tag::METHOD, tag::INTERFACE_METHOD])?
+                .0,
+        )
+    }
+
+    /// Where the name and descriptor of a field, method, call site or dynamic constant are.
+    pub fn name_and_type(&self, member: PoolIndex) -> Option<(PoolIndex, PoolIndex)> {
+        use tag::{DYNAMIC, FIELD, INTERFACE_METHOD, INVOKE_DYNAMIC, METHOD};
+        let tags = [METHOD, FIELD, INTERFACE_METHOD, INVOKE_DYNAMIC, DYNAMIC];
+        self.pair(self.pair(member, &tags)?.1, &[tag::NAME_AND_TYPE])
+    }
+
+    /// What a member's descriptor says: the parameters it takes (none for a field) and its result.
+    #[inline]
+    pub(super) fn effect(&self, member: PoolIndex) -> Option<Effect> {
+        self.remembered(member, || {
+            let (_, descriptor) = self.name_and_type(member)?;
+            let text = self.utf8(descriptor)?;
+            let is_field = matches!(self.tag(member), tag::FIELD | tag::DYNAMIC);
+            if is_field == text.starts_with(b"(") {
+                return None;
+            }
+            // Remembered a second time, as any number of members can share one long descriptor.
+            self.remembered(descriptor, || descriptor_effect(text))
+        })
+    }
+
+    #[inline]
+    fn remembered(
+        &self,
+        index: PoolIndex,
+        compute: impl FnOnce() -> Option<Effect>,
+    ) -> Option<Effect> {
+        const MALFORMED: u32 = u32::MAX;
+        let cell = &self.entries.get(usize::from(index.0))?.effect;
+        let mut packed = cell.load(Ordering::Relaxed);
+        if packed == 0 {
+            packed = compute().map_or(MALFORMED, Effect::pack);
+            cell.store(packed, Ordering::Relaxed);
+        }
+        Effect::unpack(packed)
+    }
+}
+
+fn descriptor_effect(text: &[u8]) -> Option<Effect> {
+    if !text.starts_with(b"(") {
+        let push = FieldType::parse(text).ok()?.kind;
+        return (push != Kind::Void).then_some(Effect {
+            pop_values: 0,
+            pop_words: 0,
+            push,
+        });
+    }
+    let (mut values, mut words) = (0usize, 0usize);
+    let result = descriptor::parse_method(text, |parameter| {
+        values += 1;
+        words += usize::from(parameter.kind.words());
+    });
+    // A method takes at most 255 words (§4.3.3).
+    let pop_words = words.try_into().ok()?;
+    Some(Effect {
+        pop_values: values as u8,
+        pop_words,
+        push: result.ok()?.kind,
+    })
+}
+
+/// Modified UTF-8 (§4.4.7) as text. What Rust cannot hold, a lone surrogate, becomes U+FFFD.
+pub(crate) fn text(bytes: &[u8]) -> Cow<'_, str> {
+    simd_cesu8::mutf8::decode_lossy(bytes)
+}

@@ -1,0 +1,271 @@
+//! The typed analysis over a graph of blocks.
+//!
+//! A handler receives the locals from both the start and the end of each block that it covers,
+//! which is sound when, as in ASM's writer, every store ends its block.
+
+use super::summary::{Summaries, Summary, Transfer};
+use super::type_table::TypeTable;
+use super::typed::{Type, TypedLattice};
+use super::{Analysis, FrameRef, Halt, Solver, Visit};
+use crate::cfg::{Blocks, Edge, NodeId};
+use crate::classfile::{Body, InvalidCode, Pool};
+
+/// What a [`TypedFlow`] keeps from one run to the next.
+#[derive(Debug, Default)]
+pub(crate) struct TypedScratch {
+    pub summaries: Summaries,
+    by_block: Vec<Option<Summary>>,
+    buffers: Buffers,
+}
+
+#[derive(Debug, Default)]
+struct Buffers {
+    input_locals: Vec<Type>,
+    locals: Vec<Type>,
+    stack: Vec<Type>,
+    to_successors: Vec<(u32, Type)>,
+    to_handlers: Vec<(u32, Type)>,
+    /// The current block's writes by slot. All default between visits.
+    written: Vec<Type>,
+}
+
+impl TypedScratch {
+    /// Forgets the last method.
+    pub fn reset(&mut self, blocks: usize, locals: usize) {
+        self.summaries.reset(locals);
+        self.by_block.clear();
+        self.by_block.resize(blocks, None);
+        if self.buffers.written.len() < locals {
+            self.buffers.written.resize(locals, Type::default());
+        }
+    }
+}
+
+pub(crate) struct TypedFlow<'a, 'class> {
+    pub body: &'a Body,
+    pub pool: &'a Pool<'a>,
+    pub blocks: &'a Blocks,
+    pub types: &'a mut TypeTable<'class>,
+    pub scratch: &'a mut TypedScratch,
+    /// Whether repeated visits pass on only the slots that changed.
+    pub sparse: bool,
+}
+
+impl TypedFlow<'_, '_> {
+    pub fn summary(&mut self, block: NodeId) -> Result<Summary, InvalidCode> {
+        let known = &mut self.scratch.by_block[block.index()];
+        if let Some(summary) = known {
+            return Ok(summary.clone());
+        }
+        let range = self.blocks.range(block);
+        let summary = self
+            .scratch
+            .summaries
+            .summarize(self.body, range, self.pool, self.types)?;
+        Ok(known.insert(summary).clone())
+    }
+}
+
+impl Analysis for TypedFlow<'_, '_> {
+    type Lattice = TypedLattice;
+
+    fn visit(&mut self, visit: Visit<'_>, solver: &mut Solver<TypedLattice>) -> Result<(), Halt> {
+        let block = visit.node;
+        let edges = self
+            .blocks
+            .graph
+            .known_successors(block)
+            .ok_or(Halt::OutOfBudget)?;
+        if edges.is_empty() {
+            return Ok(());
+        }
+        let summary = self.summary(block)?;
+        let TypedScratch {
+            summaries, buffers, ..
+        } = &mut *self.scratch;
+        let transfer = Transfer {
+            summary: &summary,
+            summaries,
+            body: self.body,
+            types: self.types,
+        };
+        let kept = transfer.kept_words(solver.frame(block))?;
+        let mut exit = BlockExit {
+            block,
+            kept,
+            transfer,
+            buffers,
+            solver,
+        };
+
+        if edges.iter().any(|edge| edge.target == block) {
+            // The block's input can change between one edge and the next.
+            return edges
+                .iter()
+                .try_for_each(|edge| match edge.target == block {
+                    true => exit.send_to_itself(edge),
+                    false => exit.send_whole(std::slice::from_ref(edge)),
+                });
+        }
+        match visit.changed {
+            Some(changed) if self.sparse && !exit.transfer.constructs_inputs() => {
+                exit.send_changes(edges, changed)
+            }
+            _ => exit.send_whole(edges),
+        }
+    }
+}
+
+/// The ways of passing on one block's output.
+struct BlockExit<'a, 'class> {
+    block: NodeId,
+    /// Words of the input stack that the block leaves in place.
+    kept: usize,
+    transfer: Transfer<'a, 'class>,
+    buffers: &'a mut Buffers,
+    solver: &'a mut Solver<TypedLattice>,
+}
+
+impl BlockExit<'_, '_> {
+    fn caught(&mut self, edge: &Edge) -> Result<Option<Type>, InvalidCode> {
+        let Transfer { body, types, .. } = &mut self.transfer;
+        edge.handler
+            .map(|entry| types.of_catch(body.handlers[usize::from(entry)].catch_type))
+            .transpose()
+    }
+
+    fn send_whole(&mut self, edges: &[Edge]) -> Result<(), Halt> {
+        let width = self.solver.frame(self.block).width();
+        self.solver.spend(self.transfer.cost(width))?;
+        self.solver.spend_on_values(width)?;
+        let input = self.solver.frame(self.block);
+        self.transfer
+            .apply(input, &mut self.buffers.locals, &mut self.buffers.stack)?;
+        if !self.transfer.body.handlers.is_empty() {
+            input.locals.clone_into(&mut self.buffers.input_locals);
+        }
+        for edge in edges {
+            let caught = self.caught(edge)?;
+            let Buffers {
+                locals,
+                stack,
+                input_locals,
+                ..
+            } = &*self.buffers;
+            match caught {
+                None => self.solver.send(edge.target, FrameRef { locals, stack })?,
+                Some(exception) => {
+                    self.solver.send(
+                        edge.target,
+                        FrameRef {
+                            locals,
+                            stack: &[exception],
+                        },
+                    )?;
+                    self.solver.send_more_locals(edge.target, input_locals)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn send_changes(&mut self, edges: &[Edge], changed: &[u32]) -> Result<(), Halt> {
+        self.solver.spend(self.transfer.cost(changed.len()))?;
+        let input = self.solver.frame(self.block);
+        let Transfer {
+            summaries,
+            summary,
+            body,
+            ..
+        } = self.transfer;
+        let (writes, pushes) = (summaries.writes(summary), summaries.pushes(summary));
+        let Buffers {
+            to_successors,
+            to_handlers,
+            written,
+            ..
+        } = &mut *self.buffers;
+        let first_push = input.locals.len() + self.kept;
+
+        to_successors.clear();
+        for &(slot, value) in writes {
+            written[slot as usize] = value;
+            if value.is_input() {
+                to_successors.push((slot, self.transfer.resolve(value, input)));
+            }
+        }
+        for &slot in changed {
+            let passes_through = match slot as usize {
+                local if local < input.locals.len() => written[local] == Type::default(),
+                word => word < first_push,
+            };
+            if passes_through {
+                to_successors.push((slot, self.transfer.resolve(input.at(slot as usize), input)));
+            }
+        }
+        writes
+            .iter()
+            .for_each(|&(slot, _)| written[slot as usize] = Type::default());
+        for (index, &value) in pushes
+            .iter()
+            .enumerate()
+            .filter(|(_, value)| value.is_input())
+        {
+            to_successors.push((
+                (first_push + index) as u32,
+                self.transfer.resolve(value, input),
+            ));
+        }
+
+        if !body.handlers.is_empty() {
+            let before = changed.iter().map(|&slot| (slot, input.at(slot as usize)));
+            let both = to_successors.iter().copied().chain(before);
+            to_handlers.clear();
+            to_handlers.extend(both.filter(|&(slot, _)| (slot as usize) < input.locals.len()));
+        }
+        edges.iter().try_for_each(|edge| {
+            let changes = if edge.handler.is_some() {
+                &*to_handlers
+            } else {
+                &*to_successors
+            };
+            self.solver.send_changes(edge.target, changes)
+        })
+    }
+
+    /// ASM merges a block into itself without a copy, so a slot can see what the merge has just
+    /// done to the slots before it. That saves trips round the loop, and shows in the counts.
+    fn send_to_itself(&mut self, edge: &Edge) -> Result<(), Halt> {
+        let caught = self.caught(edge)?;
+        self.solver
+            .spend(self.transfer.cost(self.solver.frame(self.block).width()))?;
+        let Transfer {
+            summaries, summary, ..
+        } = self.transfer;
+        let (writes, pushes) = (summaries.writes(summary), summaries.pushes(summary));
+        let written = &mut self.buffers.written;
+        writes
+            .iter()
+            .for_each(|&(slot, value)| written[slot as usize] = value);
+        let height = if caught.is_some() {
+            1
+        } else {
+            self.kept + pushes.len()
+        };
+        let sent = self
+            .solver
+            .send_in_place(self.block, height, |frame, slot| {
+                let value = match (slot.checked_sub(frame.locals.len()), caught) {
+                    (None, _) if written[slot] != Type::default() => written[slot],
+                    (Some(_), Some(exception)) => exception,
+                    (Some(word), None) if word >= self.kept => pushes[word - self.kept],
+                    _ => frame.at(slot),
+                };
+                self.transfer.resolve(value, frame)
+            });
+        writes
+            .iter()
+            .for_each(|&(slot, _)| written[slot as usize] = Type::default());
+        sent
+    }
+}
