@@ -8,6 +8,20 @@ mod cfg;
 mod classfile;
 mod dataflow;
 
+// These serve the binary alone, and are no part of the library's interface.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod input;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod output;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod report;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod survey;
+
 pub use asm::{
     AsmVersion, Budget, ClassReport, Counts, Frame, FrameType, LimitUsage, MethodReport, Options,
     Refusal, Replayer, Size, TypedFrames, UnknownAsmVersion, Usage, analyze,

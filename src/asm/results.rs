@@ -73,6 +73,7 @@ impl MethodReport {
 /// The dimensions of a method. Figures that need decoded code are 0 if it cannot be decoded.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "cli", derive(serde::Serialize, serde::Deserialize))]
 pub struct Size {
     /// Length of the bytecode.
     pub bytes: u32,
@@ -95,6 +96,7 @@ pub struct Size {
 /// The work of one engine on one method.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "cli", derive(serde::Serialize, serde::Deserialize))]
 pub struct Counts {
     /// Calls of the engine's `Frame.merge`.
     pub merges: u64,

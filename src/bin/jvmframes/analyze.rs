@@ -1,0 +1,88 @@
+//! `jvmframes analyze`
+
+use std::io::{self, Write};
+
+use jvmframes::report::{csv, json, table};
+use jvmframes::survey::{SortKey, Survey, Surveyed};
+
+use crate::args::{PathArgs, SurveyArgs};
+use crate::console::{Console, Outcome, Verdict};
+
+/// List the methods that cost ASM the most
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    paths: PathArgs,
+
+    /// How many methods to list
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    top: usize,
+
+    /// List every method
+    #[arg(long, conflicts_with = "top")]
+    all: bool,
+
+    /// What to order the methods by [default: cost; input order with --all --format jsonl]
+    #[arg(long, value_name = "KEY")]
+    sort: Option<SortKey>,
+
+    /// How to print them
+    #[arg(long, default_value = "table")]
+    format: Format,
+
+    #[command(flatten)]
+    survey: SurveyArgs,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  jvmframes analyze target/classes
+  jvmframes analyze --top 5 --include 'com.example.*' app.jar
+  jvmframes analyze --all --format json app.jar > report.json";
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// For people, in 100 columns
+    Table,
+    /// One document with a summary, which `diff` can read
+    Json,
+    /// One JSON object on each line
+    Jsonl,
+    /// For spreadsheets
+    Csv,
+}
+
+pub fn run(args: Args, console: &mut Console) -> Outcome {
+    let survey = args.survey.survey(args.paths.paths);
+    if args.all && args.format == Format::Jsonl && args.sort.is_none() {
+        console.stream(|out, console| stream_lines(&survey, out, console))?;
+        return Ok(Verdict::Pass);
+    }
+    let top = (!args.all).then_some(args.top);
+    let document = survey.document(args.sort.unwrap_or_default(), top, console);
+    console.print(|out| match args.format {
+        Format::Table => table::write(out, &document),
+        Format::Json => json::write_document(out, &document),
+        Format::Jsonl => document
+            .methods
+            .iter()
+            .try_for_each(|record| json::write_line(out, record)),
+        Format::Csv => csv::write(out, &document.methods),
+    })?;
+    Ok(Verdict::Pass)
+}
+
+/// Holds no record longer than it takes to print it.
+fn stream_lines(survey: &Survey, out: &mut dyn Write, console: &mut Console) -> io::Result<()> {
+    let lines = |class: Surveyed<'_>| -> io::Result<Vec<u8>> {
+        let mut lines = Vec::new();
+        class
+            .records()
+            .try_for_each(|record| json::write_line(&mut lines, &record))?;
+        Ok(lines)
+    };
+    survey
+        .run(console, lines, |lines| out.write_all(&lines?))
+        .map(drop)
+}

@@ -1,0 +1,128 @@
+//! The flags that several subcommands share.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::thread;
+
+use jvmframes::input::{Inputs, Leniency};
+use jvmframes::survey::{Filter, Pattern, Survey};
+use jvmframes::{AsmVersion, Budget, Options};
+
+/// Everything that a [`Survey`] needs except its paths.
+#[derive(clap::Args)]
+pub struct SurveyArgs {
+    #[command(flatten)]
+    pub input: InputArgs,
+    #[command(flatten)]
+    pub filter: FilterArgs,
+    #[command(flatten)]
+    pub replay: ReplayArgs,
+}
+
+impl SurveyArgs {
+    pub fn survey(&self, paths: Vec<PathBuf>) -> Survey {
+        Survey {
+            inputs: self.input.inputs(paths),
+            options: self.replay.options(),
+            filter: self.filter.filter(),
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct PathArgs {
+    /// Class files, folders, archives (jar, war, ear, aar, zip, jmod), classpaths, or @FILE for a
+    /// list of them
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Input")]
+pub struct InputArgs {
+    /// Warn about files that cannot be read, instead of exiting with status 2
+    #[arg(long)]
+    skip_unreadable: bool,
+
+    /// Succeed when there is no class to read
+    #[arg(long)]
+    allow_empty: bool,
+
+    /// Threads to use [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+}
+
+impl InputArgs {
+    pub fn inputs(&self, arguments: Vec<PathBuf>) -> Inputs {
+        Inputs {
+            arguments,
+            jobs: self
+                .jobs
+                .or_else(|| thread::available_parallelism().ok())
+                .unwrap_or(NonZeroUsize::MIN),
+            leniency: Leniency {
+                skip_unreadable: self.skip_unreadable,
+                allow_empty: self.allow_empty,
+            },
+        }
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Input")]
+pub struct FilterArgs {
+    /// Take only classes or methods that match, such as 'demo.*' or '*.Router$.route' (repeatable)
+    #[arg(long, value_name = "GLOB")]
+    include: Vec<Pattern>,
+
+    /// Leave out classes or methods that match (repeatable)
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<Pattern>,
+}
+
+impl FilterArgs {
+    pub fn filter(&self) -> Filter {
+        Filter {
+            include: self.include.clone(),
+            exclude: self.exclude.clone(),
+        }
+    }
+}
+
+/// A flag that was not given is `None`, so that a configuration file can fill it in.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Replay")]
+pub struct ReplayArgs {
+    #[arg(long, value_name = "VERSION", help = with_default("The release of ASM to replay, from 7.0 on", AsmVersion::NEWEST))]
+    pub asm: Option<AsmVersion>,
+
+    #[arg(long, value_name = "STEPS", help = with_default("Work for one replay of a method; past it, counts are lower bounds", Budget::default().method_work))]
+    pub method_work: Option<u64>,
+
+    #[arg(long, value_name = "BYTES", help = with_default("Memory for one replay of a method", Budget::default().method_memory))]
+    pub method_memory: Option<u64>,
+
+    #[arg(long, value_name = "STEPS", help = with_default("Work for all replays of a class", Budget::default().class_work))]
+    pub class_work: Option<u64>,
+}
+
+impl ReplayArgs {
+    pub fn options(&self) -> Options {
+        self.applied_to(Options::default())
+    }
+
+    /// `options` with the flags that were given.
+    pub fn applied_to(&self, mut options: Options) -> Options {
+        options.asm = self.asm.unwrap_or(options.asm);
+        let budget = &mut options.budget;
+        budget.method_work = self.method_work.unwrap_or(budget.method_work);
+        budget.method_memory = self.method_memory.unwrap_or(budget.method_memory);
+        budget.class_work = self.class_work.unwrap_or(budget.class_work);
+        options
+    }
+}
+
+fn with_default(help: &str, default: impl std::fmt::Display) -> String {
+    format!("{help} [default: {default}]")
+}

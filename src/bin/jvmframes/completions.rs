@@ -1,0 +1,27 @@
+//! `jvmframes completions`
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use crate::Cli;
+use crate::console::{Console, Outcome, Verdict};
+
+/// Print a script that completes commands and flags in a shell
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLE)]
+pub struct Args {
+    /// The shell to write it for
+    shell: Shell,
+}
+
+const EXAMPLE: &str = "\
+Example:
+  jvmframes completions bash > ~/.local/share/bash-completion/completions/jvmframes";
+
+pub fn run(args: &Args, console: &mut Console) -> Outcome {
+    // The generator panics when a write fails, so it must not meet a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Cli::command(), "jvmframes", &mut script);
+    console.print(|out| out.write_all(&script))?;
+    Ok(Verdict::Pass)
+}

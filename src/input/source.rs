@@ -1,0 +1,108 @@
+//! A range of bytes in a file or in memory, which any number of threads can read at once.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use rawzip::{FileReader, RangeReader, ReaderAt};
+
+/// Files are read by position and not mapped: mapped pages count as resident memory, and a build
+/// that truncates a mapped jar would crash the process.
+#[derive(Clone)]
+pub(crate) struct Source {
+    whole: Arc<dyn ReaderAt + Send + Sync>,
+    start: u64,
+    len: u64,
+}
+
+impl Source {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let file = File::open(path)?;
+        let len = file.metadata()?.len();
+        Ok(Self {
+            whole: Arc::new(FileReader::from(file)),
+            start: 0,
+            len,
+        })
+    }
+
+    pub fn in_memory(bytes: Vec<u8>) -> Self {
+        Self {
+            len: bytes.len() as u64,
+            whole: Arc::new(bytes),
+            start: 0,
+        }
+    }
+
+    pub fn len(&self) -> u64 {
+        self.len
+    }
+
+    /// The part of `range` that exists.
+    pub fn slice(&self, range: Range<u64>) -> Self {
+        let end = range.end.min(self.len);
+        let start = range.start.min(end);
+        Self {
+            whole: self.whole.clone(),
+            start: self.start + start,
+            len: end - start,
+        }
+    }
+
+    pub fn array<const N: usize>(&self, offset: u64) -> io::Result<[u8; N]> {
+        let mut bytes = [0; N];
+        self.read_exact_at(&mut bytes, offset)?;
+        Ok(bytes)
+    }
+
+    pub fn has(&self, magic: &[u8], offset: u64) -> bool {
+        self.array::<4>(offset)
+            .is_ok_and(|bytes| bytes.starts_with(magic))
+    }
+
+    pub fn to_vec(&self) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.read_exact_at(room(&mut bytes, self.len)?, 0)?;
+        Ok(bytes)
+    }
+
+    pub fn copy_to(&self, out: &mut dyn Write) -> io::Result<()> {
+        let copied = io::copy(&mut RangeReader::new(self, 0..self.len).take(self.len), out)?;
+        if copied == self.len {
+            Ok(())
+        } else {
+            Err(io::ErrorKind::UnexpectedEof.into())
+        }
+    }
+}
+
+impl ReaderAt for Source {
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        match self.len.saturating_sub(offset).min(buffer.len() as u64) {
+            0 => Ok(0),
+            len => self
+                .whole
+                .read_at(&mut buffer[..len as usize], self.start + offset),
+        }
+    }
+}
+
+/// The first `len` bytes of a reused buffer. Lack of memory is an error like any other.
+pub(crate) fn room(buffer: &mut Vec<u8>, len: u64) -> io::Result<&mut [u8]> {
+    let len = usize::try_from(len).map_err(|_| io::ErrorKind::OutOfMemory)?;
+    if len > buffer.len() {
+        buffer.try_reserve_exact(len - buffer.len())?;
+        buffer.resize(len, 0);
+    }
+    Ok(&mut buffer[..len])
+}
+
+/// A little-endian number of up to eight bytes.
+pub(crate) fn number(bytes: &[u8]) -> u64 {
+    bytes
+        .iter()
+        .rev()
+        .fold(0, |number, &byte| number << 8 | u64::from(byte))
+}

@@ -1,0 +1,13 @@
+//! Writes files so that nothing of the user's is lost.
+//!
+//! `rewrite` runs a closure on every class and collects the changes to each file, `splice` makes
+//! the new archive, `layout` says where a copy goes, and `files` and `atomic` put it on disk.
+
+mod atomic;
+mod files;
+mod layout;
+mod rewrite;
+mod splice;
+
+pub use atomic::write_atomically;
+pub use rewrite::{Change, Destination, Rewritten, rewrite};

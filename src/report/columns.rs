@@ -1,0 +1,41 @@
+//! Fits text to a terminal's columns.
+
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+/// The width of everything that is laid out. It does not follow the terminal, so that the same
+/// input gives the same bytes everywhere.
+pub const PAGE: usize = 100;
+
+/// The columns that a text takes.
+pub fn width(text: &str) -> usize {
+    text.width()
+}
+
+/// Cuts the middle out of a text that is too wide, keeping more of its end than of its start.
+pub fn shorten(text: &str, columns: usize) -> String {
+    fn fitting(characters: impl Iterator<Item = char>, mut columns: usize) -> usize {
+        let fits = |character: &char| {
+            let left = columns.checked_sub(character.width().unwrap_or(0));
+            left.inspect(|&left| columns = left).is_some()
+        };
+        characters.take_while(fits).map(char::len_utf8).sum()
+    }
+    if width(text) <= columns {
+        return text.to_owned();
+    }
+    let kept = columns.saturating_sub(3);
+    let start = fitting(text.chars(), kept / 3);
+    let end = text.len() - fitting(text.chars().rev(), kept - kept / 3);
+    format!("{}...{}", &text[..start], &text[end..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wide_characters_count_twice() {
+        assert_eq!(shorten("一二三四五六七八", 16), "一二三四五六七八");
+        assert_eq!(shorten("一二三四五六七八", 12), "一...六七八");
+    }
+}

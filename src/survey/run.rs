@@ -1,0 +1,110 @@
+//! Replays ASM on every class of the input.
+
+use super::{Filter, Record, Summary};
+use crate::input::{self, Cause, Inputs, Level, Observer, Origin, Problem};
+use crate::{Class, ClassReport, Options, Replayer};
+
+/// What to analyze, and how.
+#[derive(Debug, Clone)]
+pub struct Survey {
+    /// The paths to read.
+    pub inputs: Inputs,
+    /// The release of ASM and the budgets.
+    pub options: Options,
+    /// The methods to analyze.
+    pub filter: Filter,
+}
+
+/// A class that has just been analyzed, still on its worker thread.
+pub struct Surveyed<'a> {
+    /// Where it is.
+    pub origin: &'a Origin,
+    /// The class file.
+    pub bytes: &'a [u8],
+    /// The same, parsed.
+    pub class: &'a Class<'a>,
+    /// The methods that the filter took.
+    pub report: ClassReport,
+    /// The thread's replayer, for further work.
+    pub replayer: &'a mut Replayer,
+}
+
+impl Surveyed<'_> {
+    /// A record for each method in the report.
+    pub fn records(&self) -> impl Iterator<Item = Record> {
+        self.report
+            .methods
+            .iter()
+            .map(Record::maker(self.origin, &self.report))
+    }
+}
+
+impl Survey {
+    /// Analyzes every class and calls `work` on it, on several threads. The results go to `sink`
+    /// on the calling thread, in input order, until it fails.
+    pub fn run<T: Send, E>(
+        &self,
+        observer: &mut dyn Observer,
+        work: impl Fn(Surveyed<'_>) -> T + Sync,
+        mut sink: impl FnMut(T) -> Result<(), E>,
+    ) -> Result<Summary, E> {
+        let analyze = |replayer: &mut Replayer, origin: &Origin, bytes: &[u8]| {
+            let class = Class::parse(bytes)?;
+            let remark =
+                |warning: &crate::Warning| Problem::new(origin, Cause::Remark(warning.to_string()));
+            let remarks: Vec<Problem> = class.warnings().iter().map(remark).collect();
+            let result = self.replay(replayer, &class).map(|report| {
+                (
+                    Summary::of(&report),
+                    work(Surveyed {
+                        origin,
+                        bytes,
+                        class: &class,
+                        report,
+                        replayer,
+                    }),
+                )
+            });
+            Ok((remarks, result))
+        };
+        let (mut summary, mut filtered_out) = (Summary::default(), false);
+        let init = || Replayer::new(self.options);
+        let unreadable = input::scan(
+            &self.inputs,
+            observer,
+            init,
+            analyze,
+            |(remarks, result), log| {
+                remarks.into_iter().for_each(|remark| log.report(remark));
+                let Some((totals, result)) = result else {
+                    filtered_out = true;
+                    return Ok(());
+                };
+                summary.add(&totals);
+                sink(result)
+            },
+        )?;
+        if filtered_out && summary.methods == 0 {
+            let remark = Cause::Remark("no method is left to analyze".into());
+            observer.problem(
+                Level::Warning,
+                &Problem::new("--include and --exclude", remark),
+            );
+        }
+        Ok(Summary {
+            unreadable,
+            ..summary
+        })
+    }
+
+    /// `None` if a filter leaves nothing of the class.
+    fn replay(&self, replayer: &mut Replayer, class: &Class<'_>) -> Option<ClassReport> {
+        if self.filter.takes_all() {
+            return Some(replayer.analyze(class));
+        }
+        let name = class.name();
+        let report =
+            replayer.analyze_where(class, |method| self.filter.takes(&name, &method.name()));
+        (!report.methods.is_empty()).then_some(report)
+    }
+}

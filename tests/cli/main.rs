@@ -1,0 +1,7 @@
+//! Runs the binary as a user would. One crate with a module for each topic links only once.
+
+mod analyze;
+mod input_forms;
+mod input_limits;
+mod input_messages;
+mod support;
