@@ -27,6 +27,6 @@ pub use asm::{
     Refusal, Replayer, Size, TypedFrames, UnknownAsmVersion, Usage, analyze,
 };
 pub use cfg::{Block, ControlFlowGraph, EdgeKind, Loop};
-pub use classfile::{Class, Error, Method, Warning};
+pub use classfile::{Class, Error, Location, Method, SourceMap, Warning};
 /// The version of `petgraph` whose types [`ControlFlowGraph`] uses.
 pub use petgraph;

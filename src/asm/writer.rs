@@ -107,23 +107,17 @@ impl Writer {
             .summaries
             .outputs()
             .any(|value| lattice.dimensions(value) < 0);
-        let frames = || {
+        let values = || {
             let is_target = self.jump_targets(subject);
             let targets = self
                 .blocks
                 .graph
                 .nodes()
                 .filter(move |block| is_target[block.index()]);
-            targets.map(|block| self.solver.frame(block))
+            let frames = targets.map(|block| self.solver.frame(block));
+            frames.flat_map(|frame| Type::values(frame.locals).chain(Type::values(frame.stack)))
         };
-        takes_elements
-            && frames().any(|frame| {
-                frame
-                    .locals
-                    .iter()
-                    .chain(frame.stack)
-                    .any(|value| value.is_nonsense())
-            })
+        takes_elements && values().any(Type::is_nonsense)
     }
 
     pub fn flow<'a, 'class>(

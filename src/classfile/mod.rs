@@ -9,6 +9,7 @@ mod error;
 pub(crate) mod opcode;
 pub(crate) mod pool;
 mod reader;
+mod source_map;
 pub(crate) mod stack_map;
 pub(crate) mod type_annotations;
 
@@ -19,3 +20,4 @@ pub(crate) use error::InvalidCode;
 pub use error::{Error, Warning};
 pub(crate) use opcode::Action;
 pub(crate) use pool::{Pool, PoolIndex};
+pub use source_map::{Location, SourceMap};
