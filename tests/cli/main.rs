@@ -4,4 +4,7 @@ mod analyze;
 mod input_forms;
 mod input_limits;
 mod input_messages;
+mod rewriting;
+#[cfg(unix)]
+mod rewriting_unix;
 mod support;

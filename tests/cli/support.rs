@@ -1,7 +1,5 @@
 //! What the tests of every subcommand share.
 
-#![allow(dead_code)]
-
 pub mod class;
 pub mod zip;
 
