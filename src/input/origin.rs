@@ -178,7 +178,7 @@ mod tests {
     #[test]
     fn placement_ignores_versions_and_the_way_to_the_input() {
         #[rustfmt::skip]
-        let cases: &[(&str, &str, &[&str], &str, Option<u32>)] = &[
+        let cases: &[(_, _, &[&str], _, _)] = &[
             ("target/classes", "a/b/C.class", &[], "", None),
             ("target/classes/a/b/C.class", "", &[], "", None),
             ("target/classes/a", "b/C.class", &[], "", None),

@@ -198,6 +198,7 @@ impl Walk {
         let mut entries: Vec<(Kind, Entry)> = Vec::new();
         let mut index_by_name = HashMap::new();
         let mut repeated = Vec::new();
+        let outer_names: usize = archive.origin.entries.iter().map(|name| name.len()).sum();
         archive.for_each_record(&mut self.buffer, |record| {
             let entry = Entry::new(record);
             let kind = Kind::of_name(&entry.name);
@@ -209,7 +210,7 @@ impl Walk {
             if !kind.is_read() || !is_in_module || record.mode().is_symlink() {
                 return Ok(());
             }
-            self.allowance.spend(kind, &entry)?;
+            self.allowance.spend(kind, &entry, outer_names)?;
             let index = *index_by_name
                 .entry(entry.name.clone())
                 .or_insert(entries.len());
@@ -299,11 +300,13 @@ impl Iterator for Walk {
 
 impl Allowance {
     /// Sizes are taken on trust here, since no entry is inflated past the size that it states.
-    fn spend(&mut self, kind: Kind, entry: &Entry) -> Result<(), Cause> {
+    fn spend(&mut self, kind: Kind, entry: &Entry, outer_names: usize) -> Result<(), Cause> {
         let bytes = entry.bytes.max(entry.packed_bytes);
         // A class that is too large is refused on its own, unread.
         let is_read = kind != Kind::Class || bytes <= limits::CLASS_BYTES;
-        let cost = if is_read { bytes } else { 0 }.max(limits::LEAST_ENTRY_BYTES);
+        // Every record and message repeats the names that lead to its entry.
+        let least = limits::LEAST_ENTRY_BYTES.max((outer_names + entry.name.len()) as u64);
+        let cost = if is_read { bytes.max(least) } else { least };
         self.used = self.used.saturating_add(cost);
         if self.used > self.limit {
             Err(Cause::InflatesTooFar(self.limit))

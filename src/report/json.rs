@@ -1,6 +1,6 @@
 //! JSON that is safe to print: what could act on a terminal is written as an escape.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
 use serde::Serialize;
 use serde_json::ser::{Formatter, PrettyFormatter, Serializer};
@@ -22,8 +22,14 @@ fn write_with(
     value: &impl Serialize,
     layout: impl Formatter,
 ) -> io::Result<()> {
-    value.serialize(&mut Serializer::with_formatter(Escaping(&mut *out), layout))?;
-    out.write_all(b"\n")
+    // The buffer gathers the serializer's many small writes, and splits none of them.
+    let mut buffer = BufWriter::with_capacity(1 << 10, Escaping(out));
+    value.serialize(&mut Serializer::with_formatter(&mut buffer, layout))?;
+    buffer.write_all(b"\n")?;
+    buffer
+        .into_inner()
+        .map(drop)
+        .map_err(io::IntoInnerError::into_error)
 }
 
 /// JSON's own escaping stops at U+001F. Anything above `~` can only be inside a string, which the
@@ -35,7 +41,6 @@ impl<W: Write> Write for Escaping<W> {
         self.write_all(bytes).map(|()| bytes.len())
     }
 
-    #[inline]
     fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
         if bytes.iter().fold(0, |highest, &byte| byte.max(highest)) <= b'~' {
             return self.0.write_all(bytes);
@@ -43,7 +48,7 @@ impl<W: Write> Write for Escaping<W> {
         String::from_utf8_lossy(bytes)
             .chars()
             .try_for_each(|character| {
-                if is_unsafe(character) {
+                if character > '~' && is_unsafe(character) {
                     write!(self.0, "\\u{:04x}", u32::from(character))
                 } else {
                     write!(self.0, "{character}")
@@ -70,5 +75,12 @@ mod tests {
             "\"é\\u007f\\u009b\\u202e\\n\\\"😀\"\n"
         );
         assert_eq!(serde_json::from_slice::<String>(&line).unwrap(), name);
+
+        let (names, mut document) = (vec![name; 500], Vec::new());
+        write_document(&mut document, &names).unwrap();
+        assert_eq!(
+            serde_json::from_slice::<Vec<String>>(&document).unwrap(),
+            names
+        );
     }
 }

@@ -114,11 +114,14 @@ fn place(record: &Record, room: usize) -> String {
         .and_then(|path| path.strip_suffix(&*record.class));
     let holder = holder.and_then(|path| path.strip_suffix(['/', '!']));
     let origin = terminal(holder.unwrap_or(&record.origin));
-    let Some(position) = names::position(record.source.as_deref(), record.line) else {
-        return format!("in {}", shorten(&origin, room - 3));
+    let Some(mut position) = names::position(record.source.as_deref(), record.line) else {
+        return format!("in {}", shorten(&origin, room - "in ".len()));
     };
     let room = room - " in ".len();
-    let position = shorten(&position, room - width(&origin).min(room / 2));
+    let own_room = room - width(&origin).min(room / 2);
+    if width(&position) > own_room {
+        position = shorten(position.rsplit('/').next().unwrap_or_default(), own_room);
+    }
     format!(
         "{position} in {}",
         shorten(&origin, room - width(&position))
@@ -140,10 +143,10 @@ fn write_summary(out: &mut dyn Write, document: &Document) -> io::Result<()> {
     }
     let time = match duration(summary.estimated_micros) {
         time if summary.inexact > 0 => format!("more than {}", time.replace("<1", "0")),
-        time if time.starts_with('<') => time,
+        time if time.starts_with('<') => time.replace('<', "under "),
         time => format!("about {time}"),
     };
-    writeln!(out, ". ASM {} needs {time} for them.", document.asm)?;
+    writeln!(out, ". Merging takes ASM {} {time}.", document.asm)?;
     if summary.inexact > 0 {
         let count = methods(summary.inexact);
         writeln!(

@@ -119,12 +119,33 @@ fn bombs_end_with_one_message() {
     let layered = (0..7).fold(jar(&[]), |inner, _| {
         copies(&Entry::deflated("", &inner), 16, "jar")
     });
-    for bomb in [flat, layered] {
+    let long_name = format!("{}.jar", "x".repeat(65_000));
+    let wordy = jar(&[(
+        &long_name,
+        &copies(&Entry::stored("", b""), 20_000, "class"),
+    )]);
+    for bomb in [flat, layered, wordy] {
         let limit = 256 + 100 * bomb.len() / MIB;
         list(&bomb).exits(2).says(&format!(
             "error: a.jar: the archive inflates to more than {limit} MiB, the limit for a file of its size"
         ));
     }
+}
+
+#[test]
+fn an_archive_may_not_list_more_than_a_million_classes() {
+    let mut archive = Vec::new();
+    for index in 0..=1_000_000 {
+        archive.extend(b"PK\x01\x02");
+        archive.extend([0; 24]);
+        archive.extend(fields(&[(13, 2), (0, 8), (0, 8)]));
+        archive.extend(format!("{index:07}.class").bytes());
+    }
+    let end = [(0x0605_4B50, 4), (0, 8), (archive.len() as u64, 4), (0, 6)];
+    archive.extend(fields(&end));
+    list(&archive)
+        .exits(2)
+        .says("error: a.jar: the archive has more classes than the limit of 1000000");
 }
 
 fn too_deep() -> String {
