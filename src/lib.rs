@@ -17,6 +17,9 @@ pub mod input;
 pub mod output;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
+pub mod policy;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
 pub mod report;
 #[cfg(feature = "cli")]
 #[doc(hidden)]

@@ -1,7 +1,9 @@
 //! Results as text, one file a format.
 
+pub mod check;
 pub mod columns;
 pub mod csv;
+pub mod diff;
 pub mod escape;
 pub mod figures;
 pub mod json;

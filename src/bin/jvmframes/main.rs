@@ -4,8 +4,10 @@
 
 mod analyze;
 mod args;
+mod check;
 mod completions;
 mod console;
+mod diff;
 
 use std::process::ExitCode;
 
@@ -43,6 +45,8 @@ Exit status:
 #[derive(Subcommand)]
 enum Command {
     Analyze(analyze::Args),
+    Check(check::Args),
+    Diff(diff::Args),
     Completions(completions::Args),
 }
 
@@ -51,6 +55,8 @@ fn main() -> ExitCode {
     let mut console = Console::new(cli.color);
     let result = match cli.command {
         Command::Analyze(args) => analyze::run(args, &mut console),
+        Command::Check(args) => check::run(args, &mut console),
+        Command::Diff(args) => diff::run(args, &mut console),
         Command::Completions(args) => completions::run(&args, &mut console),
     };
     console.exit_status(result)

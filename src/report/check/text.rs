@@ -1,0 +1,56 @@
+//! Findings as a compiler prints them. Build tools parse this, so its outline is promised:
+//! `file[:line]: level[rule]: message`, then indented lines, and a summary line at the end.
+
+use std::io::{self, Write};
+
+use super::wording;
+use crate::input::origin::path_text;
+use crate::policy::{Checked, Level};
+use crate::report::escape::terminal;
+use crate::report::style::{DETAIL, ERROR, GOOD, HEADING, WARNING};
+
+/// Writes the findings that the baseline does not let pass, its stale entries, and the summary.
+pub fn write(out: &mut dyn Write, checked: &Checked) -> io::Result<()> {
+    for finding in checked.reported() {
+        let style = match finding.level {
+            Level::Error => ERROR,
+            Level::Warning => WARNING,
+            Level::Note | Level::Off => HEADING,
+        };
+        write!(out, "{}", terminal(&path_text(&wording::file(finding))))?;
+        if let Some(line) = wording::line(finding) {
+            write!(out, ":{line}")?;
+        }
+        writeln!(
+            out,
+            ": {style}{}[{}]{style:#}: {}",
+            finding.level,
+            finding.rule,
+            wording::message(finding)
+        )?;
+        // Without it, the copies of a class in several archives would look the same.
+        if !finding.identity.container.is_empty() || finding.identity.release.is_some() {
+            writeln!(
+                out,
+                "  {DETAIL}in {}{DETAIL:#}",
+                terminal(&finding.origin.to_string())
+            )?;
+        }
+        writeln!(out, "  {DETAIL}help: {}{DETAIL:#}", wording::help(finding))?;
+    }
+    for (path, entry) in wording::stale_entries(checked) {
+        let (path, message) = (path_text(path), wording::stale(entry));
+        writeln!(
+            out,
+            "{}: {HEADING}note[{}]{HEADING:#}: {message}",
+            terminal(&path),
+            wording::STALE
+        )?;
+    }
+    let style = if checked.tally.failing == 0 && checked.tally.complete {
+        GOOD
+    } else {
+        ERROR
+    };
+    writeln!(out, "{style}{}{style:#}", wording::summary(checked))
+}
