@@ -35,7 +35,7 @@ impl Expansion {
             Ok(text) => text,
             Err(error) => return self.problems.push(Problem::at(list, error)),
         };
-        for line in text.split(['\n', '\r']).map(str::trim) {
+        for line in text.split(['\n', '\r']).map(str::trim).map(without_option) {
             if !line.is_empty() && !line.starts_with('#') {
                 let unquoted = line
                     .strip_prefix('"')
@@ -84,6 +84,14 @@ impl Expansion {
             }
             Err(error) => self.problems.push(Problem::at(folder, error)),
         }
+    }
+}
+
+/// An argument file written for `java` has an option before its classpath.
+fn without_option(line: &str) -> &str {
+    match line.split_once([' ', '\t', '=']).unwrap_or((line, "")) {
+        ("-cp" | "-classpath" | "--class-path", classpath) => classpath.trim_start(),
+        _ => line,
     }
 }
 

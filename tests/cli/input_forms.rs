@@ -459,6 +459,8 @@ fn lists_as_editors_and_shells_save_them() {
     let windows = "\u{FEFF}# inputs\r\n\r\n  \"my classes\" \r\nlib/b.jar";
     for list in [
         b"my classes\nlib/b.jar\n".to_vec(),
+        format!("-cp \"{}\"", classpath.display()).into(),
+        format!("-classpath\n{}\n", classpath.display()).into(),
         classpath.into_encoded_bytes(),
         windows.into(),
         windows.encode_utf16().flat_map(u16::to_le_bytes).collect(),

@@ -21,7 +21,6 @@ pub type Outcome = Result<Verdict, Box<dyn Error>>;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
     Pass,
-    #[allow(dead_code)]
     Fail,
 }
 
