@@ -7,6 +7,7 @@ mod asm;
 mod cfg;
 mod classfile;
 mod dataflow;
+mod rewrite;
 
 // These serve the binary alone, and are no part of the library's interface.
 #[cfg(feature = "cli")]
@@ -33,3 +34,4 @@ pub use cfg::{Block, ControlFlowGraph, EdgeKind, Loop};
 pub use classfile::{Class, Error, Location, Method, SourceMap, Warning};
 /// The version of `petgraph` whose types [`ControlFlowGraph`] uses.
 pub use petgraph;
+pub use rewrite::{FixOptions, Fixed, Fixer, MethodFix, Outcome, fix};

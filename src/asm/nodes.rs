@@ -5,9 +5,7 @@
 use super::version::Behaviour;
 use crate::classfile::stack_map::{StackMap, UNINITIALIZED_TAG};
 use crate::classfile::type_annotations::{self, Target};
-use crate::classfile::{
-    Body, CodeAttribute, InsnId, InvalidCode, Kind, Method, Pool, debug, opcode,
-};
+use crate::classfile::{Body, CodeAttribute, InsnId, InvalidCode, Method, Pool, debug, opcode};
 
 /// A method, decoded for one behaviour of ASM.
 #[derive(Clone, Copy)]
@@ -115,10 +113,7 @@ impl Nodes {
             for entry in debug::variables(table)? {
                 self.label_offset(body, entry.range.start);
                 self.label_offset(body, entry.range.end);
-                let kind = pool
-                    .utf8(entry.descriptor)
-                    .and_then(|text| Kind::from_letter(*text.first()?));
-                let words = kind.map_or(1, |kind| kind.words().max(1));
+                let words = entry.words(pool);
                 self.writer_locals = self
                     .writer_locals
                     .max(usize::from(entry.slot) + usize::from(words));

@@ -15,11 +15,17 @@ pub(crate) struct Blocks {
 }
 
 impl Blocks {
-    /// The basic blocks, also cut at each bound of a handler's range. `None` if they have more than
-    /// `max_edges` edges. A `jsr` leads both to its subroutine and to the next instruction.
-    pub fn basic(body: &Body, max_edges: usize) -> Option<Self> {
+    /// The basic blocks, also cut at `cuts` and at each bound of a handler's range. `None` if they
+    /// have more than `max_edges` edges. A `jsr` leads to its subroutine and to the next instruction.
+    pub fn basic(
+        body: &Body,
+        cuts: impl IntoIterator<Item = InsnId>,
+        max_edges: usize,
+    ) -> Option<Self> {
         let mut leaders = vec![false; body.instructions.len() + 1];
-        leaders[0] = true;
+        cuts.into_iter()
+            .chain([InsnId(0)])
+            .for_each(|cut| leaders[cut.index()] = true);
         for (id, instruction) in body.iter() {
             leaders[id.next().index()] |= !instruction.action.is_sequential();
             body.jump_targets(instruction)

@@ -57,7 +57,7 @@ impl ControlFlowGraph {
     /// If the code cannot be decoded, or its graph has over four million edges.
     pub fn of(method: Method<'_>) -> Result<Self, Error> {
         let body = Body::of(method)?;
-        let blocks = Blocks::basic(&body, MAX_EDGES).ok_or(Error::TooLarge(
+        let blocks = Blocks::basic(&body, [], MAX_EDGES).ok_or(Error::TooLarge(
             "the method's graph has over four million edges",
         ))?;
         let index = |node: NodeId| NodeIndex::new(node.index());

@@ -47,6 +47,14 @@ impl Instruction {
         InsnId(self.operand)
     }
 
+    pub fn set_slot(&mut self, slot: u16) {
+        self.operand = slot;
+    }
+
+    pub fn set_target(&mut self, target: InsnId) {
+        self.operand = target.0;
+    }
+
     pub fn constant(&self) -> PoolIndex {
         PoolIndex(self.operand)
     }
@@ -128,7 +136,7 @@ pub(crate) struct Attribute {
     pub contents: Vec<u8>,
 }
 
-/// Filled by [`Body::decode`], which reuses the buffers from one method to the next.
+/// Filled by [`Body::decode_attribute`], which reuses the buffers from one method to the next.
 #[derive(Debug, Default)]
 pub(crate) struct Body {
     pub max_stack: u16,
@@ -180,6 +188,34 @@ impl Body {
     /// The instruction as it stands in the class file.
     pub fn bytes_of(&self, id: InsnId) -> &[u8] {
         &self.code[usize::from(self.offset_of(id))..usize::from(self.offset_of(id.next()))]
+    }
+
+    /// How much an `iinc` adds.
+    pub fn increment(&self, id: InsnId) -> i16 {
+        match *self.bytes_of(id) {
+            [opcode::WIDE, .., high, low] => i16::from_be_bytes([high, low]),
+            [.., by] => (by as i8).into(),
+            [] => 0,
+        }
+    }
+
+    /// What follows a switch's padding: the default, two words that give the number of cases (or
+    /// that and the first key), and the rest.
+    pub fn switch_operands(&self, id: InsnId) -> &[u8] {
+        &self.bytes_of(id)[4 - usize::from(self[id].offset % 4)..]
+    }
+
+    /// The rows of the exception table, for a layout that puts each instruction at `offset`.
+    pub fn exception_table(&self, offset: impl Fn(InsnId) -> u16) -> Vec<[u16; 4]> {
+        let row = |handler: &Handler| {
+            [
+                offset(handler.start),
+                offset(handler.end),
+                offset(handler.target),
+                handler.catch_type.map_or(0, |class| class.0),
+            ]
+        };
+        self.handlers.iter().map(row).collect()
     }
 
     pub fn slice(&self, range: Range<InsnId>) -> &[Instruction] {

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::reader::Reader;
-use super::{InvalidCode, PoolIndex};
+use super::type_annotations::{self, Target};
+use super::{Body, CodeAttribute, InsnId, InvalidCode, Kind, Pool, PoolIndex};
 
 const CUT_OFF: InvalidCode = InvalidCode::new("a debug table is cut off");
 
@@ -38,4 +39,86 @@ pub(crate) fn variables(table: &[u8]) -> Result<impl Iterator<Item = VariableEnt
             slot,
         }),
     )
+}
+
+impl VariableEntry {
+    /// How many slots the variable takes.
+    pub fn words(&self, pool: &Pool<'_>) -> u8 {
+        let letter = pool.utf8(self.descriptor).and_then(|text| text.first());
+        letter
+            .and_then(|&letter| Kind::from_letter(letter))
+            .map_or(1, |kind| kind.words().max(1))
+    }
+}
+
+/// The instruction at an offset that a table gives, or the end of the code.
+pub(crate) fn boundary(body: &Body, offset: usize) -> Result<InsnId, InvalidCode> {
+    body.instruction_at(offset).ok_or(InvalidCode::new(
+        "a debug table or annotation points between instructions",
+    ))
+}
+
+/// Instructions over which a table says that a slot holds a variable.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Scope {
+    pub start: InsnId,
+    pub end: InsnId,
+    pub slot: u16,
+}
+
+impl Scope {
+    pub fn new(body: &Body, range: &Range<usize>, slot: u16) -> Result<Self, InvalidCode> {
+        Ok(Self {
+            start: boundary(body, range.start)?,
+            end: boundary(body, range.end)?,
+            slot,
+        })
+    }
+}
+
+/// The scopes in both kinds of variable table and in type annotations, in the file's order, each
+/// with how many slots its variable is known to take.
+pub(crate) fn scopes(body: &Body, pool: &Pool<'_>) -> Result<Vec<(Scope, u8)>, InvalidCode> {
+    let mut scopes = Vec::new();
+    for attribute in &body.attributes {
+        match attribute.kind {
+            CodeAttribute::Variables | CodeAttribute::VariableTypes => {
+                for entry in variables(&attribute.contents)? {
+                    scopes.push((
+                        Scope::new(body, &entry.range, entry.slot)?,
+                        entry.words(pool),
+                    ));
+                }
+            }
+            CodeAttribute::TypeAnnotations => {
+                for annotation in type_annotations::parse(&attribute.contents)? {
+                    if let Target::Variable(ranges) = annotation.target {
+                        for variable in ranges {
+                            scopes.push((Scope::new(body, &variable.range, variable.slot)?, 1));
+                        }
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(scopes)
+}
+
+/// The line of each instruction: that of the last entry at or before it.
+pub(crate) fn line_of_each(body: &Body) -> Result<Vec<Option<u16>>, InvalidCode> {
+    let mut found = vec![None; body.instructions.len() + 1];
+    for table in body.attributes_of(CodeAttribute::LineNumbers) {
+        for entry in lines(table)? {
+            found[body
+                .instructions
+                .partition_point(|instruction| instruction.offset < entry.offset)] =
+                Some(entry.line);
+        }
+    }
+    found.pop();
+    for index in 1..found.len() {
+        found[index] = found[index].or(found[index - 1]);
+    }
+    Ok(found)
 }

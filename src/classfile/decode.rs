@@ -14,18 +14,18 @@ const BAD_JUMP: InvalidCode = InvalidCode::new("jump to no instruction");
 
 impl Body {
     pub fn of(method: Method<'_>) -> Result<Self, InvalidCode> {
+        Self::with_code(method, method.code_attribute())
+    }
+
+    /// Decodes other contents of a `Code` attribute in place of the method's own.
+    pub fn with_code(method: Method<'_>, contents: &[u8]) -> Result<Self, InvalidCode> {
         let mut body = Self::default();
-        body.decode(method)?;
+        body.decode_attribute(method, contents)?;
         Ok(body)
     }
 
-    /// Replaces the contents with `method`. After an error, only the code and the two maximums
-    /// are meaningful.
-    pub fn decode(&mut self, method: Method<'_>) -> Result<(), InvalidCode> {
-        self.decode_attribute(method, method.code_attribute())
-    }
-
-    /// As [`Body::decode`], with other code in place of the method's own.
+    /// As [`Body::with_code`], reusing the buffers. After an error, only the code and the two
+    /// maximums are meaningful.
     pub fn decode_attribute(
         &mut self,
         method: Method<'_>,

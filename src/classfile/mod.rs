@@ -12,8 +12,10 @@ mod reader;
 mod source_map;
 pub(crate) mod stack_map;
 pub(crate) mod type_annotations;
+pub(crate) mod write;
 
 pub(crate) use body::{Body, CodeAttribute, Handler, InsnId, Instruction};
+pub(crate) use class::MAGIC;
 pub use class::{Class, Method};
 pub(crate) use descriptor::Kind;
 pub(crate) use error::InvalidCode;

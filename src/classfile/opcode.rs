@@ -170,6 +170,13 @@ pub(crate) fn shuffle(opcode: u8) -> Rearrangement {
     }
 }
 
+/// The conditional jump that is taken exactly when this one is not.
+pub(crate) fn negated(opcode: u8) -> u8 {
+    // Opposite conditions are neighbours.
+    let first = if opcode >= IFNULL { IFNULL } else { IFEQ };
+    first + ((opcode - first) ^ 1)
+}
+
 /// Whether the instruction replaces the value on top of the stack with one of the same kind.
 pub(crate) fn keeps_operand(opcode: u8) -> bool {
     matches!(opcode, INEG..=DNEG | I2B..=I2S)

@@ -19,6 +19,8 @@ pub(crate) enum Declared {
     Object(PoolIndex),
     /// Made by the `new` at this offset.
     Uninitialized(u16),
+    /// Never in a file: the class of the nth reference parameter, which may have no constant.
+    Parameter(u16),
 }
 
 impl Declared {
@@ -116,6 +118,10 @@ impl<'a> StackMap<'a> {
             compressed: attribute.is_none_or(|found| found.kind == CodeAttribute::StackMapTable),
             next_offset: 0,
         }
+    }
+
+    pub fn is_compressed(&self) -> bool {
+        self.compressed
     }
 
     /// The bytes of the entries not read yet.

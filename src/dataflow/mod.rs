@@ -4,6 +4,7 @@ pub(crate) mod basic;
 pub(crate) mod bound;
 mod frames;
 mod lattice;
+pub(crate) mod liveness;
 mod meter;
 mod solver;
 pub(crate) mod summary;
@@ -15,6 +16,6 @@ mod worklist;
 
 pub(crate) use frames::FrameRef;
 pub(crate) use lattice::Lattice;
-pub(crate) use meter::{Allowance, Halt};
+pub(crate) use meter::{Allowance, Halt, Meter};
 pub(crate) use solver::{Analysis, Solver, Tally, Visit, Work};
 pub(crate) use worklist::Order;

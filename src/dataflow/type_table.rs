@@ -18,7 +18,7 @@ pub(crate) enum Implied {
     MethodHandle,
 }
 
-const IMPLIED_NAMES: [&[u8]; 6] = [
+pub(crate) const IMPLIED_NAMES: [&[u8]; 6] = [
     b"java/lang/Object",
     b"java/lang/Throwable",
     b"java/lang/String",

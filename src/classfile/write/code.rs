@@ -1,0 +1,190 @@
+//! Writes an edited `Code` attribute, carrying over everything that refers to offsets or slots.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+
+use super::instructions::Assembled;
+use super::{NewConstants, Put, Unwritable, frames};
+use crate::classfile::debug::{self, Scope};
+use crate::classfile::type_annotations::{self, Target};
+use crate::classfile::{Body, CodeAttribute, InsnId, Instruction, Method, pool};
+
+/// Changes to a [`Body`]. Instructions keep their indices, so nothing else has to be renumbered.
+#[derive(Debug, Clone)]
+pub(crate) struct Edit {
+    /// `None` for one that is removed. Only a slot, a condition or a jump target may differ.
+    pub instructions: Vec<Option<Instruction>>,
+    /// For each instruction, where a switch that led to it leads now.
+    pub switch_redirects: Vec<InsnId>,
+    pub max_locals: u16,
+}
+
+impl Edit {
+    pub fn none(body: &Body) -> Self {
+        Self {
+            instructions: body.instructions.iter().copied().map(Some).collect(),
+            switch_redirects: body.iter().map(|(id, _)| id).collect(),
+            max_locals: body.max_locals,
+        }
+    }
+
+    pub fn kept(&self) -> impl Iterator<Item = (InsnId, &Instruction)> {
+        self.instructions
+            .iter()
+            .enumerate()
+            .filter_map(|(index, kept)| Some((InsnId::new(index), kept.as_ref()?)))
+    }
+}
+
+/// Where an edit has put the locals.
+pub(crate) trait SlotMoves {
+    /// The new slot of one of [`debug::scopes`].
+    fn slot_in(&self, scope: &Scope) -> Option<u16>;
+
+    /// The slots set aside for what was in `slot`, before an instruction that has a frame.
+    /// `None` if the value is not needed there.
+    fn slots_before(&self, instruction: InsnId, slot: usize) -> Option<Range<usize>>;
+}
+
+/// The contents of the `Code` attribute for `body` with `edit` made.
+pub(crate) fn code_attribute<'a>(
+    method: Method<'a>,
+    body: &Body,
+    edit: &Edit,
+    moves: Option<&dyn SlotMoves>,
+    constants: &mut NewConstants<'a>,
+) -> Result<Vec<u8>, Unwritable> {
+    let assembled = Assembled::of(body, edit)?;
+    let tables = Tables {
+        body,
+        edit,
+        moves,
+        assembled: &assembled,
+        has_line: line_starts(body)?,
+    };
+    let mut attributes = Vec::new();
+    for attribute in &body.attributes {
+        let contents = &attribute.contents;
+        let rewritten = match attribute.kind {
+            CodeAttribute::LineNumbers => tables.lines(contents)?,
+            CodeAttribute::Variables | CodeAttribute::VariableTypes => {
+                tables.variables(contents)?
+            }
+            CodeAttribute::TypeAnnotations => tables.type_annotations(contents)?,
+            CodeAttribute::StackMapTable if body.attributes_of(attribute.kind).nth(1).is_none() => {
+                frames::stack_map_table(method, body, edit, moves, &assembled, constants)?
+            }
+            _ => {
+                let name = method.pool().utf8(attribute.name).unwrap_or(b"nameless");
+                return Err(Unwritable::Attribute(pool::text(name).into_owned()));
+            }
+        };
+        attributes.push((attribute.name, rewritten));
+    }
+
+    let mut bytes = Vec::new();
+    bytes.u16(body.max_stack);
+    bytes.u16(edit.max_locals);
+    bytes.sized(&assembled.code);
+    bytes.table(&body.exception_table(|id| assembled.offset(id)));
+    bytes.attributes(&attributes);
+    Ok(bytes)
+}
+
+fn line_starts(body: &Body) -> Result<Vec<bool>, Unwritable> {
+    let mut has_line = vec![false; body.instructions.len() + 1];
+    for table in body.attributes_of(CodeAttribute::LineNumbers) {
+        for entry in debug::lines(table)? {
+            has_line[debug::boundary(body, entry.offset.into())?.index()] = true;
+        }
+    }
+    Ok(has_line)
+}
+
+struct Tables<'a> {
+    body: &'a Body,
+    edit: &'a Edit,
+    moves: Option<&'a dyn SlotMoves>,
+    assembled: &'a Assembled,
+    has_line: Vec<bool>,
+}
+
+impl Tables<'_> {
+    fn lines(&self, table: &[u8]) -> Result<Vec<u8>, Unwritable> {
+        let mut rows = Vec::new();
+        for entry in debug::lines(table)? {
+            let start = debug::boundary(self.body, entry.offset.into())?;
+            // A line goes if all of its instructions have.
+            let mut own = (start.index()..self.edit.instructions.len())
+                .take_while(|&at| at == start.index() || !self.has_line[at]);
+            if own.any(|at| self.edit.instructions[at].is_some()) {
+                rows.push([self.assembled.offset(start), entry.line]);
+            }
+        }
+        let mut bytes = Vec::new();
+        bytes.table(&rows);
+        Ok(bytes)
+    }
+
+    /// The new start, length and slot of a variable.
+    fn scope(&self, range: &Range<usize>, slot: u16) -> Result<[u16; 3], Unwritable> {
+        let scope = Scope::new(self.body, range, slot)?;
+        let (start, end) = (
+            self.assembled.offset(scope.start),
+            self.assembled.offset(scope.end),
+        );
+        let slot = self.moves.map_or(Some(slot), |moves| moves.slot_in(&scope));
+        let slot = slot.filter(|_| usize::from(start) < self.assembled.code.len());
+        Ok([
+            start,
+            end - start,
+            slot.ok_or(Unwritable::Because(
+                "a variable's range lies past its last instruction",
+            ))?,
+        ])
+    }
+
+    fn variables(&self, table: &[u8]) -> Result<Vec<u8>, Unwritable> {
+        let mut rows = Vec::new();
+        let mut seen = FxHashSet::default();
+        for entry in debug::variables(table)? {
+            let [start, length, slot] = self.scope(&entry.range, entry.slot)?;
+            // HotSpot refuses a class with such a pair.
+            if !seen.insert([start, length, entry.name.0, slot]) {
+                return Err(Unwritable::Because(
+                    "two entries of its variable table would be the same",
+                ));
+            }
+            rows.push([start, length, entry.name.0, entry.descriptor.0, slot]);
+        }
+        let mut bytes = Vec::new();
+        bytes.table(&rows);
+        Ok(bytes)
+    }
+
+    fn type_annotations(&self, contents: &[u8]) -> Result<Vec<u8>, Unwritable> {
+        let annotations = type_annotations::parse(contents)?;
+        let mut bytes = Vec::new();
+        bytes.u16(annotations.len() as u16);
+        for annotation in annotations {
+            bytes.push(annotation.target_type);
+            match annotation.target {
+                Target::Variable(ranges) => {
+                    let rows: Result<Vec<_>, _> = ranges
+                        .iter()
+                        .map(|found| self.scope(&found.range, found.slot))
+                        .collect();
+                    bytes.table(&rows?);
+                }
+                Target::Handler(index) => bytes.u16(index),
+                Target::Instruction(offset) => bytes.u16(
+                    self.assembled
+                        .offset(debug::boundary(self.body, offset.into())?),
+                ),
+            }
+            bytes.extend_from_slice(annotation.rest);
+        }
+        Ok(bytes)
+    }
+}

@@ -1,0 +1,245 @@
+//! What `explain` finds. `docs/explain.md` describes the JSON that these types make.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::Shape;
+
+/// Why one method costs what it does.
+#[derive(Debug, Clone, Serialize)]
+pub struct Explanation {
+    /// The engine that does more work. Everything below is about it, but for the costs.
+    pub engine: Engine,
+    /// The main shape, then any that make it worse. Never empty.
+    pub shapes: Vec<ShapeFinding>,
+    /// The share of the engine's slots that it spends on code that it has seen before.
+    pub repeated_percent: u32,
+    /// The share that it spends on merging into exception handlers.
+    pub handler_percent: u32,
+    /// The most local slots whose values are needed at once; `None` if that could not be found.
+    pub most_live: Option<u32>,
+    /// The joins that set off repeated work, the costliest group first.
+    pub joins: Vec<JoinGroup>,
+    /// The Kotlin inline functions in the method, the one with most bytes first.
+    pub inlined: Vec<InlinedFunction>,
+    /// What to change in the source.
+    pub advice: Vec<Advice>,
+    /// What `fix` does to the method.
+    pub fix: FixGain,
+    /// Visits along the source lines, or along the code if it has no line numbers.
+    pub heat: Vec<Heat>,
+    /// The part of the control-flow graph to draw.
+    #[serde(skip)]
+    pub graph: HotRegion,
+}
+
+/// One of ASM's two engines.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Engine {
+    /// `tree.analysis.Analyzer`.
+    Analyzer,
+    /// `ClassWriter.COMPUTE_FRAMES`.
+    Writer,
+}
+
+impl fmt::Display for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Analyzer { "analyzer" } else { "writer" })
+    }
+}
+
+/// A shape, and the evidence for it.
+#[derive(Debug, Clone, Serialize)]
+pub struct ShapeFinding {
+    /// Which.
+    pub shape: Shape,
+    /// Where it is in the source.
+    pub lines: Option<Lines>,
+    /// The evidence, as a sentence or two.
+    pub text: String,
+}
+
+/// Source lines, both included.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub struct Lines {
+    /// The lowest.
+    pub first: u32,
+    /// The highest.
+    pub last: u32,
+}
+
+impl Lines {
+    pub(super) fn spanning(lines: impl IntoIterator<Item = u32>) -> Option<Self> {
+        let single = lines.into_iter().map(|line| Self { first: line, last: line });
+        single.reduce(|a, b| Self { first: a.first.min(b.first), last: a.last.max(b.last) })
+    }
+}
+
+impl fmt::Display for Lines {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self { first, last } if first == last => write!(f, "line {first}"),
+            Self { first, last } => write!(f, "lines {first}-{last}"),
+        }
+    }
+}
+
+/// What happens at a join.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum JoinKind {
+    /// A path arrives late and unsets locals.
+    Unsets,
+    /// A path arrives late and widens the types of locals.
+    Widens,
+    /// A trip round a loop changes the frame at its start.
+    Loop,
+    /// A covered instruction changes the frame of an exception handler.
+    Handler,
+}
+
+/// Joins of one kind.
+#[derive(Debug, Clone, Serialize)]
+pub struct JoinGroup {
+    /// What they have in common.
+    pub kind: JoinKind,
+    /// The lines that hold them.
+    pub lines: Option<Lines>,
+    /// The slots of repeated work that they set off.
+    pub slots: u64,
+    /// The same, as a share of the engine's slots.
+    pub percent: u32,
+    /// The joins, in the order of the code.
+    pub joins: Vec<Join>,
+    /// The index in `joins` of a typical one.
+    pub typical: usize,
+    /// The instructions around the typical one.
+    pub listing: Vec<Listed>,
+}
+
+/// A place where paths meet, and one arrived after the code beyond had been analyzed.
+#[derive(Debug, Clone, Serialize)]
+pub struct Join {
+    /// In the bytecode.
+    pub offset: u32,
+    /// The line of the instruction there.
+    pub line: Option<u32>,
+    /// The offset of the instruction from which a path first arrived late.
+    pub late_offset: u32,
+    /// The slots of repeated work downstream that this join set off.
+    pub slots: u64,
+    /// The first few locals that changed here.
+    pub locals: Vec<Local>,
+}
+
+/// A local variable.
+#[derive(Debug, Clone, Serialize)]
+pub struct Local {
+    /// Its slot.
+    pub slot: u32,
+    /// From the debug information, if it has the name.
+    pub name: Option<String>,
+}
+
+/// A line of a listing.
+#[derive(Debug, Clone, Serialize)]
+pub struct Listed {
+    /// In the bytecode.
+    pub offset: u32,
+    /// In the source.
+    pub line: Option<u32>,
+    /// The mnemonic and operand.
+    pub instruction: String,
+    /// The instruction's part in the join.
+    pub note: Option<&'static str>,
+}
+
+/// A Kotlin inline function, as it appears in one method.
+#[derive(Debug, Clone, Serialize)]
+pub struct InlinedFunction {
+    /// Its simple name.
+    pub name: String,
+    /// How many times it is inlined.
+    pub copies: u32,
+    /// The bytes of all copies, without those of lambdas and other functions inlined into them.
+    pub bytes: u32,
+}
+
+/// A kind of change to the source.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Remedy {
+    /// Move code into methods of its own.
+    Split,
+    /// Declare locals where they are used.
+    NarrowScopes,
+    /// Use another release of the compiler.
+    ChangeCompiler,
+    /// Give locals their final type before a loop.
+    BreakCopyChain,
+    /// Inline less.
+    StopInlining,
+}
+
+/// One thing to do in the source.
+#[derive(Debug, Clone, Serialize)]
+pub struct Advice {
+    /// Its kind.
+    pub remedy: Remedy,
+    /// The lines to change; for a split, those of each new method.
+    pub parts: Vec<Lines>,
+    /// About what the code will cost afterwards, all new methods together.
+    pub expected_cost: Option<u64>,
+    /// In words.
+    pub text: String,
+}
+
+/// The result of really running `fix` on the method.
+#[derive(Debug, Clone, Serialize)]
+pub struct FixGain {
+    /// The cost afterwards; `None` if the method is left alone.
+    pub cost: Option<u64>,
+    /// Why it is left alone.
+    pub reason: Option<String>,
+}
+
+/// How hard one source line, or one basic block, is worked.
+#[derive(Debug, Clone, Serialize)]
+pub struct Heat {
+    /// `None` throughout a method without line numbers.
+    pub line: Option<u32>,
+    /// Where its code first starts.
+    pub offset: u32,
+    /// The visits of its most visited instruction.
+    pub visits: u32,
+    /// The slots of repeated work that joins here set off.
+    pub join_slots: u64,
+}
+
+/// Consecutive basic blocks: the whole method, or its hottest stretch.
+#[derive(Debug, Clone, Default)]
+pub struct HotRegion {
+    /// In the order of the code.
+    pub blocks: Vec<HotBlock>,
+    /// How many blocks are left out before these.
+    pub before: usize,
+    /// How many are left out after.
+    pub after: usize,
+}
+
+/// A basic block of a [`HotRegion`].
+#[derive(Debug, Clone)]
+pub struct HotBlock {
+    /// Its bytecode offsets.
+    pub offsets: std::ops::Range<u32>,
+    /// Its source lines.
+    pub lines: Option<Lines>,
+    /// The visits of its first instruction.
+    pub visits: u32,
+    /// Whether it starts with a join that set off repeated work.
+    pub is_guilty: bool,
+    /// Indices among all of the method's blocks, each with whether an exception leads there.
+    pub successors: Vec<(usize, bool)>,
+}

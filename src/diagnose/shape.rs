@@ -1,0 +1,143 @@
+//! Names the shape of a method from what its replay did, never from which compiler made it.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use super::evidence::Evidence;
+use super::{JoinGroup, JoinKind, Lines, ShapeFinding};
+use crate::MethodReport;
+use crate::classfile::{Action, InsnId};
+
+/// A shape must account for this share of the engine's work.
+const MAIN_PERCENT: u32 = 50;
+/// Locals count as never reused when there are this many times more than are ever needed.
+const UNUSED_FACTOR: u32 = 4;
+/// An ordinary loop settles in a few trips, however long it is.
+const CHAIN_TRIPS: u32 = 8;
+
+/// What makes a method costly.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    /// Paths reach joins late and unset locals, so that everything after is analyzed again.
+    LateArrivals,
+    /// Frames are wide with locals that are no longer needed.
+    UnreusedLocals,
+    /// Each instruction feeds many exception handlers.
+    HandlerFanIn,
+    /// A type moves one local further on each trip round a loop.
+    CopyChain,
+    /// Little is repeated: there is just much code and there are many locals.
+    Large,
+    /// None of the others fits.
+    Unknown,
+    /// The method is not costly.
+    Healthy,
+}
+
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::LateArrivals => "late-arrivals",
+            Self::UnreusedLocals => "unreused-locals",
+            Self::HandlerFanIn => "handler-fan-in",
+            Self::CopyChain => "copy-chain",
+            Self::Large => "large",
+            Self::Unknown => "unknown",
+            Self::Healthy => "healthy",
+        })
+    }
+}
+
+impl Serialize for Shape {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+pub(super) fn decide(evidence: &Evidence<'_>, joins: &[JoinGroup]) -> Vec<ShapeFinding> {
+    let finding = |shape, text: &str| ShapeFinding { shape, lines: None, text: text.to_owned() };
+    let report = evidence.report;
+    if report.cost() < MethodReport::WARNING_COST && report.is_exact() {
+        return vec![finding(Shape::Healthy, "ASM gets through this method quickly. Nothing needs to change.")];
+    }
+    let repeats_little = evidence.percent(evidence.repeated_slots) < MAIN_PERCENT;
+    let main = handler_fan_in(evidence).or_else(|| copy_chain(evidence, joins)).or_else(|| late_arrivals(evidence, joins));
+    let unreused = unreused_locals(evidence);
+    let main = main.or_else(|| match (repeats_little && report.is_exact(), &unreused) {
+        (true, Some(_)) => None,
+        (true, None) => Some(finding(Shape::Large, "Little is analyzed twice. The method is merely large, and so are its frames.")),
+        (false, _) if report.is_exact() => Some(finding(Shape::Unknown, "Much is analyzed again, but none of the known shapes accounts for it.")),
+        (false, _) => Some(finding(Shape::Unknown, "The budget ran out before a shape showed.")),
+    });
+    main.into_iter().chain(unreused).collect()
+}
+
+fn late_arrivals(evidence: &Evidence<'_>, joins: &[JoinGroup]) -> Option<ShapeFinding> {
+    let group = joins.iter().find(|group| group.kind == JoinKind::Unsets && group.percent >= MAIN_PERCENT)?;
+    let text = "A path that sets locals reaches a join before one that does not. The late path unsets \
+                them, and all the code after the join is analyzed again.";
+    Some(ShapeFinding { shape: Shape::LateArrivals, lines: evidence.lines(region(evidence, group)), text: text.to_owned() })
+}
+
+/// From where the paths to the group's first join part, to its last join.
+pub(super) fn region(evidence: &Evidence<'_>, group: &JoinGroup) -> std::ops::Range<InsnId> {
+    let start = |join: Option<&super::Join>| evidence.instruction_at(join.map_or(0, |join| join.offset));
+    let first = start(group.joins.first());
+    evidence.fork_before(first).min(first)..start(group.joins.last())
+}
+
+fn unreused_locals(evidence: &Evidence<'_>) -> Option<ShapeFinding> {
+    let slots = evidence.report.size.max_locals;
+    let live = evidence.most_live.filter(|&live| slots >= UNUSED_FACTOR * live.max(UNUSED_FACTOR))?;
+    let text = format!("Every frame holds {slots} locals, though no more than {live} are needed at once.");
+    Some(ShapeFinding { shape: Shape::UnreusedLocals, lines: None, text })
+}
+
+/// For each instruction, how many handlers cover it.
+pub(super) fn handler_depths(evidence: &Evidence<'_>) -> Vec<u32> {
+    let mut opened = vec![0i32; evidence.body.instructions.len() + 1];
+    for handler in &evidence.body.handlers {
+        opened[handler.start.index()] += 1;
+        opened[handler.end.index()] -= 1;
+    }
+    let depths = opened.iter().scan(0, |depth, change| {
+        *depth += change;
+        Some(*depth as u32)
+    });
+    depths.collect()
+}
+
+fn handler_fan_in(evidence: &Evidence<'_>) -> Option<ShapeFinding> {
+    let depths = handler_depths(evidence);
+    // One handler round a method that is costly anyway takes half of the work, but is not its cause.
+    let deepest = depths.iter().copied().max().filter(|&deepest| deepest > 3)?;
+    let percent = Some(evidence.percent(evidence.handler_slots)).filter(|&percent| percent >= 80)?;
+    let covered = evidence.body.iter().filter(|(id, _)| depths[id.index()] > 0);
+    let text = format!(
+        "Each instruction is merged into every handler that covers it, and up to {deepest} do. That \
+         is {percent}% of the work."
+    );
+    Some(ShapeFinding { shape: Shape::HandlerFanIn, lines: Lines::spanning(covered.filter_map(|(id, _)| evidence.line(id))), text })
+}
+
+fn copy_chain(evidence: &Evidence<'_>, joins: &[JoinGroup]) -> Option<ShapeFinding> {
+    let Evidence { body, profile, .. } = evidence;
+    let group = joins.iter().find(|group| group.kind == JoinKind::Loop && group.percent >= MAIN_PERCENT)?;
+    let trips = profile.visits[evidence.instruction_at(group.joins[group.typical].offset).index()];
+    let copies = body.instructions.windows(2).enumerate().filter(|(index, pair)| {
+        let is_copy = pair[0].action == Action::Load && pair[1].action == Action::Store;
+        is_copy && profile.visits[*index] >= CHAIN_TRIPS && pair.iter().all(|found| profile.changed_slots.contains(found.slot()))
+    });
+    let copies: Vec<_> = copies.map(|(index, _)| InsnId::new(index)).collect();
+    // Each extra trip needs a copy to carry it.
+    (trips >= CHAIN_TRIPS && 2 * copies.len() >= trips as usize).then(|| ShapeFinding {
+        shape: Shape::CopyChain,
+        lines: Lines::spanning(copies.iter().filter_map(|&copy| evidence.line(copy))),
+        text: format!(
+            "A loop copies {} locals one to another, so a new type gets one local further on each \
+             trip, and ASM goes round {trips} times. No order of visits helps.",
+            copies.len()
+        ),
+    })
+}

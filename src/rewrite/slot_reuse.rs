@@ -1,0 +1,194 @@
+//! Slot reuse: gives each web the lowest slot that is free wherever the web is needed.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use petgraph::unionfind::UnionFind;
+
+use super::Obstacle;
+use super::webs::{Web, WebId, Webs};
+use crate::classfile::debug::{self, Scope};
+use crate::classfile::opcode as op;
+use crate::classfile::write::{Edit, SlotMoves};
+use crate::classfile::{Body, CodeAttribute, InsnId, Method};
+use crate::dataflow::{Allowance, Halt, Meter};
+
+/// From this version on a JVM verifies with the stack map alone (§4.10).
+const FIRST_VERSION_WITHOUT_INFERENCE: u16 = 51;
+
+pub(super) struct Allocation {
+    webs: Webs,
+    /// By web.
+    slots: Vec<usize>,
+    /// `this` and the parameters stay below this, and nothing moves in beside them.
+    fixed: usize,
+    pub max_locals: usize,
+}
+
+/// Which references may take turns in one slot.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Company {
+    Any,
+    /// Only those that already shared this slot.
+    Former(u16),
+}
+
+#[derive(Debug, Clone, Default)]
+struct Slot {
+    /// The start and end of each range of points that is taken.
+    taken: BTreeMap<u32, u32>,
+    company: Option<Company>,
+}
+
+impl Slot {
+    fn admits(&self, web: &Web, company: Option<Company>) -> bool {
+        let is_free = |points: &Range<u32>| {
+            self.taken
+                .range(..points.end)
+                .next_back()
+                .is_none_or(|(_, &end)| end <= points.start)
+        };
+        self.company
+            .zip(company)
+            .is_none_or(|(present, new)| present == new)
+            && web.points.iter().all(is_free)
+    }
+}
+
+impl Allocation {
+    pub fn of(
+        method: Method<'_>,
+        body: &Body,
+        allowance: Allowance,
+        meter: &mut Meter,
+    ) -> Result<Self, Obstacle> {
+        let webs = Webs::find(body, &debug::scopes(body, method.pool())?, allowance, meter)?;
+        // A long that was stored across the last parameter stays too.
+        let mut fixed = body.parameter_slots();
+        let mut wide: Vec<_> = webs
+            .webs
+            .iter()
+            .filter(|web| web.words == 2)
+            .map(|web| usize::from(web.slot))
+            .collect();
+        wide.sort_unstable();
+        wide.into_iter()
+            .for_each(|slot| fixed += usize::from(slot + 1 == fixed));
+
+        // Without a stack map the JVM loads the classes of any two references that meet in a
+        // slot, even a dead one, and a class that is absent at run time would then be missed.
+        let infers_types = method.class.major_version < FIRST_VERSION_WITHOUT_INFERENCE
+            && body
+                .attributes_of(CodeAttribute::StackMapTable)
+                .next()
+                .is_none();
+        let is_lock = lock_webs(body, &webs);
+        let mut allocation = Self {
+            webs,
+            slots: Vec::new(),
+            fixed,
+            max_locals: fixed,
+        };
+        allocation.assign(|index| infers_types || is_lock[index], meter)?;
+        Ok(allocation)
+    }
+
+    fn assign(
+        &mut self,
+        keeps_company: impl Fn(usize) -> bool,
+        meter: &mut Meter,
+    ) -> Result<(), Halt> {
+        let mut slots: Vec<Slot> = Vec::new();
+        for (index, web) in self.webs.webs.iter().enumerate() {
+            if usize::from(web.slot) < self.fixed {
+                self.slots.push(web.slot.into());
+                continue;
+            }
+            let company = if keeps_company(index) {
+                Company::Former(web.slot)
+            } else {
+                Company::Any
+            };
+            let company = web.holds_references.then_some(company);
+            let words = usize::from(web.words);
+            let mut first = 0;
+            while !slots
+                .iter()
+                .skip(first)
+                .take(words)
+                .all(|slot| slot.admits(web, company))
+            {
+                meter.spend(4 * web.points.len())?;
+                first += 1;
+            }
+            slots.resize(slots.len().max(first + words), Slot::default());
+            for slot in &mut slots[first..first + words] {
+                slot.taken
+                    .extend(web.points.iter().map(|points| (points.start, points.end)));
+                slot.company = slot.company.or(company);
+            }
+            self.slots.push(self.fixed + first);
+        }
+        self.max_locals = self.fixed + slots.len();
+        Ok(())
+    }
+
+    /// `None` unless it needs fewer slots than the method has.
+    pub fn edit(&self, body: &Body) -> Option<Edit> {
+        let max_locals = u16::try_from(self.max_locals)
+            .ok()
+            .filter(|&fewer| fewer < body.max_locals)?;
+        let mut edit = Edit {
+            max_locals,
+            ..Edit::none(body)
+        };
+        for (index, instruction) in edit.instructions.iter_mut().flatten().enumerate() {
+            if let Some(web) = self.webs.accessed_by(InsnId::new(index)) {
+                instruction.set_slot(self.slots[web.index()] as u16);
+            }
+        }
+        Some(edit)
+    }
+}
+
+impl SlotMoves for Allocation {
+    fn slot_in(&self, scope: &Scope) -> Option<u16> {
+        Some(self.slots[self.webs.in_scope(scope)?.index()] as u16)
+    }
+
+    fn slots_before(&self, instruction: InsnId, slot: usize) -> Option<Range<usize>> {
+        if slot < self.fixed {
+            return Some(slot..self.fixed);
+        }
+        let web = self.webs.before(instruction, slot)?.index();
+        Some(self.slots[web]..self.slots[web] + usize::from(self.webs.webs[web].words))
+    }
+}
+
+/// For each web, whether it holds an object that is locked, or a copy of one.
+///
+/// HotSpot compiles a method only if it can pair its monitors, and it tells references that met
+/// at a join apart by their slot alone. A new neighbour could make two locks look like one.
+fn lock_webs(body: &Body, webs: &Webs) -> Vec<bool> {
+    let locked = webs.webs.len();
+    let mut related = UnionFind::<usize>::new(locked + 1);
+    // The web that the reference on top of the stack was last loaded from or stored to.
+    let mut on_stack: Option<WebId> = None;
+    for (id, instruction) in body.iter() {
+        let web = webs.accessed_by(id);
+        let same_object = match instruction.opcode {
+            op::ASTORE => web.map(WebId::index),
+            op::MONITORENTER | op::MONITOREXIT => Some(locked),
+            _ => None,
+        };
+        if let Some((from, to)) = on_stack.zip(same_object) {
+            related.union(from.index(), to);
+        }
+        on_stack = match instruction.opcode {
+            op::ALOAD | op::ASTORE => web,
+            op::DUP | op::CHECKCAST => on_stack,
+            _ => None,
+        };
+    }
+    (0..locked).map(|web| related.equiv(web, locked)).collect()
+}
