@@ -2,6 +2,8 @@
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
+// Profiles, anonymous copies and single passes are only reached from `diagnose`.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod asm;
 mod cfg;
@@ -10,6 +12,9 @@ mod dataflow;
 mod rewrite;
 
 // These serve the binary alone, and are no part of the library's interface.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod diagnose;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod input;

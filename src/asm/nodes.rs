@@ -71,6 +71,16 @@ impl Nodes {
         self.before[instruction.index()]
     }
 
+    /// Each instruction's position in ASM's list.
+    pub fn positions(&self) -> impl Iterator<Item = usize> {
+        self.before[..self.before.len() - 1]
+            .iter()
+            .scan(0, |next, &before| {
+                *next += before as usize + 1;
+                Some(*next - 1)
+            })
+    }
+
     pub fn has_label(&self, instruction: InsnId) -> bool {
         self.before(instruction) > 0
     }

@@ -55,8 +55,4 @@ impl ReversePostorder {
             self.ranks[node.index()] = rank as u32;
         }
     }
-
-    pub fn reaches(&self, node: NodeId) -> bool {
-        self.ranks[node.index()] != Self::UNREACHABLE
-    }
 }

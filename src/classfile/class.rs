@@ -24,9 +24,7 @@ pub struct Class<'a> {
     pub(crate) bytes: &'a [u8],
     pub(crate) pool: Pool<'a>,
     pub(crate) major_version: u16,
-    pub(crate) minor_version: u16,
     pub(crate) this_class: PoolIndex,
-    pub(crate) super_class: PoolIndex,
     pub(crate) raw_name: &'a [u8],
     /// Where the constant pool ends.
     pub(crate) pool_end: usize,
@@ -61,7 +59,7 @@ impl<'a> Class<'a> {
         }
         let mut reader = Reader::new(bytes);
         let header = (|| Some((reader.u32()?, reader.u16()?, reader.u16()?)))();
-        let (_, minor_version, major_version) = header.ok_or(Error::CutOff("header"))?;
+        let (_magic, _minor_version, major_version) = header.ok_or(Error::CutOff("header"))?;
         let pool = Pool::index(bytes, &mut reader)?;
         let pool_end = bytes.len() - reader.rest.len();
         let names = (|| {
@@ -72,14 +70,13 @@ impl<'a> Class<'a> {
                 reader.table::<1>()?,
             ))
         })();
-        let (_, this_class, super_class, _) = names.ok_or(Error::CutOff("list of supertypes"))?;
+        let (_access, this_class, _super_class, _interfaces) =
+            names.ok_or(Error::CutOff("list of supertypes"))?;
         let this_class = PoolIndex(this_class);
         let mut class = Self {
             bytes,
             major_version,
-            minor_version,
             this_class,
-            super_class: PoolIndex(super_class),
             raw_name: pool
                 .class_name(this_class)
                 .ok_or_else(|| dangling("the class's name"))?,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::reader::Reader;
 use super::type_annotations::{self, Target};
-use super::{Body, CodeAttribute, InsnId, InvalidCode, Kind, Pool, PoolIndex};
+use super::{Action, Body, CodeAttribute, InsnId, InvalidCode, Kind, Pool, PoolIndex};
 
 const CUT_OFF: InvalidCode = InvalidCode::new("a debug table is cut off");
 
@@ -67,6 +67,23 @@ pub(crate) struct Scope {
 }
 
 impl Scope {
+    /// The part in which the variable has a value. scalac starts a scope at the variable's first
+    /// store; taken at its word, that would need the slot all the way from the method's start.
+    pub fn assigned(self, body: &Body) -> Self {
+        let first = body.slice(self.start..self.end).first();
+        let initializes = first.is_some_and(|first| {
+            first.action == Action::Store && first.slot() == usize::from(self.slot)
+        });
+        Self {
+            start: if initializes {
+                self.start.next()
+            } else {
+                self.start
+            },
+            ..self
+        }
+    }
+
     pub fn new(body: &Body, range: &Range<usize>, slot: u16) -> Result<Self, InvalidCode> {
         Ok(Self {
             start: boundary(body, range.start)?,

@@ -10,8 +10,8 @@ use crate::classfile::{Class, InvalidCode, Method, PoolIndex};
 /// The classes that instructions yield without naming them, in the order of their ids.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Implied {
-    Object,
-    Throwable,
+    /// Id 0 is `Object`, to which different classes merge.
+    Throwable = 1,
     String,
     Class,
     MethodType,

@@ -23,16 +23,25 @@ pub(super) fn give(
         return Vec::new();
     }
     let mut advice = Vec::new();
-    let late = joins.iter().find(|group| group.kind == JoinKind::Unsets).filter(|_| has(Shape::LateArrivals).is_some());
+    let late = joins
+        .iter()
+        .find(|group| group.kind == JoinKind::Unsets)
+        .filter(|_| has(Shape::LateArrivals).is_some());
     // scalac gives every local a slot of its own, whatever its scope.
     let is_scala = evidence.is_written_in(".scala");
     if is_scala && late.is_some_and(|group| skips_by_goto(evidence, group)) {
         let text = "The late paths are `ifX next; goto far`, which is how scalac 2.12.9 translates patterns \
                     (scala/bug#11667). If that is your compiler, use 2.12.10 or later.";
-        advice.push(Advice { remedy: Remedy::ChangeCompiler, parts: Vec::new(), expected_cost: None, text: text.to_owned() });
+        advice.push(Advice {
+            remedy: Remedy::ChangeCompiler,
+            parts: Vec::new(),
+            expected_cost: None,
+            text: text.to_owned(),
+        });
     }
     if has(Shape::UnreusedLocals).is_some() && !is_scala {
-        advice.extend(cost_after(Passes::REUSE_SLOTS).and_then(|cost| narrow_scopes(evidence, cost)));
+        advice
+            .extend(cost_after(Passes::REUSE_SLOTS).and_then(|cost| narrow_scopes(evidence, cost)));
     }
     if let Some(chain) = has(Shape::CopyChain) {
         let text = format!(
@@ -40,12 +49,19 @@ pub(super) fn give(
              but from an expression of its declared type, so that the loop has no type left to change.",
             place(chain.lines)
         );
-        advice.push(Advice { remedy: Remedy::BreakCopyChain, parts: chain.lines.into_iter().collect(), expected_cost: None, text });
+        advice.push(Advice {
+            remedy: Remedy::BreakCopyChain,
+            parts: chain.lines.into_iter().collect(),
+            expected_cost: None,
+            text,
+        });
     } else if has(Shape::HandlerFanIn).is_some() {
         advice.push(split_nest(evidence));
     } else {
         // Joins, the code after each, and the locals that never give up their slots all shrink together.
-        let exponent = 1 + i32::from(late.is_some()) + i32::from(has(Shape::UnreusedLocals).is_some() || late.is_none());
+        let exponent = 1
+            + i32::from(late.is_some())
+            + i32::from(has(Shape::UnreusedLocals).is_some() || late.is_none());
         advice.push(split_sequence(evidence, late, exponent));
     }
     advice.extend(stop_inlining(evidence));
@@ -59,40 +75,83 @@ fn place(lines: Option<Lines>) -> String {
 /// Whether most late paths are a goto that a branch jumps over.
 fn skips_by_goto(evidence: &Evidence<'_>, group: &JoinGroup) -> bool {
     let body = &evidence.body;
-    let matching = group.joins.iter().map(|join| evidence.instruction_at(join.late_offset)).filter(|&late| {
-        let branch = &body[InsnId(late.0.saturating_sub(1))];
-        body[late].action == Action::Goto && branch.action == Action::Branch && branch.target() == late.next()
-    });
+    let matching = group
+        .joins
+        .iter()
+        .map(|join| evidence.instruction_at(join.late_offset))
+        .filter(|&late| {
+            let branch = &body[InsnId(late.0.saturating_sub(1))];
+            body[late].action == Action::Goto
+                && branch.action == Action::Branch
+                && branch.target() == late.next()
+        });
     2 * matching.count() > group.joins.len()
 }
 
 /// `None` unless reusing slots gains much.
 fn narrow_scopes(evidence: &Evidence<'_>, expected_cost: u64) -> Option<Advice> {
     let (body, webs) = (&evidence.body, evidence.webs.as_ref()?);
-    let is_brief = |points: &[std::ops::Range<u32>]| points.iter().map(ExactSizeIterator::len).sum::<usize>() < body.instructions.len() / 2;
-    let brief: Vec<_> = webs.webs.iter().filter(|web| usize::from(web.slot) >= body.parameter_slots() && is_brief(&web.points)).collect();
-    let bounds = |web: &Web| Some([web.points.first()?.start / 2, (web.points.last()?.end - 1) / 2].map(|at| InsnId(at as u16)));
+    let is_brief = |points: &[std::ops::Range<u32>]| {
+        points.iter().map(ExactSizeIterator::len).sum::<usize>() < body.instructions.len() / 2
+    };
+    let brief: Vec<_> = webs
+        .webs
+        .iter()
+        .filter(|web| usize::from(web.slot) >= body.parameter_slots() && is_brief(&web.points))
+        .collect();
+    let bounds = |web: &Web| {
+        Some(
+            [
+                web.points.first()?.start / 2,
+                (web.points.last()?.end - 1) / 2,
+            ]
+            .map(|at| InsnId(at as u16)),
+        )
+    };
     let example = |web: &&Web| {
         let [first, last] = bounds(web)?;
         let name = evidence.local_name(web.slot.into(), body.offset_of(last).into());
         let name = name.unwrap_or_else(|| format!("slot {}", web.slot));
-        Some(format!("{name} is only needed{}", evidence.lines(first..last.next()).map_or(" briefly".to_owned(), |lines| format!(" on {lines}"))))
+        Some(format!(
+            "{name} is only needed{}",
+            evidence
+                .lines(first..last.next())
+                .map_or(" briefly".to_owned(), |lines| format!(" on {lines}"))
+        ))
     };
-    let lines = Lines::spanning(brief.iter().filter_map(|web| bounds(web)).flatten().filter_map(|id| evidence.line(id)));
+    let lines = Lines::spanning(
+        brief
+            .iter()
+            .filter_map(|web| bounds(web))
+            .flatten()
+            .filter_map(|id| evidence.line(id)),
+    );
     let text = format!(
         "Declare each local{} in the smallest block that uses it, so that the compiler can reuse its slot: {}, and so on.",
         place(lines),
-        brief.iter().filter_map(example).take(2).collect::<Vec<_>>().join(", "),
+        brief
+            .iter()
+            .filter_map(example)
+            .take(2)
+            .collect::<Vec<_>>()
+            .join(", "),
     );
     let gains = !brief.is_empty() && 2 * expected_cost <= evidence.report.cost();
-    gains.then(|| Advice { remedy: Remedy::NarrowScopes, parts: lines.into_iter().collect(), expected_cost: Some(expected_cost), text })
+    gains.then(|| Advice {
+        remedy: Remedy::NarrowScopes,
+        parts: lines.into_iter().collect(),
+        expected_cost: Some(expected_cost),
+        text,
+    })
 }
 
 /// How many pieces, at most `most`, bring each under [`PIECE_COST`], and what they cost together,
 /// if cost grows with length to the power of `exponent`.
 fn pieces(evidence: &Evidence<'_>, exponent: i32, most: usize) -> (usize, u64) {
     let cost = evidence.report.cost() as f64;
-    let count = (2..most).find(|&count| cost / (count as f64).powi(exponent) <= PIECE_COST).unwrap_or(most.max(2));
+    let count = (2..most)
+        .find(|&count| cost / (count as f64).powi(exponent) <= PIECE_COST)
+        .unwrap_or(most.max(2));
     (count, (cost / (count as f64).powi(exponent - 1)) as u64)
 }
 
@@ -101,25 +160,49 @@ fn split_sequence(evidence: &Evidence<'_>, late: Option<&JoinGroup>, exponent: i
     let whole = late.map_or(InsnId(0)..body.end(), |group| region(evidence, group));
     // A join is a place where a statement ends. Without any, cut anywhere.
     let ends: Vec<_> = match late.filter(|group| group.joins.len() > 1) {
-        Some(group) => group.joins.iter().map(|join| evidence.instruction_at(join.offset)).collect(),
-        None => (whole.start.0..whole.end.0).map(|id| InsnId(id).next()).collect(),
+        Some(group) => group
+            .joins
+            .iter()
+            .map(|join| evidence.instruction_at(join.offset))
+            .collect(),
+        None => (whole.start.0..whole.end.0)
+            .map(|id| InsnId(id).next())
+            .collect(),
     };
     let (count, expected_cost) = pieces(evidence, exponent, ends.len());
     let mut start = whole.start;
-    let parts = ends.chunks(ends.len().div_ceil(count).max(1)).filter_map(|chunk| {
-        let end = *chunk.last()?;
-        evidence.lines(std::mem::replace(&mut start, end)..end)
-    });
+    let parts = ends
+        .chunks(ends.len().div_ceil(count).max(1))
+        .filter_map(|chunk| {
+            let end = *chunk.last()?;
+            evidence.lines(std::mem::replace(&mut start, end)..end)
+        });
     let parts: Vec<_> = parts.collect();
     let text = match Lines::spanning(parts.iter().flat_map(|part| [part.first, part.last])) {
         Some(lines) if lines.last - lines.first >= count as u32 => {
-            let first_few: Vec<_> = parts.iter().take(3).map(|part| format!("{}-{}", part.first, part.last)).collect();
+            let first_few: Vec<_> = parts
+                .iter()
+                .take(3)
+                .map(|part| format!("{}-{}", part.first, part.last))
+                .collect();
             let more = if parts.len() > 3 { ", and so on" } else { "" };
-            format!("Move {lines} into {} methods: {}{more}.", parts.len(), first_few.join(", "))
+            format!(
+                "Move {lines} into {} methods: {}{more}.",
+                parts.len(),
+                first_few.join(", ")
+            )
         }
-        lines => format!("Split the code{} evenly into {count} methods.", place(lines)),
+        lines => format!(
+            "Split the code{} evenly into {count} methods.",
+            place(lines)
+        ),
     };
-    Advice { remedy: Remedy::Split, parts, expected_cost: Some(expected_cost), text }
+    Advice {
+        remedy: Remedy::Split,
+        parts,
+        expected_cost: Some(expected_cost),
+        text,
+    }
 }
 
 /// A called method's instructions are not covered by its caller's handlers, so cut the nest by depth.
@@ -130,23 +213,46 @@ fn split_nest(evidence: &Evidence<'_>) -> Advice {
     let (count, expected_cost) = pieces(evidence, 3, deepest as usize);
     let levels = deepest.div_ceil(count as u32).max(1);
     let deeper_than = |depth| {
-        let inside = evidence.body.iter().filter(|(id, _)| depths[id.index()] > depth);
+        let inside = evidence
+            .body
+            .iter()
+            .filter(|(id, _)| depths[id.index()] > depth);
         Lines::spanning(inside.filter_map(|(id, _)| evidence.line(id)))
     };
-    let parts: Vec<_> = (levels..deepest).step_by(levels as usize).take(64).filter_map(deeper_than).collect();
-    let first = parts.first().map_or(String::new(), |lines| format!(", starting with the try block round {lines}"));
-    let text = format!("Move inner try blocks into methods of their own, so that no more than {levels} handlers cover any code{first}.");
-    Advice { remedy: Remedy::Split, parts, expected_cost: Some(expected_cost), text }
+    let parts: Vec<_> = (levels..deepest)
+        .step_by(levels as usize)
+        .take(64)
+        .filter_map(deeper_than)
+        .collect();
+    let first = parts.first().map_or(String::new(), |lines| {
+        format!(", starting with the try block round {lines}")
+    });
+    let text = format!(
+        "Move inner try blocks into methods of their own, so that no more than {levels} handlers cover any code{first}."
+    );
+    Advice {
+        remedy: Remedy::Split,
+        parts,
+        expected_cost: Some(expected_cost),
+        text,
+    }
 }
 
 fn stop_inlining(evidence: &Evidence<'_>) -> Option<Advice> {
     let functions = inlining::functions(evidence.method, &evidence.body);
-    let largest = functions.first().filter(|largest| 5 * largest.bytes >= evidence.report.size.bytes)?;
+    let largest = functions
+        .first()
+        .filter(|largest| 5 * largest.bytes >= evidence.report.size.bytes)?;
     let text = format!(
         "The {} copies of the inline function {} are {}% of the method. Call it through a function that is not inline.",
         largest.copies,
         largest.name,
         100 * largest.bytes / evidence.report.size.bytes,
     );
-    Some(Advice { remedy: Remedy::StopInlining, parts: Vec::new(), expected_cost: None, text })
+    Some(Advice {
+        remedy: Remedy::StopInlining,
+        parts: Vec::new(),
+        expected_cost: None,
+        text,
+    })
 }

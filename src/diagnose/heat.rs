@@ -26,8 +26,19 @@ pub(super) fn strip(evidence: &Evidence<'_>, joins: &[JoinGroup]) -> Vec<Heat> {
     for (id, instruction) in evidence.body.iter() {
         let offset = u32::from(instruction.offset);
         let line = evidence.line(id).or(first_line);
-        let block = || evidence.cfg.as_ref().and_then(|cfg| cfg.block_at(offset)).map_or(offset / 64, |block| block.index() as u32);
-        let cell = cells.entry(line.unwrap_or_else(block)).or_insert(Heat { line, offset, visits: 0, join_slots: 0 });
+        let block = || {
+            evidence
+                .cfg
+                .as_ref()
+                .and_then(|cfg| cfg.block_at(offset))
+                .map_or(offset / 64, |block| block.index() as u32)
+        };
+        let cell = cells.entry(line.unwrap_or_else(block)).or_insert(Heat {
+            line,
+            offset,
+            visits: 0,
+            join_slots: 0,
+        });
         cell.visits = cell.visits.max(evidence.profile.visits[id.index()]);
         cell.join_slots += join_slots.get(&offset).unwrap_or(&0);
     }
@@ -45,17 +56,30 @@ pub(super) fn hot_region(evidence: &Evidence<'_>, joins: &[JoinGroup]) -> HotReg
     let shown = visits.len().min(MAX_BLOCKS);
     let heat = |window: &[u32]| window.iter().copied().map(u64::from).sum::<u64>();
     // Of equally hot stretches, the first.
-    let before = visits.windows(shown).enumerate().rev().max_by_key(|(_, window)| heat(window)).map_or(0, |(start, _)| start);
+    let before = visits
+        .windows(shown)
+        .enumerate()
+        .rev()
+        .max_by_key(|(_, window)| heat(window))
+        .map_or(0, |(start, _)| start);
     let blocks = graph.node_indices().skip(before).take(shown).map(|block| {
         let offsets = graph[block].offsets.clone();
-        let edges = graph.edges(block).map(|edge| (edge.target().index(), *edge.weight() != EdgeKind::Normal));
+        let edges = graph
+            .edges(block)
+            .map(|edge| (edge.target().index(), *edge.weight() != EdgeKind::Normal));
         HotBlock {
-            lines: evidence.lines(evidence.instruction_at(offsets.start)..evidence.instruction_at(offsets.end)),
+            lines: evidence.lines(
+                evidence.instruction_at(offsets.start)..evidence.instruction_at(offsets.end),
+            ),
             visits: visits[block.index()],
             is_guilty: join_slots.contains_key(&offsets.start),
             successors: edges.collect(),
             offsets,
         }
     });
-    HotRegion { blocks: blocks.collect(), before, after: visits.len() - before - shown }
+    HotRegion {
+        blocks: blocks.collect(),
+        before,
+        after: visits.len() - before - shown,
+    }
 }

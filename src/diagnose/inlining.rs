@@ -11,9 +11,16 @@ use crate::Method;
 use crate::classfile::{Body, CodeAttribute, debug, pool};
 
 pub(super) fn functions(method: Method<'_>, body: &Body) -> Vec<InlinedFunction> {
-    let tables = body.attributes_of(CodeAttribute::Variables).filter_map(|table| debug::variables(table).ok());
+    let tables = body
+        .attributes_of(CodeAttribute::Variables)
+        .filter_map(|table| debug::variables(table).ok());
     let mut markers: Vec<_> = (tables.flatten())
-        .filter_map(|variable| Some((method.pool().utf8(variable.name)?.strip_prefix(b"$i$")?, variable.range)))
+        .filter_map(|variable| {
+            Some((
+                method.pool().utf8(variable.name)?.strip_prefix(b"$i$")?,
+                variable.range,
+            ))
+        })
         .filter(|(_, range)| range.end <= body.code.len())
         .collect();
     markers.sort_by_key(|(_, range)| (range.start, Reverse(range.end)));
@@ -22,7 +29,10 @@ pub(super) fn functions(method: Method<'_>, body: &Body) -> Vec<InlinedFunction>
     let mut own_bytes: Vec<_> = markers.iter().map(|(_, range)| range.len()).collect();
     let mut open: Vec<usize> = Vec::new();
     for (index, (_, range)) in markers.iter().enumerate() {
-        while open.pop_if(|outer| markers[*outer].1.end < range.end).is_some() {}
+        while open
+            .pop_if(|outer| markers[*outer].1.end < range.end)
+            .is_some()
+        {}
         if let Some(&outer) = open.last() {
             own_bytes[outer] = own_bytes[outer].saturating_sub(range.len());
         }
@@ -32,14 +42,25 @@ pub(super) fn functions(method: Method<'_>, body: &Body) -> Vec<InlinedFunction>
     let mut totals: BTreeMap<&[u8], (u32, u32)> = BTreeMap::new();
     for ((marker, _), bytes) in markers.iter().zip(own_bytes) {
         // Newer compilers number the scopes after a backslash.
-        let name = marker.strip_prefix(b"f$").and_then(|name| name.split(|&byte| byte == b'\\').next());
+        let name = marker
+            .strip_prefix(b"f$")
+            .and_then(|name| name.split(|&byte| byte == b'\\').next());
         // An inline function's own method has its marker too.
         if let Some(name) = name.filter(|&name| name != method.entry.name) {
             let (copies, total) = totals.entry(name).or_default();
-            (*copies, *total) = (*copies + 1, total.saturating_add(bytes as u32).min(body.code.len() as u32));
+            (*copies, *total) = (
+                *copies + 1,
+                total
+                    .saturating_add(bytes as u32)
+                    .min(body.code.len() as u32),
+            );
         }
     }
-    let function = |(name, (copies, bytes))| InlinedFunction { name: pool::text(name).into_owned(), copies, bytes };
+    let function = |(name, (copies, bytes))| InlinedFunction {
+        name: pool::text(name).into_owned(),
+        copies,
+        bytes,
+    };
     let mut functions: Vec<_> = totals.into_iter().map(function).collect();
     functions.sort_by_key(|function| Reverse(function.bytes));
     functions

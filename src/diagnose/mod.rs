@@ -7,9 +7,11 @@ mod heat;
 mod inlining;
 mod joins;
 mod listing;
+mod repro;
 mod shape;
 
 pub use explanation::*;
+pub use repro::Repro;
 pub use shape::Shape;
 
 use self::evidence::Evidence;
@@ -22,7 +24,9 @@ pub fn shape_of(method: Method<'_>, replayer: &mut Replayer) -> Shape {
     let mut state = ClassState::new(method.class, replayer.options);
     let report = replayer.measure(method, method.code_attribute(), &mut state);
     Evidence::gather(method, &report, replayer).map_or(Shape::Unknown, |evidence| {
-        shape::decide(&evidence, &joins::group(&evidence)).first().map_or(Shape::Unknown, |found| found.shape)
+        shape::decide(&evidence, &joins::group(&evidence))
+            .first()
+            .map_or(Shape::Unknown, |found| found.shape)
     })
 }
 
@@ -47,7 +51,10 @@ pub fn explain(method: Method<'_>, replayer: &mut Replayer) -> Option<Explanatio
         inlined: inlining::functions(method, &evidence.body),
         heat: heat::strip(&evidence, &joins),
         graph: heat::hot_region(&evidence, &joins),
-        fix: FixGain { cost: fixed.as_ref().ok().copied(), reason: fixed.err().map(|obstacle| obstacle.to_string()) },
+        fix: FixGain {
+            cost: fixed.as_ref().ok().copied(),
+            reason: fixed.err().map(|obstacle| obstacle.to_string()),
+        },
         shapes,
         joins,
         advice,

@@ -28,28 +28,50 @@ impl Repro {
     /// Copies `method`, and replays both.
     pub fn of(method: Method<'_>, options: Options) -> Result<Self, Error> {
         let mut replayer = Replayer::new(options);
-        let original = replayer.measure(method, method.code_attribute(), &mut ClassState::new(method.class, options));
+        let original = replayer.measure(
+            method,
+            method.code_attribute(),
+            &mut ClassState::new(method.class, options),
+        );
         let bytes = anonymous_copy(method)?;
         let copy = replayer.analyze(&Class::parse(&bytes)?).methods.pop();
-        Ok(Self { copy: copy.ok_or_else(|| Error::Corrupt("the copy has no method".into()))?, original, bytes })
+        Ok(Self {
+            copy: copy.ok_or_else(|| Error::Corrupt("the copy has no method".into()))?,
+            original,
+            bytes,
+        })
     }
 
     /// Whether every size and count of the copy is that of the original.
     pub fn is_faithful(&self) -> bool {
         let (original, copy) = (&self.original, &self.copy);
-        (original.size, &original.analyzer, &original.writer) == (copy.size, &copy.analyzer, &copy.writer)
+        (original.size, &original.analyzer, &original.writer)
+            == (copy.size, &copy.analyzer, &copy.writer)
     }
 
     /// Writes [`Repro::FILES`] into `folder`. Other content under those names is only replaced with `force`.
     pub fn save(&self, folder: &Path, force: bool) -> io::Result<()> {
-        let at = |path: &Path, error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", path.display()));
-        let files = Self::FILES.map(|name| folder.join(name)).into_iter().zip([&self.bytes[..], RUNNER.as_bytes()]);
+        let at = |path: &Path, error: io::Error| {
+            io::Error::new(error.kind(), format!("{}: {error}", path.display()))
+        };
+        let files = Self::FILES
+            .map(|name| folder.join(name))
+            .into_iter()
+            .zip([&self.bytes[..], RUNNER.as_bytes()]);
         for (path, content) in files.clone() {
-            if !force && path.symlink_metadata().is_ok() && !fs::read(&path).is_ok_and(|old| old == content) {
-                return Err(at(&path, io::Error::other("exists with other content; --force replaces it")));
+            if !force
+                && path.symlink_metadata().is_ok()
+                && !fs::read(&path).is_ok_and(|old| old == content)
+            {
+                return Err(at(
+                    &path,
+                    io::Error::other("exists with other content; --force replaces it"),
+                ));
             }
         }
         fs::create_dir_all(folder).map_err(|error| at(folder, error))?;
-        files.into_iter().try_for_each(|(path, content)| write_atomically(&path, content).map_err(|error| at(&path, error)))
+        files.into_iter().try_for_each(|(path, content)| {
+            write_atomically(&path, content).map_err(|error| at(&path, error))
+        })
     }
 }

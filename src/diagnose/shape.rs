@@ -56,42 +56,74 @@ impl Serialize for Shape {
 }
 
 pub(super) fn decide(evidence: &Evidence<'_>, joins: &[JoinGroup]) -> Vec<ShapeFinding> {
-    let finding = |shape, text: &str| ShapeFinding { shape, lines: None, text: text.to_owned() };
+    let finding = |shape, text: &str| ShapeFinding {
+        shape,
+        lines: None,
+        text: text.to_owned(),
+    };
     let report = evidence.report;
     if report.cost() < MethodReport::WARNING_COST && report.is_exact() {
-        return vec![finding(Shape::Healthy, "ASM gets through this method quickly. Nothing needs to change.")];
+        return vec![finding(
+            Shape::Healthy,
+            "ASM gets through this method quickly. Nothing needs to change.",
+        )];
     }
     let repeats_little = evidence.percent(evidence.repeated_slots) < MAIN_PERCENT;
-    let main = handler_fan_in(evidence).or_else(|| copy_chain(evidence, joins)).or_else(|| late_arrivals(evidence, joins));
+    let main = handler_fan_in(evidence)
+        .or_else(|| copy_chain(evidence, joins))
+        .or_else(|| late_arrivals(evidence, joins));
     let unreused = unreused_locals(evidence);
     let main = main.or_else(|| match (repeats_little && report.is_exact(), &unreused) {
         (true, Some(_)) => None,
-        (true, None) => Some(finding(Shape::Large, "Little is analyzed twice. The method is merely large, and so are its frames.")),
-        (false, _) if report.is_exact() => Some(finding(Shape::Unknown, "Much is analyzed again, but none of the known shapes accounts for it.")),
-        (false, _) => Some(finding(Shape::Unknown, "The budget ran out before a shape showed.")),
+        (true, None) => Some(finding(
+            Shape::Large,
+            "Little is analyzed twice. The method is merely large, and so are its frames.",
+        )),
+        (false, _) if report.is_exact() => Some(finding(
+            Shape::Unknown,
+            "Much is analyzed again, but none of the known shapes accounts for it.",
+        )),
+        (false, _) => Some(finding(
+            Shape::Unknown,
+            "The budget ran out before a shape showed.",
+        )),
     });
     main.into_iter().chain(unreused).collect()
 }
 
 fn late_arrivals(evidence: &Evidence<'_>, joins: &[JoinGroup]) -> Option<ShapeFinding> {
-    let group = joins.iter().find(|group| group.kind == JoinKind::Unsets && group.percent >= MAIN_PERCENT)?;
+    let group = joins
+        .iter()
+        .find(|group| group.kind == JoinKind::Unsets && group.percent >= MAIN_PERCENT)?;
     let text = "A path that sets locals reaches a join before one that does not. The late path unsets \
                 them, and all the code after the join is analyzed again.";
-    Some(ShapeFinding { shape: Shape::LateArrivals, lines: evidence.lines(region(evidence, group)), text: text.to_owned() })
+    Some(ShapeFinding {
+        shape: Shape::LateArrivals,
+        lines: evidence.lines(region(evidence, group)),
+        text: text.to_owned(),
+    })
 }
 
 /// From where the paths to the group's first join part, to its last join.
 pub(super) fn region(evidence: &Evidence<'_>, group: &JoinGroup) -> std::ops::Range<InsnId> {
-    let start = |join: Option<&super::Join>| evidence.instruction_at(join.map_or(0, |join| join.offset));
+    let start =
+        |join: Option<&super::Join>| evidence.instruction_at(join.map_or(0, |join| join.offset));
     let first = start(group.joins.first());
     evidence.fork_before(first).min(first)..start(group.joins.last())
 }
 
 fn unreused_locals(evidence: &Evidence<'_>) -> Option<ShapeFinding> {
     let slots = evidence.report.size.max_locals;
-    let live = evidence.most_live.filter(|&live| slots >= UNUSED_FACTOR * live.max(UNUSED_FACTOR))?;
-    let text = format!("Every frame holds {slots} locals, though no more than {live} are needed at once.");
-    Some(ShapeFinding { shape: Shape::UnreusedLocals, lines: None, text })
+    let live = evidence
+        .most_live
+        .filter(|&live| slots >= UNUSED_FACTOR * live.max(UNUSED_FACTOR))?;
+    let text =
+        format!("Every frame holds {slots} locals, though no more than {live} are needed at once.");
+    Some(ShapeFinding {
+        shape: Shape::UnreusedLocals,
+        lines: None,
+        text,
+    })
 }
 
 /// For each instruction, how many handlers cover it.
@@ -111,24 +143,48 @@ pub(super) fn handler_depths(evidence: &Evidence<'_>) -> Vec<u32> {
 fn handler_fan_in(evidence: &Evidence<'_>) -> Option<ShapeFinding> {
     let depths = handler_depths(evidence);
     // One handler round a method that is costly anyway takes half of the work, but is not its cause.
-    let deepest = depths.iter().copied().max().filter(|&deepest| deepest > 3)?;
-    let percent = Some(evidence.percent(evidence.handler_slots)).filter(|&percent| percent >= 80)?;
-    let covered = evidence.body.iter().filter(|(id, _)| depths[id.index()] > 0);
+    let deepest = depths
+        .iter()
+        .copied()
+        .max()
+        .filter(|&deepest| deepest > 3)?;
+    let percent =
+        Some(evidence.percent(evidence.handler_slots)).filter(|&percent| percent >= 80)?;
+    let covered = evidence
+        .body
+        .iter()
+        .filter(|(id, _)| depths[id.index()] > 0);
     let text = format!(
         "Each instruction is merged into every handler that covers it, and up to {deepest} do. That \
          is {percent}% of the work."
     );
-    Some(ShapeFinding { shape: Shape::HandlerFanIn, lines: Lines::spanning(covered.filter_map(|(id, _)| evidence.line(id))), text })
+    Some(ShapeFinding {
+        shape: Shape::HandlerFanIn,
+        lines: Lines::spanning(covered.filter_map(|(id, _)| evidence.line(id))),
+        text,
+    })
 }
 
 fn copy_chain(evidence: &Evidence<'_>, joins: &[JoinGroup]) -> Option<ShapeFinding> {
     let Evidence { body, profile, .. } = evidence;
-    let group = joins.iter().find(|group| group.kind == JoinKind::Loop && group.percent >= MAIN_PERCENT)?;
-    let trips = profile.visits[evidence.instruction_at(group.joins[group.typical].offset).index()];
-    let copies = body.instructions.windows(2).enumerate().filter(|(index, pair)| {
-        let is_copy = pair[0].action == Action::Load && pair[1].action == Action::Store;
-        is_copy && profile.visits[*index] >= CHAIN_TRIPS && pair.iter().all(|found| profile.changed_slots.contains(found.slot()))
-    });
+    let group = joins
+        .iter()
+        .find(|group| group.kind == JoinKind::Loop && group.percent >= MAIN_PERCENT)?;
+    let trips = profile.visits[evidence
+        .instruction_at(group.joins[group.typical].offset)
+        .index()];
+    let copies = body
+        .instructions
+        .windows(2)
+        .enumerate()
+        .filter(|(index, pair)| {
+            let is_copy = pair[0].action == Action::Load && pair[1].action == Action::Store;
+            is_copy
+                && profile.visits[*index] >= CHAIN_TRIPS
+                && pair
+                    .iter()
+                    .all(|found| profile.changed_slots.contains(found.slot()))
+        });
     let copies: Vec<_> = copies.map(|(index, _)| InsnId::new(index)).collect();
     // Each extra trip needs a copy to carry it.
     (trips >= CHAIN_TRIPS && 2 * copies.len() >= trips as usize).then(|| ShapeFinding {

@@ -14,8 +14,14 @@ const FIGURES_WIDTH: usize = 44;
 /// The costliest methods that were tried, then the totals.
 pub fn write(out: &mut dyn Write, repairs: &Repairs, dry_run: bool) -> io::Result<()> {
     if !repairs.listed.is_empty() {
-        writeln!(out, "{HEADING}BEFORE  AFTER        GAIN           LOCALS  METHOD{HEADING:#}")?;
-        repairs.listed.iter().try_for_each(|repair| write_row(out, repair))?;
+        writeln!(
+            out,
+            "{HEADING}BEFORE  AFTER        GAIN           LOCALS  METHOD{HEADING:#}"
+        )?;
+        repairs
+            .listed
+            .iter()
+            .try_for_each(|repair| write_row(out, repair))?;
         writeln!(out)?;
     }
     let methods = |count| counted(count, "method", "methods");
@@ -23,9 +29,19 @@ pub fn write(out: &mut dyn Write, repairs: &Repairs, dry_run: bool) -> io::Resul
         return writeln!(out, "No method needs rewriting.");
     }
     let verb = if dry_run { "Would rewrite" } else { "Rewrote" };
-    write!(out, "{verb} {} in {}", methods(repairs.rewritten), counted(repairs.classes, "class", "classes"))?;
+    write!(
+        out,
+        "{verb} {} in {}",
+        methods(repairs.rewritten),
+        counted(repairs.classes, "class", "classes")
+    )?;
     if repairs.rewritten > 0 {
-        write!(out, ", for a cost of {} instead of {}", compact(repairs.cost_after), compact(repairs.cost_before))?;
+        write!(
+            out,
+            ", for a cost of {} instead of {}",
+            compact(repairs.cost_after),
+            compact(repairs.cost_before)
+        )?;
     }
     match repairs.left_alone {
         0 => writeln!(out, "."),
@@ -43,9 +59,24 @@ fn write_row(out: &mut dyn Write, Repair { before, after }: &Repair) -> io::Resu
         ),
         Err(_) => ("-".to_owned(), "-".to_owned(), locals),
     };
-    let was = format!("{}{}", if before.is_exact() { "" } else { ">" }, compact(before.cost));
-    let name = names::method_within(&before.class, &before.method, &before.descriptor, PAGE - FIGURES_WIDTH);
+    let was = format!(
+        "{}{}",
+        if before.is_exact() { "" } else { ">" },
+        compact(before.cost)
+    );
+    let name = names::method_within(
+        &before.class,
+        &before.method,
+        &before.descriptor,
+        PAGE - FIGURES_WIDTH,
+    );
     writeln!(out, "{was:>6} {cost:>6} {gain:>11} {locals:>16}  {name}")?;
-    let reason = after.as_ref().err().map(|reason| shorten(&terminal(&format!("left alone: {reason}")), PAGE - 2));
-    [table::place(before, PAGE - 2)].into_iter().chain(reason).try_for_each(|detail| writeln!(out, "  {DETAIL}{detail}{DETAIL:#}"))
+    let reason = after
+        .as_ref()
+        .err()
+        .map(|reason| shorten(&terminal(&format!("left alone: {reason}")), PAGE - 2));
+    [table::place(before, PAGE - 2)]
+        .into_iter()
+        .chain(reason)
+        .try_for_each(|detail| writeln!(out, "  {DETAIL}{detail}{DETAIL:#}"))
 }

@@ -6,6 +6,9 @@ use serde::Serialize;
 use serde_json::ser::{Formatter, PrettyFormatter, Serializer};
 
 use super::escape::is_unsafe;
+use crate::AsmVersion;
+use crate::diagnose::Explanation;
+use crate::survey::Record;
 
 /// Writes a value on one line.
 pub fn write_line(out: &mut (impl Write + ?Sized), value: &impl Serialize) -> io::Result<()> {
@@ -15,6 +18,32 @@ pub fn write_line(out: &mut (impl Write + ?Sized), value: &impl Serialize) -> io
 /// Writes a value as an indented document.
 pub fn write_document(out: &mut (impl Write + ?Sized), value: &impl Serialize) -> io::Result<()> {
     write_with(out, value, PrettyFormatter::new())
+}
+
+/// Writes the document of `explain`: the method's record, with the explanation's fields beside it.
+pub fn write_explanation(
+    out: &mut dyn Write,
+    asm: AsmVersion,
+    method: &Record,
+    explanation: &Explanation,
+) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Document<'a> {
+        format_version: u32,
+        asm: String,
+        method: &'a Record,
+        #[serde(flatten)]
+        explanation: &'a Explanation,
+    }
+    write_document(
+        out,
+        &Document {
+            format_version: 1,
+            asm: asm.to_string(),
+            method,
+            explanation,
+        },
+    )
 }
 
 fn write_with(

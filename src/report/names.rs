@@ -2,10 +2,11 @@
 
 use super::columns::{shorten, width};
 use super::escape::terminal;
+use crate::survey::{parameter_names, simple_name};
 
 /// `demo/Router$`, `route` and `(Ljava/lang/Object;[I)I` give `demo.Router$.route(Object, int[])`.
 pub fn method(class: &str, name: &str, descriptor: &str) -> String {
-    let parameters = parameters(descriptor).map_or(descriptor.to_owned(), |list| {
+    let parameters = parameter_names(descriptor).map_or(descriptor.to_owned(), |list| {
         format!("({})", list.join(", "))
     });
     terminal(&format!("{}.{name}{parameters}", class.replace('/', "."))).into_owned()
@@ -14,11 +15,16 @@ pub fn method(class: &str, name: &str, descriptor: &str) -> String {
 /// The fullest form of [`method`] that fits: first the package goes, then the parameters, then the
 /// middle of what is left.
 pub fn method_within(class: &str, name: &str, descriptor: &str, columns: usize) -> String {
-    [class, simple(class)]
+    [class, simple_name(class)]
         .map(|class| method(class, name, descriptor))
         .into_iter()
         .find(|text| width(text) <= columns)
-        .unwrap_or_else(|| shorten(&terminal(&format!("{}.{name}", simple(class))), columns))
+        .unwrap_or_else(|| {
+            shorten(
+                &terminal(&format!("{}.{name}", simple_name(class))),
+                columns,
+            )
+        })
 }
 
 /// `demo/Router.scala:207`, with whichever parts are known.
@@ -28,40 +34,6 @@ pub fn position(source: Option<&str>, line: Option<u32>) -> Option<String> {
         (Some(source), None) => Some(source.into_owned()),
         (None, line) => line.map(|line| format!("line {line}")),
     }
-}
-
-fn simple(class: &str) -> &str {
-    class.rsplit('/').next().unwrap_or(class)
-}
-
-/// `None` if the descriptor is malformed (JVMS 4.3.3).
-fn parameters(descriptor: &str) -> Option<Vec<String>> {
-    let mut rest = descriptor.strip_prefix('(')?;
-    let mut list = Vec::new();
-    while !rest.starts_with(')') {
-        let element = rest.trim_start_matches('[');
-        let brackets = "[]".repeat(rest.len() - element.len());
-        let (tag, after) = element.split_at_checked(1)?;
-        rest = after;
-        let name = match tag {
-            "B" => "byte",
-            "C" => "char",
-            "D" => "double",
-            "F" => "float",
-            "I" => "int",
-            "J" => "long",
-            "S" => "short",
-            "Z" => "boolean",
-            "L" => {
-                let (class, after) = rest.split_once(';')?;
-                rest = after;
-                simple(class)
-            }
-            _ => return None,
-        };
-        list.push(format!("{name}{brackets}"));
-    }
-    Some(list)
 }
 
 #[cfg(test)]

@@ -73,7 +73,7 @@ fn write_rows(out: &mut dyn Write, methods: &[Record]) -> io::Result<()> {
     Ok(())
 }
 
-fn status(record: &Record) -> (&'static str, Style) {
+pub(super) fn status(record: &Record) -> (&'static str, Style) {
     match record.cost {
         MethodReport::ERROR_COST.. => ("explodes", ERROR),
         MethodReport::WARNING_COST.. => ("costly", WARNING),
@@ -107,7 +107,7 @@ fn figures(record: &Record) -> [String; 7] {
 }
 
 /// `demo/Router.scala:207 in lib/app.jar`: the origin goes without the class's own path.
-fn place(record: &Record, room: usize) -> String {
+pub(super) fn place(record: &Record, room: usize) -> String {
     let holder = record
         .origin
         .strip_suffix(".class")
@@ -126,6 +126,17 @@ fn place(record: &Record, room: usize) -> String {
         "{position} in {}",
         shorten(&origin, room - width(&position))
     )
+}
+
+/// One line that tells a method from others with a like name, in a form that selects it.
+pub fn candidate(record: &Record) -> String {
+    let name = format!(
+        "{}.{}{}",
+        record.class.replace('/', "."),
+        record.method,
+        record.descriptor
+    );
+    format!("{:>6}  {name}  in {}", compact(record.cost), record.origin)
 }
 
 fn write_summary(out: &mut dyn Write, document: &Document) -> io::Result<()> {

@@ -298,7 +298,7 @@ impl<'a, 'class> Workshop<'a, 'class> {
 
 fn nothing_to_do(body: &Body) -> String {
     format!(
-        "no jump can be straightened, and all {} local slots are in use or in a debug range at once",
+        "no jump to straighten, and all {} slots are live or in a debug range at once",
         body.max_locals
     )
 }

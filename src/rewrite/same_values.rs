@@ -79,7 +79,7 @@ pub(super) fn check(
     let variables: Vec<_> = old_scopes
         .iter()
         .zip(&new_scopes)
-        .map(|((was, _), &(is, _))| (usize::from(was.slot), is))
+        .map(|((was, _), &(is, _))| (usize::from(was.slot), is.assigned(new.body)))
         .collect();
 
     let cuts = variables

@@ -63,22 +63,17 @@ impl Webs {
         meter: &mut Meter,
     ) -> Result<Self, Halt> {
         let frames = StackMap::of(body).filter_map(|entry| body.instruction_at(entry.ok()?.offset));
-        let cuts = scopes
-            .iter()
-            .flat_map(|(scope, _)| [scope.start, scope.end])
+        let assigned = scopes.iter().map(|(scope, _)| scope.assigned(body));
+        let cuts = assigned
+            .clone()
+            .flat_map(|scope| [scope.start, scope.end])
             .chain(frames);
         let blocks = Blocks::basic(body, cuts, allowance.max_edges()).ok_or(Halt::OutOfBudget)?;
         let slots = scopes
             .iter()
             .map(|(scope, _)| usize::from(scope.slot) + 1)
             .fold(body.slots_named, usize::max);
-        let liveness = Liveness::solve(
-            body,
-            &blocks,
-            scopes.iter().map(|&(scope, _)| scope),
-            slots,
-            meter,
-        )?;
+        let liveness = Liveness::solve(body, &blocks, assigned, slots, meter)?;
 
         let mut found = Self {
             webs: Vec::new(),
@@ -110,7 +105,7 @@ impl Webs {
             found.follow_block(body, block, &liveness, &mut current, &mut joined, meter)?;
         }
         for &(scope, _) in scopes {
-            found.join_scope(scope, &mut joined, meter)?;
+            found.join_scope(body, scope, &mut joined, meter)?;
         }
         found.gather(body, scopes, joined);
         Ok(found)
@@ -166,6 +161,7 @@ impl Webs {
 
     fn join_scope(
         &mut self,
+        body: &Body,
         scope: Scope,
         joined: &mut UnionFind<usize>,
         meter: &mut Meter,
@@ -173,14 +169,17 @@ impl Webs {
         if self.scoped.contains_key(&scope) {
             return Ok(());
         }
-        let covered =
-            self.blocks.block_of(scope.start).index()..self.blocks.block_of(scope.end).index();
+        let start = scope.assigned(body).start;
+        let covered = self.blocks.block_of(start).index()..self.blocks.block_of(scope.end).index();
         meter.spend(8 * covered.len())?;
         let pieces: Vec<_> = covered
             .filter_map(|block| self.entering_piece(NodeId::new(block), scope.slot.into()))
             .collect();
         // A variable with an empty range still needs a slot to name.
-        let first = pieces.first().copied().unwrap_or_else(|| {
+        let store = (start > scope.start)
+            .then(|| self.accessed[scope.start.index()])
+            .flatten();
+        let first = store.or(pieces.first().copied()).unwrap_or_else(|| {
             let point = 2 * u32::from(scope.start.0);
             self.pieces.push(Piece {
                 slot: scope.slot,

@@ -97,6 +97,6 @@ impl Record {
     }
 }
 
-pub(super) fn waste(merges: u64, ordered_merges: u64) -> f64 {
+pub(crate) fn waste(merges: u64, ordered_merges: u64) -> f64 {
     merges.max(1) as f64 / ordered_merges.max(1) as f64
 }

@@ -35,27 +35,46 @@ impl From<String> for Selector {
         let (name, parameters) = text.split_at(text.find('(').unwrap_or(text.len()));
         let name = name.trim().replace("::", ".").replace(['/', '#'], ".");
         let parameters = (!parameters.is_empty()).then(|| parameters.replace(' ', ""));
-        Self { name, parameters, text }
+        Self {
+            name,
+            parameters,
+            text,
+        }
     }
 }
 
 impl Selector {
     fn fit(&self, class: &str, method: &str, descriptor: &str) -> Option<Fit> {
         let class = class.replace('/', ".");
-        let plain = |name: &str| name.replace("$.", ".").trim_end_matches('$').replace('$', ".");
+        let plain = |name: &str| {
+            name.replace("$.", ".")
+                .trim_end_matches('$')
+                .replace('$', ".")
+        };
         let (full, wanted) = (format!("{class}.{method}"), plain(&self.name));
-        let ends_with = |name: &str, end: &str| name.strip_suffix(end).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
-        let names_method = |full: &str, wanted: &str| ends_with(full, wanted) && wanted.len() >= plain(method).len();
+        let ends_with = |name: &str, end: &str| {
+            name.strip_suffix(end)
+                .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+        };
+        let names_method = |full: &str, wanted: &str| {
+            ends_with(full, wanted) && wanted.len() >= plain(method).len()
+        };
         let fit = match () {
             () if full == self.name => Fit::Exact,
             () if names_method(&plain(&full), &wanted) => Fit::Method,
             () if ends_with(&plain(&class), &wanted) => Fit::Class,
-            () if names_method(&plain(&full).to_lowercase(), &wanted.to_lowercase()) => Fit::MethodIgnoringCase,
-            () if ends_with(&plain(&class).to_lowercase(), &wanted.to_lowercase()) => Fit::ClassIgnoringCase,
+            () if names_method(&plain(&full).to_lowercase(), &wanted.to_lowercase()) => {
+                Fit::MethodIgnoringCase
+            }
+            () if ends_with(&plain(&class).to_lowercase(), &wanted.to_lowercase()) => {
+                Fit::ClassIgnoringCase
+            }
             () => return None,
         };
-        let readable = || super::parameter_names(descriptor).map(|names| format!("({})", names.join(",")));
-        let takes = |wanted: &String| descriptor.starts_with(wanted) || readable().as_ref() == Some(wanted);
+        let readable =
+            || super::parameter_names(descriptor).map(|names| format!("({})", names.join(",")));
+        let takes =
+            |wanted: &String| descriptor.starts_with(wanted) || readable().as_ref() == Some(wanted);
         self.parameters.as_ref().is_none_or(takes).then_some(fit)
     }
 }
@@ -71,13 +90,18 @@ pub struct Selected {
 impl Selected {
     /// Keeps the class file of a method that was just surveyed.
     pub fn new(class: &Surveyed<'_>, record: Record) -> Self {
-        Self { record, bytes: class.bytes.to_vec() }
+        Self {
+            record,
+            bytes: class.bytes.to_vec(),
+        }
     }
 
     /// Calls `work` on the method.
     pub fn with_method<T>(&self, work: impl FnOnce(Method<'_>) -> T) -> Option<T> {
         let class = Class::parse(&self.bytes).ok()?;
-        let is_meant = |method: &Method<'_>| method.name() == self.record.method && method.descriptor() == self.record.descriptor;
+        let is_meant = |method: &Method<'_>| {
+            method.name() == self.record.method && method.descriptor() == self.record.descriptor
+        };
         class.methods().find(is_meant).map(work)
     }
 }
@@ -102,9 +126,17 @@ impl fmt::Display for NoSelection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Nothing(None) => f.write_str("no method with code was found"),
-            Self::Nothing(Some(selector)) => write!(f, "no method matches `{selector}`; `jvmframes analyze` lists the methods"),
-            Self::Ambiguous { selector, count, .. } => {
-                write!(f, "`{selector}` matches {count} methods; give a fuller name or a narrower path")
+            Self::Nothing(Some(selector)) => write!(
+                f,
+                "no method matches `{selector}`; `jvmframes analyze` lists the methods"
+            ),
+            Self::Ambiguous {
+                selector, count, ..
+            } => {
+                write!(
+                    f,
+                    "`{selector}` matches {count} methods; give a fuller name or a narrower path"
+                )
             }
         }
     }
@@ -128,7 +160,8 @@ impl Matches {
         }
         self.count += later.count;
         self.candidates.append(&mut later.candidates);
-        self.candidates.sort_by_key(|record| std::cmp::Reverse(record.cost));
+        self.candidates
+            .sort_by_key(|record| std::cmp::Reverse(record.cost));
         self.candidates.truncate(CANDIDATES_SHOWN);
         if later.costliest.record.cost > self.costliest.record.cost {
             self.costliest = later.costliest;
@@ -141,13 +174,30 @@ impl Matches {
             Some(selector) => selector.fit(&class.report.name, &method.name, &method.descriptor),
             None => Some(Fit::Class),
         };
-        let mut fitting: Vec<_> = class.report.methods.iter().filter_map(|method| Some((fit(method)?, method))).collect();
+        let mut fitting: Vec<_> = class
+            .report
+            .methods
+            .iter()
+            .filter_map(|method| Some((fit(method)?, method)))
+            .collect();
         fitting.sort_by_key(|&(fit, method)| std::cmp::Reverse((fit, method.cost())));
         let fit = fitting.first()?.0;
         fitting.retain(|&(other, _)| other == fit);
-        let shown = fitting.iter().take(if selector.is_some() { CANDIDATES_SHOWN } else { 1 });
-        let candidates: Vec<_> = shown.map(|&(_, method)| method).map(Record::maker(class.origin, &class.report)).collect();
-        Some(Self { fit, count: fitting.len(), costliest: Selected::new(class, candidates.first()?.clone()), candidates })
+        let shown = fitting.iter().take(if selector.is_some() {
+            CANDIDATES_SHOWN
+        } else {
+            1
+        });
+        let candidates: Vec<_> = shown
+            .map(|&(_, method)| method)
+            .map(Record::maker(class.origin, &class.report))
+            .collect();
+        Some(Self {
+            fit,
+            count: fitting.len(),
+            costliest: Selected::new(class, candidates.first()?.clone()),
+            candidates,
+        })
     }
 }
 
@@ -156,7 +206,11 @@ impl Survey {
     ///
     /// Of several matches, one that is flagged when none of the others is must be the one meant:
     /// `Router.route` is also the name of a forwarder that scalac writes.
-    pub fn select(&self, selector: Option<&Selector>, observer: &mut dyn Observer) -> Result<Selected, NoSelection> {
+    pub fn select(
+        &self,
+        selector: Option<&Selector>,
+        observer: &mut dyn Observer,
+    ) -> Result<Selected, NoSelection> {
         let mut best: Option<Matches> = None;
         let Ok(_) = self.run(
             observer,
@@ -167,11 +221,23 @@ impl Survey {
             },
         );
         let selector = selector.map(|selector| selector.text.clone());
-        let Matches { fit, count, candidates, costliest } = best.ok_or_else(|| NoSelection::Nothing(selector.clone()))?;
-        let flagged = candidates.iter().filter(|record| record.cost >= crate::MethodReport::WARNING_COST).count();
+        let Matches {
+            fit,
+            count,
+            candidates,
+            costliest,
+        } = best.ok_or_else(|| NoSelection::Nothing(selector.clone()))?;
+        let flagged = candidates
+            .iter()
+            .filter(|record| record.cost >= crate::MethodReport::WARNING_COST)
+            .count();
         if count == 1 || flagged == 1 || matches!(fit, Fit::Class | Fit::ClassIgnoringCase) {
             return Ok(costliest);
         }
-        Err(NoSelection::Ambiguous { selector: selector.unwrap_or_default(), candidates, count })
+        Err(NoSelection::Ambiguous {
+            selector: selector.unwrap_or_default(),
+            candidates,
+            count,
+        })
     }
 }

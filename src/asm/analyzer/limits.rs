@@ -73,10 +73,8 @@ impl Analyzer {
             .enumerate()
             .map(|(node, &visits)| 10 * node as u64 * u64::from(visits));
         charges.operations = walked.fold(charges.operations, u64::saturating_add);
-        let mut node = 0;
-        for (id, instruction) in body.iter() {
-            node += nodes.before(id) as usize + 1;
-            let visits = u64::from(visits[node - 1]);
+        for (instruction, node) in body.instructions.iter().zip(nodes.positions()) {
+            let visits = u64::from(visits[node]);
             charges.bytes += visits * argument_list_bytes(instruction);
             charges.operations = charges
                 .operations

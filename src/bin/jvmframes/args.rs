@@ -5,8 +5,11 @@ use std::path::PathBuf;
 use std::thread;
 
 use jvmframes::input::{Inputs, Leniency};
-use jvmframes::survey::{Filter, Pattern, Survey};
+use jvmframes::report::table;
+use jvmframes::survey::{Filter, NoSelection, Pattern, Selected, Selector, Survey};
 use jvmframes::{AsmVersion, Budget, Options};
+
+use crate::console::Console;
 
 /// Everything that a [`Survey`] needs except its paths.
 #[derive(clap::Args)]
@@ -26,6 +29,33 @@ impl SurveyArgs {
             options: self.replay.options(),
             filter: self.filter.filter(),
         }
+    }
+}
+
+/// The arguments that choose one method.
+#[derive(clap::Args)]
+pub struct MethodArgs {
+    /// A class file, a folder, an archive, a classpath, or @FILE for a list of them
+    path: PathBuf,
+
+    /// The method, such as 'Router.route' or 'route(Object)', or a class [default: the costliest]
+    method: Option<Selector>,
+
+    #[command(flatten)]
+    survey: SurveyArgs,
+}
+
+impl MethodArgs {
+    /// Finds the method. If several fit, lists them and fails.
+    pub fn select(&self, console: &mut Console) -> Result<(Selected, Options), NoSelection> {
+        let survey = self.survey.survey(vec![self.path.clone()]);
+        let selected = survey.select(self.method.as_ref(), console);
+        if let Err(NoSelection::Ambiguous { candidates, .. }) = &selected {
+            candidates
+                .iter()
+                .for_each(|candidate| console.remark(table::candidate(candidate)));
+        }
+        Ok((selected?, survey.options))
     }
 }
 

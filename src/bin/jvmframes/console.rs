@@ -84,6 +84,16 @@ impl Console {
         let _ = anstream::stderr().write_all(line.as_bytes());
     }
 
+    /// Writes a line without a label to standard error.
+    pub fn remark(&mut self, text: impl Display) {
+        self.clear_progress();
+        let _ = writeln!(
+            anstream::stderr(),
+            "{}",
+            escape::terminal(&text.to_string())
+        );
+    }
+
     pub fn exit_status(mut self, outcome: Outcome) -> ExitCode {
         self.clear_progress();
         match outcome {

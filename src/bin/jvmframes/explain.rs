@@ -37,10 +37,18 @@ enum Format {
 pub fn run(args: &Args, console: &mut Console) -> Outcome {
     let (selected, options) = args.method.select(console)?;
     let record = &selected.record;
-    let found = selected.with_method(|method| diagnose::explain(method, &mut Replayer::new(options))).flatten();
+    let found = selected
+        .with_method(|method| diagnose::explain(method, &mut Replayer::new(options)))
+        .flatten();
     let found = found.ok_or_else(|| {
-        let reason = record.analyzer_refusal.as_deref().unwrap_or("its budget ran out before the replay began");
-        format!("{}.{} cannot be explained: {reason}", record.class, record.method)
+        let reason = record
+            .analyzer_refusal
+            .as_deref()
+            .unwrap_or("its budget ran out before the replay began");
+        format!(
+            "{}.{} cannot be explained: {reason}",
+            record.class, record.method
+        )
     })?;
     console.print(|out| match args.format {
         Format::Text => explanation::write(out, options.asm, record, &found),

@@ -8,6 +8,9 @@ mod check;
 mod completions;
 mod console;
 mod diff;
+mod explain;
+mod fix;
+mod repro;
 
 use std::process::ExitCode;
 
@@ -47,6 +50,9 @@ enum Command {
     Analyze(analyze::Args),
     Check(check::Args),
     Diff(diff::Args),
+    Explain(explain::Args),
+    Repro(repro::Args),
+    Fix(fix::Args),
     Completions(completions::Args),
 }
 
@@ -57,6 +63,9 @@ fn main() -> ExitCode {
         Command::Analyze(args) => analyze::run(args, &mut console),
         Command::Check(args) => check::run(args, &mut console),
         Command::Diff(args) => diff::run(args, &mut console),
+        Command::Explain(args) => explain::run(&args, &mut console),
+        Command::Repro(args) => repro::run(&args, &mut console),
+        Command::Fix(args) => fix::run(args, &mut console),
         Command::Completions(args) => completions::run(&args, &mut console),
     };
     console.exit_status(result)
