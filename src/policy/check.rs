@@ -11,6 +11,7 @@ use super::baseline::Baseline;
 use super::inspect::inspect;
 use super::pairing::unnumbered;
 use super::sources::SourceRoots;
+use super::watch::Watch;
 use super::{BaselineError, Entry, Finding, Identity, Level, Rule, Settings, Standing};
 use crate::AsmVersion;
 use crate::input::{self, Cause, Inputs, Observer, Problem};
@@ -146,10 +147,7 @@ impl Check {
             (inspect(settings, &class), methods)
         };
         let (mut findings, mut present) = (Vec::new(), HashSet::new());
-        let mut watch = Watch {
-            observer,
-            failed: false,
-        };
+        let mut watch = Watch::new(observer);
         let Ok(summary) = survey.run(&mut watch, work, |(found, methods)| {
             findings.extend(found);
             present.extend(methods);
@@ -277,22 +275,5 @@ impl Check {
             unreadable,
             complete: harvest.complete,
         }
-    }
-}
-
-/// Passes everything on, and remembers whether there was an error.
-struct Watch<'a> {
-    observer: &'a mut dyn Observer,
-    failed: bool,
-}
-
-impl Observer for Watch<'_> {
-    fn problem(&mut self, level: input::Level, problem: &Problem) {
-        self.failed |= level == input::Level::Error;
-        self.observer.problem(level, problem);
-    }
-
-    fn class_done(&mut self) {
-        self.observer.class_done();
     }
 }

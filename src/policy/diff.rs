@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::build::Build;
 use super::pairing::{Candidate, pair};
 use super::quantity::exceeds_by;
+use super::watch::Watch;
 use super::words::words;
 use super::{BuildError, Measured, Totals};
 use crate::input::Observer;
@@ -95,6 +96,8 @@ pub struct Compared {
     /// What counted as a regression.
     #[serde(flatten)]
     pub sensitivity: Sensitivity,
+    /// False if a problem with the input fails the run.
+    pub complete: bool,
     /// How many of the changes are regressions.
     pub regressions: u64,
     /// The sums over the old build.
@@ -116,11 +119,13 @@ impl Diff {
         old.require(asm)?;
         new.require(asm)?;
         self.survey.options.asm = asm;
-        let (old, new) = (
-            old.measure(&self.survey, observer),
-            new.measure(&self.survey, observer),
-        );
-        Ok(compare(&old, &new, asm, self.sensitivity))
+        let mut watch = Watch::new(observer);
+        let old = old.measure(&self.survey, &mut watch);
+        let new = new.measure(&self.survey, &mut watch);
+        Ok(Compared {
+            complete: !watch.failed,
+            ..compare(&old, &new, asm, self.sensitivity)
+        })
     }
 }
 
@@ -170,6 +175,7 @@ fn compare(
     Compared {
         asm,
         sensitivity,
+        complete: true,
         regressions: changes.iter().filter(|change| change.regression).count() as u64,
         old: Totals::of(old),
         new: Totals::of(new),

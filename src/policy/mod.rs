@@ -13,6 +13,7 @@ mod quantity;
 mod rule;
 mod settings;
 mod sources;
+mod watch;
 mod words;
 
 pub use baseline::{BaselineError, Entry};

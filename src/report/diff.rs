@@ -175,6 +175,10 @@ fn write_totals(out: &mut dyn Write, compared: &Compared) -> io::Result<()> {
         )?;
     }
     match *regressions {
+        0 if !compared.complete => writeln!(
+            out,
+            "{ERROR}Incomplete: some input could not be read.{ERROR:#}"
+        ),
         0 => writeln!(out, "{GOOD}No regression.{GOOD:#}"),
         count => writeln!(
             out,

@@ -98,11 +98,16 @@ impl Survey {
     }
 }
 
-fn write_version<S: Serializer>(version: &AsmVersion, serializer: S) -> Result<S::Ok, S::Error> {
+pub(super) fn write_version<S: Serializer>(
+    version: &AsmVersion,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     serializer.collect_str(version)
 }
 
-fn read_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<AsmVersion, D::Error> {
+pub(super) fn read_version<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<AsmVersion, D::Error> {
     String::deserialize(deserializer)?
         .parse()
         .map_err(de::Error::custom)

@@ -2,6 +2,7 @@
 
 mod document;
 mod filter;
+mod limits;
 mod ranking;
 mod record;
 mod repair;
@@ -12,6 +13,7 @@ mod summary;
 
 pub use document::{Document, DocumentError, FORMAT_VERSION, Selection};
 pub use filter::{Filter, Pattern};
+pub use limits::Limits;
 pub use ranking::SortKey;
 pub use record::Record;
 pub(crate) use record::waste;

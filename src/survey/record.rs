@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::Limits;
 use crate::input::Origin;
 use crate::{ClassReport, Counts, MethodReport, Size};
 
@@ -42,6 +43,9 @@ pub struct Record {
     /// Why `writer` is `None`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub writer_refusal: Option<String>,
+    /// Present with `--limits`, unless both engines refuse the method.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub limits: Option<Box<Limits>>,
 }
 
 impl Record {
@@ -68,6 +72,10 @@ impl Record {
             writer: method.writer.as_ref().ok().copied(),
             analyzer_refusal: method.analyzer.as_ref().err().map(ToString::to_string),
             writer_refusal: method.writer.as_ref().err().map(ToString::to_string),
+            limits: method
+                .limits
+                .as_deref()
+                .map(|limits| Box::new(limits.into())),
         }
     }
 

@@ -1,6 +1,11 @@
 //! Runs the binary as a user would. One crate with a module for each topic links only once.
 
 mod analyze;
+mod baseline;
+mod check;
+mod check_formats;
+mod config;
+mod diff;
 mod input_forms;
 mod input_limits;
 mod input_messages;

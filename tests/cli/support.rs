@@ -1,6 +1,7 @@
 //! What the tests of every subcommand share.
 
 pub mod class;
+pub mod findings;
 pub mod zip;
 
 use std::collections::BTreeMap;

@@ -31,6 +31,10 @@ pub struct Args {
     #[arg(long, default_value = "table")]
     format: Format,
 
+    /// Add each method's use of the limits that ASM has from 9.11 on (json and jsonl only)
+    #[arg(long)]
+    limits: bool,
+
     #[command(flatten)]
     survey: SurveyArgs,
 }
@@ -54,7 +58,14 @@ enum Format {
 }
 
 pub fn run(args: Args, console: &mut Console) -> Outcome {
-    let survey = args.survey.survey(args.paths.paths);
+    if args.limits && !matches!(args.format, Format::Json | Format::Jsonl) {
+        return Err(
+            "--limits needs --format json or jsonl; `jvmframes check` gives the verdicts as text"
+                .into(),
+        );
+    }
+    let mut survey = args.survey.survey(args.paths.paths);
+    survey.options.predict_limits = args.limits;
     if args.all && args.format == Format::Jsonl && args.sort.is_none() {
         console.stream(|out, console| stream_lines(&survey, out, console))?;
         return Ok(Verdict::Pass);

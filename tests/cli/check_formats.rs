@@ -1,0 +1,227 @@
+//! Where `check` says that a finding is, and in which formats.
+
+use serde_json::{Value, json};
+
+use crate::support::class::ClassFile;
+use crate::support::findings::{branches, branchy, branchy_from, line_table};
+use crate::support::{Sandbox, jvmframes};
+
+fn place(sandbox: &Sandbox, roots: &[&str]) -> String {
+    let flags = roots.iter().flat_map(|root| ["--source-root", root]);
+    let run = sandbox.run(
+        &["check", "A.class"]
+            .into_iter()
+            .chain(flags)
+            .collect::<Vec<_>>(),
+    );
+    run.exits(1)
+        .stdout
+        .split(": error")
+        .next()
+        .unwrap()
+        .replace('\\', "/")
+}
+
+fn with_class_from(source: &str) -> Sandbox {
+    let sandbox = Sandbox::with_low_limits();
+    sandbox.write(
+        "A.class",
+        branchy_from("com/app/A", source, 7, &[("m", 200)]),
+    );
+    sandbox
+}
+
+#[test]
+fn source_roots_give_real_files() {
+    let sandbox = with_class_from("A.scala");
+    sandbox
+        .write("my src/main/com/app/A.scala", "")
+        .write("my src/main/org/A.scala", "package org");
+    assert_eq!(place(&sandbox, &[]), "com/app/A.scala:7");
+    for roots in [&["missing", "./my src/main/"][..], &["."], &[".", "my src"]] {
+        assert_eq!(place(&sandbox, roots), "my src/main/com/app/A.scala:7");
+    }
+    sandbox.write("other/com/app/A.scala", "");
+    assert_eq!(
+        place(&sandbox, &["."]),
+        "com/app/A.scala:7",
+        "two files fit"
+    );
+    sandbox
+        .run(&["check", "--source-root", "missing", "A.class"])
+        .says("warning: missing: the source root is not a folder");
+}
+
+#[test]
+fn a_file_outside_its_packages_folder_is_known_by_its_clauses() {
+    for (text, expected) in [
+        ("\u{FEFF}package com.app\r\n", "src/A.kt:7"),
+        ("// A\npackage com\npackage `app`; class A", "src/A.kt:7"),
+        ("package com\npackage object app {", "src/A.kt:7"),
+        ("package com.application", "com/app/A.kt:7"),
+        ("class A", "com/app/A.kt:7"),
+    ] {
+        assert_eq!(
+            place(with_class_from("A.kt").write("src/A.kt", text), &["src"]),
+            expected,
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_class_cannot_name_a_file_outside_the_roots() {
+    let sandbox = with_class_from("../A.java");
+    sandbox.write("A.java", "").write("src/B.java", "");
+    let run = sandbox.run(&[
+        "check",
+        "--format",
+        "json",
+        "--source-root",
+        "src",
+        "A.class",
+    ]);
+    assert_eq!(run.json()["findings"][0]["file"], Value::Null);
+}
+
+#[test]
+fn inlined_lines_are_mapped_back_and_line_zero_is_no_line() {
+    let map = "SMAP\nA.kt\nKotlin\n*S Kotlin\n*F\n+ 1 A.kt\np/AKt\n+ 2 Util.kt\nq/UtilKt\n*L\n1#1,20:1\n5#2,3:21\n*E\n";
+    for (line, expected) in [(22, "q/Util.kt:6"), (9, "p/A.kt:9"), (0, "p/A.kt")] {
+        let class = ClassFile::new("p/AKt")
+            .method(
+                "m",
+                &branches(200),
+                &[("LineNumberTable", &line_table(line))],
+            )
+            .source("A.kt")
+            .attribute("SourceDebugExtension", map.as_bytes());
+        assert_eq!(
+            place(
+                Sandbox::with_low_limits().write("A.class", class.bytes()),
+                &[]
+            ),
+            expected
+        );
+    }
+}
+
+#[test]
+fn json_has_the_promised_fields() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("out/p/A.class", branchy("p/A", &[("m", 20)]))
+        .write("src/p/A.java", "");
+    let run = sandbox.run(&[
+        "check",
+        "--format=json",
+        "--asm=9.4",
+        "--limit=jit-size=100",
+        "--source-root=src",
+        "out",
+    ]);
+    let expected = json!({
+        "format_version": 1,
+        "asm": "9.4",
+        "summary": {
+            "classes": 1, "methods": 1, "errors": 0, "warnings": 0, "notes": 1, "known": 0, "failing": 0,
+            "inexact": 0, "unreadable": 0, "complete": true,
+        },
+        "findings": [{
+            "rule": "jit-size", "level": "note", "class": "p/A", "method": "m", "descriptor": "(I)I",
+            "container": "", "release": null, "origin": "out/p/A.class", "source": "p/A.java",
+            "file": "src/p/A.java", "line": 7, "value": 102, "limit": 100, "exact": true, "shape": null,
+            "baseline": null, "baseline_value": null,
+            "message": "p.A.m(int) has 102 bytes of code, too many for HotSpot to compile; the limit is 100",
+            "help": "split the method if it is hot, or run with -XX:-DontCompileHugeMethods",
+        }],
+        "stale": [],
+    });
+    assert_eq!(run.clean().json(), expected);
+}
+
+#[test]
+fn sarif_points_at_files_in_the_repository() {
+    let sandbox = with_class_from("Aé.scala");
+    sandbox.write("my src/com/app/Aé.scala", "");
+    let root = sandbox.path("my src").canonicalize().unwrap();
+    let log = sandbox
+        .run(&[
+            "check",
+            "--format",
+            "sarif",
+            "--source-root",
+            root.to_str().unwrap(),
+            "A.class",
+        ])
+        .exits(1)
+        .json();
+    let run = &log["runs"][0];
+    let result = &run["results"][0];
+    let expected = json!({
+        "artifactLocation": { "uri": "my%20src/com/app/A%C3%A9.scala", "uriBaseId": "%SRCROOT%" },
+        "region": { "startLine": 7 },
+    });
+    assert_eq!(result["locations"][0]["physicalLocation"], expected);
+    assert_eq!(result["level"], "error");
+    assert_eq!(result["ruleId"], "merge-cost");
+    assert_eq!(
+        run["tool"]["driver"]["rules"][result["ruleIndex"].as_u64().unwrap() as usize]["id"],
+        "merge-cost"
+    );
+}
+
+#[test]
+fn names_stay_text_in_every_format() {
+    let sandbox = Sandbox::new();
+    let name = "[a](b){0}%0A\n::error::\x1b\u{202e}";
+    sandbox.write(
+        "A.class",
+        branchy_from("A", "a,line=1::\n%.kt", 7, &[(name, 20)]),
+    );
+    let print = |format| {
+        sandbox
+            .run(&[
+                "check",
+                "--limit",
+                "jit-size=100",
+                "--format",
+                format,
+                "A.class",
+            ])
+            .clean()
+    };
+    for format in ["text", "json", "sarif", "github"] {
+        assert!(
+            !print(format).stdout.contains(['\x1b', '\u{202e}']),
+            "{format}"
+        );
+    }
+    assert_eq!(print("text").stdout.lines().count(), 3);
+    assert_eq!(print("json").json()["findings"][0]["method"], name);
+    let message = print("sarif").json()["runs"][0]["results"][0]["message"]["text"].take();
+    assert!(
+        message.as_str().unwrap().starts_with("A.[a] (b){{0}}%0A"),
+        "{message}"
+    );
+    let github = print("github").shows(r"::notice file=a%2Cline=1%3A%3A\u{a}%25.kt,line=7,title=jvmframes jit-size::A.[a](b){0}%250A\u{a}::error::");
+    assert_eq!(github.stdout.lines().count(), 2);
+}
+
+#[test]
+fn threads_change_nothing() {
+    let check = |jobs| {
+        jvmframes(&[
+            "check",
+            "-j",
+            jobs,
+            "--format",
+            "json",
+            "--limit",
+            "jit-size=50",
+            "classfiles/generated",
+            "classfiles/modern",
+        ])
+    };
+    assert_eq!(check("1").shows("jit-size"), check("4"));
+}
