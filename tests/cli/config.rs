@@ -28,6 +28,7 @@ fn the_version_1_samples_keep_their_meaning() {
         "error[merge-cost] demo.OptionalSteps.run",
         "warning[method-size] demo.GuardChain.run",
         "warning[jit-size] demo.OptionalSteps.run",
+        "note[frame-memory] demo.OptionalSteps.run",
         "note[stale-baseline] demo.Removed.run",
     ])
     .shows("(worse than the baseline: 13,115, up from 12,000)")
