@@ -209,6 +209,15 @@ fn names_stay_text_in_every_format() {
 }
 
 #[test]
+fn a_finding_never_starts_like_a_continuation_or_a_command() {
+    for source in [" A.kt", "::error::"] {
+        let sandbox = Sandbox::with_low_limits();
+        sandbox.write("A.class", branchy_from("A", source, 7, &[("m", 200)]));
+        assert_eq!(place(&sandbox, &[]), format!("./{source}:7"));
+    }
+}
+
+#[test]
 fn threads_change_nothing() {
     let check = |jobs| {
         jvmframes(&[

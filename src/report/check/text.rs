@@ -2,6 +2,7 @@
 //! `file[:line]: level[rule]: message`, then indented lines, and a summary line at the end.
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use super::wording;
 use crate::input::origin::path_text;
@@ -17,7 +18,7 @@ pub fn write(out: &mut dyn Write, checked: &Checked) -> io::Result<()> {
             Level::Warning => WARNING,
             Level::Note | Level::Off => HEADING,
         };
-        write!(out, "{}", terminal(&path_text(&wording::file(finding))))?;
+        write!(out, "{}", line_start(&wording::file(finding)))?;
         if let Some(line) = wording::line(finding) {
             write!(out, ":{line}")?;
         }
@@ -39,11 +40,10 @@ pub fn write(out: &mut dyn Write, checked: &Checked) -> io::Result<()> {
         writeln!(out, "  {DETAIL}help: {}{DETAIL:#}", wording::help(finding))?;
     }
     for (path, entry) in wording::stale_entries(checked) {
-        let (path, message) = (path_text(path), wording::stale(entry));
+        let (path, message) = (line_start(path), wording::stale(entry));
         writeln!(
             out,
-            "{}: {HEADING}note[{}]{HEADING:#}: {message}",
-            terminal(&path),
+            "{path}: {HEADING}note[{}]{HEADING:#}: {message}",
             wording::STALE
         )?;
     }
@@ -53,4 +53,11 @@ pub fn write(out: &mut dyn Write, checked: &Checked) -> io::Result<()> {
         ERROR
     };
     writeln!(out, "{style}{}{style:#}", wording::summary(checked))
+}
+
+/// A name must not make its line look like a continuation, or like a command to a CI runner.
+fn line_start(file: &Path) -> String {
+    let file = terminal(&path_text(file)).into_owned();
+    let is_plain = file.starts_with(|first: char| !first.is_whitespace() && first != ':');
+    if is_plain { file } else { format!("./{file}") }
 }
