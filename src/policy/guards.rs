@@ -8,7 +8,7 @@ use super::words::words;
 use crate::classfile::{Body, PoolIndex, opcode};
 use crate::{Class, Method, Size};
 
-/// Scala 3 has had an optimizer since 3.8, which makes classes for Java 17 or later.
+/// Scala 3 has an optimizer from 3.8 on, and those releases make classes for Java 17 or later.
 const JAVA_17: u16 = 61;
 /// kotlinc divides by 2²⁰, rounding down, and compares with 50.
 const KOTLIN_WEIGHT: u64 = 50 << 20;
@@ -25,7 +25,7 @@ words! {
     Compiler, "compiler" {
         /// scalac 2.
         Scala2 = "scalac -opt",
-        /// scalac 3.8 or later.
+        /// scalac 3, in the releases that have an optimizer.
         Scala3 = "Scala 3's -opt",
         /// kotlinc.
         Kotlin = "kotlinc",
@@ -65,17 +65,14 @@ impl Compiler {
             (1..class.pool.len())
                 .any(|index| class.pool.utf8(PoolIndex(index as u16)) == Some(name.as_bytes()))
         };
-        if is_in(&[".scala", ".sc", ".sbt"]) && has("ScalaInlineInfo") {
-            // Scala 3 writes that attribute only since it has an optimizer, and TASTY only on
-            // top-level classes. Its other classes get Scala 2's guards, which imply its own.
-            let is_scala_3 = class.major_version >= JAVA_17 && has("TASTY");
-            return Some(if is_scala_3 {
-                Self::Scala3
-            } else {
-                Self::Scala2
-            });
+        let is_scala = is_in(&[".scala", ".sc", ".sbt"]);
+        if is_scala && has("ScalaInlineInfo") {
+            Some(Self::Scala2)
+        } else if is_scala && class.major_version >= JAVA_17 && has("Scala") {
+            Some(Self::Scala3)
+        } else {
+            (is_in(&[".kt", ".kts"]) && has("Lkotlin/Metadata;")).then_some(Self::Kotlin)
         }
-        (is_in(&[".kt", ".kts"]) && has("Lkotlin/Metadata;")).then_some(Self::Kotlin)
     }
 
     /// The reached guard that skips the most, and the method's percentage of the tightest one.

@@ -253,14 +253,14 @@ fn analyze_lists_the_limits_as_real_asm_counts_them() {
 }
 
 /// A class with these marks, whose method has 5,120 instructions and a frame of `locals` + 2 slots.
-fn marked(source: &str, marks: &[&str], locals: u16) -> Vec<u8> {
+fn marked(source: &str, version: u16, marks: &[&str], locals: u16) -> Vec<u8> {
     let code = [0x1A, 0x57]
         .repeat(2559)
         .into_iter()
         .chain([0x1A, 0xAC])
         .collect::<Vec<u8>>();
     let mut class = ClassFile::new("A").method("m", &code, &[]).source(source);
-    class.version = (0, 61);
+    class.version = (0, version);
     let mut bytes = marks
         .iter()
         .fold(class, |class, mark| class.attribute(mark, &[]))
@@ -276,39 +276,35 @@ fn marked(source: &str, marks: &[&str], locals: u16) -> Vec<u8> {
 
 #[test]
 fn each_compiler_has_its_own_guards() {
-    let kotlin = ["Lkotlin/Metadata;"];
-    for (source, marks, locals, expected) in [
-        ("A.scala", &["ScalaInlineInfo"][..], 592, None),
+    let (scala_2, kotlin) = (["Scala", "ScalaInlineInfo"], ["Lkotlin/Metadata;"]);
+    let scala_3 = Some("Scala 3's -opt skips inlining");
+    for (source, version, marks, locals, expected) in [
+        ("A.scala", 61, &scala_2[..], 592, None),
         (
             "A.scala",
-            &["ScalaInlineInfo"],
+            52,
+            &scala_2,
             593,
-            Some("scalac -opt skips nullness tracking"),
+            Some("scalac -opt skips nullness"),
         ),
-        (
-            "A.scala",
-            &["ScalaInlineInfo", "TASTY"],
-            2,
-            Some("Scala 3's -opt skips inlining"),
-        ),
-        ("A.scala", &["Scala", "TASTY"], 10_238, None),
+        // The attributes of Scala 3.9.0, 3.8.4 and 3.7.4.
+        ("A.scala", 61, &["Scala", "Scala3InlineInfo"], 2, scala_3),
+        ("A.scala", 61, &["Scala", "TASTY"], 2, scala_3),
+        ("A.scala", 52, &["Scala", "TASTY"], 10_238, None),
         (
             "A.kt",
+            52,
             &kotlin,
             10_237,
-            Some("kotlinc skips the removal of unused values"),
+            Some("kotlinc skips the removal"),
         ),
-        (
-            "A.kt",
-            &kotlin,
-            10_238,
-            Some("kotlinc skips all optimizations"),
-        ),
-        ("A.kt", &[], 10_238, None),
-        ("A.java", &["ScalaInlineInfo", kotlin[0]], 10_238, None),
+        ("A.kt", 52, &kotlin, 10_238, Some("kotlinc skips all")),
+        ("A.kt", 52, &[], 10_238, None),
+        ("A.java", 61, &[scala_2[1], kotlin[0]], 10_238, None),
     ] {
+        let class = marked(source, version, marks, locals);
         let run = Sandbox::new()
-            .write("A.class", marked(source, marks, locals))
+            .write("A.class", class)
             .run(&["check", "A.class"]);
         assert_eq!(
             run.stdout.contains("[optimizer-guard]"),
