@@ -1,0 +1,33 @@
+package jvmframes.sbtplugin
+
+import sbt._
+import sbt.util.CacheImplicits._
+import sbt.util.CacheStore
+
+import scala.util.Try
+
+/** Keeps what the binary last said, failing findings included, for as long as its inputs stay the same. */
+private[sbtplugin] final class LastRun(file: File) {
+  private val store = CacheStore(file)
+
+  /** A missing or damaged store is only a reason to run again. */
+  def recall(fingerprint: String): Option[Output] =
+    Try(store.read[(String, Int, String, String)]()).toOption.collect { case (`fingerprint`, status, stdout, stderr) =>
+      Output(status, stdout, stderr)
+    }
+
+  def remember(fingerprint: String, output: Output): Unit =
+    store.write((fingerprint, output.status, output.stdout, output.stderr))
+}
+
+private[sbtplugin] object LastRun {
+
+  /** Inputs count by content: a build cache restores classes with a fixed time, and a method that starts to explode
+    * may keep its size. The binary is too large to read on every compile.
+    */
+  def fingerprint(binary: File, words: Seq[String], inputs: Seq[File]): String = {
+    val program = s"${binary.getCanonicalPath} ${binary.length} ${IO.getModifiedTimeOrZero(binary)}"
+    val contents = inputs.map(input => s"$input ${if (input.isFile) Hash.toHex(Hash(input)) else "absent"}")
+    Hash.toHex(Hash((program +: words ++: contents).mkString("\u0000")))
+  }
+}

@@ -1,0 +1,1 @@
+jvmframesBinary := "no-such-jvmframes"

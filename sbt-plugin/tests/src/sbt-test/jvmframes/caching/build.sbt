@@ -1,0 +1,1 @@
+jvmframesBinary := "./counting-jvmframes"

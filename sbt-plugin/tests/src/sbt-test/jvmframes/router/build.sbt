@@ -1,0 +1,1 @@
+scalaVersion := "2.12.8"
