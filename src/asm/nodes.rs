@@ -2,6 +2,8 @@
 //!
 //! They do nothing, but the analyzer keeps a frame for each, and each label ends a writer's block.
 
+use std::ops::Range;
+
 use super::version::Behaviour;
 use crate::classfile::stack_map::{StackMap, UNINITIALIZED_TAG};
 use crate::classfile::type_annotations::{self, Target};
@@ -50,12 +52,8 @@ impl Nodes {
         self.smallest_line = None;
         self.writer_locals = body.slots_named;
         self.add_lines(body, behaviour)?;
-        if !body.is_straight() {
-            for instruction in &body.instructions {
-                body.jump_targets(instruction)
-                    .for_each(|target| self.label(target));
-            }
-        }
+        body.all_jump_targets()
+            .for_each(|target| self.label(target));
         for handler in &body.handlers {
             [handler.start, handler.end, handler.target]
                 .into_iter()
@@ -79,6 +77,14 @@ impl Nodes {
                 *next += before as usize + 1;
                 Some(*next - 1)
             })
+    }
+
+    /// The instructions and the nodes before them.
+    pub fn count_in(&self, instructions: Range<InsnId>) -> u32 {
+        self.before[instructions.start.index()..instructions.end.index()]
+            .iter()
+            .map(|before| before + 1)
+            .sum()
     }
 
     pub fn has_label(&self, instruction: InsnId) -> bool {

@@ -153,7 +153,7 @@ pub(crate) struct Body {
     /// The lowest slot that is stored to or incremented.
     pub first_slot_written: Option<usize>,
     /// Instructions that jump, switch, return or throw.
-    pub transfers: usize,
+    pub transfers: Vec<InsnId>,
     pub uses_subroutines: bool,
     /// For each switch, its part of `switch_targets`.
     pub(super) switches: Vec<Range<usize>>,
@@ -247,6 +247,29 @@ impl Body {
         single.into_iter().chain(many.iter().copied())
     }
 
+    /// Every place that any instruction can jump to, with repeats.
+    pub fn all_jump_targets(&self) -> impl Iterator<Item = InsnId> {
+        let jumps = self.transfers.iter().map(|&id| &self[id]);
+        let jumps = jumps
+            .filter(|found| matches!(found.action, Action::Branch | Action::Goto | Action::Jsr));
+        jumps
+            .map(Instruction::target)
+            .chain(self.switch_targets.iter().copied())
+    }
+
+    /// For each instruction and the end of the code, how many handlers cover it.
+    pub fn handler_depths(&self) -> Vec<u32> {
+        let mut depths = vec![0u32; self.instructions.len() + 1];
+        for Handler { start, end, .. } in &self.handlers {
+            depths[start.index()] = depths[start.index()].wrapping_add(1);
+            depths[end.index()] = depths[end.index()].wrapping_sub(1);
+        }
+        for index in 1..depths.len() {
+            depths[index] = depths[index].wrapping_add(depths[index - 1]);
+        }
+        depths
+    }
+
     /// The contents of each attribute of one kind.
     pub fn attributes_of(&self, kind: CodeAttribute) -> impl DoubleEndedIterator<Item = &[u8]> {
         let matching = self
@@ -262,7 +285,7 @@ impl Body {
             .instructions
             .last()
             .is_some_and(|last| last.action == Action::Exit);
-        exits && self.transfers == 1 && self.handlers.is_empty()
+        exits && self.transfers.len() == 1 && self.handlers.is_empty()
     }
 }
 

@@ -4,13 +4,20 @@ use classfile_parser::attribute_info::{ExceptionEntry, code_attribute_parser};
 use classfile_parser::code_attribute::{Instruction as Parsed, instruction_parser};
 
 use super::body::Attribute;
-use super::opcode::{self as op, Action, Effect, OPCODES};
+use super::forms::{FORMS, Operand};
+use super::opcode::{self as op, Action, Effect};
 use super::pool::{BAD_REFERENCE, tag};
 use super::{Body, CodeAttribute, Handler, InsnId, Instruction, InvalidCode, Kind};
 use super::{Method, Pool, PoolIndex, descriptor};
 
 const BAD_INSTRUCTION: InvalidCode = InvalidCode::new("unknown or cut-off instruction");
 const BAD_JUMP: InvalidCode = InvalidCode::new("jump to no instruction");
+
+/// How many bytes an instruction takes, and how many slots it names.
+struct Extent {
+    length: usize,
+    slot_words: usize,
+}
 
 impl Body {
     pub fn of(method: Method<'_>) -> Result<Self, InvalidCode> {
@@ -64,12 +71,8 @@ impl Body {
     }
 
     fn clear(&mut self) {
-        (
-            self.max_stack,
-            self.max_locals,
-            self.slots_named,
-            self.transfers,
-        ) = (0, 0, 0, 0);
+        (self.max_stack, self.max_locals, self.slots_named) = (0, 0, 0);
+        self.transfers.clear();
         self.first_slot_written = None;
         self.uses_subroutines = false;
         self.code.clear();
@@ -113,122 +116,125 @@ impl Body {
             ));
         }
         self.starts.resize(code.len(), Self::INSIDE);
-        let mut rest = code;
-        while !rest.is_empty() {
-            let offset = (code.len() - rest.len()) as u16;
-            self.starts[usize::from(offset)] = self.instructions.len() as u16;
-            let instruction = self
-                .decode_one(&mut rest, offset, pool)
+        self.instructions.reserve(code.len());
+        let (mut slots_named, mut first_written) = (0, usize::MAX);
+        let mut position = 0;
+        while position < code.len() {
+            let (id, offset) = (self.end(), position as u16);
+            self.starts[position] = id.0;
+            let (instruction, extent) = self
+                .decode_one(&code[position..], offset, pool)
                 .map_err(|invalid| invalid.at(offset))?;
-            self.note(&instruction);
+            position += extent.length;
+            // Totals that spare later stages a pass of their own.
+            let slot = instruction.slot();
+            slots_named = slots_named.max(if extent.slot_words > 0 {
+                slot + extent.slot_words
+            } else {
+                0
+            });
+            let writes = matches!(instruction.action, Action::Store | Action::Increment);
+            first_written = first_written.min(if writes { slot } else { usize::MAX });
+            if !instruction.action.is_sequential() {
+                self.transfers.push(id);
+                self.uses_subroutines |= matches!(instruction.action, Action::Jsr | Action::Ret);
+            }
             self.instructions.push(instruction);
         }
+        self.slots_named = slots_named;
+        self.first_slot_written = (first_written != usize::MAX).then_some(first_written);
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn decode_one(
         &mut self,
-        rest: &mut &[u8],
+        bytes: &[u8],
         offset: u16,
         pool: &Pool<'_>,
-    ) -> Result<Instruction, InvalidCode> {
-        let bytes = *rest;
+    ) -> Result<(Instruction, Extent), InvalidCode> {
+        let form = &FORMS[usize::from(bytes[0])];
+        if usize::from(form.length) > bytes.len() {
+            return Err(BAD_INSTRUCTION);
+        }
+        let byte = |index: usize| bytes.get(index).copied().unwrap_or(0);
+        let raw = u16::from_be_bytes([byte(1), byte(2)]);
+        let operand = match form.operand {
+            // No instruction starts at the highest offset, so a jump out of range is caught later.
+            Operand::Jump => offset.checked_add_signed(raw as i16).unwrap_or(u16::MAX),
+            _ => form.instruction.operand | (u32::from(raw) >> form.shift) as u16,
+        };
+        let mut instruction = Instruction {
+            offset,
+            operand,
+            ..form.instruction
+        };
+        match form.operand {
+            Operand::Plain | Operand::Jump => {}
+            Operand::Member => {
+                instruction.effect = member_effect(&instruction, pool).ok_or(BAD_REFERENCE)?
+            }
+            Operand::Class => _ = class(operand, pool)?,
+            Operand::Loadable => {
+                instruction.effect.push =
+                    loadable_kind(instruction.constant(), pool).ok_or(BAD_REFERENCE)?
+            }
+            Operand::Irregular => return self.decode_irregular(bytes, offset, pool),
+        }
+        Ok((
+            instruction,
+            Extent {
+                length: form.length.into(),
+                slot_words: form.slot_words.into(),
+            },
+        ))
+    }
+
+    #[cold]
+    fn decode_irregular(
+        &mut self,
+        bytes: &[u8],
+        offset: u16,
+        pool: &Pool<'_>,
+    ) -> Result<(Instruction, Extent), InvalidCode> {
+        use Parsed::*;
         if bytes[0] == op::TABLESWITCH && !has_valid_range(bytes, offset) {
             return Err(BAD_INSTRUCTION);
         }
-        let (after, parsed) =
+        let (rest, parsed) =
             instruction_parser(bytes, usize::from(offset)).map_err(|_| BAD_INSTRUCTION)?;
-        *rest = after;
-        let (opcode, implied_slot) = general_form(bytes);
-        let info = OPCODES.get(usize::from(opcode)).ok_or(BAD_INSTRUCTION)?;
+        let form = &FORMS[usize::from(bytes[usize::from(bytes[0] == op::WIDE)])];
         let mut instruction = Instruction {
             offset,
-            opcode,
-            action: info.action,
-            effect: info.effect,
-            operand: implied_slot,
+            ..form.instruction
         };
-        self.read_operand(&parsed, &mut instruction, pool)?;
-        Ok(instruction)
-    }
-
-    #[inline]
-    fn read_operand(
-        &mut self,
-        parsed: &Parsed,
-        into: &mut Instruction,
-        pool: &Pool<'_>,
-    ) -> Result<(), InvalidCode> {
-        use Parsed::*;
-        let offset = into.offset;
-        into.operand = match *parsed {
-            Iload(slot)
-            | Lload(slot)
-            | Fload(slot)
-            | Dload(slot)
-            | Aload(slot)
-            | Istore(slot)
-            | Lstore(slot)
-            | Fstore(slot)
-            | Dstore(slot)
-            | Astore(slot)
-            | Ret(slot)
-            | Iinc { index: slot, .. } => slot.into(),
-            IloadWide(slot)
-            | LloadWide(slot)
-            | FloadWide(slot)
-            | DloadWide(slot)
-            | AloadWide(slot)
-            | IstoreWide(slot)
-            | LstoreWide(slot)
-            | FstoreWide(slot)
-            | DstoreWide(slot)
-            | AstoreWide(slot)
-            | RetWide(slot)
-            | IincWide { index: slot, .. } => slot,
-            Ifeq(by) | Ifne(by) | Iflt(by) | Ifge(by) | Ifgt(by) | Ifle(by) | IfIcmpeq(by)
-            | IfIcmpne(by) | IfIcmplt(by) | IfIcmpge(by) | IfIcmpgt(by) | IfIcmple(by)
-            | IfAcmpeq(by) | IfAcmpne(by) | Ifnull(by) | Ifnonnull(by) | Goto(by) | Jsr(by) => {
-                jump(offset, by.into())?
-            }
+        instruction.operand = match parsed {
             GotoW(by) | JsrW(by) => jump(offset, by)?,
             Tableswitch {
-                default,
-                ref offsets,
-                ..
-            } => self.add_switch(offset, default, offsets.iter().copied())?,
-            Lookupswitch { default, ref pairs } => {
-                self.add_switch(offset, default, pairs.iter().map(|&(_, by)| by))?
-            }
-            Ldc(index) => constant(index.into(), &mut into.effect, pool)?,
-            LdcW(index) | Ldc2W(index) => constant(index, &mut into.effect, pool)?,
-            Getstatic(index)
-            | Putstatic(index)
-            | Getfield(index)
-            | Putfield(index)
-            | Invokevirtual(index)
-            | Invokespecial(index)
-            | Invokestatic(index)
-            | Invokeinterface { index, .. }
-            | Invokedynamic(index) => {
-                into.effect = member_effect(into, PoolIndex(index), pool).ok_or(BAD_REFERENCE)?;
-                index
-            }
-            New(index) | Anewarray(index) | Checkcast(index) | Instanceof(index) => {
-                class(index, pool)?
+                default, offsets, ..
+            } => self.add_switch(offset, default, offsets.into_iter())?,
+            Lookupswitch { default, pairs } => {
+                self.add_switch(offset, default, pairs.into_iter().map(|(_, by)| by))?
             }
             Multianewarray { index, dimensions } => {
-                (into.effect.pop_values, into.effect.pop_words) = (dimensions, dimensions);
+                (instruction.effect.pop_values, instruction.effect.pop_words) =
+                    (dimensions, dimensions);
                 class(index, pool)?
             }
             Newarray(code) => {
                 let letter = b"ZCFDBSIJ".get(usize::from(code).wrapping_sub(4));
                 (*letter.ok_or(InvalidCode::new("unknown array type"))?).into()
             }
-            _ => into.operand,
+            _ if bytes[0] == op::WIDE => u16::from_be_bytes([bytes[2], bytes[3]]),
+            _ => return Err(BAD_INSTRUCTION),
         };
-        Ok(())
+        Ok((
+            instruction,
+            Extent {
+                length: bytes.len() - rest.len(),
+                slot_words: form.slot_words.into(),
+            },
+        ))
     }
 
     fn add_switch(
@@ -245,32 +251,7 @@ impl Body {
         Ok((self.switches.len() - 1) as u16)
     }
 
-    /// Keeps the totals that spare later stages a pass of their own.
-    #[inline]
-    fn note(&mut self, instruction: &Instruction) {
-        if let Some(slots) = instruction.slots() {
-            self.slots_named = self.slots_named.max(slots.end);
-        }
-        match instruction.action {
-            Action::Compute | Action::Load | Action::Shuffle => {}
-            Action::Store | Action::Increment => {
-                let slot = instruction.slot();
-                self.first_slot_written = Some(
-                    self.first_slot_written
-                        .map_or(slot, |first| first.min(slot)),
-                );
-            }
-            action => {
-                self.transfers += 1;
-                self.uses_subroutines |= matches!(action, Action::Jsr | Action::Ret);
-            }
-        }
-    }
-
     fn resolve_jumps(&mut self) -> Result<(), InvalidCode> {
-        if self.is_straight() {
-            return Ok(());
-        }
         let resolve = |target: &mut u16| {
             *target = *self
                 .starts
@@ -278,7 +259,8 @@ impl Body {
                 .filter(|&&id| id != Self::INSIDE)?;
             Some(())
         };
-        for instruction in &mut self.instructions {
+        for id in &self.transfers {
+            let instruction = &mut self.instructions[id.index()];
             let resolved = match instruction.action {
                 Action::Branch | Action::Goto | Action::Jsr => resolve(&mut instruction.operand),
                 Action::Switch => {
@@ -309,21 +291,6 @@ impl Body {
     }
 }
 
-/// The general opcode of the well-formed instruction in `bytes`, and the slot that it implies.
-#[inline]
-fn general_form(bytes: &[u8]) -> (u8, u16) {
-    let short = |general: u8, position: u8| (general + position / 4, u16::from(position % 4));
-    match bytes[0] {
-        opcode @ op::ILOAD_0..=op::ALOAD_3 => short(op::ILOAD, opcode - op::ILOAD_0),
-        opcode @ op::ISTORE_0..=op::ASTORE_3 => short(op::ISTORE, opcode - op::ISTORE_0),
-        op::LDC_W | op::LDC2_W => (op::LDC, 0),
-        op::GOTO_W => (op::GOTO, 0),
-        op::JSR_W => (op::JSR, 0),
-        op::WIDE => (bytes[1], 0),
-        opcode => (opcode, 0),
-    }
-}
-
 /// The parser computes `high - low + 1` unchecked, so a `tableswitch` is vetted first.
 fn has_valid_range(bytes: &[u8], offset: u16) -> bool {
     let field = |index: usize| {
@@ -349,22 +316,22 @@ fn class(index: u16, pool: &Pool<'_>) -> Result<u16, InvalidCode> {
     }
 }
 
-fn constant(index: u16, effect: &mut Effect, pool: &Pool<'_>) -> Result<u16, InvalidCode> {
-    effect.push = match pool.tag(PoolIndex(index)) {
+fn loadable_kind(constant: PoolIndex, pool: &Pool<'_>) -> Option<Kind> {
+    Some(match pool.tag(constant) {
         tag::INTEGER => Kind::Int,
         tag::FLOAT => Kind::Float,
         tag::LONG => Kind::Long,
         tag::DOUBLE => Kind::Double,
         tag::STRING | tag::CLASS | tag::METHOD_TYPE | tag::METHOD_HANDLE => Kind::Reference,
-        tag::DYNAMIC => pool.effect(PoolIndex(index)).ok_or(BAD_REFERENCE)?.push,
-        _ => return Err(BAD_REFERENCE),
-    };
-    Ok(index)
+        tag::DYNAMIC => pool.effect(constant)?.push,
+        _ => return None,
+    })
 }
 
 /// Adds what the member's descriptor says to the receiver, which the opcode's own effect has.
 #[inline]
-fn member_effect(instruction: &Instruction, member: PoolIndex, pool: &Pool<'_>) -> Option<Effect> {
+fn member_effect(instruction: &Instruction, pool: &Pool<'_>) -> Option<Effect> {
+    let member = instruction.constant();
     let suits = match instruction.opcode {
         op::GETSTATIC..=op::PUTFIELD => pool.tag(member) == tag::FIELD,
         op::INVOKEDYNAMIC => pool.tag(member) == tag::INVOKE_DYNAMIC,

@@ -59,7 +59,7 @@ impl<'a> FieldType<'a> {
     fn split_off(rest: &mut &'a [u8]) -> Option<Self> {
         let dimensions = rest.iter().position(|&byte| byte != b'[')?;
         let length = match rest[dimensions] {
-            b'L' => rest.iter().position(|&byte| byte == b';')? + 1,
+            b'L' => memchr::memchr(b';', rest)? + 1,
             b'V' if dimensions > 0 => return None,
             letter => Kind::from_letter(letter).map(|_| dimensions + 1)?,
         };

@@ -6,6 +6,7 @@ pub(crate) mod debug;
 mod decode;
 pub(crate) mod descriptor;
 mod error;
+mod forms;
 pub(crate) mod opcode;
 pub(crate) mod pool;
 mod reader;

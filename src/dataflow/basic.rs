@@ -3,8 +3,10 @@
 //! A long or a double is one value on the stack, and in the locals is followed by an unset slot.
 //! Types are not checked: a load pushes whatever its local holds.
 
+use std::hint::select_unpredictable;
+
 use super::{FrameRef, Lattice};
-use crate::classfile::opcode::{self, Rearrangement};
+use crate::classfile::opcode::{self, Effect, Rearrangement};
 use crate::classfile::{Action, Body, Instruction, InvalidCode, Kind};
 
 pub(crate) const UNDERFLOW: InvalidCode = InvalidCode::new("pop from an empty stack");
@@ -112,9 +114,6 @@ impl BasicFrame {
     ) -> Result<(), InvalidCode> {
         let slot = instruction.slot();
         match instruction.action {
-            Action::Load => self
-                .stack
-                .push(*self.locals.get(slot).ok_or(NO_SUCH_LOCAL)?),
             Action::Store => self.store(slot, written)?,
             Action::Increment => {
                 *self.locals.get_mut(slot).ok_or(NO_SUCH_LOCAL)? = Basic::Int;
@@ -125,15 +124,28 @@ impl BasicFrame {
             Action::Exit if instruction.opcode == opcode::RETURN && body.returns_value => {
                 return Err(InvalidCode::new("return without the declared result"));
             }
-            _ => {
+            // Most instructions come here, so it avoids branches that depend on which one it is.
+            action => {
+                let Effect {
+                    pop_values, push, ..
+                } = instruction.effect;
                 let kept = self
                     .stack
                     .len()
-                    .checked_sub(instruction.effect.pop_values.into());
-                self.stack.truncate(kept.ok_or(UNDERFLOW)?);
-                if instruction.effect.push != Kind::Void {
-                    self.stack.push(Basic::of(instruction.effect.push));
-                }
+                    .checked_sub(pop_values.into())
+                    .ok_or(UNDERFLOW)?;
+                let computed = Basic::of(push);
+                let value = select_unpredictable(
+                    action == Action::Load,
+                    self.locals.as_slice(),
+                    std::slice::from_ref(&computed),
+                );
+                let value = *value
+                    .get(select_unpredictable(action == Action::Load, slot, 0))
+                    .ok_or(NO_SUCH_LOCAL)?;
+                self.stack.truncate(kept);
+                self.stack.push(value);
+                self.stack.truncate(kept + usize::from(push != Kind::Void));
             }
         }
         if self.stack.len() > usize::from(body.max_stack) {

@@ -271,7 +271,7 @@ impl<'a, 'class> Workshop<'a, 'class> {
         if body.uses_subroutines {
             return Err(Obstacle::Subroutines);
         }
-        let frame_work = body.transfers * usize::from(body.max_locals);
+        let frame_work = body.transfers.len() * usize::from(body.max_locals);
         let mut rewritten = None;
         if let Some(edit) = passes.straighten.then(|| straighten(&body)).flatten() {
             meter.spend(frame_work)?;

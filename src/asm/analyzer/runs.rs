@@ -28,17 +28,21 @@ pub(in crate::asm) struct Runs {
     pub graph: Graph,
     /// The last one lies past the end of the code.
     pub runs: Vec<Run>,
-    /// For each instruction and the end of the code, the run of the first node before it.
+    /// For each instruction that starts a run, and the end of the code, the run of the first node
+    /// before it.
     entries: Vec<NodeId>,
-    marks: Vec<Mark>,
+    /// For each instruction and the end of the code.
+    cuts: Vec<Cut>,
 }
 
-#[derive(Debug, Clone, Copy, Default)]
-struct Mark {
-    is_target: bool,
-    ends_range: bool,
-    /// Handler ranges that start here, less those that end here.
-    ranges_opened: i32,
+/// Where runs end among an instruction and the nodes before it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Cut {
+    None,
+    Before,
+    /// Also after the label.
+    AfterLabel,
+    Everywhere,
 }
 
 impl Runs {
@@ -50,63 +54,77 @@ impl Runs {
             behaviour,
             ..
         } = subject;
-        self.mark(body);
+        self.mark(
+            body,
+            single_nodes,
+            behaviour.handler_frames == HandlerFrames::BeforeThroughEndLabel,
+        );
         self.runs.clear();
-        self.entries.clear();
-        let covers_end_label = behaviour.handler_frames == HandlerFrames::BeforeThroughEndLabel;
-        let (mut node, mut covering, mut can_extend) = (0, 0, false);
-        for (id, instruction) in body.iter() {
-            let mark = self.marks[id.index()];
-            let end = node + nodes.before(id) + 1;
-            covering += mark.ranges_opened;
-            let isolated = single_nodes || covering > 0;
-            let lone_nodes = if isolated {
-                nodes.before(id)
-            } else {
-                (covers_end_label && mark.ends_range).into()
+        self.entries.resize(self.cuts.len(), NodeId::ENTRY);
+        let (mut start, mut node) = (InsnId(0), 0);
+        while start < body.end() {
+            let length = 1 + self.cuts[start.next().index()..]
+                .iter()
+                .take_while(|&&cut| cut == Cut::None)
+                .count();
+            let instructions = start..InsnId::new(start.index() + length);
+            let lone_nodes = match self.cuts[start.index()] {
+                Cut::None | Cut::Before => 0,
+                Cut::AfterLabel => 1,
+                Cut::Everywhere => nodes.before(start),
             };
-            let starts_run = !can_extend || isolated || lone_nodes > 0 || mark.is_target;
-            self.entries
-                .push(NodeId::new(self.runs.len() - usize::from(!starts_run)));
-            match self.runs.last_mut() {
-                Some(run) if !starts_run => {
-                    (run.nodes.end, run.instructions.end) = (end, id.next())
-                }
-                _ => {
-                    let lone = (node..node + lone_nodes).map(|at| Run {
-                        nodes: at..at + 1,
-                        instructions: id..id,
-                    });
-                    self.runs.extend(lone);
-                    self.runs.push(Run {
-                        nodes: node + lone_nodes..end,
-                        instructions: id..id.next(),
-                    });
-                }
-            }
-            can_extend = !isolated && instruction.action.is_sequential();
-            node = end;
+            self.entries[start.index()] = NodeId::new(self.runs.len());
+            self.runs.extend((node..node + lone_nodes).map(|at| Run {
+                nodes: at..at + 1,
+                instructions: start..start,
+            }));
+            let end = node + nodes.count_in(instructions.clone());
+            self.runs.push(Run {
+                nodes: node + lone_nodes..end,
+                instructions: instructions.clone(),
+            });
+            (start, node) = (instructions.end, end);
         }
-        self.entries.push(NodeId::new(self.runs.len()));
+        self.entries[start.index()] = NodeId::new(self.runs.len());
         self.runs.push(Run {
             nodes: node..node + 1,
-            instructions: body.end()..body.end(),
+            instructions: start..start,
         });
     }
 
-    fn mark(&mut self, body: &Body) {
-        self.marks.clear();
-        self.marks
-            .resize(body.instructions.len() + 1, Mark::default());
-        for instruction in &body.instructions {
-            body.jump_targets(instruction)
-                .for_each(|target| self.marks[target.index()].is_target = true);
-        }
+    fn mark(&mut self, body: &Body, single_nodes: bool, covers_end_label: bool) {
+        self.cuts.clear();
+        self.cuts.resize(
+            body.instructions.len() + 1,
+            if single_nodes {
+                Cut::Everywhere
+            } else {
+                Cut::None
+            },
+        );
+        let mut cut = |at: InsnId, cut: Cut| self.cuts[at.index()] = cut.max(self.cuts[at.index()]);
+        cut(body.end(), Cut::Before);
+        body.all_jump_targets()
+            .for_each(|target| cut(target, Cut::Before));
+        body.transfers
+            .iter()
+            .for_each(|transfer| cut(transfer.next(), Cut::Before));
         for handler in &body.handlers {
-            self.marks[handler.target.index()].is_target = true;
-            self.marks[handler.start.index()].ranges_opened += 1;
-            self.marks[handler.end.index()].ranges_opened -= 1;
-            self.marks[handler.end.index()].ends_range = true;
+            cut(handler.target, Cut::Before);
+            cut(
+                handler.end,
+                if covers_end_label {
+                    Cut::AfterLabel
+                } else {
+                    Cut::Before
+                },
+            );
+        }
+        if !body.handlers.is_empty() {
+            let depths = body.handler_depths();
+            body.iter()
+                .filter(|(id, _)| depths[id.index()] > 0)
+                .for_each(|(id, _)| cut(id, Cut::Everywhere));
         }
     }
 

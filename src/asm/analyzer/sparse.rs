@@ -29,8 +29,10 @@ pub(super) struct Access {
     slots_so_far: u64,
 }
 
-/// What the first visit of a run found out.
-#[derive(Debug, Clone, Default)]
+const NO_OUTLINE: u32 = u32::MAX;
+
+/// All that a repeated visit needs to know about a run.
+#[derive(Debug)]
 struct Outline {
     accesses: Range<u32>,
     /// The merges between the run's own nodes.
@@ -42,6 +44,9 @@ struct Outline {
 pub(super) struct SparseScratch {
     accesses: Vec<Access>,
     outlines: Vec<Outline>,
+    /// By run: an index into `outlines`, or [`NO_OUTLINE`].
+    outline_of: Vec<u32>,
+    outline_frame: BasicFrame,
     before: Vec<Basic>,
     /// By slot. All false between visits.
     is_changed: Vec<bool>,
@@ -52,16 +57,20 @@ impl SparseScratch {
     pub fn reset(&mut self, runs: usize, locals: usize) {
         self.accesses.clear();
         self.outlines.clear();
-        self.outlines.resize(runs, Outline::default());
+        self.outline_of.clear();
+        self.outline_of.resize(runs, NO_OUTLINE);
         self.is_changed.clear();
         self.is_changed.resize(locals, false);
     }
 
-    /// The accesses of a run, in order.
+    /// The accesses of a run that was visited again, in order.
     pub fn accesses_of(&self, run: NodeId) -> &[Access] {
-        self.outlines.get(run.index()).map_or(&[], |outline| {
-            &self.accesses[outline.accesses.start as usize..outline.accesses.end as usize]
-        })
+        self.outline_of
+            .get(run.index())
+            .and_then(|&index| self.outlines.get(index as usize))
+            .map_or(&[], |outline| {
+                &self.accesses[outline.accesses.start as usize..outline.accesses.end as usize]
+            })
     }
 }
 
@@ -101,36 +110,36 @@ impl SparseRun<'_, '_> {
         edges: &[Edge],
         solver: &mut Solver<BasicLattice>,
     ) -> Result<(), Halt> {
+        let Run {
+            nodes,
+            instructions,
+        } = &self.runs[run];
+        let body = self.subject.body;
         self.frame.set_to(solver.frame(run));
         solver.spend_on_values(self.frame.view().width())?;
         if edges.last().is_some_and(|edge| edge.handler.is_some()) {
             self.scratch.before.clone_from(&self.frame.locals);
         }
-        let outline = self.execute(run)?;
-        solver.tally.first_arrivals += outline.inside;
-        self.note_last_step(
-            run,
-            self.runs[run].instructions.clone(),
-            solver.tally.later_arrivals.slots,
-        );
-        self.scratch.outlines[run.index()] = outline;
-
-        // After the frame from before the node, the one from after it differs only in its writes.
-        let mut writes = std::mem::take(&mut self.scratch.changes);
-        writes.clear();
-        if !self.subject.body.handlers.is_empty() {
-            let written = self
-                .scratch
-                .accesses_of(run)
-                .iter()
-                .filter(|access| !access.is_read);
-            writes.extend(written.map(|write| {
-                (
-                    write.slot.into(),
-                    self.frame.locals[usize::from(write.slot)],
-                )
-            }));
+        let halves_before = self.steps.halves_unset;
+        self.steps.last.halves_unset = 0;
+        // A covered run is one node, so these are all that its two frames can differ in.
+        let mut written = 0..0;
+        for id in (instructions.start.0..instructions.end.0).map(InsnId) {
+            self.steps.execute(self.frame, id, body, |slot| {
+                written = slot.saturating_sub(1)..slot + 2
+            })?;
         }
+        solver.tally.first_arrivals.merges += nodes.len() as u64 - 1;
+        self.note_last_step(run, instructions.clone(), solver.tally.later_arrivals.slots);
+        // Which halves a store unsets depends on types that a later frame may have lost.
+        if self.steps.halves_unset > halves_before {
+            self.outline(run, solver)?;
+        }
+
+        let writes = &mut self.scratch.changes;
+        writes.clear();
+        writes
+            .extend(written.filter_map(|slot| Some((slot as u32, *self.frame.locals.get(slot)?))));
         for edge in edges {
             if edge.handler.is_none() {
                 solver.send(edge.target, self.frame.view())?;
@@ -141,14 +150,18 @@ impl SparseRun<'_, '_> {
                 handler_frame(&self.scratch.before, self.subject.body)?,
             )?;
             if self.subject.merges_handlers_twice() {
-                solver.send_changes(edge.target, &writes)?;
+                solver.send_changes(edge.target, writes)?;
             }
         }
-        self.scratch.changes = writes;
         Ok(())
     }
 
-    fn execute(&mut self, run: NodeId) -> Result<Outline, Halt> {
+    /// Executes the run once more, to list its accesses. Few runs are ever visited again and need that.
+    #[cold]
+    fn outline(&mut self, run: NodeId, solver: &mut Solver<BasicLattice>) -> Result<(), Halt> {
+        let frame = &mut self.scratch.outline_frame;
+        frame.set_to(solver.frame(run));
+        solver.spend_on_values(frame.view().width())?;
         let Subject { body, nodes, .. } = self.subject;
         let Run {
             nodes: positions,
@@ -156,16 +169,15 @@ impl SparseRun<'_, '_> {
         } = &self.runs[run];
         let accesses = &mut self.scratch.accesses;
         let first_access = accesses.len() as u32;
-        let halves_before = self.steps.halves_unset;
-        let locals = self.frame.locals.len() as u64;
-        self.steps.last.halves_unset = 0;
+        let mut steps = Steps::default();
+        let locals = frame.locals.len() as u64;
 
         let later = (instructions.start.0..instructions.end.0)
             .skip(1)
             .map(|id| nodes.before(InsnId(id)) + 1);
         // The first instruction's label may belong to a run of its own, so count back from the end.
         let mut node = positions.end - 1 - later.sum::<u32>();
-        let mut width = locals + self.frame.stack.len() as u64;
+        let mut width = locals + frame.stack.len() as u64;
         let mut slots = u64::from(node - positions.start) * width;
         for id in (instructions.start.0..instructions.end.0).map(InsnId) {
             let instruction = &body[id];
@@ -183,9 +195,11 @@ impl SparseRun<'_, '_> {
             if instruction.action == Action::Load {
                 note(instruction.slot(), true);
             }
-            self.steps
-                .execute(self.frame, id, body, |slot| note(slot, false))?;
-            width = locals + self.frame.stack.len() as u64;
+            // The first visit got through, so this fails only on reading a slot that has changed.
+            steps
+                .execute(frame, id, body, |slot| note(slot, false))
+                .map_err(|_| Halt::NeedsPlainRun)?;
+            width = locals + frame.stack.len() as u64;
             accesses[own_accesses..]
                 .iter_mut()
                 .for_each(|access| access.slots_so_far = slots + width);
@@ -195,14 +209,16 @@ impl SparseRun<'_, '_> {
                 slots += u64::from(advance) * width;
             }
         }
-        Ok(Outline {
+        self.scratch.outlines.push(Outline {
             accesses: first_access..accesses.len() as u32,
             inside: Work {
                 merges: positions.len() as u64 - 1,
                 slots,
             },
-            unsets_halves: self.steps.halves_unset > halves_before,
-        })
+            unsets_halves: steps.halves_unset > 0,
+        });
+        self.scratch.outline_of[run.index()] = self.scratch.outlines.len() as u32 - 1;
+        Ok(())
     }
 
     fn repeat_visit(
@@ -212,14 +228,18 @@ impl SparseRun<'_, '_> {
         edges: &[Edge],
         solver: &mut Solver<BasicLattice>,
     ) -> Result<(), Halt> {
+        if self.scratch.outline_of[run.index()] == NO_OUTLINE {
+            self.outline(run, solver)?;
+        }
         let SparseScratch {
             accesses,
+            outline_of,
             outlines,
             is_changed,
             changes,
             ..
         } = &mut *self.scratch;
-        let outline = &outlines[run.index()];
+        let outline = &outlines[outline_of[run.index()] as usize];
         let accesses =
             &mut accesses[outline.accesses.start as usize..outline.accesses.end as usize];
         solver.spend(accesses.len() / 2)?;
