@@ -31,6 +31,8 @@ pub mod report;
 #[doc(hidden)]
 pub mod survey;
 
+#[doc(hidden)]
+pub use asm::stages;
 pub use asm::{
     AsmVersion, Budget, ClassReport, Counts, Frame, FrameType, LimitUsage, MethodReport, Options,
     Refusal, Replayer, Size, TypedFrames, UnknownAsmVersion, Usage, analyze,

@@ -7,6 +7,7 @@ mod profile;
 mod purse;
 mod replayer;
 mod results;
+pub mod stages;
 mod straight;
 #[cfg(test)]
 mod tests;

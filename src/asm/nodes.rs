@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::version::Behaviour;
+use super::version::{AsmVersion, Behaviour};
 use crate::classfile::stack_map::{StackMap, UNINITIALIZED_TAG};
 use crate::classfile::type_annotations::{self, Target};
 use crate::classfile::{Body, CodeAttribute, InsnId, InvalidCode, Method, Pool, debug, opcode};
@@ -18,7 +18,26 @@ pub(super) struct Subject<'a, 'class> {
     pub behaviour: Behaviour,
 }
 
-impl Subject<'_, '_> {
+impl<'a, 'class> Subject<'a, 'class> {
+    /// Decodes `code`, the contents of a `Code` attribute for `method`, into the two buffers.
+    pub fn decode(
+        method: Method<'class>,
+        code: &[u8],
+        asm: AsmVersion,
+        body: &'a mut Body,
+        nodes: &'a mut Nodes,
+    ) -> Result<Self, InvalidCode> {
+        let behaviour = asm.behaviour();
+        body.decode_attribute(method, code)?;
+        nodes.find(body, method.pool(), behaviour)?;
+        Ok(Self {
+            method,
+            body,
+            nodes,
+            behaviour,
+        })
+    }
+
     /// How many of the first `locals` slots can ever differ from what they held on entry.
     pub fn variable_locals(&self, locals: usize) -> u64 {
         // A store can also unset the long or double in the slot before it.

@@ -119,56 +119,39 @@ impl Replayer {
         code: &[u8],
         state: &mut ClassState<'class>,
     ) -> MethodReport {
-        let behaviour = self.options.asm.behaviour();
-        let decoded = self.body.decode_attribute(method, code);
-        let decoded = decoded.and_then(|()| self.nodes.find(&self.body, method.pool(), behaviour));
         let Self {
             body,
             nodes,
             analyzer,
             writer,
-            ..
+            options,
         } = self;
-        let mut size = Size {
-            bytes: body.code.len() as u32,
-            max_locals: body.max_locals.into(),
-            max_stack: body.max_stack.into(),
-            ..Size::default()
-        };
-        let mut line = None;
-        let (analyzer, writer) = match decoded {
+        let (mut size, mut line) = (Size::default(), None);
+        let (analyzer, writer) = match Subject::decode(method, code, options.asm, body, nodes) {
             Err(invalid) => (Err(invalid.into()), Err(invalid.into())),
-            Ok(()) => {
-                let subject = Subject {
-                    method,
-                    body,
-                    nodes,
-                    behaviour,
-                };
+            Ok(subject @ Subject { body, nodes, .. }) => {
                 line = nodes.smallest_line.map(u32::from);
                 size.instructions = body.instructions.len() as u32;
                 size.nodes = nodes.count;
                 size.handlers = body.handlers.len() as u32;
                 let is_straight = body.is_straight() && !analyzer.plain;
-                if let Some(counts) = is_straight
+                if let Some((analyzed, written)) = is_straight
                     .then(|| straight::count(subject, &mut analyzer.frame))
                     .flatten()
                 {
-                    (size.blocks, size.edges) = (counts.1.merges as u32 + 1, counts.1.merges);
-                    (Ok(counts.0), Ok(counts.1))
+                    (size.blocks, size.edges) = (written.merges as u32 + 1, written.merges);
+                    (Ok(analyzed), Ok(written))
                 } else {
                     let analyzed = analyzer.count(subject, &mut state.purse);
-                    state.types.make_room();
-                    writer.build_graph(subject, &mut state.purse);
+                    let written = writer.count(subject, &mut state.types, &mut state.purse);
                     (size.blocks, size.edges) =
                         (writer.blocks.len() as u32, writer.blocks.graph.edge_count());
-                    (
-                        analyzed,
-                        writer.count(subject, &mut state.types, &mut state.purse),
-                    )
+                    (analyzed, written)
                 }
             }
         };
+        size.bytes = body.code.len() as u32;
+        (size.max_locals, size.max_stack) = (body.max_locals.into(), body.max_stack.into());
         MethodReport {
             name: method.name().into_owned(),
             descriptor: method.descriptor().into_owned(),
@@ -197,7 +180,6 @@ impl Replayer {
             nodes: &self.nodes,
             behaviour,
         };
-        state.types.make_room();
         Some(Box::new(LimitUsage {
             asm,
             analyzer: self.analyzer.usage(subject, &mut state.purse),

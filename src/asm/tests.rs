@@ -1,1 +1,185 @@
+//! Properties of the two engines, on seeded random methods.
 
+#[path = "../../tests/common/assembler.rs"]
+mod assembler;
+#[path = "../../tests/common/random_methods.rs"]
+mod random_methods;
+
+use super::analyzer::Pass;
+use super::nodes::Subject;
+use super::{ClassState, MethodReport, Options, Replayer};
+use crate::cfg::Graph;
+use crate::dataflow::{Lattice, Solver};
+use crate::{Class, ControlFlowGraph};
+
+const BEHAVIOURS: [&str; 8] = [
+    "7.0", "9.4", "9.5", "9.6", "9.7", "9.10.1", "9.11", "9.11.1",
+];
+
+fn replayer(asm: &str, plain: bool) -> Replayer {
+    let mut replayer = Replayer::new(Options {
+        asm: asm.parse().unwrap(),
+        predict_limits: true,
+        ..Options::default()
+    });
+    (replayer.analyzer.plain, replayer.writer.plain) = (plain, plain);
+    replayer
+}
+
+fn random_class(count: u64, verifiable: bool) -> Vec<u8> {
+    assembler::class(
+        &(0..count)
+            .map(|seed| random_methods::method(seed, verifiable))
+            .collect::<Vec<_>>(),
+    )
+}
+
+fn measure(bytes: &[u8], asm: &str, plain: bool) -> Vec<MethodReport> {
+    replayer(asm, plain)
+        .analyze(&Class::parse(bytes).unwrap())
+        .methods
+}
+
+#[test]
+fn the_random_methods_have_the_shapes_that_matter() {
+    let bytes = random_class(300, true);
+    let class = Class::parse(&bytes).unwrap();
+    let graphs: Vec<_> = class
+        .methods()
+        .map(|method| ControlFlowGraph::of(method).unwrap())
+        .collect();
+    let reports = measure(&bytes, "9.4", false);
+    assert!(graphs.iter().filter(|cfg| !cfg.is_reducible()).count() > 20);
+    assert!(
+        graphs
+            .iter()
+            .filter(|cfg| cfg.reverse_postorder().len() < cfg.graph().node_count())
+            .count()
+            > 20
+    );
+    assert!(
+        reports
+            .iter()
+            .filter(|method| method.size.handlers > 1)
+            .count()
+            > 20
+    );
+    let analyzers = reports
+        .iter()
+        .map(|method| method.analyzer.as_ref().unwrap());
+    assert!(
+        analyzers
+            .filter(|counts| counts.merges > counts.ordered_merges)
+            .count()
+            > 20
+    );
+}
+
+/// The plain run has no runs, no sparse changes, no short cut for straight code, and always solves twice.
+#[test]
+fn the_fast_paths_give_what_the_plain_solver_gives() {
+    let assorted = include_bytes!("../../classfiles/java/demo/Assorted.class").to_vec();
+    for bytes in [random_class(600, true), random_class(600, false), assorted] {
+        for asm in BEHAVIOURS {
+            for (seed, (fast, plain)) in measure(&bytes, asm, false)
+                .into_iter()
+                .zip(measure(&bytes, asm, true))
+                .enumerate()
+            {
+                assert_eq!(fast, plain, "seed {seed}, ASM {asm}");
+            }
+        }
+    }
+}
+
+#[test]
+fn no_count_passes_its_bound() {
+    for verifiable in [true, false] {
+        let bytes = random_class(1000, verifiable);
+        for asm in BEHAVIOURS {
+            for (seed, method) in measure(&bytes, asm, false).into_iter().enumerate() {
+                assert!(
+                    !verifiable || (method.analyzer.is_ok() && method.writer.is_ok()),
+                    "seed {seed}: {method:?}"
+                );
+                for counts in method.analyzer.iter().chain(&method.writer) {
+                    assert!(
+                        counts.exact && counts.merges.max(counts.ordered_merges) <= counts.bound,
+                        "seed {seed}, ASM {asm}"
+                    );
+                }
+            }
+        }
+    }
+}
+
+fn frames<L: Lattice>(solver: &Solver<L>, graph: &Graph) -> Vec<Option<[Vec<L::Value>; 2]>> {
+    graph
+        .nodes()
+        .map(|node| {
+            solver
+                .reached_frame(node)
+                .map(|frame| [frame.locals.to_vec(), frame.stack.to_vec()])
+        })
+        .collect()
+}
+
+/// 9.7 is left out: it merges frames left over from other nodes, so its result does depend on order.
+#[test]
+fn every_order_reaches_the_same_frames_within_the_bound() {
+    let bytes = random_class(400, true);
+    let class = Class::parse(&bytes).unwrap();
+    let mut random = fastrand::Rng::with_seed(1);
+    for asm in ["9.4", "9.6", "9.11.1"] {
+        let mut replayer = replayer(asm, false);
+        let mut state = ClassState::new(&class, replayer.options);
+        for (seed, method) in class.methods().enumerate() {
+            let report = replayer.measure(method, method.code_attribute(), &mut state);
+            let Replayer {
+                body,
+                nodes,
+                analyzer,
+                writer,
+                options,
+            } = &mut replayer;
+            let subject = Subject {
+                method,
+                body,
+                nodes,
+                behaviour: options.asm.behaviour(),
+            };
+            let ClassState { purse, types } = &mut state;
+
+            analyzer.replay(subject, purse, Pass::Counting).unwrap();
+            writer.build_graph(subject, purse);
+            writer.solve(subject, types, purse, false).unwrap();
+            let basic = frames(&analyzer.solver, &analyzer.runs.graph);
+            let typed = frames(&writer.solver, &writer.blocks.graph);
+            analyzer.order.compute(&analyzer.runs.graph);
+            writer.order.compute(&writer.blocks.graph);
+
+            // Reverse postorder first, then priorities at random.
+            for _ in 0..4 {
+                analyzer.replay(subject, purse, Pass::Ordered).unwrap();
+                writer.solve(subject, types, purse, true).unwrap();
+                assert_eq!(
+                    frames(&analyzer.solver, &analyzer.runs.graph),
+                    basic,
+                    "seed {seed}, ASM {asm}"
+                );
+                assert_eq!(
+                    frames(&writer.solver, &writer.blocks.graph),
+                    typed,
+                    "seed {seed}, ASM {asm}"
+                );
+                assert!(
+                    analyzer.solver.tally.later_arrivals.merges
+                        <= report.analyzer.as_ref().unwrap().bound
+                );
+                assert!(writer.work().merges <= report.writer.as_ref().unwrap().bound);
+                random.shuffle(&mut analyzer.order.ranks);
+                random.shuffle(&mut writer.order.ranks);
+            }
+        }
+    }
+}

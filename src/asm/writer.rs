@@ -23,7 +23,7 @@ pub(super) struct Writer {
     starts: Vec<(InsnId, bool)>,
     meets_subroutine: bool,
     scratch: TypedScratch,
-    order: ReversePostorder,
+    pub order: ReversePostorder,
     bounds: VisitBounds,
 }
 
@@ -184,13 +184,14 @@ impl Writer {
         work
     }
 
-    /// Call [`Writer::build_graph`] first.
     pub fn count<'class>(
         &mut self,
         subject: Subject<'_, 'class>,
         types: &mut TypeTable<'class>,
         purse: &mut Purse,
     ) -> Result<Counts, Refusal> {
+        types.make_room();
+        self.build_graph(subject, purse);
         let mut exact = self.solve(subject, types, purse, false)?;
         let Work { merges, slots } = self.work();
         self.order.compute(&self.blocks.graph);

@@ -34,6 +34,7 @@ impl Writer {
         types: &mut TypeTable<'class>,
         purse: &mut Purse,
     ) -> Option<Usage> {
+        types.make_room();
         self.build_graph(subject, purse);
         let exact = self.solve(subject, types, purse, false).ok()?;
         Some(Usage {

@@ -1,5 +1,17 @@
 //! Tests of the public library, which need none of the command line's features.
 
+#[path = "../common/assembler.rs"]
+mod assembler;
+#[path = "../common/costly.rs"]
+mod costly;
+#[path = "../common/exercise.rs"]
+mod exercise;
+#[path = "../common/random_methods.rs"]
+mod random_methods;
 mod support;
 
+mod budgets;
+mod graphs;
+mod mutations;
 mod oracle;
+mod reader;

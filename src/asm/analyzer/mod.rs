@@ -50,7 +50,7 @@ pub(super) struct Analyzer {
     subroutines: Subroutines,
     steps: Steps,
     scratch: SparseScratch,
-    order: ReversePostorder,
+    pub order: ReversePostorder,
     bounds: VisitBounds,
 }
 

@@ -1,0 +1,62 @@
+//! Runs everything that the library can do on arbitrary bytes. It must never panic.
+
+use jvmframes::{
+    AsmVersion, Class, ControlFlowGraph, FixOptions, Fixer, Outcome, Replayer, SourceMap,
+    TypedFrames,
+};
+
+/// Returns whether the bytes were a class.
+pub fn exercise(bytes: &[u8]) -> bool {
+    let Ok(class) = Class::parse(bytes) else {
+        return false;
+    };
+    let mut options = FixOptions::default();
+    options.min_cost = 0;
+    let releases = ["7.0", "9.4", "9.6", "9.7", "9.10.1", "9.11"];
+    options.replay.asm = releases
+        .get(bytes.len() % 8)
+        .map_or(AsmVersion::NEWEST, |release| release.parse().unwrap());
+    options.replay.predict_limits = true;
+    (
+        options.replay.budget.method_work,
+        options.replay.budget.class_work,
+    ) = (300_000, 3_000_000);
+
+    let mut replayer = Replayer::new(options.replay);
+    for method in replayer.analyze(&class).methods {
+        for counts in method.analyzer.iter().chain(&method.writer) {
+            assert!(
+                counts.merges.max(counts.ordered_merges) <= counts.bound,
+                "{method:?}"
+            );
+        }
+        SourceMap::of(&class).locate(method.line.unwrap_or(0));
+    }
+    for method in class.methods().take(12) {
+        if let (Ok(cfg), Ok(mut frames)) = (ControlFlowGraph::of(method), TypedFrames::of(method)) {
+            cfg.graph()
+                .node_weights()
+                .take(8)
+                .for_each(|block| _ = frames.at(block.offsets.end - 1));
+        }
+        #[cfg(feature = "cli")]
+        {
+            jvmframes::diagnose::explain(method, &mut replayer);
+            let _ = jvmframes::diagnose::Repro::of(method, options.replay);
+        }
+    }
+
+    let fixed = Fixer::new(options).fix(&class);
+    if let Some(bytes) = fixed.bytes {
+        assert_eq!(
+            Class::parse(&bytes).unwrap().methods().len(),
+            class.methods().len()
+        );
+        for method in fixed.methods {
+            assert!(
+                !matches!(method.outcome, Outcome::Rewritten(after) if after.cost() >= method.before.cost())
+            );
+        }
+    }
+    true
+}
