@@ -1,4 +1,22 @@
 //! Finds the JVM methods whose shape makes ASM's `Frame.merge` explode.
+//!
+//! It reads a class file, replays the dataflow of ASM's analyzer and of its `COMPUTE_FRAMES`
+//! writer exactly, and reports how much work each method is for them.
+//!
+//! ```
+//! let bytes = std::fs::read("classfiles/router-2.12.9/demo/Router$.class")?;
+//! let report = jvmframes::analyze(&bytes)?;
+//! let flagged = report.methods.iter().filter(|method| method.cost() >= jvmframes::MethodReport::WARNING_COST);
+//! assert_eq!(flagged.map(|method| &method.name).collect::<Vec<_>>(), ["route"]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! - [`analyze`] measures one class; a [`Replayer`] measures many, with [`Options`].
+//! - [`ControlFlowGraph`] and [`TypedFrames`] look inside one [`Method`] of a [`Class`].
+//! - [`fix`] and [`Fixer`] rewrite costly methods into equivalent cheap ones.
+//!
+//! Nothing here prints, exits or panics on any input, and a [`Budget`] bounds the work.
+//! With `default-features = false` the crate pulls in nothing of the command line.
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
