@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::columns::{PAGE, shorten};
+use super::columns::PAGE;
 use super::escape::terminal;
 use super::figures::{compact, counted, grouped, ratio};
 use super::style::{DETAIL, HEADING};
@@ -43,13 +43,23 @@ pub fn write(out: &mut dyn Write, repairs: &Repairs, dry_run: bool) -> io::Resul
             compact(repairs.cost_before)
         )?;
     }
-    match repairs.left_alone {
-        0 => writeln!(out, "."),
-        count => writeln!(out, ". {} left alone.", methods(count)),
+    write!(out, ".")?;
+    if repairs.left_alone > 0 {
+        write!(out, " {} left alone.", methods(repairs.left_alone))?;
     }
+    writeln!(out)?;
+    if repairs.still_flagged > 0 {
+        let count = counted(repairs.still_flagged, "method stays", "methods stay");
+        writeln!(
+            out,
+            "{count} flagged. `jvmframes explain` shows what to change in the source."
+        )?;
+    }
+    Ok(())
 }
 
-fn write_row(out: &mut dyn Write, Repair { before, after }: &Repair) -> io::Result<()> {
+fn write_row(out: &mut dyn Write, repair: &Repair) -> io::Result<()> {
+    let Repair { before, after, .. } = repair;
     let locals = grouped(before.size.max_locals.into());
     let (cost, gain, locals) = match after {
         Ok(after) => (
@@ -71,12 +81,17 @@ fn write_row(out: &mut dyn Write, Repair { before, after }: &Repair) -> io::Resu
         PAGE - FIGURES_WIDTH,
     );
     writeln!(out, "{was:>6} {cost:>6} {gain:>11} {locals:>16}  {name}")?;
-    let reason = after
-        .as_ref()
-        .err()
-        .map(|reason| shorten(&terminal(&format!("left alone: {reason}")), PAGE - 2));
-    [table::place(before, PAGE - 2)]
-        .into_iter()
-        .chain(reason)
-        .try_for_each(|detail| writeln!(out, "  {DETAIL}{detail}{DETAIL:#}"))
+    writeln!(
+        out,
+        "  {DETAIL}{}{DETAIL:#}",
+        table::place(before, PAGE - 2)
+    )?;
+    let reason = match (after, &repair.still_flagged) {
+        (Err(reason), _) => format!("left alone: {reason}"),
+        (Ok(_), Some(reason)) => format!("still flagged: {reason}"),
+        (Ok(_), None) => return Ok(()),
+    };
+    textwrap::wrap(&terminal(&reason), PAGE - 2)
+        .iter()
+        .try_for_each(|line| writeln!(out, "  {line}"))
 }

@@ -1,6 +1,7 @@
 //! Passes that change a method, the checker that vets them, and anonymous copies.
 
 mod fixer;
+mod remainder;
 pub(crate) mod repro;
 mod same_paths;
 mod same_values;
@@ -9,10 +10,12 @@ mod straighten;
 #[cfg(test)]
 mod tests;
 pub(crate) mod webs;
+mod workshop;
 
 pub use fixer::{FixOptions, Fixed, Fixer, MethodFix, Outcome, fix};
-pub(crate) use fixer::{Passes, Workshop};
+pub(crate) use workshop::{Passes, Workshop};
 
+use crate::asm::Refusal;
 use crate::classfile::InvalidCode;
 use crate::classfile::write::Unwritable;
 use crate::dataflow::Halt;
@@ -29,7 +32,12 @@ pub(crate) enum Obstacle {
     #[error("the checker could not confirm the rewrite: {0}")]
     Unconfirmed(&'static str),
     #[error("{0}")]
-    NoGain(String),
+    Refused(Refusal),
+    #[error("no rewrite makes it cheaper")]
+    NoGain,
+    /// As `NoGain`, for a flagged method, with the cause.
+    #[error("{0}")]
+    Stuck(String),
 }
 
 impl From<InvalidCode> for Obstacle {

@@ -13,8 +13,8 @@ use crate::classfile::write::{Edit, SlotMoves};
 use crate::classfile::{Body, CodeAttribute, InsnId, Method};
 use crate::dataflow::{Allowance, Halt, Meter};
 
-/// From this version on a JVM verifies with the stack map alone (§4.10).
-const FIRST_VERSION_WITHOUT_INFERENCE: u16 = 51;
+/// Before this version a JVM ignores stack maps, and after it requires them (§4.10).
+const VERSION_WITH_OPTIONAL_MAPS: u16 = 50;
 
 pub(super) struct Allocation {
     webs: Webs,
@@ -31,6 +31,8 @@ enum Company {
     Any,
     /// Only those that already shared this slot.
     Former(u16),
+    /// None but the web with this index.
+    Alone(usize),
 }
 
 #[derive(Debug, Clone, Default)]
@@ -75,13 +77,7 @@ impl Allocation {
         wide.into_iter()
             .for_each(|slot| fixed += usize::from(slot + 1 == fixed));
 
-        // Without a stack map the JVM loads the classes of any two references that meet in a
-        // slot, even a dead one, and a class that is absent at run time would then be missed.
-        let infers_types = method.class.major_version < FIRST_VERSION_WITHOUT_INFERENCE
-            && body
-                .attributes_of(CodeAttribute::StackMapTable)
-                .next()
-                .is_none();
+        let infers_types = infers_types(method, body);
         let is_lock = lock_webs(body, &webs);
         let mut allocation = Self {
             webs,
@@ -89,13 +85,18 @@ impl Allocation {
             fixed,
             max_locals: fixed,
         };
-        allocation.assign(|index| infers_types || is_lock[index], meter)?;
+        let company = |index: usize, web: &Web| match (infers_types, is_lock[index]) {
+            (true, _) => Company::Alone(index),
+            (false, true) => Company::Former(web.slot),
+            (false, false) => Company::Any,
+        };
+        allocation.assign(company, meter)?;
         Ok(allocation)
     }
 
     fn assign(
         &mut self,
-        keeps_company: impl Fn(usize) -> bool,
+        company: impl Fn(usize, &Web) -> Company,
         meter: &mut Meter,
     ) -> Result<(), Halt> {
         let mut slots: Vec<Slot> = Vec::new();
@@ -104,12 +105,7 @@ impl Allocation {
                 self.slots.push(web.slot.into());
                 continue;
             }
-            let company = if keeps_company(index) {
-                Company::Former(web.slot)
-            } else {
-                Company::Any
-            };
-            let company = web.holds_references.then_some(company);
+            let company = web.holds_references.then(|| company(index, web));
             let words = usize::from(web.words);
             let mut first = 0;
             while !slots
@@ -118,7 +114,7 @@ impl Allocation {
                 .take(words)
                 .all(|slot| slot.admits(web, company))
             {
-                meter.spend(4 * web.points.len())?;
+                meter.spend(8 * web.points.len())?;
                 first += 1;
             }
             slots.resize(slots.len().max(first + words), Slot::default());
@@ -163,6 +159,17 @@ impl SlotMoves for Allocation {
         let web = self.webs.before(instruction, slot)?.index();
         Some(self.slots[web]..self.slots[web] + usize::from(self.webs.webs[web].words))
     }
+}
+
+/// Whether the JVM verifies the method without a stack map. It then loads the classes of any two
+/// references that meet in a slot, even a dead one, and would miss one that is absent at run time.
+pub(super) fn infers_types(method: Method<'_>, body: &Body) -> bool {
+    let has_map = body
+        .attributes_of(CodeAttribute::StackMapTable)
+        .next()
+        .is_some();
+    let version = method.class.major_version;
+    version < VERSION_WITH_OPTIONAL_MAPS || (version == VERSION_WITH_OPTIONAL_MAPS && !has_map)
 }
 
 /// For each web, whether it holds an object that is locked, or a copy of one.

@@ -12,14 +12,18 @@ const MAX_BRANCH_DISTANCE: u16 = 32_000;
 /// Ends a cycle of gotos. A longer chain is shortened further by the next round.
 const MAX_HOPS: usize = 64;
 
-/// `None` if there is nothing to straighten.
-pub(super) fn straighten(body: &Body) -> Option<Edit> {
+/// `None` if there is nothing to straighten. No path will bypass one of the gotos in `barriers`.
+pub(super) fn straighten(body: &Body, barriers: &[InsnId]) -> Option<Edit> {
     let mut pass = Straightener {
         body,
         edit: Edit::none(body),
         pinned: pinned_gotos(body),
+        is_barrier: vec![false; body.instructions.len()],
         changed: false,
     };
+    for goto in barriers {
+        (pass.pinned[goto.index()], pass.is_barrier[goto.index()]) = (true, true);
+    }
     pass.skip_gotos();
     pass.remove_gotos();
     pass.changed.then_some(pass.edit)
@@ -46,6 +50,7 @@ struct Straightener<'a> {
     body: &'a Body,
     edit: Edit,
     pinned: Vec<bool>,
+    is_barrier: Vec<bool>,
     changed: bool,
 }
 
@@ -56,8 +61,10 @@ impl Straightener<'_> {
 
     /// `target`, and then each place that a goto there leads on to.
     fn hops(&self, target: InsnId) -> impl Iterator<Item = InsnId> {
-        let next =
-            |&at: &InsnId| (self.body[at].action == Action::Goto).then(|| self.body[at].target());
+        let next = |&at: &InsnId| {
+            let leads_on = self.body[at].action == Action::Goto && !self.is_barrier[at.index()];
+            leads_on.then(|| self.body[at].target())
+        };
         std::iter::successors(Some(target), next).take(MAX_HOPS)
     }
 

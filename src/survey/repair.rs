@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{Record, Survey};
-use crate::input::{Observer, Origin};
+use crate::input::{Cause, Level, Observer, Origin, Problem};
 use crate::output::{self, Change, Destination};
 use crate::{Class, ClassReport, FixOptions, Fixer, MethodReport, Outcome};
 
@@ -14,6 +14,8 @@ pub struct Repair {
     pub before: Record,
     /// As it is now, or why it was left alone.
     pub after: Result<Box<MethodReport>, String>,
+    /// If it is flagged even after its rewrite, why.
+    pub still_flagged: Option<String>,
 }
 
 /// What a run of `fix` did.
@@ -25,6 +27,8 @@ pub struct Repairs {
     pub rewritten: u64,
     /// Methods tried and left alone.
     pub left_alone: u64,
+    /// Methods of either kind that are flagged in the end.
+    pub still_flagged: u64,
     /// Classes changed.
     pub classes: u64,
     /// What the rewritten methods cost before.
@@ -33,15 +37,37 @@ pub struct Repairs {
     pub cost_after: u64,
 }
 
+impl Repair {
+    fn was_flagged(&self) -> bool {
+        self.before.cost >= MethodReport::WARNING_COST || !self.before.is_exact()
+    }
+}
+
 impl Repairs {
+    fn add(&mut self, repair: Repair) {
+        match &repair.after {
+            Ok(after) => {
+                self.rewritten += 1;
+                self.still_flagged += u64::from(repair.still_flagged.is_some());
+                self.cost_before = self.cost_before.saturating_add(repair.before.cost);
+                self.cost_after = self.cost_after.saturating_add(after.cost());
+            }
+            Err(_) => {
+                self.left_alone += 1;
+                self.still_flagged += u64::from(repair.was_flagged());
+            }
+        }
+        self.listed.push(repair);
+    }
+
     /// Keeps the `top` costliest, and any further ones that are flagged.
     fn trim(&mut self, top: usize) {
         self.listed
             .sort_by_key(|repair| Reverse(repair.before.cost));
         let mut rank = 0;
-        self.listed.retain(|Repair { before, .. }| {
+        self.listed.retain(|repair| {
             rank += 1;
-            rank <= top || before.cost >= MethodReport::WARNING_COST || !before.is_exact()
+            rank <= top || repair.was_flagged()
         });
     }
 }
@@ -75,15 +101,19 @@ impl Survey {
             );
             let repairs = fixed.methods.into_iter().map(|method| Repair {
                 before: record(&method.before),
+                still_flagged: method.still_flagged,
                 after: match method.outcome {
                     Outcome::Rewritten(after) => Ok(after),
                     Outcome::LeftAlone(reason) => Err(reason),
                 },
             });
-            Ok((fixed.bytes, repairs.collect::<Vec<_>>()))
+            let remark =
+                |warning: &crate::Warning| Problem::new(origin, Cause::Remark(warning.to_string()));
+            let remarks: Vec<_> = class.warnings().iter().map(remark).collect();
+            Ok((fixed.bytes, (repairs.collect::<Vec<_>>(), remarks)))
         };
         let mut repairs = Repairs::default();
-        let mut kept = 0;
+        let (mut kept, mut all_remarks) = (0, Vec::new());
         output::rewrite(
             &self.inputs,
             destination,
@@ -92,19 +122,13 @@ impl Survey {
             work,
             |class| {
                 repairs.classes += u64::from(class.change == Change::Made);
-                for mut repair in class.value {
+                let (tried, remarks) = class.value;
+                all_remarks.extend(remarks);
+                for mut repair in tried {
                     if class.change == Change::Refused && repair.after.is_ok() {
                         repair.after = Err("its file could not be written".to_owned());
                     }
-                    match &repair.after {
-                        Ok(after) => {
-                            repairs.rewritten += 1;
-                            repairs.cost_before += repair.before.cost;
-                            repairs.cost_after += after.cost();
-                        }
-                        Err(_) => repairs.left_alone += 1,
-                    }
-                    repairs.listed.push(repair);
+                    repairs.add(repair);
                 }
                 if repairs.listed.len() > 2 * kept + 1024 {
                     repairs.trim(top);
@@ -112,6 +136,9 @@ impl Survey {
                 }
             },
         );
+        for remark in &all_remarks {
+            observer.problem(Level::Warning, remark);
+        }
         repairs.trim(top);
         repairs
     }

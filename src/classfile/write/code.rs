@@ -8,7 +8,9 @@ use super::instructions::Assembled;
 use super::{NewConstants, Put, Unwritable, frames};
 use crate::classfile::debug::{self, Scope};
 use crate::classfile::type_annotations::{self, Target};
-use crate::classfile::{Body, CodeAttribute, InsnId, Instruction, Method, pool};
+use crate::classfile::{Body, CodeAttribute, InsnId, Instruction, InvalidCode, Method, pool};
+
+const MAX_NAME_SHOWN: usize = 80;
 
 /// Changes to a [`Body`]. Instructions keep their indices, so nothing else has to be renumbered.
 #[derive(Debug, Clone)]
@@ -56,12 +58,14 @@ pub(crate) fn code_attribute<'a>(
     constants: &mut NewConstants<'a>,
 ) -> Result<Vec<u8>, Unwritable> {
     let assembled = Assembled::of(body, edit)?;
-    let tables = Tables {
+    let mut tables = Tables {
         body,
         edit,
         moves,
         assembled: &assembled,
-        has_line: line_starts(body)?,
+        line_survives: surviving_lines(body, edit)?,
+        old_lines: debug::line_of_each(body)?,
+        variables_seen: FxHashSet::default(),
     };
     let mut attributes = Vec::new();
     for attribute in &body.attributes {
@@ -69,15 +73,20 @@ pub(crate) fn code_attribute<'a>(
         let rewritten = match attribute.kind {
             CodeAttribute::LineNumbers => tables.lines(contents)?,
             CodeAttribute::Variables | CodeAttribute::VariableTypes => {
-                tables.variables(contents)?
+                tables.variables(attribute.kind, contents)?
             }
             CodeAttribute::TypeAnnotations => tables.type_annotations(contents)?,
             CodeAttribute::StackMapTable if body.attributes_of(attribute.kind).nth(1).is_none() => {
                 frames::stack_map_table(method, body, edit, moves, &assembled, constants)?
             }
-            _ => {
+            CodeAttribute::StackMapTable => {
+                return Err(InvalidCode::new("several stack maps").into());
+            }
+            CodeAttribute::StackMap | CodeAttribute::Unknown => {
                 let name = method.pool().utf8(attribute.name).unwrap_or(b"nameless");
-                return Err(Unwritable::Attribute(pool::text(name).into_owned()));
+                return Err(Unwritable::Attribute(
+                    pool::text(name).chars().take(MAX_NAME_SHOWN).collect(),
+                ));
             }
         };
         attributes.push((attribute.name, rewritten));
@@ -92,14 +101,19 @@ pub(crate) fn code_attribute<'a>(
     Ok(bytes)
 }
 
-fn line_starts(body: &Body) -> Result<Vec<bool>, Unwritable> {
+/// For each instruction, whether it or a later one of the same line is kept.
+fn surviving_lines(body: &Body, edit: &Edit) -> Result<Vec<bool>, Unwritable> {
     let mut has_line = vec![false; body.instructions.len() + 1];
     for table in body.attributes_of(CodeAttribute::LineNumbers) {
         for entry in debug::lines(table)? {
             has_line[debug::boundary(body, entry.offset.into())?.index()] = true;
         }
     }
-    Ok(has_line)
+    let mut survives = vec![false; has_line.len()];
+    for (at, instruction) in edit.instructions.iter().enumerate().rev() {
+        survives[at] = instruction.is_some() || (survives[at + 1] && !has_line[at + 1]);
+    }
+    Ok(survives)
 }
 
 struct Tables<'a> {
@@ -107,7 +121,10 @@ struct Tables<'a> {
     edit: &'a Edit,
     moves: Option<&'a dyn SlotMoves>,
     assembled: &'a Assembled,
-    has_line: Vec<bool>,
+    line_survives: Vec<bool>,
+    old_lines: Vec<Option<u16>>,
+    /// Whether it is in a table of types, then the start, length, name and slot.
+    variables_seen: FxHashSet<(bool, [u16; 4])>,
 }
 
 impl Tables<'_> {
@@ -115,10 +132,13 @@ impl Tables<'_> {
         let mut rows = Vec::new();
         for entry in debug::lines(table)? {
             let start = debug::boundary(self.body, entry.offset.into())?;
-            // A line goes if all of its instructions have.
-            let mut own = (start.index()..self.edit.instructions.len())
-                .take_while(|&at| at == start.index() || !self.has_line[at]);
-            if own.any(|at| self.edit.instructions[at].is_some()) {
+            // Of several lines at one offset, HotSpot gives the first to that instruction and the
+            // last to those after it, one of which takes its place if it is removed.
+            let applies = || {
+                self.edit.instructions[start.index()].is_some()
+                    || self.old_lines[start.index()] == Some(entry.line)
+            };
+            if self.line_survives[start.index()] && applies() {
                 rows.push([self.assembled.offset(start), entry.line]);
             }
         }
@@ -145,13 +165,16 @@ impl Tables<'_> {
         ])
     }
 
-    fn variables(&self, table: &[u8]) -> Result<Vec<u8>, Unwritable> {
+    fn variables(&mut self, kind: CodeAttribute, table: &[u8]) -> Result<Vec<u8>, Unwritable> {
         let mut rows = Vec::new();
-        let mut seen = FxHashSet::default();
+        let has_types = kind == CodeAttribute::VariableTypes;
         for entry in debug::variables(table)? {
             let [start, length, slot] = self.scope(&entry.range, entry.slot)?;
             // HotSpot refuses a class with such a pair.
-            if !seen.insert([start, length, entry.name.0, slot]) {
+            if !self
+                .variables_seen
+                .insert((has_types, [start, length, entry.name.0, slot]))
+            {
                 return Err(Unwritable::Because(
                     "two entries of its variable table would be the same",
                 ));

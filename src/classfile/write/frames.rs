@@ -1,13 +1,13 @@
 //! Derives a new `StackMapTable` from the old one, so that no class hierarchy is needed.
 
 use super::instructions::Assembled;
+use super::old_frames::{MISPLACED, OldFrames, TOO_LARGE};
 use super::{Edit, NewConstants, Put, SlotMoves, Unwritable};
-use crate::classfile::stack_map::{Declared, Locals, StackMap, UNINITIALIZED_TAG};
-use crate::classfile::{Body, InsnId, InvalidCode, Kind, Method, descriptor};
+use crate::classfile::stack_map::{Declared, UNINITIALIZED_TAG};
+use crate::classfile::{Body, InsnId, Method};
 
-const MISPLACED: InvalidCode = InvalidCode::new("stack map does not fit the code");
-/// Frames times their locals. A table that is compact when stored can be vast when spelled out.
-const MAX_TYPES: usize = 1 << 25;
+/// Frames that were stored as differences may have to be written in full.
+const MAX_BYTES: usize = 8 << 20;
 
 pub(super) fn stack_map_table<'a>(
     method: Method<'a>,
@@ -17,78 +17,34 @@ pub(super) fn stack_map_table<'a>(
     assembled: &Assembled,
     constants: &mut NewConstants<'a>,
 ) -> Result<Vec<u8>, Unwritable> {
-    let (mut old, parameter_classes) = entry_locals(method)?;
+    let frames = OldFrames::of(method, body)?;
     let mut table = Table {
         bytes: vec![0, 0],
-        previous: old.clone(),
+        previous: frames.entry_locals.clone(),
         next_offset: 0,
         body,
         assembled,
-        parameter_classes,
+        parameter_classes: &frames.parameter_classes,
+        parameter_constants: vec![None; frames.parameter_classes.len()],
         constants,
     };
-    let (mut count, mut types_seen) = (0u16, 0);
-    for entry in StackMap::of(body) {
-        let entry = entry?;
-        match entry.locals {
-            Locals::Chop(gone) => {
-                old.truncate(old.len().checked_sub(gone.into()).ok_or(MISPLACED)?)
-            }
-            Locals::Append(more) => old.extend(more.iter()),
-            Locals::Full(all) => old = all.iter().collect(),
+    let mut count = 0u16;
+    frames.each(|id, old, stack| {
+        if edit.instructions[id.index()].is_none() {
+            return Ok(());
         }
-        types_seen += old.len() + usize::from(edit.max_locals);
-        if types_seen > MAX_TYPES {
-            return Err(Unwritable::Because("its stack map is too large"));
-        }
-        let id = body
-            .instruction_at(entry.offset)
-            .filter(|&id| id < body.end())
-            .ok_or(MISPLACED)?;
-        if edit.instructions[id.index()].is_some() {
-            let locals = moves.map_or_else(
-                || Ok(old.clone()),
-                |moves| move_locals(&old, id, edit, moves),
-            )?;
-            table.add(
-                assembled.offset(id),
-                locals,
-                &entry.stack.iter().collect::<Vec<_>>(),
-            )?;
-            count += 1;
-        }
-    }
+        let locals = match moves {
+            Some(moves) => move_locals(old, id, edit, moves)?,
+            None => old.to_vec(),
+        };
+        table.add(assembled.offset(id), locals, stack)?;
+        count += 1;
+        (table.bytes.len() <= MAX_BYTES)
+            .then_some(())
+            .ok_or(TOO_LARGE)
+    })?;
     table.bytes[..2].copy_from_slice(&count.to_be_bytes());
     Ok(table.bytes)
-}
-
-/// The frame that a method implies at its start (§4.10.1.6), and the classes that it mentions.
-fn entry_locals(method: Method<'_>) -> Result<(Vec<Declared>, Vec<&[u8]>), InvalidCode> {
-    let class = method.class;
-    let (mut locals, mut classes) = (Vec::new(), Vec::new());
-    if method.is_constructor() && class.raw_name != b"java/lang/Object" {
-        locals.push(Declared::UninitializedThis);
-    } else if !method.is_static() {
-        locals.push(Declared::Object(class.this_class));
-    }
-    descriptor::parse_method(method.entry.descriptor, |parameter| {
-        locals.push(match parameter.kind {
-            Kind::Float => Declared::Float,
-            Kind::Long => Declared::Long,
-            Kind::Double => Declared::Double,
-            Kind::Reference => {
-                classes.push(
-                    parameter
-                        .element_class()
-                        .filter(|_| parameter.dimensions == 0)
-                        .unwrap_or(parameter.text),
-                );
-                Declared::Parameter(classes.len() as u16 - 1)
-            }
-            Kind::Int | Kind::Void => Declared::Int,
-        });
-    })?;
-    Ok((locals, classes))
 }
 
 fn move_locals(
@@ -136,7 +92,9 @@ struct Table<'a, 'class> {
     next_offset: u16,
     body: &'a Body,
     assembled: &'a Assembled,
-    parameter_classes: Vec<&'class [u8]>,
+    parameter_classes: &'a [&'class [u8]],
+    /// For each of those, its constant once it is needed.
+    parameter_constants: Vec<Option<u16>>,
     constants: &'a mut NewConstants<'class>,
 }
 
@@ -188,14 +146,14 @@ impl Table<'_, '_> {
                 Declared::Null => (5, None),
                 Declared::UninitializedThis => (6, None),
                 Declared::Object(class) => (7, Some(class.0)),
-                Declared::Parameter(index) => (
-                    7,
-                    Some(
-                        self.constants
-                            .class(self.parameter_classes[usize::from(index)])?
-                            .0,
-                    ),
-                ),
+                Declared::Parameter(index) => {
+                    let known = &mut self.parameter_constants[usize::from(index)];
+                    if known.is_none() {
+                        let name = self.parameter_classes[usize::from(index)];
+                        *known = Some(self.constants.class(name)?.0);
+                    }
+                    (7, *known)
+                }
                 Declared::Uninitialized(offset) => {
                     let new = self.body.instruction_at(offset.into()).ok_or(MISPLACED)?;
                     (UNINITIALIZED_TAG, Some(self.assembled.offset(new)))

@@ -4,11 +4,13 @@ mod code;
 mod frames;
 mod instructions;
 mod new_constants;
+mod old_frames;
 
 use std::ops::Range;
 
 pub(crate) use code::{Edit, SlotMoves, code_attribute};
 pub(crate) use new_constants::NewConstants;
+pub(crate) use old_frames::OldFrames;
 
 use super::{Class, InvalidCode, PoolIndex};
 
