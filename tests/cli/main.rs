@@ -6,6 +6,7 @@ mod check;
 mod check_formats;
 mod config;
 mod diff;
+mod fix;
 mod input_forms;
 mod input_limits;
 mod input_messages;

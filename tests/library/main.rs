@@ -13,5 +13,6 @@ mod support;
 mod budgets;
 mod graphs;
 mod mutations;
+mod fix;
 mod oracle;
 mod reader;

@@ -1,0 +1,101 @@
+//! The checker must refuse wrong rewrites, however they came about.
+
+use super::sample::*;
+use crate::classfile::write::{self, Edit, NewConstants};
+use crate::classfile::{Action, Body, Class, Method};
+use crate::dataflow::{Allowance, Meter};
+use crate::rewrite::{Obstacle, workshop};
+
+fn check(method: Method<'_>, new: &[u8]) -> Result<(), Obstacle> {
+    let allowance = Allowance { work: 1 << 30, memory: 1 << 30 };
+    workshop::check(method, method.code_attribute(), new, allowance, &mut Meter::new(allowance))
+}
+
+fn compare(old: &Sample, new: &Sample) -> Result<(), Obstacle> {
+    let (old, new) = (old.bytes(), new.bytes());
+    let (old, new) = (Class::parse(&old).unwrap(), Class::parse(&new).unwrap());
+    check(old.methods().next().unwrap(), new.methods().next().unwrap().code_attribute())
+}
+
+/// Slot 1 is only read by the handler, slot 2 by the code, and slot 3 only by a debugger.
+fn original() -> Sample {
+    let mut sample = Sample::new(&[
+        &[ICONST_0, ISTORE_1, ICONST_0, ISTORE, 3, ICONST_5, ISTORE_2],
+        &[ILOAD_0, IFEQ, 0, 6, IINC, 2, 1],
+        &[ICONST_0, ISTORE, 4, ILOAD_2, IRETURN],
+        &[POP, ILOAD_1, IRETURN],
+    ])
+    .with(LINES, table(&[[0, 1], [7, 2]]))
+    .with(VARIABLES, table(&[[5, 14, INT, INT, 3]]));
+    sample.handlers = vec![[7, 18, 19, 0]];
+    sample
+}
+
+#[test]
+fn each_kind_of_mistake_is_named() {
+    const LOAD: &str = "a load may see another store";
+    type Mistake = fn(&mut Sample);
+    let mistakes: [(Mistake, &str); 17] = [
+        (|new| new.code.push(NOP), "an instruction was added or lost"),
+        (|new| new.code[5] = ICONST_0, "an instruction differs"),
+        (|new| new.code[13] = 2, "an instruction differs"),
+        (|new| new.code[8] = IFEQ + 2, "an instruction differs"),
+        (|new| new.code[8] = IFNE, "a path differs"),
+        (|new| new.code[10] = 3, "a path differs"),
+        (|new| new.handlers[0][1] = 14, "a handler differs"),
+        (|new| new.handlers[0][3] = OBJECT.into(), "a handler differs"),
+        (|new| new.handlers.clear(), "a handler differs"),
+        (|new| new.code[17] = ILOAD_1, LOAD),
+        (|new| new.code[12] = 4, LOAD),
+        (|new| new.code[16] = 2, LOAD),
+        (|new| new.code[16] = 1, LOAD),
+        (|new| new.code[16] = 3, "a variable may lose its value within its range"),
+        (|new| new.attributes[1].1[5] = 9, "a variable's range differs"),
+        (|new| new.attributes[0].1[9] = 3, "a line number differs"),
+        (|new| new.max_locals = 4, "a slot lies beyond max_locals"),
+    ];
+    for (index, (mistake, reason)) in mistakes.into_iter().enumerate() {
+        let mut new = original();
+        mistake(&mut new);
+        assert_eq!(compare(&original(), &new), Err(Obstacle::Unconfirmed(reason)), "mistake {index}");
+    }
+    let mut harmless = original();
+    harmless.code[16] = 0;
+    assert_eq!(compare(&original(), &harmless), Ok(()));
+}
+
+#[test]
+fn a_store_into_half_of_a_long_is_noticed() {
+    let sample = |slot| Sample::new(&[&[LCONST_1, LSTORE, 1, ICONST_0, ISTORE, slot, LLOAD, 1, POP2], RETURN_ARGUMENT]);
+    assert_eq!(compare(&sample(4), &sample(3)), Ok(()));
+    assert!(compare(&sample(4), &sample(2)).is_err());
+}
+
+/// In javac's code every instruction is reachable, so each of these changes is a real fault.
+#[test]
+fn no_misdirected_load_or_branch_in_compiled_code_passes() {
+    let bytes = include_bytes!("../../../classfiles/java/demo/Assorted.class");
+    let class = Class::parse(bytes).unwrap();
+    let mut mutants = 0;
+    for method in class.methods() {
+        let body = Body::with_code(method, method.code_attribute()).unwrap();
+        let verdict = |edit: &Edit| {
+            let mut constants = NewConstants::new(&class.pool);
+            check(method, &write::code_attribute(method, &body, edit, None, &mut constants).unwrap())
+        };
+        assert_eq!(verdict(&Edit::none(&body)), Ok(()));
+        for (id, &(mut instruction)) in body.iter() {
+            match instruction.action {
+                Action::Load | Action::Increment => instruction.set_slot(instruction.slot() as u16 ^ 1),
+                Action::Branch => instruction.opcode = negated(instruction.opcode),
+                Action::Goto => instruction.set_target(id),
+                _ => continue,
+            }
+            let mut edit = Edit::none(&body);
+            edit.instructions[id.index()] = Some(instruction);
+            assert!(matches!(verdict(&edit), Err(Obstacle::Unconfirmed(_))), "{method:?} {id:?}");
+            mutants += 1;
+        }
+    }
+    assert!(mutants > 100);
+}

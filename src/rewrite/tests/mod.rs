@@ -1,0 +1,7 @@
+//! Methods assembled by hand, for the corners that the fixtures do not reach.
+
+mod checker;
+mod jumps;
+mod obstacles;
+mod sample;
+mod slots;
