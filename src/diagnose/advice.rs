@@ -2,34 +2,34 @@
 
 use super::evidence::Evidence;
 use super::shape::{handler_depths, region};
-use super::{Advice, JoinGroup, JoinKind, Lines, Remedy, Shape, ShapeFinding, inlining};
+use super::{Advice, Diagnosis, InlinedFunction, JoinGroup, JoinKind, Lines, Remedy, Shape};
 use crate::MethodReport;
 use crate::classfile::{Action, InsnId};
-use crate::rewrite::Passes;
 use crate::rewrite::webs::Web;
 
 /// What each piece of a split method may cost: half of what is flagged.
 const PIECE_COST: f64 = MethodReport::WARNING_COST as f64 / 2.0;
+/// An inline function is worth mentioning from this share of a method's bytes.
+const INLINED_PERCENT: u32 = 20;
 
-/// `cost_after` really runs passes on the method, to stand in for a change that has their effect.
+/// `cost_after_reuse` really reuses the method's slots, which stands in for narrower scopes.
 pub(super) fn give(
     evidence: &Evidence<'_>,
-    shapes: &[ShapeFinding],
-    joins: &[JoinGroup],
-    mut cost_after: impl FnMut(Passes) -> Option<u64>,
+    diagnosis: &Diagnosis,
+    inlined: &[InlinedFunction],
+    cost_after_reuse: impl FnOnce() -> Option<u64>,
 ) -> Vec<Advice> {
-    let has = |shape| shapes.iter().find(|found| found.shape == shape);
-    if has(Shape::Healthy).is_some() {
-        return Vec::new();
-    }
     let mut advice = Vec::new();
-    let late = joins
-        .iter()
+    if diagnosis.shape() == Shape::Healthy {
+        return advice;
+    }
+    let late = (diagnosis.joins.iter())
         .find(|group| group.kind == JoinKind::Unsets)
-        .filter(|_| has(Shape::LateArrivals).is_some());
-    // scalac gives every local a slot of its own, whatever its scope.
-    let is_scala = evidence.is_written_in(".scala");
-    if is_scala && late.is_some_and(|group| skips_by_goto(evidence, group)) {
+        .filter(|_| diagnosis.find(Shape::LateArrivals).is_some());
+    let has_unreused = diagnosis.find(Shape::UnreusedLocals).is_some();
+    let source = evidence.method.class.source();
+    let is_scala = source.map(|source| source.ends_with(".scala"));
+    if is_scala != Some(false) && late.is_some_and(|group| skips_by_goto(evidence, group)) {
         let text = "The late paths are `ifX next; goto far`, which is how scalac 2.12.9 translates patterns \
                     (scala/bug#11667). If that is your compiler, use 2.12.10 or later.";
         advice.push(Advice {
@@ -39,33 +39,40 @@ pub(super) fn give(
             text: text.to_owned(),
         });
     }
-    if has(Shape::UnreusedLocals).is_some() && !is_scala {
-        advice
-            .extend(cost_after(Passes::REUSE_SLOTS).and_then(|cost| narrow_scopes(evidence, cost)));
+    // scalac gives every local a slot of its own, whatever its scope.
+    if has_unreused && is_scala != Some(true) {
+        advice.extend(narrow_scopes(evidence, cost_after_reuse()));
     }
-    if let Some(chain) = has(Shape::CopyChain) {
-        let text = format!(
-            "Keep the locals that are copied{} in an array or in fields. Or start each, not as null, \
-             but from an expression of its declared type, so that the loop has no type left to change.",
-            place(chain.lines)
-        );
-        advice.push(Advice {
-            remedy: Remedy::BreakCopyChain,
-            parts: chain.lines.into_iter().collect(),
-            expected_cost: None,
-            text,
-        });
-    } else if has(Shape::HandlerFanIn).is_some() {
-        advice.push(split_nest(evidence));
-    } else {
-        // Joins, the code after each, and the locals that never give up their slots all shrink together.
-        let exponent = 1
-            + i32::from(late.is_some())
-            + i32::from(has(Shape::UnreusedLocals).is_some() || late.is_none());
-        advice.push(split_sequence(evidence, late, exponent));
+    advice.push(match diagnosis.shape() {
+        Shape::CopyChain => break_chain(diagnosis.shapes[0].lines),
+        Shape::HandlerFanIn => split_nest(evidence),
+        // Cost grows with the code, with the joins that each repeat it, and with locals that pile up.
+        _ => split_sequence(
+            evidence,
+            late,
+            if late.is_some() && has_unreused { 3 } else { 2 },
+        ),
+    });
+    advice.extend(stop_inlining(evidence, inlined));
+    if !evidence.report.is_exact() {
+        // A fraction of a lower bound promises nothing.
+        advice.iter_mut().for_each(|it| it.expected_cost = None);
     }
-    advice.extend(stop_inlining(evidence));
     advice
+}
+
+fn break_chain(lines: Option<Lines>) -> Advice {
+    let text = format!(
+        "Keep the locals that are copied{} in an array or in fields. Or start each with the result \
+         of a method that returns its declared type, so that the loop has no type left to change.",
+        place(lines)
+    );
+    Advice {
+        remedy: Remedy::BreakCopyChain,
+        parts: lines.into_iter().collect(),
+        expected_cost: None,
+        text,
+    }
 }
 
 fn place(lines: Option<Lines>) -> String {
@@ -89,7 +96,13 @@ fn skips_by_goto(evidence: &Evidence<'_>, group: &JoinGroup) -> bool {
 }
 
 /// `None` unless reusing slots gains much.
-fn narrow_scopes(evidence: &Evidence<'_>, expected_cost: u64) -> Option<Advice> {
+fn narrow_scopes(evidence: &Evidence<'_>, cost_after_reuse: Option<u64>) -> Option<Advice> {
+    // The pass must keep each variable through its present scope, which the source need not: the
+    // same merges on narrower frames can then be cheaper.
+    let report = evidence.report;
+    let narrower = u128::from(report.cost()) * u128::from(evidence.most_live()? + 1)
+        / u128::from(report.size.max_locals + 1);
+    let expected_cost = cost_after_reuse.unwrap_or(u64::MAX).min(narrower as u64);
     let (body, webs) = (&evidence.body, evidence.webs.as_ref()?);
     let is_brief = |points: &[std::ops::Range<u32>]| {
         points.iter().map(ExactSizeIterator::len).sum::<usize>() < body.instructions.len() / 2
@@ -127,7 +140,8 @@ fn narrow_scopes(evidence: &Evidence<'_>, expected_cost: u64) -> Option<Advice> 
             .filter_map(|id| evidence.line(id)),
     );
     let text = format!(
-        "Declare each local{} in the smallest block that uses it, so that the compiler can reuse its slot: {}, and so on.",
+        "Declare each local{} in a block that ends after its last use, so that the compiler can \
+         reuse its slot: {}, and so on.",
         place(lines),
         brief
             .iter()
@@ -228,7 +242,8 @@ fn split_nest(evidence: &Evidence<'_>) -> Advice {
         format!(", starting with the try block round {lines}")
     });
     let text = format!(
-        "Move inner try blocks into methods of their own, so that no more than {levels} handlers cover any code{first}."
+        "Move inner try blocks into methods of their own, so that no more than {levels} handlers \
+         cover any code{first}."
     );
     Advice {
         remedy: Remedy::Split,
@@ -238,16 +253,16 @@ fn split_nest(evidence: &Evidence<'_>) -> Advice {
     }
 }
 
-fn stop_inlining(evidence: &Evidence<'_>) -> Option<Advice> {
-    let functions = inlining::functions(evidence.method, &evidence.body);
-    let largest = functions
-        .first()
-        .filter(|largest| 5 * largest.bytes >= evidence.report.size.bytes)?;
+fn stop_inlining(evidence: &Evidence<'_>, inlined: &[InlinedFunction]) -> Option<Advice> {
+    let largest = inlined.first()?;
+    let percent = 100 * largest.bytes / evidence.report.size.bytes;
+    if percent < INLINED_PERCENT {
+        return None;
+    }
     let text = format!(
-        "The {} copies of the inline function {} are {}% of the method. Call it through a function that is not inline.",
-        largest.copies,
+        "The inline function {} supplies {percent}% of the method. Call it through a function that \
+         is not inline.",
         largest.name,
-        100 * largest.bytes / evidence.report.size.bytes,
     );
     Some(Advice {
         remedy: Remedy::StopInlining,

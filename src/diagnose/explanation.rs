@@ -6,10 +6,27 @@ use serde::Serialize;
 
 use super::Shape;
 
-/// Why one method costs what it does.
+/// Why one method costs what it does, and what to do about it.
 #[derive(Debug, Clone, Serialize)]
 pub struct Explanation {
-    /// The engine that does more work. Everything below is about it, but for the costs.
+    /// The cause and the place.
+    #[serde(flatten)]
+    pub diagnosis: Diagnosis,
+    /// The Kotlin inline functions in the method, the one with most bytes first.
+    pub inlined: Vec<InlinedFunction>,
+    /// What to change in the source.
+    pub advice: Vec<Advice>,
+    /// What `fix` does to the method.
+    pub fix: FixGain,
+    /// The part of the control-flow graph to draw.
+    #[serde(skip)]
+    pub graph: HotRegion,
+}
+
+/// What one profiled replay shows.
+#[derive(Debug, Clone, Serialize)]
+pub struct Diagnosis {
+    /// The engine that does more work. Everything below is about it.
     pub engine: Engine,
     /// The main shape, then any that make it worse. Never empty.
     pub shapes: Vec<ShapeFinding>,
@@ -21,17 +38,19 @@ pub struct Explanation {
     pub most_live: Option<u32>,
     /// The joins that set off repeated work, the costliest group first.
     pub joins: Vec<JoinGroup>,
-    /// The Kotlin inline functions in the method, the one with most bytes first.
-    pub inlined: Vec<InlinedFunction>,
-    /// What to change in the source.
-    pub advice: Vec<Advice>,
-    /// What `fix` does to the method.
-    pub fix: FixGain,
     /// Visits along the source lines, or along the code if it has no line numbers.
     pub heat: Vec<Heat>,
-    /// The part of the control-flow graph to draw.
-    #[serde(skip)]
-    pub graph: HotRegion,
+}
+
+impl Diagnosis {
+    /// The shape that accounts for most of the work.
+    pub fn shape(&self) -> Shape {
+        self.shapes.first().map_or(Shape::Unknown, |it| it.shape)
+    }
+
+    pub(super) fn find(&self, shape: Shape) -> Option<&ShapeFinding> {
+        self.shapes.iter().find(|found| found.shape == shape)
+    }
 }
 
 /// One of ASM's two engines.
@@ -164,6 +183,9 @@ pub struct Listed {
     pub instruction: String,
     /// The instruction's part in the join.
     pub note: Option<&'static str>,
+    /// Whether instructions are left out just before this one.
+    #[serde(skip)]
+    pub follows_gap: bool,
 }
 
 /// A Kotlin inline function, as it appears in one method.
@@ -215,7 +237,7 @@ pub struct FixGain {
     pub reason: Option<String>,
 }
 
-/// How hard one source line, or one basic block, is worked.
+/// How hard one source line, or one stretch of code, is worked.
 #[derive(Debug, Clone, Serialize)]
 pub struct Heat {
     /// `None` throughout a method without line numbers.
@@ -237,6 +259,8 @@ pub struct HotRegion {
     pub before: usize,
     /// How many are left out after.
     pub after: usize,
+    /// The edges into these from the blocks left out, as indices among all of the method's blocks.
+    pub entries: Vec<(usize, usize)>,
 }
 
 /// A basic block of a [`HotRegion`].

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use petgraph::visit::EdgeRef;
-
 use super::evidence::Evidence;
 use super::{Heat, HotBlock, HotRegion, JoinGroup};
-use crate::EdgeKind;
+use crate::cfg::{Blocks, NodeId};
 
 /// More than this many make a drawing that nobody can read.
 const MAX_BLOCKS: usize = 40;
+/// A graph with more is not drawn.
+const MAX_EDGES: usize = 4_000_000;
+/// Code without line numbers is cut into this many stretches of equal length.
+const STRETCHES: u32 = 256;
 
 fn slots_by_offset(joins: &[JoinGroup]) -> BTreeMap<u32, u64> {
     let mut slots = BTreeMap::new();
@@ -26,14 +28,8 @@ pub(super) fn strip(evidence: &Evidence<'_>, joins: &[JoinGroup]) -> Vec<Heat> {
     for (id, instruction) in evidence.body.iter() {
         let offset = u32::from(instruction.offset);
         let line = evidence.line(id).or(first_line);
-        let block = || {
-            evidence
-                .cfg
-                .as_ref()
-                .and_then(|cfg| cfg.block_at(offset))
-                .map_or(offset / 64, |block| block.index() as u32)
-        };
-        let cell = cells.entry(line.unwrap_or_else(block)).or_insert(Heat {
+        let stretch = offset * STRETCHES / evidence.body.code.len() as u32;
+        let cell = cells.entry(line.unwrap_or(stretch)).or_insert(Heat {
             line,
             offset,
             visits: 0,
@@ -46,40 +42,48 @@ pub(super) fn strip(evidence: &Evidence<'_>, joins: &[JoinGroup]) -> Vec<Heat> {
 }
 
 pub(super) fn hot_region(evidence: &Evidence<'_>, joins: &[JoinGroup]) -> HotRegion {
-    let Some(graph) = evidence.cfg.as_ref().map(|cfg| cfg.graph()) else {
+    let body = &evidence.body;
+    let Some(blocks) = Blocks::basic(body, [], MAX_EDGES) else {
         return HotRegion::default();
     };
     let join_slots = slots_by_offset(joins);
-    let visits: Vec<_> = (graph.node_weights())
-        .map(|block| evidence.profile.visits[evidence.instruction_at(block.offsets.start).index()])
+    let visits: Vec<_> = (blocks.graph.nodes())
+        .map(|block| evidence.profile.visits[blocks.range(block).start.index()])
         .collect();
-    let shown = visits.len().min(MAX_BLOCKS);
+    let count = visits.len().min(MAX_BLOCKS);
     let heat = |window: &[u32]| window.iter().copied().map(u64::from).sum::<u64>();
     // Of equally hot stretches, the first.
     let before = visits
-        .windows(shown)
+        .windows(count)
         .enumerate()
         .rev()
         .max_by_key(|(_, window)| heat(window))
         .map_or(0, |(start, _)| start);
-    let blocks = graph.node_indices().skip(before).take(shown).map(|block| {
-        let offsets = graph[block].offsets.clone();
-        let edges = graph
-            .edges(block)
-            .map(|edge| (edge.target().index(), *edge.weight() != EdgeKind::Normal));
+    let shown = before..before + count;
+    let successors = |block| {
+        let edges = blocks.graph.successors(NodeId::new(block)).iter();
+        edges.map(|edge| (edge.target.index(), edge.handler.is_some()))
+    };
+    let hot_block = |block| {
+        let instructions = blocks.range(NodeId::new(block));
+        let [start, end] =
+            [instructions.start, instructions.end].map(|id| body.offset_of(id).into());
         HotBlock {
-            lines: evidence.lines(
-                evidence.instruction_at(offsets.start)..evidence.instruction_at(offsets.end),
-            ),
-            visits: visits[block.index()],
-            is_guilty: join_slots.contains_key(&offsets.start),
-            successors: edges.collect(),
-            offsets,
+            offsets: start..end,
+            lines: evidence.lines(instructions),
+            visits: visits[block],
+            is_guilty: join_slots.contains_key(&start),
+            successors: successors(block).collect(),
         }
-    });
+    };
+    let entries = (0..shown.start)
+        .chain(shown.end..visits.len())
+        .flat_map(|from| successors(from).map(move |(to, _)| (from, to)))
+        .filter(|(_, to)| shown.contains(to));
     HotRegion {
-        blocks: blocks.collect(),
+        entries: entries.collect(),
         before,
-        after: visits.len() - before - shown,
+        after: visits.len() - shown.end,
+        blocks: shown.map(hot_block).collect(),
     }
 }

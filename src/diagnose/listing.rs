@@ -1,35 +1,39 @@
 //! The few instructions that show one join.
 
 use super::evidence::Evidence;
-use super::{Join, Listed};
+use super::{Join, Listed, Local};
 use crate::classfile::opcode::{self as op, OPCODES};
 use crate::classfile::{Action, InsnId, pool};
 
-/// The end of the path that arrives late, and the join with the instruction before it.
+/// The end of the path that arrives late, a store to a local that changes, and the join.
 pub(super) fn around(evidence: &Evidence<'_>, join: &Join) -> Vec<Listed> {
-    let (late, start) = (
-        evidence.instruction_at(join.late_offset),
-        evidence.instruction_at(join.offset),
-    );
-    let with_earlier = |id: InsnId, count: u16| id.0.saturating_sub(count)..=id.0;
-    let mut shown: Vec<_> = with_earlier(late, 2)
-        .chain(with_earlier(start, 1))
+    let body = &evidence.body;
+    let [late, start] = [join.late_offset, join.offset].map(|at| evidence.instruction_at(at));
+    let store = (0..late.max(start).0).map(InsnId).rfind(|&id| {
+        let changes = |local: &Local| local.slot as usize == body[id].slot();
+        body[id].action == Action::Store && join.locals.iter().any(changes)
+    });
+    let mut shown: Vec<_> = (late.0.saturating_sub(2)..=late.0)
         .map(InsnId)
+        .chain([start])
+        .chain(store)
+        .filter(|&id| id < body.end())
         .collect();
-    shown.retain(|&id| id < evidence.body.end());
     shown.sort_unstable();
     shown.dedup();
-    let listed = |id| Listed {
-        offset: evidence.body[id].offset.into(),
+    let listed = |(index, &id): (usize, &InsnId)| Listed {
+        offset: body[id].offset.into(),
         line: evidence.line(id),
         instruction: disassemble(evidence, id),
         note: match () {
             () if id == start => Some("the join"),
             () if id == late => Some("arrives late"),
+            () if Some(id) == store => Some("sets a local that changes"),
             () => None,
         },
+        follows_gap: index > 0 && shown[index - 1].next() != id,
     };
-    shown.into_iter().map(listed).collect()
+    shown.iter().enumerate().map(listed).collect()
 }
 
 fn disassemble(evidence: &Evidence<'_>, id: InsnId) -> String {

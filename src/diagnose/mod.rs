@@ -1,6 +1,7 @@
 //! From counts to a cause, a place and a remedy.
 
 mod advice;
+mod diagnoser;
 mod evidence;
 mod explanation;
 mod heat;
@@ -10,53 +11,43 @@ mod listing;
 mod repro;
 mod shape;
 
+pub use diagnoser::Diagnoser;
 pub use explanation::*;
 pub use repro::Repro;
 pub use shape::Shape;
 
-use self::evidence::Evidence;
-use crate::asm::ClassState;
 use crate::rewrite::{Passes, Workshop};
-use crate::{Method, Replayer};
+use crate::{Method, MethodReport, Options, Replayer};
 
-/// The shape that best accounts for the method's cost.
-pub fn shape_of(method: Method<'_>, replayer: &mut Replayer) -> Shape {
-    let mut state = ClassState::new(method.class, replayer.options);
-    let report = replayer.measure(method, method.code_attribute(), &mut state);
-    Evidence::gather(method, &report, replayer).map_or(Shape::Unknown, |evidence| {
-        shape::decide(&evidence, &joins::group(&evidence))
-            .first()
-            .map_or(Shape::Unknown, |found| found.shape)
-    })
-}
+/// Why the method costs what `report` says, and what to do about it unless that is less than
+/// `min_cost`. `None` if both of ASM's engines refuse it, or the budget ends before one starts.
+pub fn explain(
+    method: Method<'_>,
+    report: &MethodReport,
+    options: Options,
+    min_cost: u64,
+) -> Option<Explanation> {
+    let evidence = Diagnoser::with_whole_budget(method.class, options).gather(method, report)?;
+    let diagnosis = diagnoser::conclude(&evidence, min_cost);
+    let inlined = inlining::functions(method, &evidence.body);
 
-/// Why the method costs what it does. `None` if both of ASM's engines refuse it.
-pub fn explain(method: Method<'_>, replayer: &mut Replayer) -> Option<Explanation> {
-    let mut state = ClassState::new(method.class, replayer.options);
-    let report = replayer.measure(method, method.code_attribute(), &mut state);
-    let evidence = Evidence::gather(method, &report, replayer)?;
-    let joins = joins::group(&evidence);
-    let shapes = shape::decide(&evidence, &joins);
+    let mut replayer = Replayer::new(options);
+    let mut workshop = Workshop::new(method.class, &mut replayer);
     let mut cost_after = |passes| {
-        let rewrite = Workshop::new(method.class, replayer).improve(method, &report, passes);
+        let rewrite = workshop.improve(method, report, passes);
         rewrite.map(|rewrite| rewrite.report.cost())
     };
-    let advice = advice::give(&evidence, &shapes, &joins, |passes| cost_after(passes).ok());
     let fixed = cost_after(Passes::BOTH);
     Some(Explanation {
-        engine: evidence.engine,
-        repeated_percent: evidence.percent(evidence.repeated_slots),
-        handler_percent: evidence.percent(evidence.handler_slots),
-        most_live: evidence.most_live,
-        inlined: inlining::functions(method, &evidence.body),
-        heat: heat::strip(&evidence, &joins),
-        graph: heat::hot_region(&evidence, &joins),
+        advice: advice::give(&evidence, &diagnosis, &inlined, || {
+            cost_after(Passes::REUSE_SLOTS).ok()
+        }),
         fix: FixGain {
             cost: fixed.as_ref().ok().copied(),
             reason: fixed.err().map(|obstacle| obstacle.to_string()),
         },
-        shapes,
-        joins,
-        advice,
+        graph: heat::hot_region(&evidence, &diagnosis.joins),
+        inlined,
+        diagnosis,
     })
 }

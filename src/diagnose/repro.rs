@@ -3,7 +3,6 @@
 use std::path::Path;
 use std::{fs, io};
 
-use crate::asm::ClassState;
 use crate::output::write_atomically;
 use crate::rewrite::repro::anonymous_copy;
 use crate::{Class, Error, Method, MethodReport, Options, Replayer};
@@ -25,14 +24,9 @@ impl Repro {
     /// The names of the class file and of the program that runs real ASM on it.
     pub const FILES: [&str; 2] = ["Repro.class", "RunAsm.java"];
 
-    /// Copies `method`, and replays both.
-    pub fn of(method: Method<'_>, options: Options) -> Result<Self, Error> {
+    /// Copies `method`, whose counts are `original`, and replays the copy.
+    pub fn of(method: Method<'_>, original: MethodReport, options: Options) -> Result<Self, Error> {
         let mut replayer = Replayer::new(options);
-        let original = replayer.measure(
-            method,
-            method.code_attribute(),
-            &mut ClassState::new(method.class, options),
-        );
         let bytes = anonymous_copy(method)?;
         let copy = replayer.analyze(&Class::parse(&bytes)?).methods.pop();
         Ok(Self {

@@ -1,16 +1,20 @@
 //! Names the shape of a method from what its replay did, never from which compiler made it.
 
+use std::cmp::Reverse;
 use std::fmt;
 
 use serde::{Serialize, Serializer};
 
 use super::evidence::Evidence;
 use super::{JoinGroup, JoinKind, Lines, ShapeFinding};
-use crate::MethodReport;
 use crate::classfile::{Action, InsnId};
 
-/// A shape must account for this share of the engine's work.
+/// A kind of join is a cause when it sets off this share of the engine's work.
 const MAIN_PERCENT: u32 = 50;
+/// Up to about three visits to each instruction are what ordinary loops and branches need.
+const REPEATED_PERCENT: u32 = 70;
+/// Handlers are a cause when they take this share. One round a method that is costly anyway takes half.
+const HANDLER_PERCENT: u32 = 80;
 /// Locals count as never reused when there are this many times more than are ever needed.
 const UNUSED_FACTOR: u32 = 4;
 /// An ordinary loop settles in a few trips, however long it is.
@@ -55,40 +59,53 @@ impl Serialize for Shape {
     }
 }
 
-pub(super) fn decide(evidence: &Evidence<'_>, joins: &[JoinGroup]) -> Vec<ShapeFinding> {
+/// The main shape, then any that make it worse.
+pub(super) fn decide(
+    evidence: &Evidence<'_>,
+    joins: &[JoinGroup],
+    min_cost: u64,
+) -> Vec<ShapeFinding> {
     let finding = |shape, text: &str| ShapeFinding {
         shape,
         lines: None,
         text: text.to_owned(),
     };
-    let report = evidence.report;
-    if report.cost() < MethodReport::WARNING_COST && report.is_exact() {
+    if evidence.report.cost() < min_cost && evidence.report.is_exact() {
         return vec![finding(
             Shape::Healthy,
             "ASM gets through this method quickly. Nothing needs to change.",
         )];
     }
-    let repeats_little = evidence.percent(evidence.repeated_slots) < MAIN_PERCENT;
-    let main = handler_fan_in(evidence)
-        .or_else(|| copy_chain(evidence, joins))
-        .or_else(|| late_arrivals(evidence, joins));
+    // Repeated work and work on handlers overlap, so several shapes can each account for most of it.
+    let top_slots = joins.first().map_or(0, |group| group.slots);
+    let mut causes = [
+        (top_slots, late_arrivals(evidence, joins)),
+        (top_slots, copy_chain(evidence, joins)),
+        (evidence.totals.handlers, handler_fan_in(evidence)),
+    ];
+    causes.sort_by_key(|&(slots, _)| Reverse(slots));
+    let mut shapes: Vec<_> = causes.into_iter().filter_map(|(_, found)| found).collect();
     let unreused = unreused_locals(evidence);
-    let main = main.or_else(|| match (repeats_little && report.is_exact(), &unreused) {
-        (true, Some(_)) => None,
-        (true, None) => Some(finding(
-            Shape::Large,
-            "Little is analyzed twice. The method is merely large, and so are its frames.",
-        )),
-        (false, _) if report.is_exact() => Some(finding(
-            Shape::Unknown,
-            "Much is analyzed again, but none of the known shapes accounts for it.",
-        )),
-        (false, _) => Some(finding(
-            Shape::Unknown,
-            "The budget ran out before a shape showed.",
-        )),
-    });
-    main.into_iter().chain(unreused).collect()
+    if shapes.is_empty() {
+        if !evidence.is_complete {
+            shapes.push(finding(
+                Shape::Unknown,
+                "The budget ran out before a shape showed.",
+            ));
+        } else if evidence.percent(evidence.totals.repeated) >= REPEATED_PERCENT {
+            shapes.push(finding(
+                Shape::Unknown,
+                "Much is analyzed again, but none of the known shapes accounts for it.",
+            ));
+        } else if unreused.is_none() {
+            shapes.push(finding(
+                Shape::Large,
+                "Little is analyzed again. The method is merely large, and so are its frames.",
+            ));
+        }
+    }
+    shapes.extend(unreused);
+    shapes
 }
 
 fn late_arrivals(evidence: &Evidence<'_>, joins: &[JoinGroup]) -> Option<ShapeFinding> {
@@ -109,13 +126,13 @@ pub(super) fn region(evidence: &Evidence<'_>, group: &JoinGroup) -> std::ops::Ra
     let start =
         |join: Option<&super::Join>| evidence.instruction_at(join.map_or(0, |join| join.offset));
     let first = start(group.joins.first());
-    evidence.fork_before(first).min(first)..start(group.joins.last())
+    evidence.fork_before(first)..start(group.joins.last())
 }
 
 fn unreused_locals(evidence: &Evidence<'_>) -> Option<ShapeFinding> {
     let slots = evidence.report.size.max_locals;
     let live = evidence
-        .most_live
+        .most_live()
         .filter(|&live| slots >= UNUSED_FACTOR * live.max(UNUSED_FACTOR))?;
     let text =
         format!("Every frame holds {slots} locals, though no more than {live} are needed at once.");
@@ -142,21 +159,25 @@ pub(super) fn handler_depths(evidence: &Evidence<'_>) -> Vec<u32> {
 
 fn handler_fan_in(evidence: &Evidence<'_>) -> Option<ShapeFinding> {
     let depths = handler_depths(evidence);
-    // One handler round a method that is costly anyway takes half of the work, but is not its cause.
-    let deepest = depths
+    let deepest = depths.iter().copied().max()?;
+    let percent = evidence.percent(evidence.totals.handlers);
+    if percent < HANDLER_PERCENT {
+        return None;
+    }
+    let innermost = evidence
+        .body
         .iter()
-        .copied()
-        .max()
-        .filter(|&deepest| deepest > 3)?;
-    let percent =
-        Some(evidence.percent(evidence.handler_slots)).filter(|&percent| percent >= 80)?;
+        .find(|(id, _)| depths[id.index()] == deepest);
+    let place = innermost
+        .and_then(|(id, _)| evidence.line(id))
+        .map_or(String::new(), |line| format!(" at line {line}"));
     let covered = evidence
         .body
         .iter()
         .filter(|(id, _)| depths[id.index()] > 0);
     let text = format!(
-        "Each instruction is merged into every handler that covers it, and up to {deepest} do. That \
-         is {percent}% of the work."
+        "Each instruction is merged into every handler that covers it, and {deepest} do{place}. \
+         That is {percent}% of the work."
     );
     Some(ShapeFinding {
         shape: Shape::HandlerFanIn,

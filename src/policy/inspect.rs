@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::{Compiler, Detail, Engine, Finding, Gauge, Identity, Level, Resource, Rule, Settings};
+use crate::diagnose::Diagnoser;
 use crate::survey::Surveyed;
 use crate::{LimitUsage, MethodReport, Refusal, SourceMap, Usage};
 
@@ -47,6 +48,7 @@ pub(super) fn inspect(settings: &Settings, surveyed: &Surveyed<'_>) -> Vec<Findi
     let identify = LazyCell::new(|| Identity::maker(origin, &report.name));
     // The report has the methods in the class's order, so one pass finds all that are needed.
     let mut methods = class.methods();
+    let mut diagnoser = Diagnoser::new(class, surveyed.replayer.options);
     let mut findings = Vec::new();
     for measured in &report.methods {
         let method = LazyCell::new(|| {
@@ -75,6 +77,9 @@ pub(super) fn inspect(settings: &Settings, surveyed: &Surveyed<'_>) -> Vec<Findi
                 .as_ref()
                 .and_then(|place| place.file.as_deref())
                 .or(report.source.as_deref());
+            let shape = (rule == Rule::MergeCost)
+                .then(|| diagnoser.shape((*method)?, measured))
+                .flatten();
             findings.push(Finding {
                 rule,
                 level: level.min(reading.ceiling),
@@ -89,7 +94,7 @@ pub(super) fn inspect(settings: &Settings, surveyed: &Surveyed<'_>) -> Vec<Findi
                 value: reading.value,
                 limit,
                 exact: reading.exact,
-                shape: None,
+                shape: shape.map(|shape| shape.to_string()),
                 detail: reading.detail,
                 standing: None,
                 baseline_value: None,

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
+use super::columns::PAGE;
 use super::figures::counted;
 use super::names;
 use crate::diagnose::Explanation;
@@ -16,8 +17,8 @@ pub fn write(out: &mut dyn Write, record: &Record, explanation: &Explanation) ->
     let region = &explanation.graph;
     let title = format!(
         "{}: visits by ASM's {}",
-        names::method(&record.class, &record.method, &record.descriptor),
-        explanation.engine
+        names::method_within(&record.class, &record.method, &record.descriptor, PAGE),
+        explanation.diagnosis.engine
     );
     writeln!(out, "digraph method {{")?;
     writeln!(
@@ -51,8 +52,9 @@ pub fn write(out: &mut dyn Write, record: &Record, explanation: &Explanation) ->
         Some(shown) if shown >= region.blocks.len() => "later".to_owned(),
         Some(_) => format!("b{index}"),
     };
-    if region.before > 0 {
-        writeln!(out, "  earlier -> {} [style=dotted];", node(region.before))?;
+    let entries = region.entries.iter().map(|&(from, to)| (node(from), to));
+    for (from, to) in entries.collect::<BTreeSet<_>>() {
+        writeln!(out, "  {from} -> b{to} [style=dotted];")?;
     }
     for (index, block) in (region.before..).zip(&region.blocks) {
         // One visit is the least possible, and stays pale even if nothing is hotter.
@@ -64,7 +66,7 @@ pub fn write(out: &mut dyn Write, record: &Record, explanation: &Explanation) ->
             .map_or(String::new(), |lines| format!("{lines}\\n"));
         let visits = counted(block.visits.into(), "visit", "visits");
         let (guilt, border) = if block.is_guilty {
-            ("\\nlate join", ", penwidth=4")
+            ("\\nsets off repeats", ", penwidth=4")
         } else {
             ("", "")
         };

@@ -1,5 +1,6 @@
 //! Results as text, one file a format.
 
+mod causes;
 pub mod check;
 pub mod columns;
 pub mod csv;
@@ -9,6 +10,7 @@ pub mod escape;
 pub mod explanation;
 pub mod figures;
 pub mod fixes;
+pub mod html;
 pub mod json;
 pub mod names;
 pub mod repro;

@@ -40,10 +40,15 @@ pub fn write(out: &mut dyn Write, folder: &Path, asm: AsmVersion, repro: &Repro)
     } else {
         "The counts differ."
     };
-    writeln!(out, "\n{verdict} To time real ASM on the copy:")?;
     writeln!(
         out,
-        "  java -cp asm.jar:asm-tree.jar:asm-analysis.jar {runner} {class}"
+        "\n{verdict} To time real ASM on the copy, with its jars from Maven Central:"
+    )?;
+    // Quoting fails only on a NUL, which has been spelled out.
+    let files = shlex::try_join([&*runner, &*class]).unwrap_or_default();
+    writeln!(
+        out,
+        "  java -cp asm.jar:asm-tree.jar:asm-analysis.jar {files}"
     )
 }
 

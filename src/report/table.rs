@@ -83,7 +83,7 @@ pub(super) fn status(record: &Record) -> (&'static str, Style) {
     }
 }
 
-fn figures(record: &Record) -> [String; 7] {
+pub(super) fn figures(record: &Record) -> [String; 7] {
     let mark = if record.is_exact() { "" } else { ">" };
     let time = duration(record.estimated_micros);
     [
@@ -183,7 +183,7 @@ fn write_summary(out: &mut dyn Write, document: &Document) -> io::Result<()> {
     writeln!(out, "{style}{verdict}{style:#}")
 }
 
-fn verdict(summary: &Summary) -> (String, Style) {
+pub(super) fn verdict(summary: &Summary) -> (String, Style) {
     let exploding = counted(summary.exploding, "method explodes", "methods explode");
     let costly = summary.flagged - summary.exploding;
     match (summary.exploding, costly) {

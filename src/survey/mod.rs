@@ -3,6 +3,7 @@
 mod document;
 mod filter;
 mod limits;
+mod overview;
 mod ranking;
 mod record;
 mod repair;
@@ -14,6 +15,7 @@ mod summary;
 pub use document::{Document, DocumentError, FORMAT_VERSION, Selection};
 pub use filter::{Filter, Pattern};
 pub use limits::Limits;
+pub use overview::{Cloud, Flagged, Overview};
 pub use ranking::SortKey;
 pub use record::Record;
 pub(crate) use record::waste;

@@ -56,7 +56,7 @@ impl SortKey {
         )
     }
 
-    fn keep_first(self, records: &mut Vec<Record>, count: usize) {
+    pub(super) fn keep_first(self, records: &mut Vec<Record>, count: usize) {
         fn name(record: &Record) -> [&str; 4] {
             [
                 &record.class,

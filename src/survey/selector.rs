@@ -4,8 +4,8 @@ use std::convert::Infallible;
 use std::fmt;
 
 use super::{Record, Survey, Surveyed};
-use crate::input::Observer;
-use crate::{Class, Method};
+use crate::input::{Observer, Origin};
+use crate::{Class, Method, MethodReport, Options, Replayer};
 
 /// How many of the candidates an ambiguous selector lists.
 const CANDIDATES_SHOWN: usize = 20;
@@ -73,10 +73,17 @@ impl Selector {
         };
         let readable =
             || super::parameter_names(descriptor).map(|names| format!("({})", names.join(",")));
-        let takes =
-            |wanted: &String| descriptor.starts_with(wanted) || readable().as_ref() == Some(wanted);
+        let takes = |wanted: &String| {
+            descriptor.starts_with(wanted) || readable() == Some(without_packages(wanted))
+        };
         self.parameters.as_ref().is_none_or(takes).then_some(fit)
     }
+}
+
+/// `(String,int[])` for `(java.lang.String,int[])`.
+fn without_packages(parameters: &str) -> String {
+    let types = parameters.split_inclusive(['(', ',']);
+    types.filter_map(|name| name.rsplit('.').next()).collect()
 }
 
 /// A method, with the class file that it is in.
@@ -84,25 +91,36 @@ impl Selector {
 pub struct Selected {
     /// Its place and counts.
     pub record: Record,
-    bytes: Vec<u8>,
+    /// Its counts, as the replay gave them.
+    pub report: MethodReport,
+    pub(super) origin: Origin,
+    pub(super) bytes: Vec<u8>,
 }
 
 impl Selected {
-    /// Keeps the class file of a method that was just surveyed.
-    pub fn new(class: &Surveyed<'_>, record: Record) -> Self {
-        Self {
-            record,
-            bytes: class.bytes.to_vec(),
-        }
-    }
-
     /// Calls `work` on the method.
     pub fn with_method<T>(&self, work: impl FnOnce(Method<'_>) -> T) -> Option<T> {
         let class = Class::parse(&self.bytes).ok()?;
-        let is_meant = |method: &Method<'_>| {
-            method.name() == self.record.method && method.descriptor() == self.record.descriptor
-        };
-        class.methods().find(is_meant).map(work)
+        class
+            .methods()
+            .find(|method| self.record.is_of(method))
+            .map(work)
+    }
+
+    /// Replays the method again, with a budget that the rest of its class has not touched.
+    fn measure_alone(&mut self, options: Options) -> Option<()> {
+        let class = Class::parse(&self.bytes).ok()?;
+        let report = Replayer::new(options).analyze_where(&class, |it| self.record.is_of(it));
+        self.report = report.methods.first()?.clone();
+        self.record = Record::maker(&self.origin, &report)(&self.report);
+        Some(())
+    }
+}
+
+impl Record {
+    /// Whether this is the record of `method`, given that the class is right.
+    pub(super) fn is_of(&self, method: &Method<'_>) -> bool {
+        method.name() == self.method && method.descriptor() == self.descriptor
     }
 }
 
@@ -170,7 +188,7 @@ impl Matches {
     }
 
     fn in_class(class: &Surveyed<'_>, selector: Option<&Selector>) -> Option<Self> {
-        let fit = |method: &crate::MethodReport| match selector {
+        let fit = |method: &MethodReport| match selector {
             Some(selector) => selector.fit(&class.report.name, &method.name, &method.descriptor),
             None => Some(Fit::Class),
         };
@@ -195,7 +213,12 @@ impl Matches {
         Some(Self {
             fit,
             count: fitting.len(),
-            costliest: Selected::new(class, candidates.first()?.clone()),
+            costliest: Selected {
+                record: candidates.first()?.clone(),
+                report: fitting.first()?.1.clone(),
+                origin: class.origin.clone(),
+                bytes: class.bytes.to_vec(),
+            },
             candidates,
         })
     }
@@ -225,13 +248,16 @@ impl Survey {
             fit,
             count,
             candidates,
-            costliest,
+            mut costliest,
         } = best.ok_or_else(|| NoSelection::Nothing(selector.clone()))?;
         let flagged = candidates
             .iter()
-            .filter(|record| record.cost >= crate::MethodReport::WARNING_COST)
+            .filter(|record| record.cost >= MethodReport::WARNING_COST)
             .count();
         if count == 1 || flagged == 1 || matches!(fit, Fit::Class | Fit::ClassIgnoringCase) {
+            if !costliest.record.is_exact() {
+                costliest.measure_alone(self.options);
+            }
             return Ok(costliest);
         }
         Err(NoSelection::Ambiguous {

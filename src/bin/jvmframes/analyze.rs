@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use jvmframes::report::{csv, json, table};
-use jvmframes::survey::{SortKey, Survey, Surveyed};
+use jvmframes::report::{csv, html, json, table};
+use jvmframes::survey::{Document, SortKey, Survey, Surveyed};
 
 use crate::args::{PathArgs, SurveyArgs};
 use crate::console::{Console, Outcome, Verdict};
@@ -15,8 +15,13 @@ pub struct Args {
     #[command(flatten)]
     paths: PathArgs,
 
-    /// How many methods to list
-    #[arg(long, value_name = "N", default_value_t = 20)]
+    /// How many methods to list; 100 by default in html
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 20,
+        default_value_if("format", "html", "100")
+    )]
     top: usize,
 
     /// List every method
@@ -43,7 +48,8 @@ const EXAMPLES: &str = "\
 Examples:
   jvmframes analyze target/classes
   jvmframes analyze --top 5 --include 'com.example.*' app.jar
-  jvmframes analyze --all --format json app.jar > report.json";
+  jvmframes analyze --all --format json app.jar > report.json
+  jvmframes analyze --format html app.jar > report.html";
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
@@ -55,6 +61,8 @@ enum Format {
     Jsonl,
     /// For spreadsheets
     Csv,
+    /// One offline page with a plot, a table and the flagged methods' heat strips
+    Html,
 }
 
 pub fn run(args: Args, console: &mut Console) -> Outcome {
@@ -71,16 +79,22 @@ pub fn run(args: Args, console: &mut Console) -> Outcome {
         return Ok(Verdict::Pass);
     }
     let top = (!args.all).then_some(args.top);
-    let document = survey.document(args.sort.unwrap_or_default(), top, console);
-    console.print(|out| match args.format {
-        Format::Table => table::write(out, &document),
-        Format::Json => json::write_document(out, &document),
-        Format::Jsonl => document
-            .methods
-            .iter()
-            .try_for_each(|record| json::write_line(out, record)),
-        Format::Csv => csv::write(out, &document.methods),
-    })?;
+    let sort = args.sort.unwrap_or_default();
+    let write: fn(&mut dyn Write, &Document) -> io::Result<()> = match args.format {
+        Format::Table => table::write,
+        Format::Json => |out, document| json::write_document(out, document),
+        Format::Jsonl => |out, document| {
+            (document.methods.iter()).try_for_each(|record| json::write_line(out, record))
+        },
+        Format::Csv => |out, document| csv::write(out, &document.methods),
+        Format::Html => {
+            let overview = survey.overview(sort, top, console);
+            console.print(|out| html::write_survey(out, &overview))?;
+            return Ok(Verdict::Pass);
+        }
+    };
+    let document = survey.document(sort, top, console);
+    console.print(|out| write(out, &document))?;
     Ok(Verdict::Pass)
 }
 

@@ -1,7 +1,7 @@
 //! `jvmframes explain`
 
-use jvmframes::report::{dot, explanation, json};
-use jvmframes::{Replayer, diagnose};
+use jvmframes::report::{dot, explanation, html, json};
+use jvmframes::{MethodReport, diagnose};
 
 use crate::args::MethodArgs;
 use crate::console::{Console, Outcome, Verdict};
@@ -13,6 +13,10 @@ pub struct Args {
     /// How to print it
     #[arg(long, default_value = "text")]
     format: Format,
+
+    /// Call a method healthy only if it costs less than this
+    #[arg(long, value_name = "COST", default_value_t = MethodReport::WARNING_COST)]
+    min_cost: u64,
 
     #[command(flatten)]
     method: MethodArgs,
@@ -32,13 +36,15 @@ enum Format {
     Json,
     /// The control-flow graph for Graphviz, coloured by visits
     Dot,
+    /// One offline page with a heat strip, and the method among the others of its class
+    Html,
 }
 
 pub fn run(args: &Args, console: &mut Console) -> Outcome {
     let (selected, options) = args.method.select(console)?;
     let record = &selected.record;
     let found = selected
-        .with_method(|method| diagnose::explain(method, &mut Replayer::new(options)))
+        .with_method(|method| diagnose::explain(method, &selected.report, options, args.min_cost))
         .flatten();
     let found = found.ok_or_else(|| {
         let reason = record
@@ -54,6 +60,7 @@ pub fn run(args: &Args, console: &mut Console) -> Outcome {
         Format::Text => explanation::write(out, options.asm, record, &found),
         Format::Json => json::write_explanation(out, options.asm, record, &found),
         Format::Dot => dot::write(out, record, &found),
+        Format::Html => html::write_explanation(out, &selected.overview(options), record, &found),
     })?;
     Ok(Verdict::Pass)
 }

@@ -32,7 +32,7 @@ Example:
 pub fn run(args: &Args, console: &mut Console) -> Outcome {
     let (selected, options) = args.method.select(console)?;
     let repro = selected
-        .with_method(|method| Repro::of(method, options))
+        .with_method(|method| Repro::of(method, selected.report.clone(), options))
         .ok_or("the method was not found again")??;
     repro.save(&args.output, args.force)?;
     if !repro.is_faithful() {

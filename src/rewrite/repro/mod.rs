@@ -116,7 +116,8 @@ fn blank_instruction(body: &Body, id: InsnId) -> Vec<u8> {
         op::BIPUSH | op::SIPUSH => bytes[1..].fill(0),
         op::IINC if bytes[0] == op::WIDE => bytes[4..].fill(0),
         op::IINC => bytes[2] = 0,
-        op::INVOKEINTERFACE => bytes[3] = body[id].effect.pop_words,
+        op::INVOKEINTERFACE => bytes[3..].copy_from_slice(&[body[id].effect.pop_words, 0]),
+        op::INVOKEDYNAMIC => bytes[3..].fill(0),
         opcode if body[id].action == Action::Switch => {
             let operands = bytes.len() - body.switch_operands(id).len();
             bytes[1..operands].fill(0);

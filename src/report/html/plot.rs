@@ -1,0 +1,188 @@
+//! Size against cost, on logarithmic axes.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use super::{Sections, name, text};
+use crate::MethodReport;
+use crate::report::figures::{compact, counted};
+use crate::report::{names, table};
+use crate::survey::{Cloud, Overview, Record};
+
+const LEFT: f64 = 64.0;
+const RIGHT: f64 = 990.0;
+const TOP: f64 = 12.0;
+const BOTTOM: f64 = 330.0;
+/// Each axis shows at least this many powers of ten, which leaves room for the thresholds.
+const MIN_DECADES: [u32; 2] = [8, 9];
+const MAX_LABELS: usize = 8;
+const LABEL_COLUMNS: usize = 28;
+/// Labels that would be closer than this, across and down, would overlap.
+const LABEL_ROOM: [f64; 2] = [200.0, 13.0];
+
+/// The powers of ten on each axis.
+#[derive(Clone, Copy)]
+struct Axes([u32; 2]);
+
+impl Axes {
+    fn around(cloud: &Cloud) -> Self {
+        let decades = |cell: u16| (f64::from(cell) / Cloud::STEPS) as u32 + 1;
+        Self(
+            cloud
+                .cells
+                .keys()
+                .fold(MIN_DECADES, |[x, y], &(column, row)| {
+                    [x.max(decades(column)), y.max(decades(row))]
+                }),
+        )
+    }
+
+    fn x(self, log: f64) -> f64 {
+        LEFT + (RIGHT - LEFT) * log / f64::from(self.0[0])
+    }
+
+    fn y(self, log: f64) -> f64 {
+        BOTTOM - (BOTTOM - TOP) * log / f64::from(self.0[1])
+    }
+
+    fn point(self, record: &Record) -> [f64; 2] {
+        let [size, cost] = Cloud::position(record);
+        [self.x(size), self.y(cost)]
+    }
+}
+
+pub(super) fn write(
+    out: &mut dyn Write,
+    overview: &Overview,
+    sections: &Sections<'_>,
+) -> io::Result<()> {
+    let axes = Axes::around(&overview.cloud);
+    writeln!(
+        out,
+        "<section>\n<h2>Size against cost</h2>\n\
+         <figure><svg class=plot viewBox=\"0 0 1000 372\" role=img aria-label=\"Size against cost\">"
+    )?;
+    write_axes(out, axes)?;
+    write_cloud(out, axes, &overview.cloud)?;
+    write_guides(out, axes)?;
+    write_points(out, axes, sections)?;
+    writeln!(
+        out,
+        "</svg><figcaption>{}; each darker shade is ten times as many in a cell. Healthy code lies \
+         on or below the diagonal, and explosions stand far above it.</figcaption></figure>\n</section>",
+        counted(overview.summary.methods, "method", "methods")
+    )
+}
+
+fn write_axes(out: &mut dyn Write, axes: Axes) -> io::Result<()> {
+    let power = |decade| compact(10_u64.saturating_pow(decade)).replace(".0", "");
+    for decade in 0..=axes.0[0] {
+        let x = axes.x(decade.into());
+        writeln!(
+            out,
+            "<path class=grid d=\"M{x:.0} {TOP}V{BOTTOM}\"/><text class=middle x={:.0} y={}>{}</text>",
+            x.min(RIGHT - 8.0),
+            BOTTOM + 16.0,
+            power(decade)
+        )?;
+    }
+    for decade in 0..=axes.0[1] {
+        let y = axes.y(decade.into());
+        writeln!(
+            out,
+            "<path class=grid d=\"M{LEFT} {y:.0}H{RIGHT}\"/><text class=end x={} y={:.0}>{}</text>",
+            LEFT - 7.0,
+            y + 4.0,
+            power(decade)
+        )?;
+    }
+    writeln!(
+        out,
+        "<text class=middle x={} y={}>size: nodes \u{D7} frame slots</text>\n\
+         <text class=middle transform=\"translate(12 {}) rotate(-90)\">cost: slots merged</text>",
+        (LEFT + RIGHT) / 2.0,
+        BOTTOM + 36.0,
+        (TOP + BOTTOM) / 2.0,
+    )
+}
+
+/// One path for each shade.
+fn write_cloud(out: &mut dyn Write, axes: Axes, cloud: &Cloud) -> io::Result<()> {
+    let step = 1.0 / Cloud::STEPS;
+    let (width, height) = (axes.x(step) - LEFT, BOTTOM - axes.y(step));
+    let mut paths: BTreeMap<u32, String> = BTreeMap::new();
+    for (&(column, row), count) in &cloud.cells {
+        let (x, y) = (
+            axes.x(f64::from(column) * step),
+            axes.y(f64::from(row) * step),
+        );
+        *paths.entry(count.ilog10().min(4)).or_default() +=
+            &format!("M{x:.1} {y:.1}h{width:.1}v-{height:.1}h-{width:.1}z");
+    }
+    (paths.iter())
+        .try_for_each(|(shade, cells)| writeln!(out, "<path class=c{shade} d=\"{cells}\"/>"))
+}
+
+fn write_guides(out: &mut dyn Write, axes: Axes) -> io::Result<()> {
+    let end = f64::from(axes.0[0].min(axes.0[1]));
+    let (x, y) = (axes.x(end), axes.y(end));
+    writeln!(
+        out,
+        "<path class=diagonal d=\"M{LEFT} {BOTTOM}L{x:.0} {y:.0}\"/>"
+    )?;
+    for (status, cost) in [
+        ("costly", MethodReport::WARNING_COST),
+        ("explodes", MethodReport::ERROR_COST),
+    ] {
+        let y = axes.y((cost as f64).log10());
+        writeln!(
+            out,
+            "<g class=\"limit {status}\"><path d=\"M{LEFT} {y:.0}H{RIGHT}\"/>\
+             <text x={} y={:.0}>{status} from {}</text></g>",
+            LEFT + 8.0,
+            y - 5.0,
+            compact(cost)
+        )?;
+    }
+    Ok(())
+}
+
+fn write_points(out: &mut dyn Write, axes: Axes, sections: &Sections<'_>) -> io::Result<()> {
+    let mut labelled: Vec<[f64; 2]> = Vec::new();
+    for (index, &(record, _)) in sections.0.iter().enumerate() {
+        let [x, y] = axes.point(record);
+        write!(
+            out,
+            "<a class={} href=#method-{index}><title>{}: {}</title><circle cx={x:.1} cy={y:.1} r=5.5 />",
+            table::status(record).0,
+            name(record),
+            compact(record.cost)
+        )?;
+        let is_clear = |&[other_x, other_y]: &[f64; 2]| {
+            (x - other_x).abs() >= LABEL_ROOM[0] || (y - other_y).abs() >= LABEL_ROOM[1]
+        };
+        if labelled.len() < MAX_LABELS && labelled.iter().all(is_clear) {
+            labelled.push([x, y]);
+            let class = crate::survey::simple_name(&record.class);
+            let label = text(&names::method_within(
+                class,
+                &record.method,
+                "",
+                LABEL_COLUMNS,
+            ));
+            let (anchor, gap) = if x < LEFT + LABEL_ROOM[0] {
+                ("start", 10.0)
+            } else {
+                ("end", -10.0)
+            };
+            write!(
+                out,
+                "<text class={anchor} x={:.0} y={:.0}>{label}</text>",
+                x + gap,
+                y + 4.0
+            )?;
+        }
+        writeln!(out, "</a>")?;
+    }
+    Ok(())
+}
