@@ -19,11 +19,8 @@ impl Observer for PrintProblems {
 
 fn main() {
     // Cargo passes `--bench`.
-    let mut arguments: Vec<PathBuf> = std::env::args_os()
-        .skip(1)
-        .filter(|path| path != "--bench")
-        .map(Into::into)
-        .collect();
+    let mut arguments: Vec<PathBuf> =
+        std::env::args_os().skip(1).filter(|path| path != "--bench").map(Into::into).collect();
     if arguments.is_empty() {
         arguments.push("classfiles".into());
     }

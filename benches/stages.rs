@@ -38,9 +38,7 @@ fn each_stage(criterion: &mut Criterion) {
         _ = black_box(stages::decode(replayer, class))
     });
     on_fixtures(criterion, "cfg", |_, class| {
-        class
-            .methods()
-            .for_each(|method| _ = black_box(ControlFlowGraph::of(method)))
+        class.methods().for_each(|method| _ = black_box(ControlFlowGraph::of(method)))
     });
     on_fixtures(criterion, "analyzer", |replayer, class| {
         _ = black_box(stages::analyzer(replayer, class))

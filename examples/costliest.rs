@@ -10,10 +10,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let bytes = std::fs::read(path)?;
         let class = Class::parse(&bytes)?;
         let report = replayer.analyze(&class);
-        let Some((method, measured)) = class
-            .methods()
-            .zip(&report.methods)
-            .max_by_key(|(_, measured)| measured.cost())
+        let Some((method, measured)) =
+            class.methods().zip(&report.methods).max_by_key(|(_, measured)| measured.cost())
         else {
             continue;
         };

@@ -30,21 +30,13 @@ impl<'a, 'class> Subject<'a, 'class> {
         let behaviour = asm.behaviour();
         body.decode_attribute(method, code)?;
         nodes.find(body, method.pool(), behaviour)?;
-        Ok(Self {
-            method,
-            body,
-            nodes,
-            behaviour,
-        })
+        Ok(Self { method, body, nodes, behaviour })
     }
 
     /// How many of the first `locals` slots can ever differ from what they held on entry.
     pub fn variable_locals(&self, locals: usize) -> u64 {
         // A store can also unset the long or double in the slot before it.
-        let first = self
-            .body
-            .first_slot_written
-            .map_or(locals, |slot| slot.saturating_sub(1));
+        let first = self.body.first_slot_written.map_or(locals, |slot| slot.saturating_sub(1));
         locals.saturating_sub(first) as u64
     }
 }
@@ -71,8 +63,7 @@ impl Nodes {
         self.smallest_line = None;
         self.writer_locals = body.slots_named;
         self.add_lines(body, behaviour)?;
-        body.all_jump_targets()
-            .for_each(|target| self.label(target));
+        body.all_jump_targets().for_each(|target| self.label(target));
         for handler in &body.handlers {
             [handler.start, handler.end, handler.target]
                 .into_iter()
@@ -90,12 +81,10 @@ impl Nodes {
 
     /// Each instruction's position in ASM's list.
     pub fn positions(&self) -> impl Iterator<Item = usize> {
-        self.before[..self.before.len() - 1]
-            .iter()
-            .scan(0, |next, &before| {
-                *next += before as usize + 1;
-                Some(*next - 1)
-            })
+        self.before[..self.before.len() - 1].iter().scan(0, |next, &before| {
+            *next += before as usize + 1;
+            Some(*next - 1)
+        })
     }
 
     /// The instructions and the nodes before them.
@@ -125,10 +114,8 @@ impl Nodes {
     fn add_lines(&mut self, body: &Body, behaviour: Behaviour) -> Result<(), InvalidCode> {
         for table in body.attributes_of(CodeAttribute::LineNumbers) {
             for entry in debug::lines(table)? {
-                self.smallest_line = Some(
-                    self.smallest_line
-                        .map_or(entry.line, |line| line.min(entry.line)),
-                );
+                self.smallest_line =
+                    Some(self.smallest_line.map_or(entry.line, |line| line.min(entry.line)));
                 let Some(instruction) = body.instruction_at(entry.offset.into()) else {
                     continue;
                 };
@@ -149,9 +136,8 @@ impl Nodes {
                 self.label_offset(body, entry.range.start);
                 self.label_offset(body, entry.range.end);
                 let words = entry.words(pool);
-                self.writer_locals = self
-                    .writer_locals
-                    .max(usize::from(entry.slot) + usize::from(words));
+                self.writer_locals =
+                    self.writer_locals.max(usize::from(entry.slot) + usize::from(words));
             }
         }
         for contents in body.attributes_of(CodeAttribute::TypeAnnotations) {
@@ -171,11 +157,7 @@ impl Nodes {
         let stack_map = StackMap::of(body);
         // The reader does not parse the table to find its uninitialized types. It takes any three
         // bytes that look like one, provided that they point at a `new`.
-        for bytes in stack_map
-            .raw()
-            .windows(3)
-            .filter(|bytes| bytes[0] == UNINITIALIZED_TAG)
-        {
+        for bytes in stack_map.raw().windows(3).filter(|bytes| bytes[0] == UNINITIALIZED_TAG) {
             let offset = usize::from(u16::from_be_bytes([bytes[1], bytes[2]]));
             if body.code.get(offset) == Some(&opcode::NEW) {
                 self.label_offset(body, offset);
@@ -184,9 +166,7 @@ impl Nodes {
         let mut previous = InsnId(0);
         for entry in stack_map {
             // The reader waits for a frame's offset to come up; if it never does, the rest are lost.
-            let Some(instruction) = body
-                .instruction_at(entry?.offset)
-                .filter(|&at| at >= previous)
+            let Some(instruction) = body.instruction_at(entry?.offset).filter(|&at| at >= previous)
             else {
                 break;
             };

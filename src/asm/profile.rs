@@ -32,34 +32,14 @@ impl Replayer {
         method: Method<'class>,
         state: &mut ClassState<'class>,
     ) -> Option<Profile> {
-        let Self {
-            body,
-            nodes,
-            analyzer,
-            options,
-            ..
-        } = self;
-        let subject = Subject {
-            method,
-            body,
-            nodes,
-            behaviour: options.asm.behaviour(),
-        };
+        let Self { body, nodes, analyzer, options, .. } = self;
+        let subject = Subject { method, body, nodes, behaviour: options.asm.behaviour() };
         analyzer.solver.trace = Some(Box::new(Trace::new(false)));
         let replayed = analyzer.replay(subject, &mut state.purse, Pass::Counting);
-        let trace = analyzer
-            .solver
-            .trace
-            .take()
-            .filter(|_| matches!(replayed, Ok(Some(_))))?;
+        let trace = analyzer.solver.trace.take().filter(|_| matches!(replayed, Ok(Some(_))))?;
         let by_node = analyzer.node_visits();
         Some(Profile {
-            instructions: analyzer
-                .runs
-                .runs
-                .iter()
-                .map(|run| run.instructions.clone())
-                .collect(),
+            instructions: analyzer.runs.runs.iter().map(|run| run.instructions.clone()).collect(),
             visits: nodes.positions().map(|node| by_node[node]).collect(),
             graph: std::mem::take(&mut analyzer.runs.graph),
             nodes: trace.nodes,
@@ -72,19 +52,8 @@ impl Replayer {
         method: Method<'class>,
         state: &mut ClassState<'class>,
     ) -> Option<Profile> {
-        let Self {
-            body,
-            nodes,
-            writer,
-            options,
-            ..
-        } = self;
-        let subject = Subject {
-            method,
-            body,
-            nodes,
-            behaviour: options.asm.behaviour(),
-        };
+        let Self { body, nodes, writer, options, .. } = self;
+        let subject = Subject { method, body, nodes, behaviour: options.asm.behaviour() };
         writer.solver.trace = Some(Box::new(Trace::new(true)));
         writer.build_graph(subject, &mut state.purse);
         let solved = writer.solve(subject, &mut state.types, &mut state.purse, false);

@@ -11,10 +11,7 @@ pub(crate) struct Purse {
 
 impl Purse {
     pub fn new(budget: Budget) -> Self {
-        Self {
-            budget,
-            left: budget.class_work,
-        }
+        Self { budget, left: budget.class_work }
     }
 
     /// What the next replay of a method with so many nodes may use.

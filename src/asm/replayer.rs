@@ -54,10 +54,7 @@ impl<'class> ClassState<'class> {
 }
 
 fn type_table<'class>(class: &'class Class<'class>, behaviour: Behaviour) -> TypeTable<'class> {
-    TypeTable::new(
-        class,
-        TypedLattice::with_depth_bits(behaviour.dimension_bits),
-    )
+    TypeTable::new(class, TypedLattice::with_depth_bits(behaviour.dimension_bits))
 }
 
 impl Replayer {
@@ -85,18 +82,9 @@ impl Replayer {
     ) -> ClassReport {
         let mut state = ClassState::new(class, self.options);
         // The prediction has a budget of its own, so that asking for it changes no count.
-        let limited = if self.options.asm.has_limits() {
-            self.options.asm
-        } else {
-            AsmVersion::NEWEST
-        };
-        let mut limits_state = ClassState::new(
-            class,
-            Options {
-                asm: limited,
-                ..self.options
-            },
-        );
+        let limited =
+            if self.options.asm.has_limits() { self.options.asm } else { AsmVersion::NEWEST };
+        let mut limits_state = ClassState::new(class, Options { asm: limited, ..self.options });
         let mut methods = Vec::with_capacity(class.methods().len());
         for method in class.methods().filter(|method| wanted(method)) {
             let mut report = self.measure(method, method.code_attribute(), &mut state);
@@ -105,11 +93,7 @@ impl Replayer {
             }
             methods.push(report);
         }
-        ClassReport {
-            name: class.name().into_owned(),
-            source: class.source(),
-            methods,
-        }
+        ClassReport { name: class.name().into_owned(), source: class.source(), methods }
     }
 
     /// Measures `method` as it would be with `code` as the contents of its `Code` attribute.
@@ -119,13 +103,7 @@ impl Replayer {
         code: &[u8],
         state: &mut ClassState<'class>,
     ) -> MethodReport {
-        let Self {
-            body,
-            nodes,
-            analyzer,
-            writer,
-            options,
-        } = self;
+        let Self { body, nodes, analyzer, writer, options } = self;
         let (mut size, mut line) = (Size::default(), None);
         let (analyzer, writer) = match Subject::decode(method, code, options.asm, body, nodes) {
             Err(invalid) => (Err(invalid.into()), Err(invalid.into())),
@@ -135,9 +113,8 @@ impl Replayer {
                 size.nodes = nodes.count;
                 size.handlers = body.handlers.len() as u32;
                 let is_straight = body.is_straight() && !analyzer.plain;
-                if let Some((analyzed, written)) = is_straight
-                    .then(|| straight::count(subject, &mut analyzer.frame))
-                    .flatten()
+                if let Some((analyzed, written)) =
+                    is_straight.then(|| straight::count(subject, &mut analyzer.frame)).flatten()
                 {
                     (size.blocks, size.edges) = (written.merges as u32 + 1, written.merges);
                     (Ok(analyzed), Ok(written))
@@ -174,18 +151,11 @@ impl Replayer {
         if !asm.counts_like(self.options.asm) {
             self.nodes.find(&self.body, method.pool(), behaviour).ok()?;
         }
-        let subject = Subject {
-            method,
-            body: &self.body,
-            nodes: &self.nodes,
-            behaviour,
-        };
+        let subject = Subject { method, body: &self.body, nodes: &self.nodes, behaviour };
         Some(Box::new(LimitUsage {
             asm,
             analyzer: self.analyzer.usage(subject, &mut state.purse),
-            writer: self
-                .writer
-                .usage(subject, &mut state.types, &mut state.purse),
+            writer: self.writer.usage(subject, &mut state.types, &mut state.purse),
         }))
     }
 }

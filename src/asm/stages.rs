@@ -8,21 +8,14 @@ use crate::Class;
 pub fn decode(replayer: &mut Replayer, class: &Class<'_>) -> usize {
     let body = &mut replayer.body;
     let decoded = class.methods().map(|method| {
-        body.decode_attribute(method, method.code_attribute())
-            .map(|()| body.instructions.len())
+        body.decode_attribute(method, method.code_attribute()).map(|()| body.instructions.len())
     });
     decoded.flatten().sum()
 }
 
 /// Runs only the analyzer on every method, and returns its merges.
 pub fn analyzer(replayer: &mut Replayer, class: &Class<'_>) -> u64 {
-    let Replayer {
-        body,
-        nodes,
-        analyzer,
-        options,
-        ..
-    } = replayer;
+    let Replayer { body, nodes, analyzer, options, .. } = replayer;
     let mut state = ClassState::new(class, *options);
     let merges = class.methods().filter_map(|method| {
         let subject =
@@ -34,23 +27,12 @@ pub fn analyzer(replayer: &mut Replayer, class: &Class<'_>) -> u64 {
 
 /// Runs only the writer on every method, and returns its merges.
 pub fn writer(replayer: &mut Replayer, class: &Class<'_>) -> u64 {
-    let Replayer {
-        body,
-        nodes,
-        writer,
-        options,
-        ..
-    } = replayer;
+    let Replayer { body, nodes, writer, options, .. } = replayer;
     let mut state = ClassState::new(class, *options);
     let merges = class.methods().filter_map(|method| {
         let subject =
             Subject::decode(method, method.code_attribute(), options.asm, body, nodes).ok()?;
-        Some(
-            writer
-                .count(subject, &mut state.types, &mut state.purse)
-                .ok()?
-                .merges,
-        )
+        Some(writer.count(subject, &mut state.types, &mut state.purse).ok()?.merges)
     });
     merges.sum()
 }

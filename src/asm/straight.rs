@@ -21,29 +21,14 @@ pub(super) fn count(subject: Subject<'_, '_>, frame: &mut BasicFrame) -> Option<
         let (popped, pushed) = words_moved(instruction);
         stack_words = stack_words.checked_sub(popped)? + pushed;
     }
-    let analyzer = Counts {
-        exact: true,
-        ..Counts::default()
-    };
-    Some((
-        analyzer,
-        Counts {
-            merges,
-            slots,
-            ordered_merges: merges,
-            bound: merges,
-            exact: true,
-        },
-    ))
+    let analyzer = Counts { exact: true, ..Counts::default() };
+    Some((analyzer, Counts { merges, slots, ordered_merges: merges, bound: merges, exact: true }))
 }
 
 #[inline]
 fn words_moved(instruction: &Instruction) -> (usize, usize) {
     if instruction.action != Action::Shuffle {
-        return (
-            instruction.effect.pop_words.into(),
-            instruction.effect.push.words().into(),
-        );
+        return (instruction.effect.pop_words.into(), instruction.effect.push.words().into());
     }
     match opcode::shuffle(instruction.opcode) {
         Rearrangement::Drop { words } => (words, 0),

@@ -12,9 +12,7 @@ use crate::cfg::Graph;
 use crate::dataflow::{Lattice, Solver};
 use crate::{Class, ControlFlowGraph};
 
-const BEHAVIOURS: [&str; 8] = [
-    "7.0", "9.4", "9.5", "9.6", "9.7", "9.10.1", "9.11", "9.11.1",
-];
+const BEHAVIOURS: [&str; 8] = ["7.0", "9.4", "9.5", "9.6", "9.7", "9.10.1", "9.11", "9.11.1"];
 
 fn replayer(asm: &str, plain: bool) -> Replayer {
     let mut replayer = Replayer::new(Options {
@@ -28,26 +26,20 @@ fn replayer(asm: &str, plain: bool) -> Replayer {
 
 fn random_class(count: u64, verifiable: bool) -> Vec<u8> {
     assembler::class(
-        &(0..count)
-            .map(|seed| random_methods::method(seed, verifiable))
-            .collect::<Vec<_>>(),
+        &(0..count).map(|seed| random_methods::method(seed, verifiable)).collect::<Vec<_>>(),
     )
 }
 
 fn measure(bytes: &[u8], asm: &str, plain: bool) -> Vec<MethodReport> {
-    replayer(asm, plain)
-        .analyze(&Class::parse(bytes).unwrap())
-        .methods
+    replayer(asm, plain).analyze(&Class::parse(bytes).unwrap()).methods
 }
 
 #[test]
 fn the_random_methods_have_the_shapes_that_matter() {
     let bytes = random_class(300, true);
     let class = Class::parse(&bytes).unwrap();
-    let graphs: Vec<_> = class
-        .methods()
-        .map(|method| ControlFlowGraph::of(method).unwrap())
-        .collect();
+    let graphs: Vec<_> =
+        class.methods().map(|method| ControlFlowGraph::of(method).unwrap()).collect();
     let reports = measure(&bytes, "9.4", false);
     assert!(graphs.iter().filter(|cfg| !cfg.is_reducible()).count() > 20);
     assert!(
@@ -57,22 +49,9 @@ fn the_random_methods_have_the_shapes_that_matter() {
             .count()
             > 20
     );
-    assert!(
-        reports
-            .iter()
-            .filter(|method| method.size.handlers > 1)
-            .count()
-            > 20
-    );
-    let analyzers = reports
-        .iter()
-        .map(|method| method.analyzer.as_ref().unwrap());
-    assert!(
-        analyzers
-            .filter(|counts| counts.merges > counts.ordered_merges)
-            .count()
-            > 20
-    );
+    assert!(reports.iter().filter(|method| method.size.handlers > 1).count() > 20);
+    let analyzers = reports.iter().map(|method| method.analyzer.as_ref().unwrap());
+    assert!(analyzers.filter(|counts| counts.merges > counts.ordered_merges).count() > 20);
 }
 
 /// The plain run has no runs, no sparse changes, no short cut for straight code, and always solves twice.
@@ -81,10 +60,8 @@ fn the_fast_paths_give_what_the_plain_solver_gives() {
     let assorted = include_bytes!("../../classfiles/java/demo/Assorted.class").to_vec();
     for bytes in [random_class(600, true), random_class(600, false), assorted] {
         for asm in BEHAVIOURS {
-            for (seed, (fast, plain)) in measure(&bytes, asm, false)
-                .into_iter()
-                .zip(measure(&bytes, asm, true))
-                .enumerate()
+            for (seed, (fast, plain)) in
+                measure(&bytes, asm, false).into_iter().zip(measure(&bytes, asm, true)).enumerate()
             {
                 assert_eq!(fast, plain, "seed {seed}, ASM {asm}");
             }
@@ -117,9 +94,7 @@ fn frames<L: Lattice>(solver: &Solver<L>, graph: &Graph) -> Vec<Option<[Vec<L::V
     graph
         .nodes()
         .map(|node| {
-            solver
-                .reached_frame(node)
-                .map(|frame| [frame.locals.to_vec(), frame.stack.to_vec()])
+            solver.reached_frame(node).map(|frame| [frame.locals.to_vec(), frame.stack.to_vec()])
         })
         .collect()
 }
@@ -135,19 +110,8 @@ fn every_order_reaches_the_same_frames_within_the_bound() {
         let mut state = ClassState::new(&class, replayer.options);
         for (seed, method) in class.methods().enumerate() {
             let report = replayer.measure(method, method.code_attribute(), &mut state);
-            let Replayer {
-                body,
-                nodes,
-                analyzer,
-                writer,
-                options,
-            } = &mut replayer;
-            let subject = Subject {
-                method,
-                body,
-                nodes,
-                behaviour: options.asm.behaviour(),
-            };
+            let Replayer { body, nodes, analyzer, writer, options } = &mut replayer;
+            let subject = Subject { method, body, nodes, behaviour: options.asm.behaviour() };
             let ClassState { purse, types } = &mut state;
 
             analyzer.replay(subject, purse, Pass::Counting).unwrap();

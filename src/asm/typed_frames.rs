@@ -76,23 +76,13 @@ impl<'a> TypedFrames<'a> {
         let behaviour = AsmVersion::NEWEST.behaviour();
         let mut nodes = Nodes::default();
         nodes.find(&body, method.pool(), behaviour)?;
-        let subject = Subject {
-            method,
-            body: &body,
-            nodes: &nodes,
-            behaviour,
-        };
+        let subject = Subject { method, body: &body, nodes: &nodes, behaviour };
         let mut types = TypeTable::new(method.class, TypedLattice::default());
         let mut purse = Purse::new(Budget::default());
         let mut writer = Writer::default();
         writer.build_graph(subject, &mut purse);
         match writer.solve(subject, &mut types, &mut purse, false) {
-            Ok(true) => Ok(Self {
-                method,
-                body,
-                writer,
-                types,
-            }),
+            Ok(true) => Ok(Self { method, body, writer, types }),
             Ok(false) => Err(Error::TooLarge("the method exhausts the budget")),
             Err(Refusal::InvalidCode(reason)) => Err(Error::InvalidCode(reason)),
             Err(Refusal::Subroutines) => Err(Error::Subroutines),
@@ -102,38 +92,21 @@ impl<'a> TypedFrames<'a> {
     /// The frame before the instruction at `offset`. `None` if no instruction starts there, or no
     /// valid path reaches it.
     pub fn at(&mut self, offset: u32) -> Option<Frame> {
-        let Self {
-            method,
-            body,
-            writer,
-            types,
-        } = self;
-        let instruction = body
-            .instruction_at(offset as usize)
-            .filter(|&id| id < body.end())?;
+        let Self { method, body, writer, types } = self;
+        let instruction = body.instruction_at(offset as usize).filter(|&id| id < body.end())?;
         let block = writer.blocks.block_of(instruction);
         let input = writer.solver.reached_frame(block)?;
         let mut summaries = Summaries::default();
         summaries.reset(input.locals.len());
         let executed = writer.blocks.range(block).start..instruction;
-        let summary = summaries
-            .summarize(body, executed, method.pool(), types)
-            .ok()?;
+        let summary = summaries.summarize(body, executed, method.pool(), types).ok()?;
         let (mut locals, mut stack) = (Vec::new(), Vec::new());
-        Transfer {
-            summary: &summary,
-            summaries: &summaries,
-            body,
-            types,
-        }
-        .apply(input, &mut locals, &mut stack)
-        .ok()?;
+        Transfer { summary: &summary, summaries: &summaries, body, types }
+            .apply(input, &mut locals, &mut stack)
+            .ok()?;
         let describe =
             |words: Vec<Type>| words.into_iter().map(|word| self.describe(word)).collect();
-        Some(Frame {
-            locals: describe(locals),
-            stack: describe(stack),
-        })
+        Some(Frame { locals: describe(locals), stack: describe(stack) })
     }
 
     fn describe(&self, word: Type) -> FrameType {

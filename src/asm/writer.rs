@@ -29,27 +29,16 @@ pub(super) struct Writer {
 
 impl Writer {
     pub fn build_graph(&mut self, subject: Subject<'_, '_>, purse: &mut Purse) {
-        let Subject {
-            body,
-            nodes,
-            behaviour,
-            ..
-        } = subject;
+        let Subject { body, nodes, behaviour, .. } = subject;
         self.find_starts(subject);
-        self.blocks
-            .cut(body, self.starts.iter().map(|&(start, _)| start));
+        self.blocks.cut(body, self.starts.iter().map(|&(start, _)| start));
         let handlers = if behaviour.writer_handlers_first {
             HandlerOrder::FirstReversed
         } else {
             HandlerOrder::Last
         };
         let max_edges = purse.allowance(nodes.count).max_edges();
-        self.blocks.link(
-            body,
-            |block| self.starts[block.index()].1,
-            handlers,
-            max_edges,
-        );
+        self.blocks.link(body, |block| self.starts[block.index()].1, handlers, max_edges);
         purse.pay(self.blocks.graph.built_edges() as u64);
         self.scratch.reset(self.blocks.len(), nodes.writer_locals);
     }
@@ -91,10 +80,7 @@ impl Writer {
         let exits = graph.nodes().filter(|&block| self.follows(block));
         let jumps = exits.filter_map(|block| body.slice(self.blocks.range(block)).last());
         let handlers = body.handlers.iter().map(|handler| handler.target);
-        for target in jumps
-            .flat_map(|last| body.jump_targets(last))
-            .chain(handlers)
-        {
+        for target in jumps.flat_map(|last| body.jump_targets(last)).chain(handlers) {
             is_target[self.blocks.block_of(target).index()] = true;
         }
         is_target
@@ -102,18 +88,11 @@ impl Writer {
 
     /// ASM fails when it comes to write down a frame that holds an element of an unusable value.
     fn has_unwritable_frame(&self, subject: Subject<'_, '_>, lattice: TypedLattice) -> bool {
-        let takes_elements = self
-            .scratch
-            .summaries
-            .outputs()
-            .any(|value| lattice.dimensions(value) < 0);
+        let takes_elements =
+            self.scratch.summaries.outputs().any(|value| lattice.dimensions(value) < 0);
         let values = || {
             let is_target = self.jump_targets(subject);
-            let targets = self
-                .blocks
-                .graph
-                .nodes()
-                .filter(move |block| is_target[block.index()]);
+            let targets = self.blocks.graph.nodes().filter(move |block| is_target[block.index()]);
             let frames = targets.map(|block| self.solver.frame(block));
             frames.flat_map(|frame| Type::values(frame.locals).chain(Type::values(frame.stack)))
         };
@@ -147,24 +126,15 @@ impl Writer {
         if self.meets_subroutine {
             return Err(Refusal::Subroutines);
         }
-        types.entry_locals(
-            subject.method,
-            subject.nodes.writer_locals,
-            &mut self.entry_locals,
-        )?;
+        types.entry_locals(subject.method, subject.nodes.writer_locals, &mut self.entry_locals)?;
         let order = match (ordered, subject.behaviour.writer_uses_queue) {
             (true, _) => Order::Ranked(&self.order.ranks),
             (false, true) => Order::Queue,
             (false, false) => Order::Stack,
         };
-        let entry = FrameRef {
-            locals: &self.entry_locals,
-            stack: &[],
-        };
+        let entry = FrameRef { locals: &self.entry_locals, stack: &[] };
         let allowance = purse.allowance(subject.nodes.count);
-        let started = self
-            .solver
-            .start(types.lattice, self.blocks.len(), entry, order, allowance);
+        let started = self.solver.start(types.lattice, self.blocks.len(), entry, order, allowance);
         let (mut flow, solver) = self.flow(subject, types);
         let outcome = started.and_then(|()| solver.run(&mut flow));
         purse.pay(solver.work_done());
@@ -201,47 +171,28 @@ impl Writer {
         let ordered_merges = if !self.plain
             && one_pass
             && graph.is_complete()
-            && self
-                .solver
-                .one_ordered_pass_suffices(&self.order.retreating)
+            && self.solver.one_ordered_pass_suffices(&self.order.retreating)
         {
-            self.order
-                .nodes
-                .iter()
-                .map(|&block| graph.successors(block).len() as u64)
-                .sum()
+            self.order.nodes.iter().map(|&block| graph.successors(block).len() as u64).sum()
         } else {
             exact &= self.solve(subject, types, purse, true)?;
             self.work().merges
         };
-        Ok(Counts {
-            merges,
-            slots,
-            ordered_merges,
-            bound,
-            exact,
-        })
+        Ok(Counts { merges, slots, ordered_merges, bound, exact })
     }
 
     /// `summarized` says that every reachable block has its summary, whose types can be inspected.
     fn bound(&mut self, subject: Subject<'_, '_>, lattice: TypedLattice, summarized: bool) -> u64 {
         let graph = &self.blocks.graph;
-        let types = self
-            .scratch
-            .summaries
-            .outputs()
-            .chain(self.entry_locals.iter().copied());
+        let types = self.scratch.summaries.outputs().chain(self.entry_locals.iter().copied());
         // Taking an element of a block's input, round a loop, could go to any depth.
         let dimensions = |value: Type| u32::try_from(lattice.dimensions(value)).ok();
-        let max_dimensions = types
-            .map(dimensions)
-            .try_fold(0, |most, found| Some(found?.max(most)));
+        let max_dimensions =
+            types.map(dimensions).try_fold(0, |most, found| Some(found?.max(most)));
         let height = lattice.height(max_dimensions.filter(|_| summarized));
 
         // Valid code keeps within max_stack, but the writer does not ask for that.
-        let stacks = graph
-            .nodes()
-            .map(|block| self.solver.frame(block).stack.len() as u64);
+        let stacks = graph.nodes().map(|block| self.solver.frame(block).stack.len() as u64);
         let stack = stacks.fold(subject.body.max_stack.into(), u64::max);
         let this_changes = u64::from(subject.method.is_constructor());
         let locals = subject.nodes.writer_locals;

@@ -49,11 +49,8 @@ impl Writer {
     fn operations(&self, subject: Subject<'_, '_>, finished: bool) -> u64 {
         let graph = &self.blocks.graph;
         let handler_merges = graph.nodes().map(|block| {
-            let handlers = graph
-                .successors(block)
-                .iter()
-                .filter(|edge| edge.handler.is_some())
-                .count();
+            let handlers =
+                graph.successors(block).iter().filter(|edge| edge.handler.is_some()).count();
             // An unfinished run may have cut a block's last visit short.
             handlers as u64
                 * u64::from(self.solver.visits(block).saturating_sub((!finished).into()))
@@ -72,28 +69,17 @@ impl Writer {
         subject: Subject<'_, 'class>,
         types: &mut TypeTable<'class>,
     ) -> Option<u64> {
-        let followed: Vec<_> = self
-            .blocks
-            .graph
-            .nodes()
-            .filter(|&block| self.follows(block))
-            .collect();
+        let followed: Vec<_> =
+            self.blocks.graph.nodes().filter(|&block| self.follows(block)).collect();
         let (mut flow, _) = self.flow(subject, types);
         let mut bytes = 0;
         for block in followed {
             let summary = flow.summary(block).ok()?;
             let constructed = flow.scratch.summaries.constructed(&summary).len();
             bytes += written_locals_bytes(subject.body.slice(flow.blocks.range(block)));
-            bytes += if summary.peak > 0 {
-                doubling_bytes(10, summary.peak as usize, 0)
-            } else {
-                0
-            };
-            bytes += if constructed > 0 {
-                doubling_bytes(2, constructed, 1)
-            } else {
-                0
-            };
+            bytes +=
+                if summary.peak > 0 { doubling_bytes(10, summary.peak as usize, 0) } else { 0 };
+            bytes += if constructed > 0 { doubling_bytes(2, constructed, 1) } else { 0 };
         }
         Some(bytes)
     }
@@ -102,10 +88,7 @@ impl Writer {
     fn frame_bytes(&self, subject: Subject<'_, '_>, finished: bool) -> u64 {
         let graph = &self.blocks.graph;
         let is_target = self.jump_targets(subject);
-        let mut bytes = stack_map_entry_bytes(FrameRef {
-            locals: &self.entry_locals,
-            stack: &[],
-        });
+        let mut bytes = stack_map_entry_bytes(FrameRef { locals: &self.entry_locals, stack: &[] });
         for block in graph.nodes() {
             match self.solver.reached_frame(block) {
                 Some(frame) => {
@@ -144,9 +127,7 @@ fn written_locals_bytes(instructions: &[Instruction]) -> u64 {
 
 /// Three ints, then one for each value, without the unusable locals at the end.
 fn stack_map_entry_bytes(frame: FrameRef<'_, Type>) -> u64 {
-    let locals = Type::values(frame.locals)
-        .enumerate()
-        .filter(|&(_, value)| value != Type::TOP)
-        .last();
+    let locals =
+        Type::values(frame.locals).enumerate().filter(|&(_, value)| value != Type::TOP).last();
     array_bytes(3 + locals.map_or(0, |(index, _)| index + 1) + Type::values(frame.stack).count())
 }

@@ -23,13 +23,10 @@ impl Blocks {
         max_edges: usize,
     ) -> Option<Self> {
         let mut leaders = vec![false; body.instructions.len() + 1];
-        cuts.into_iter()
-            .chain([InsnId(0)])
-            .for_each(|cut| leaders[cut.index()] = true);
+        cuts.into_iter().chain([InsnId(0)]).for_each(|cut| leaders[cut.index()] = true);
         for (id, instruction) in body.iter() {
             leaders[id.next().index()] |= !instruction.action.is_sequential();
-            body.jump_targets(instruction)
-                .for_each(|target| leaders[target.index()] = true);
+            body.jump_targets(instruction).for_each(|target| leaders[target.index()] = true);
         }
         for handler in &body.handlers {
             for bound in [handler.start, handler.end, handler.target] {
@@ -37,12 +34,7 @@ impl Blocks {
             }
         }
         let mut blocks = Self::default();
-        blocks.cut(
-            body,
-            body.iter()
-                .map(|(id, _)| id)
-                .filter(|id| leaders[id.index()]),
-        );
+        blocks.cut(body, body.iter().map(|(id, _)| id).filter(|id| leaders[id.index()]));
         blocks.link(body, |_| true, HandlerOrder::Last, max_edges);
         blocks.graph.is_complete().then_some(blocks)
     }
@@ -58,8 +50,7 @@ impl Blocks {
         for (block, next) in self.starts[1..].iter().enumerate() {
             self.owners.resize(next.index(), NodeId::new(block));
         }
-        self.owners
-            .push(NodeId::new(self.len() - usize::from(ends_empty)));
+        self.owners.push(NodeId::new(self.len() - usize::from(ends_empty)));
     }
 
     /// Builds the graph. A block's normal successors are the next block and then its jump targets,
@@ -75,19 +66,13 @@ impl Blocks {
         let count = self.len();
         for block in (0..count).map(NodeId::new) {
             let next = Some(block.next()).filter(|next| next.index() < count);
-            match body
-                .slice(self.range(block))
-                .last()
-                .filter(|_| has_exits(block))
-            {
+            match body.slice(self.range(block)).last().filter(|_| has_exits(block)) {
                 None => self.graph.add_node([]),
                 Some(last) if last.action.is_sequential() => self.graph.add_node(next),
                 Some(last) => {
                     let next = next.filter(|_| matches!(last.action, Action::Branch | Action::Jsr));
-                    let targets = body
-                        .jump_targets(last)
-                        .rev()
-                        .map(|target| self.owners[target.index()]);
+                    let targets =
+                        body.jump_targets(last).rev().map(|target| self.owners[target.index()]);
                     self.graph.add_node(next.into_iter().chain(targets));
                 }
             }

@@ -57,9 +57,8 @@ impl ControlFlowGraph {
     /// If the code cannot be decoded, or its graph has over four million edges.
     pub fn of(method: Method<'_>) -> Result<Self, Error> {
         let body = Body::of(method)?;
-        let blocks = Blocks::basic(&body, [], MAX_EDGES).ok_or(Error::TooLarge(
-            "the method's graph has over four million edges",
-        ))?;
+        let blocks = Blocks::basic(&body, [], MAX_EDGES)
+            .ok_or(Error::TooLarge("the method's graph has over four million edges"))?;
         let index = |node: NodeId| NodeIndex::new(node.index());
         let mut graph = DiGraph::with_capacity(blocks.len(), blocks.graph.built_edges());
         for block in blocks.graph.nodes() {
@@ -78,12 +77,7 @@ impl ControlFlowGraph {
         let reverse_postorder: Vec<_> = order.nodes.iter().copied().map(index).collect();
         let dominators = dominators::simple_fast(&graph, index(NodeId::ENTRY));
         let forest = LoopForest::find(&graph, &reverse_postorder, &dominators);
-        Ok(Self {
-            graph,
-            reverse_postorder,
-            dominators,
-            forest,
-        })
+        Ok(Self { graph, reverse_postorder, dominators, forest })
     }
 
     /// The blocks and edges, for use with any of `petgraph`'s algorithms.

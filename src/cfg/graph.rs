@@ -63,10 +63,7 @@ impl Graph {
 
     pub fn add_node(&mut self, successors: impl IntoIterator<Item = NodeId>) {
         for target in successors {
-            self.edges.push(Edge {
-                target,
-                handler: None,
-            });
+            self.edges.push(Edge { target, handler: None });
         }
         self.ends.push(self.edges.len() as u32);
         (self.node_count, self.edge_count) = (self.ends.len(), self.edges.len() as u64);
@@ -86,15 +83,10 @@ impl Graph {
         }
 
         // Lay out each node's normal edges with a gap for its handlers.
-        let gap = Edge {
-            target: NodeId::ENTRY,
-            handler: None,
-        };
+        let gap = Edge { target: NodeId::ENTRY, handler: None };
         let mut edges = Vec::with_capacity(max_edges.min(self.edge_count as usize));
-        let (mut ends, mut gaps) = (
-            Vec::with_capacity(self.node_count),
-            Vec::with_capacity(self.node_count),
-        );
+        let (mut ends, mut gaps) =
+            (Vec::with_capacity(self.node_count), Vec::with_capacity(self.node_count));
         let mut covering = 0;
         for node in self.nodes() {
             covering += opened[node.index()];
@@ -120,10 +112,7 @@ impl Graph {
             };
             let Cover { nodes, target } = &covers[entry];
             for gap in gaps.iter_mut().take(nodes.end).skip(nodes.start) {
-                edges[*gap] = Edge {
-                    target: *target,
-                    handler: Some(entry as u16),
-                };
+                edges[*gap] = Edge { target: *target, handler: Some(entry as u16) };
                 *gap += 1;
             }
         }
@@ -155,10 +144,7 @@ impl Graph {
     #[inline]
     pub fn known_successors(&self, node: NodeId) -> Option<&[Edge]> {
         let end = *self.ends.get(node.index())?;
-        let start = node
-            .index()
-            .checked_sub(1)
-            .map_or(0, |previous| self.ends[previous]);
+        let start = node.index().checked_sub(1).map_or(0, |previous| self.ends[previous]);
         Some(&self.edges[start as usize..end as usize])
     }
 

@@ -38,14 +38,9 @@ impl LoopForest {
         let dominates =
             |a: NodeIndex, b: NodeIndex| subtrees[a.index()].contains(&subtrees[b.index()].start);
         let mut ranks = vec![None; count];
-        order
-            .iter()
-            .enumerate()
-            .for_each(|(rank, block)| ranks[block.index()] = Some(rank));
+        order.iter().enumerate().for_each(|(rank, block)| ranks[block.index()] = Some(rank));
         let predecessors = |block| {
-            graph
-                .neighbors_directed(block, Incoming)
-                .filter(|p| ranks[p.index()].is_some())
+            graph.neighbors_directed(block, Incoming).filter(|p| ranks[p.index()].is_some())
         };
 
         // Inner loops come first. Each is collapsed into its header, so that no block is walked twice.
@@ -72,11 +67,7 @@ impl LoopForest {
             }
         }
 
-        let mut forest = Self {
-            loops: Vec::new(),
-            reducible,
-            membership: vec![None; count],
-        };
+        let mut forest = Self { loops: Vec::new(), reducible, membership: vec![None; count] };
         for &block in order {
             let parent = enclosing[block.index()];
             let outer = parent.and_then(|header| forest.membership[header.index()]);
@@ -84,11 +75,7 @@ impl LoopForest {
             if is_header[block.index()] {
                 let depth = outer.map_or(1, |index| forest.loops[index].depth + 1);
                 forest.membership[block.index()] = Some(forest.loops.len());
-                forest.loops.push(Loop {
-                    header: block,
-                    parent,
-                    depth,
-                });
+                forest.loops.push(Loop { header: block, parent, depth });
             }
         }
         forest

@@ -66,13 +66,8 @@ impl Instruction {
 
     /// The kind of value that a load, store or `iinc` moves.
     pub fn local_kind(&self) -> Kind {
-        const KINDS: [Kind; 5] = [
-            Kind::Int,
-            Kind::Long,
-            Kind::Float,
-            Kind::Double,
-            Kind::Reference,
-        ];
+        const KINDS: [Kind; 5] =
+            [Kind::Int, Kind::Long, Kind::Float, Kind::Double, Kind::Reference];
         match self.action {
             Action::Load => self.effect.push,
             Action::Store => KINDS[usize::from(self.opcode - opcode::ISTORE)],
@@ -82,11 +77,8 @@ impl Instruction {
 
     /// The slots that the instruction names, if it names any.
     pub fn slots(&self) -> Option<Range<usize>> {
-        matches!(
-            self.action,
-            Action::Load | Action::Store | Action::Increment | Action::Ret
-        )
-        .then(|| self.slot()..self.slot() + usize::from(self.local_kind().words()))
+        matches!(self.action, Action::Load | Action::Store | Action::Increment | Action::Ret)
+            .then(|| self.slot()..self.slot() + usize::from(self.local_kind().words()))
     }
 }
 
@@ -180,9 +172,7 @@ impl Body {
 
     /// The inverse of [`Body::instruction_at`].
     pub fn offset_of(&self, id: InsnId) -> u16 {
-        self.instructions
-            .get(id.index())
-            .map_or(self.code.len() as u16, |found| found.offset)
+        self.instructions.get(id.index()).map_or(self.code.len() as u16, |found| found.offset)
     }
 
     /// The instruction as it stands in the class file.
@@ -223,10 +213,7 @@ impl Body {
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (InsnId, &Instruction)> {
-        self.instructions
-            .iter()
-            .enumerate()
-            .map(|(index, found)| (InsnId::new(index), found))
+        self.instructions.iter().enumerate().map(|(index, found)| (InsnId::new(index), found))
     }
 
     /// A switch's default, then its cases in order.
@@ -252,9 +239,7 @@ impl Body {
         let jumps = self.transfers.iter().map(|&id| &self[id]);
         let jumps = jumps
             .filter(|found| matches!(found.action, Action::Branch | Action::Goto | Action::Jsr));
-        jumps
-            .map(Instruction::target)
-            .chain(self.switch_targets.iter().copied())
+        jumps.map(Instruction::target).chain(self.switch_targets.iter().copied())
     }
 
     /// For each instruction and the end of the code, how many handlers cover it.
@@ -272,19 +257,13 @@ impl Body {
 
     /// The contents of each attribute of one kind.
     pub fn attributes_of(&self, kind: CodeAttribute) -> impl DoubleEndedIterator<Item = &[u8]> {
-        let matching = self
-            .attributes
-            .iter()
-            .filter(move |attribute| attribute.kind == kind);
+        let matching = self.attributes.iter().filter(move |attribute| attribute.kind == kind);
         matching.map(|attribute| attribute.contents.as_slice())
     }
 
     /// Whether the code is one run of instructions that ends in a return or a throw.
     pub fn is_straight(&self) -> bool {
-        let exits = self
-            .instructions
-            .last()
-            .is_some_and(|last| last.action == Action::Exit);
+        let exits = self.instructions.last().is_some_and(|last| last.action == Action::Exit);
         exits && self.transfers.len() == 1 && self.handlers.is_empty()
     }
 }

@@ -62,14 +62,8 @@ impl<'a> Class<'a> {
         let (_magic, _minor_version, major_version) = header.ok_or(Error::CutOff("header"))?;
         let pool = Pool::index(bytes, &mut reader)?;
         let pool_end = bytes.len() - reader.rest.len();
-        let names = (|| {
-            Some((
-                reader.u16()?,
-                reader.u16()?,
-                reader.u16()?,
-                reader.table::<1>()?,
-            ))
-        })();
+        let names =
+            (|| Some((reader.u16()?, reader.u16()?, reader.u16()?, reader.table::<1>()?)))();
         let (_access, this_class, _super_class, _interfaces) =
             names.ok_or(Error::CutOff("list of supertypes"))?;
         let this_class = PoolIndex(this_class);
@@ -77,9 +71,7 @@ impl<'a> Class<'a> {
             bytes,
             major_version,
             this_class,
-            raw_name: pool
-                .class_name(this_class)
-                .ok_or_else(|| dangling("the class's name"))?,
+            raw_name: pool.class_name(this_class).ok_or_else(|| dangling("the class's name"))?,
             pool,
             pool_end,
             source_debug_extension: None,
@@ -89,16 +81,12 @@ impl<'a> Class<'a> {
         };
         skip_fields(&mut reader).ok_or(Error::CutOff("fields"))?;
         class.read_methods(&mut reader)?;
-        class
-            .read_attributes(&mut reader)
-            .ok_or(Error::CutOff("attributes"))?;
+        class.read_attributes(&mut reader).ok_or(Error::CutOff("attributes"))?;
         if major_version > NEWEST_MAJOR_VERSION {
             class.warnings.push(Warning::NewerVersion(major_version));
         }
         if !reader.rest.is_empty() {
-            class
-                .warnings
-                .push(Warning::TrailingBytes(reader.rest.len()));
+            class.warnings.push(Warning::TrailingBytes(reader.rest.len()));
         }
         Ok(class)
     }
@@ -122,17 +110,10 @@ impl<'a> Class<'a> {
                 utf8(method.descriptor_index).ok_or_else(|| dangling("a method's descriptor"))?;
             name_bytes += name.len() + descriptor.len() + self.raw_name.len();
             if name_bytes > MAX_NAME_BYTES {
-                return Err(Error::TooLarge(
-                    "the full names of the methods add up to over 64 MiB",
-                ));
+                return Err(Error::TooLarge("the full names of the methods add up to over 64 MiB"));
             }
             let access = method.access_flags.bits();
-            self.methods.push(MethodEntry {
-                access,
-                name,
-                descriptor,
-                code,
-            });
+            self.methods.push(MethodEntry { access, name, descriptor, code });
         }
         Ok(())
     }
@@ -185,9 +166,7 @@ impl<'a> Class<'a> {
 
     /// The methods that have code, in class-file order.
     pub fn methods(&self) -> impl ExactSizeIterator<Item = Method<'_>> {
-        self.methods
-            .iter()
-            .map(|entry| Method { class: self, entry })
+        self.methods.iter().map(|entry| Method { class: self, entry })
     }
 }
 
@@ -240,12 +219,6 @@ impl<'a> Method<'a> {
 
 impl std::fmt::Debug for Method<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(
-            f,
-            "{}.{}{}",
-            self.class.name(),
-            self.name(),
-            self.descriptor()
-        )
+        write!(f, "{}.{}{}", self.class.name(), self.name(), self.descriptor())
     }
 }

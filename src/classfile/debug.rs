@@ -31,31 +31,26 @@ pub(crate) fn lines(table: &[u8]) -> Result<impl Iterator<Item = LineEntry>, Inv
 
 pub(crate) fn variables(table: &[u8]) -> Result<impl Iterator<Item = VariableEntry>, InvalidCode> {
     let rows = Reader::new(table).table().ok_or(CUT_OFF)?;
-    Ok(
-        rows.map(|[start, length, name, descriptor, slot]| VariableEntry {
-            range: usize::from(start)..usize::from(start) + usize::from(length),
-            name: PoolIndex(name),
-            descriptor: PoolIndex(descriptor),
-            slot,
-        }),
-    )
+    Ok(rows.map(|[start, length, name, descriptor, slot]| VariableEntry {
+        range: usize::from(start)..usize::from(start) + usize::from(length),
+        name: PoolIndex(name),
+        descriptor: PoolIndex(descriptor),
+        slot,
+    }))
 }
 
 impl VariableEntry {
     /// How many slots the variable takes.
     pub fn words(&self, pool: &Pool<'_>) -> u8 {
         let letter = pool.utf8(self.descriptor).and_then(|text| text.first());
-        letter
-            .and_then(|&letter| Kind::from_letter(letter))
-            .map_or(1, |kind| kind.words().max(1))
+        letter.and_then(|&letter| Kind::from_letter(letter)).map_or(1, |kind| kind.words().max(1))
     }
 }
 
 /// The instruction at an offset that a table gives, or the end of the code.
 pub(crate) fn boundary(body: &Body, offset: usize) -> Result<InsnId, InvalidCode> {
-    body.instruction_at(offset).ok_or(InvalidCode::new(
-        "a debug table or annotation points between instructions",
-    ))
+    body.instruction_at(offset)
+        .ok_or(InvalidCode::new("a debug table or annotation points between instructions"))
 }
 
 /// Instructions over which a table says that a slot holds a variable.
@@ -74,22 +69,11 @@ impl Scope {
         let initializes = first.is_some_and(|first| {
             first.action == Action::Store && first.slot() == usize::from(self.slot)
         });
-        Self {
-            start: if initializes {
-                self.start.next()
-            } else {
-                self.start
-            },
-            ..self
-        }
+        Self { start: if initializes { self.start.next() } else { self.start }, ..self }
     }
 
     pub fn new(body: &Body, range: &Range<usize>, slot: u16) -> Result<Self, InvalidCode> {
-        Ok(Self {
-            start: boundary(body, range.start)?,
-            end: boundary(body, range.end)?,
-            slot,
-        })
+        Ok(Self { start: boundary(body, range.start)?, end: boundary(body, range.end)?, slot })
     }
 }
 
@@ -101,10 +85,7 @@ pub(crate) fn scopes(body: &Body, pool: &Pool<'_>) -> Result<Vec<(Scope, u8)>, I
         match attribute.kind {
             CodeAttribute::Variables | CodeAttribute::VariableTypes => {
                 for entry in variables(&attribute.contents)? {
-                    scopes.push((
-                        Scope::new(body, &entry.range, entry.slot)?,
-                        entry.words(pool),
-                    ));
+                    scopes.push((Scope::new(body, &entry.range, entry.slot)?, entry.words(pool)));
                 }
             }
             CodeAttribute::TypeAnnotations => {

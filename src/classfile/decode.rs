@@ -52,21 +52,13 @@ impl Body {
         self.decode_parameters(method)?;
         for entry in &attribute.exception_table {
             let handler = self.handler(entry, pool);
-            self.handlers
-                .push(handler.ok_or(InvalidCode::new("malformed exception table"))?);
+            self.handlers.push(handler.ok_or(InvalidCode::new("malformed exception table"))?);
         }
-        self.attributes
-            .extend(attribute.attributes.into_iter().map(|attribute| {
-                let name = PoolIndex(attribute.attribute_name_index);
-                let kind = pool
-                    .utf8(name)
-                    .map_or(CodeAttribute::Unknown, CodeAttribute::named);
-                Attribute {
-                    kind,
-                    name,
-                    contents: attribute.info,
-                }
-            }));
+        self.attributes.extend(attribute.attributes.into_iter().map(|attribute| {
+            let name = PoolIndex(attribute.attribute_name_index);
+            let kind = pool.utf8(name).map_or(CodeAttribute::Unknown, CodeAttribute::named);
+            Attribute { kind, name, contents: attribute.info }
+        }));
         Ok(())
     }
 
@@ -102,18 +94,13 @@ impl Body {
 
     /// How many slots `this` and the parameters take.
     pub fn parameter_slots(&self) -> usize {
-        self.parameters
-            .iter()
-            .map(|kind| usize::from(kind.words()))
-            .sum()
+        self.parameters.iter().map(|kind| usize::from(kind.words())).sum()
     }
 
     /// Jump targets are left as offsets, as a forward target has no index yet.
     fn decode_instructions(&mut self, code: &[u8], pool: &Pool<'_>) -> Result<(), InvalidCode> {
         if !(1..=usize::from(u16::MAX)).contains(&code.len()) {
-            return Err(InvalidCode::new(
-                "code is empty or longer than 65,535 bytes",
-            ));
+            return Err(InvalidCode::new("code is empty or longer than 65,535 bytes"));
         }
         self.starts.resize(code.len(), Self::INSIDE);
         self.instructions.reserve(code.len());
@@ -128,11 +115,8 @@ impl Body {
             position += extent.length;
             // Totals that spare later stages a pass of their own.
             let slot = instruction.slot();
-            slots_named = slots_named.max(if extent.slot_words > 0 {
-                slot + extent.slot_words
-            } else {
-                0
-            });
+            slots_named =
+                slots_named.max(if extent.slot_words > 0 { slot + extent.slot_words } else { 0 });
             let writes = matches!(instruction.action, Action::Store | Action::Increment);
             first_written = first_written.min(if writes { slot } else { usize::MAX });
             if !instruction.action.is_sequential() {
@@ -164,11 +148,7 @@ impl Body {
             Operand::Jump => offset.checked_add_signed(raw as i16).unwrap_or(u16::MAX),
             _ => form.instruction.operand | (u32::from(raw) >> form.shift) as u16,
         };
-        let mut instruction = Instruction {
-            offset,
-            operand,
-            ..form.instruction
-        };
+        let mut instruction = Instruction { offset, operand, ..form.instruction };
         match form.operand {
             Operand::Plain | Operand::Jump => {}
             Operand::Member => {
@@ -181,13 +161,7 @@ impl Body {
             }
             Operand::Irregular => return self.decode_irregular(bytes, offset, pool),
         }
-        Ok((
-            instruction,
-            Extent {
-                length: form.length.into(),
-                slot_words: form.slot_words.into(),
-            },
-        ))
+        Ok((instruction, Extent { length: form.length.into(), slot_words: form.slot_words.into() }))
     }
 
     #[cold]
@@ -204,15 +178,12 @@ impl Body {
         let (rest, parsed) =
             instruction_parser(bytes, usize::from(offset)).map_err(|_| BAD_INSTRUCTION)?;
         let form = &FORMS[usize::from(bytes[usize::from(bytes[0] == op::WIDE)])];
-        let mut instruction = Instruction {
-            offset,
-            ..form.instruction
-        };
+        let mut instruction = Instruction { offset, ..form.instruction };
         instruction.operand = match parsed {
             GotoW(by) | JsrW(by) => jump(offset, by)?,
-            Tableswitch {
-                default, offsets, ..
-            } => self.add_switch(offset, default, offsets.into_iter())?,
+            Tableswitch { default, offsets, .. } => {
+                self.add_switch(offset, default, offsets.into_iter())?
+            }
             Lookupswitch { default, pairs } => {
                 self.add_switch(offset, default, pairs.into_iter().map(|(_, by)| by))?
             }
@@ -230,10 +201,7 @@ impl Body {
         };
         Ok((
             instruction,
-            Extent {
-                length: bytes.len() - rest.len(),
-                slot_words: form.slot_words.into(),
-            },
+            Extent { length: bytes.len() - rest.len(), slot_words: form.slot_words.into() },
         ))
     }
 
@@ -253,10 +221,7 @@ impl Body {
 
     fn resolve_jumps(&mut self) -> Result<(), InvalidCode> {
         let resolve = |target: &mut u16| {
-            *target = *self
-                .starts
-                .get(usize::from(*target))
-                .filter(|&&id| id != Self::INSIDE)?;
+            *target = *self.starts.get(usize::from(*target)).filter(|&&id| id != Self::INSIDE)?;
             Some(())
         };
         for id in &self.transfers {
@@ -295,13 +260,9 @@ impl Body {
 fn has_valid_range(bytes: &[u8], offset: u16) -> bool {
     let field = |index: usize| {
         let start = 4 - usize::from(offset % 4) + 4 * index;
-        Some(i64::from(i32::from_be_bytes(
-            *bytes.get(start..)?.first_chunk()?,
-        )))
+        Some(i64::from(i32::from_be_bytes(*bytes.get(start..)?.first_chunk()?)))
     };
-    field(1)
-        .zip(field(2))
-        .is_some_and(|(low, high)| (0..1 << 16).contains(&(high - low + 1)))
+    field(1).zip(field(2)).is_some_and(|(low, high)| (0..1 << 16).contains(&(high - low + 1)))
 }
 
 fn jump(offset: u16, by: i32) -> Result<u16, InvalidCode> {
@@ -309,11 +270,7 @@ fn jump(offset: u16, by: i32) -> Result<u16, InvalidCode> {
 }
 
 fn class(index: u16, pool: &Pool<'_>) -> Result<u16, InvalidCode> {
-    if pool.tag(PoolIndex(index)) == tag::CLASS {
-        Ok(index)
-    } else {
-        Err(BAD_REFERENCE)
-    }
+    if pool.tag(PoolIndex(index)) == tag::CLASS { Ok(index) } else { Err(BAD_REFERENCE) }
 }
 
 fn loadable_kind(constant: PoolIndex, pool: &Pool<'_>) -> Option<Kind> {
@@ -339,11 +296,7 @@ fn member_effect(instruction: &Instruction, pool: &Pool<'_>) -> Option<Effect> {
     };
     let mut effect = suits.then(|| pool.effect(member))??;
     if matches!(instruction.opcode, op::PUTSTATIC | op::PUTFIELD) {
-        effect = Effect {
-            pop_values: 1,
-            pop_words: effect.push.words(),
-            push: Kind::Void,
-        };
+        effect = Effect { pop_values: 1, pop_words: effect.push.words(), push: Kind::Void };
     }
     effect.pop_words = effect.pop_words.checked_add(instruction.effect.pop_words)?;
     effect.pop_values += instruction.effect.pop_values;

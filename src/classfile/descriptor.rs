@@ -51,9 +51,7 @@ pub(crate) struct FieldType<'a> {
 impl<'a> FieldType<'a> {
     /// Parses text that must be exactly one type.
     pub fn parse(mut text: &'a [u8]) -> Result<Self, InvalidCode> {
-        Self::split_off(&mut text)
-            .filter(|_| text.is_empty())
-            .ok_or(MALFORMED)
+        Self::split_off(&mut text).filter(|_| text.is_empty()).ok_or(MALFORMED)
     }
 
     fn split_off(rest: &mut &'a [u8]) -> Option<Self> {
@@ -64,11 +62,7 @@ impl<'a> FieldType<'a> {
             letter => Kind::from_letter(letter).map(|_| dimensions + 1)?,
         };
         let text = rest.split_off(..length)?;
-        Some(Self {
-            text,
-            kind: Kind::from_letter(text[0])?,
-            dimensions,
-        })
+        Some(Self { text, kind: Kind::from_letter(text[0])?, dimensions })
     }
 
     /// The letter that follows any `[`.
@@ -78,9 +72,7 @@ impl<'a> FieldType<'a> {
 
     /// The class that this type is, or is an array of.
     pub fn element_class(&self) -> Option<&'a [u8]> {
-        self.text[self.dimensions..]
-            .strip_prefix(b"L")?
-            .strip_suffix(b";")
+        self.text[self.dimensions..].strip_prefix(b"L")?.strip_suffix(b";")
     }
 }
 

@@ -50,18 +50,12 @@ pub(crate) struct InvalidCode {
 
 impl InvalidCode {
     pub const fn new(reason: &'static str) -> Self {
-        Self {
-            reason,
-            offset: None,
-        }
+        Self { reason, offset: None }
     }
 
     /// Names the place, unless a more precise one is known.
     pub fn at(self, offset: u16) -> Self {
-        Self {
-            offset: self.offset.or(Some(offset)),
-            ..self
-        }
+        Self { offset: self.offset.or(Some(offset)), ..self }
     }
 }
 

@@ -42,10 +42,9 @@ pub(super) static FORMS: [Form; 256] = {
 const fn form(raw: u8) -> Form {
     let (opcode, slot) = match raw {
         op::ILOAD_0..=op::ALOAD_3 => (op::ILOAD + (raw - op::ILOAD_0) / 4, (raw - op::ILOAD_0) % 4),
-        op::ISTORE_0..=op::ASTORE_3 => (
-            op::ISTORE + (raw - op::ISTORE_0) / 4,
-            (raw - op::ISTORE_0) % 4,
-        ),
+        op::ISTORE_0..=op::ASTORE_3 => {
+            (op::ISTORE + (raw - op::ISTORE_0) / 4, (raw - op::ISTORE_0) % 4)
+        }
         op::LDC_W | op::LDC2_W => (op::LDC, 0),
         op::GOTO_W => (op::GOTO, 0),
         op::JSR_W => (op::JSR, 0),
@@ -70,13 +69,7 @@ const fn form(raw: u8) -> Form {
     };
     let op::Opcode { action, effect, .. } = OPCODES[opcode as usize];
     Form {
-        instruction: Instruction {
-            offset: 0,
-            opcode,
-            action,
-            effect,
-            operand: slot as u16,
-        },
+        instruction: Instruction { offset: 0, opcode, action, effect, operand: slot as u16 },
         length,
         operand,
         shift: 16 - 8 * operand_bytes,

@@ -122,11 +122,7 @@ impl Effect {
         use Kind::{Double, Float, Int, Long, Reference, Void};
         let [pop_values, pop_words, push, _] = packed.to_le_bytes();
         let push = *[Void, Int, Float, Long, Double, Reference].get(usize::from(push))?;
-        Some(Self {
-            pop_values,
-            pop_words,
-            push,
-        })
+        Some(Self { pop_values, pop_words, push })
     }
 }
 
@@ -146,15 +142,10 @@ pub(crate) enum Rearrangement {
 
 pub(crate) fn shuffle(opcode: u8) -> Rearrangement {
     match opcode {
-        POP | POP2 => Rearrangement::Drop {
-            words: usize::from(opcode - POP) + 1,
-        },
+        POP | POP2 => Rearrangement::Drop { words: usize::from(opcode - POP) + 1 },
         DUP..=DUP2_X2 => {
             let form = usize::from(opcode - DUP);
-            Rearrangement::Duplicate {
-                words: form / 3 + 1,
-                under: form % 3,
-            }
+            Rearrangement::Duplicate { words: form / 3 + 1, under: form % 3 }
         }
         _ => Rearrangement::Swap,
     }
@@ -183,11 +174,7 @@ pub(crate) struct Opcode {
 /// `signature` is the types popped, `>`, and the type pushed, in descriptor letters.
 const fn op(mnemonic: &'static str, action: Action, signature: &str) -> Opcode {
     let letters = signature.as_bytes();
-    let mut effect = Effect {
-        pop_values: 0,
-        pop_words: 0,
-        push: Kind::Void,
-    };
+    let mut effect = Effect { pop_values: 0, pop_words: 0, push: Kind::Void };
     let mut popping = true;
     let mut i = 0;
     while i < letters.len() {
@@ -201,11 +188,7 @@ const fn op(mnemonic: &'static str, action: Action, signature: &str) -> Opcode {
         }
         i += 1;
     }
-    Opcode {
-        mnemonic,
-        action,
-        effect,
-    }
+    Opcode { mnemonic, action, effect }
 }
 
 /// Indexed by opcode.

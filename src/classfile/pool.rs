@@ -55,11 +55,7 @@ impl<'a> Pool<'a> {
     pub(super) fn index(bytes: &'a [u8], reader: &mut Reader<'a>) -> Result<Self, Error> {
         let cut_off = || Error::CutOff("constant pool");
         let count = usize::from(reader.u16().ok_or_else(cut_off)?);
-        let unused = || Entry {
-            start: 0,
-            tag: 0,
-            effect: AtomicU32::new(0),
-        };
+        let unused = || Entry { start: 0, tag: 0, effect: AtomicU32::new(0) };
         let mut entries = Vec::with_capacity(count + 1);
         entries.push(unused());
         while entries.len() < count {
@@ -74,17 +70,11 @@ impl<'a> Pool<'a> {
                 tag::LONG | tag::DOUBLE => 8,
                 _ => {
                     let index = entries.len();
-                    return Err(Error::Corrupt(format!(
-                        "constant {index} has unknown tag {tag}"
-                    )));
+                    return Err(Error::Corrupt(format!("constant {index} has unknown tag {tag}")));
                 }
             };
             reader.take(length).ok_or_else(cut_off)?;
-            entries.push(Entry {
-                start,
-                tag,
-                ..unused()
-            });
+            entries.push(Entry { start, tag, ..unused() });
             if matches!(tag, tag::LONG | tag::DOUBLE) {
                 entries.push(unused());
             }
@@ -99,9 +89,7 @@ impl<'a> Pool<'a> {
 
     /// The tag of an entry, or 0 if there is none.
     pub fn tag(&self, index: PoolIndex) -> u8 {
-        self.entries
-            .get(usize::from(index.0))
-            .map_or(0, |entry| entry.tag)
+        self.entries.get(usize::from(index.0)).map_or(0, |entry| entry.tag)
     }
 
     /// A reader at the contents of an entry, which must have one of `tags`.
@@ -134,10 +122,7 @@ impl<'a> Pool<'a> {
 
     /// The class of a field or method reference.
     pub fn owner(&self, member: PoolIndex) -> Option<PoolIndex> {
-        Some(
-            self.pair(member, &[tag::FIELD, tag::METHOD, tag::INTERFACE_METHOD])?
-                .0,
-        )
+        Some(self.pair(member, &[tag::FIELD, tag::METHOD, tag::INTERFACE_METHOD])?.0)
     }
 
     /// Where the name and descriptor of a field, method, call site or dynamic constant are.
@@ -182,11 +167,7 @@ impl<'a> Pool<'a> {
 fn descriptor_effect(text: &[u8]) -> Option<Effect> {
     if !text.starts_with(b"(") {
         let push = FieldType::parse(text).ok()?.kind;
-        return (push != Kind::Void).then_some(Effect {
-            pop_values: 0,
-            pop_words: 0,
-            push,
-        });
+        return (push != Kind::Void).then_some(Effect { pop_values: 0, pop_words: 0, push });
     }
     let (mut values, mut words) = (0usize, 0usize);
     let result = descriptor::parse_method(text, |parameter| {
@@ -195,11 +176,7 @@ fn descriptor_effect(text: &[u8]) -> Option<Effect> {
     });
     // A method takes at most 255 words (§4.3.3).
     let pop_words = words.try_into().ok()?;
-    Some(Effect {
-        pop_values: values as u8,
-        pop_words,
-        push: result.ok()?.kind,
-    })
+    Some(Effect { pop_values: values as u8, pop_words, push: result.ok()?.kind })
 }
 
 /// Modified UTF-8 (§4.4.7) as text. What Rust cannot hold, a lone surrogate, becomes U+FFFD.

@@ -31,11 +31,7 @@ impl<'a> Reader<'a> {
         let rows = usize::from(self.u16()?);
         let bytes = self.take(rows * N * 2)?;
         let field = |row: &[u8], i: usize| u16::from_be_bytes([row[2 * i], row[2 * i + 1]]);
-        Some(
-            bytes
-                .chunks_exact(N * 2)
-                .map(move |row| std::array::from_fn(|i| field(row, i))),
-        )
+        Some(bytes.chunks_exact(N * 2).map(move |row| std::array::from_fn(|i| field(row, i))))
     }
 
     fn array<const N: usize>(&mut self) -> Option<[u8; N]> {

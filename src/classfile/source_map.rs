@@ -59,10 +59,7 @@ impl SourceMap {
     pub fn locate(&self, line: u32) -> Location {
         (self.call_sites.locate(line))
             .or_else(|| self.definitions.locate(line))
-            .unwrap_or_else(|| Location {
-                file: self.own_file.clone(),
-                line,
-            })
+            .unwrap_or_else(|| Location { file: self.own_file.clone(), line })
     }
 }
 
@@ -88,13 +85,9 @@ impl Stratum {
     fn locate(&self, line: u32) -> Option<Location> {
         let range =
             self.ranges[..self.ranges.partition_point(|range| range.output <= line)].last()?;
-        let index = (line - range.output)
-            .checked_div(range.step)
-            .filter(|&index| index < range.repeat)?;
-        let file = self
-            .files
-            .binary_search_by_key(&range.file, |&(id, _)| id)
-            .ok()?;
+        let index =
+            (line - range.output).checked_div(range.step).filter(|&index| index < range.repeat)?;
+        let file = self.files.binary_search_by_key(&range.file, |&(id, _)| id).ok()?;
         Some(Location {
             file: Some(self.files[file].1.clone()),
             line: range.input.checked_add(index)?,
@@ -120,9 +113,7 @@ impl LineRange {
     fn parse(line: &str, file: &mut u32) -> Option<Self> {
         fn optional(text: &str, separator: char, default: u32) -> Option<(&str, u32)> {
             text.split_once(separator)
-                .map_or(Some((text, default)), |(head, tail)| {
-                    Some((head, tail.parse().ok()?))
-                })
+                .map_or(Some((text, default)), |(head, tail)| Some((head, tail.parse().ok()?)))
         }
         let (input, output) = line.split_once(':')?;
         let (input, repeat) = optional(input, ',', 1)?;

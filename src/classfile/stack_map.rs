@@ -40,11 +40,7 @@ impl Declared {
     }
 
     pub fn words(self) -> usize {
-        if matches!(self, Self::Long | Self::Double) {
-            2
-        } else {
-            1
-        }
+        if matches!(self, Self::Long | Self::Double) { 2 } else { 1 }
     }
 }
 
@@ -104,17 +100,10 @@ impl<'a> StackMap<'a> {
     /// The method's stack map; an empty one if it has none, the last if it has several.
     pub fn of(body: &'a Body) -> Self {
         let attribute = body.attributes.iter().rfind(|attribute| {
-            matches!(
-                attribute.kind,
-                CodeAttribute::StackMapTable | CodeAttribute::StackMap
-            )
+            matches!(attribute.kind, CodeAttribute::StackMapTable | CodeAttribute::StackMap)
         });
         Self {
-            reader: Reader::new(
-                attribute
-                    .and_then(|found| found.contents.get(2..))
-                    .unwrap_or(&[]),
-            ),
+            reader: Reader::new(attribute.and_then(|found| found.contents.get(2..)).unwrap_or(&[])),
             compressed: attribute.is_none_or(|found| found.kind == CodeAttribute::StackMapTable),
             next_offset: 0,
         }
@@ -152,11 +141,7 @@ impl<'a> StackMap<'a> {
         if self.compressed {
             self.next_offset = offset + 1;
         }
-        Some(FrameEntry {
-            offset,
-            locals,
-            stack,
-        })
+        Some(FrameEntry { offset, locals, stack })
     }
 }
 

@@ -31,9 +31,8 @@ pub(crate) struct TypeAnnotation<'a> {
 
 pub(crate) fn parse(contents: &[u8]) -> Result<Vec<TypeAnnotation<'_>>, InvalidCode> {
     let mut reader = Reader::new(contents);
-    let annotations = reader
-        .u16()
-        .and_then(|count| (0..count).map(|_| read(&mut reader)).collect());
+    let annotations =
+        reader.u16().and_then(|count| (0..count).map(|_| read(&mut reader)).collect());
     annotations.ok_or(InvalidCode::new("malformed type annotation"))
 }
 
@@ -61,11 +60,7 @@ fn read<'a>(reader: &mut Reader<'a>) -> Option<TypeAnnotation<'a>> {
     let path_length = reader.u8()?;
     reader.take(2 * usize::from(path_length))?;
     skip_annotation(reader)?;
-    Some(TypeAnnotation {
-        target_type,
-        target,
-        rest: &rest[..rest.len() - reader.rest.len()],
-    })
+    Some(TypeAnnotation { target_type, target, rest: &rest[..rest.len() - reader.rest.len()] })
 }
 
 /// Annotations nest to any depth (§4.7.16.1), so the open lists are kept on the heap.
@@ -76,10 +71,7 @@ fn skip_annotation(reader: &mut Reader<'_>) -> Option<()> {
     }
     let annotation = |reader: &mut Reader<'_>| {
         let _type = reader.u16()?;
-        Some(List {
-            remaining: reader.u16()?,
-            named: true,
-        })
+        Some(List { remaining: reader.u16()?, named: true })
     };
     let mut open = vec![annotation(reader)?];
     while let Some(list) = open.last_mut() {
@@ -93,10 +85,7 @@ fn skip_annotation(reader: &mut Reader<'_>) -> Option<()> {
         }
         match reader.u8()? {
             b'@' => open.push(annotation(reader)?),
-            b'[' => open.push(List {
-                remaining: reader.u16()?,
-                named: false,
-            }),
+            b'[' => open.push(List { remaining: reader.u16()?, named: false }),
             b'e' => _ = reader.u32()?,
             _ => _ = reader.u16()?,
         }

@@ -66,10 +66,7 @@ pub(crate) struct BasicFrame {
 
 impl BasicFrame {
     pub fn view(&self) -> FrameRef<'_, Basic> {
-        FrameRef {
-            locals: &self.locals,
-            stack: &self.stack,
-        }
+        FrameRef { locals: &self.locals, stack: &self.stack }
     }
 
     pub fn set_to(&mut self, frame: FrameRef<'_, Basic>) {
@@ -101,8 +98,7 @@ impl BasicFrame {
         body: &Body,
         written: impl FnMut(usize),
     ) -> Result<(), InvalidCode> {
-        self.apply(instruction, body, written)
-            .map_err(|invalid| invalid.at(instruction.offset))
+        self.apply(instruction, body, written).map_err(|invalid| invalid.at(instruction.offset))
     }
 
     #[inline]
@@ -126,14 +122,8 @@ impl BasicFrame {
             }
             // Most instructions come here, so it avoids branches that depend on which one it is.
             action => {
-                let Effect {
-                    pop_values, push, ..
-                } = instruction.effect;
-                let kept = self
-                    .stack
-                    .len()
-                    .checked_sub(pop_values.into())
-                    .ok_or(UNDERFLOW)?;
+                let Effect { pop_values, push, .. } = instruction.effect;
+                let kept = self.stack.len().checked_sub(pop_values.into()).ok_or(UNDERFLOW)?;
                 let computed = Basic::of(push);
                 let value = select_unpredictable(
                     action == Action::Load,
@@ -148,20 +138,14 @@ impl BasicFrame {
                 self.stack.truncate(kept + usize::from(push != Kind::Void));
             }
         }
-        if self.stack.len() > usize::from(body.max_stack) {
-            Err(OVERFLOW)
-        } else {
-            Ok(())
-        }
+        if self.stack.len() > usize::from(body.max_stack) { Err(OVERFLOW) } else { Ok(()) }
     }
 
     #[inline]
     fn store(&mut self, slot: usize, mut written: impl FnMut(usize)) -> Result<(), InvalidCode> {
         let value = self.stack.pop().ok_or(UNDERFLOW)?;
-        let splits_previous = self
-            .locals
-            .get(slot.wrapping_sub(1))
-            .is_some_and(|local| local.is_wide());
+        let splits_previous =
+            self.locals.get(slot.wrapping_sub(1)).is_some_and(|local| local.is_wide());
         let mut set = |slot: usize, value| {
             *self.locals.get_mut(slot).ok_or(NO_SUCH_LOCAL)? = value;
             written(slot);

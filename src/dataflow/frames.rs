@@ -19,10 +19,7 @@ impl<V: Copy> FrameRef<'_, V> {
     /// The stack's slots are numbered after the locals.
     #[inline]
     pub fn at(&self, slot: usize) -> V {
-        self.locals
-            .get(slot)
-            .copied()
-            .unwrap_or_else(|| self.stack[slot - self.locals.len()])
+        self.locals.get(slot).copied().unwrap_or_else(|| self.stack[slot - self.locals.len()])
     }
 }
 
@@ -59,13 +56,8 @@ pub(super) struct Frames<V> {
 
 impl<V: Copy> Frames<V> {
     pub fn reset(&mut self, node_count: usize, locals: usize) {
-        let unreached = NodeState {
-            start: NONE,
-            height: 0,
-            visits: 0,
-            first_visit: 0,
-            changes: NONE,
-        };
+        let unreached =
+            NodeState { start: NONE, height: 0, visits: 0, first_visit: 0, changes: NONE };
         self.locals = locals;
         self.nodes.clear();
         self.nodes.resize(node_count, unreached);
@@ -111,10 +103,7 @@ impl<V: Copy> Frames<V> {
         meter: &mut Meter,
     ) -> Result<(), Halt> {
         let head = &mut self.nodes[node.index()].changes;
-        let change = Change {
-            slot: slot as u32,
-            next: *head,
-        };
+        let change = Change { slot: slot as u32, next: *head };
         if let Some(free) = self.changes.get_mut(self.free_change as usize) {
             *head = std::mem::replace(&mut self.free_change, free.next);
             *free = change;

@@ -16,10 +16,6 @@ pub(crate) trait Lattice: Copy + Default {
 
     #[inline]
     fn join(self, a: Self::Value, b: Self::Value) -> Self::Value {
-        if a == b || a == Self::TOP {
-            a
-        } else {
-            self.join_distinct(a, b)
-        }
+        if a == b || a == Self::TOP { a } else { self.join_distinct(a, b) }
     }
 }

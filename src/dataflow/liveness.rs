@@ -28,16 +28,11 @@ impl Liveness {
     ) -> Result<Self, Halt> {
         meter.hold(2 * blocks.len() * slots.div_ceil(8))?;
         let empty = vec![BitSet::with_capacity(slots); blocks.len()];
-        let mut liveness = Self {
-            live_in: empty.clone(),
-            held: empty,
-        };
+        let mut liveness = Self { live_in: empty.clone(), held: empty };
         for scope in scopes {
             let covered = blocks.block_of(scope.start).index()..blocks.block_of(scope.end).index();
             meter.spend(covered.len())?;
-            liveness.held[covered]
-                .iter_mut()
-                .for_each(|held| _ = held.insert(scope.slot.into()));
+            liveness.held[covered].iter_mut().for_each(|held| _ = held.insert(scope.slot.into()));
         }
 
         // Dead code is included, as the verifier checks it too.
@@ -57,10 +52,7 @@ impl Liveness {
                     };
                     into.union_with(&liveness.live_in[edge.target.index()]);
                 }
-                for instruction in instructions
-                    .iter()
-                    .rev()
-                    .filter(|found| found.slots().is_some())
+                for instruction in instructions.iter().rev().filter(|found| found.slots().is_some())
                 {
                     match instruction.action {
                         Action::Store => live.remove(instruction.slot()),

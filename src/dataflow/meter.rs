@@ -40,11 +40,7 @@ pub(crate) struct Meter {
 
 impl Meter {
     pub fn new(allowance: Allowance) -> Self {
-        Self {
-            allowance,
-            work: 0,
-            memory: 0,
-        }
+        Self { allowance, work: 0, memory: 0 }
     }
 
     pub fn work_done(&self) -> u64 {
@@ -54,20 +50,12 @@ impl Meter {
     #[inline]
     pub fn spend(&mut self, work: usize) -> Result<(), Halt> {
         self.work += work as u64;
-        if self.work <= self.allowance.work {
-            Ok(())
-        } else {
-            Err(Halt::OutOfBudget)
-        }
+        if self.work <= self.allowance.work { Ok(()) } else { Err(Halt::OutOfBudget) }
     }
 
     #[inline]
     pub fn hold(&mut self, bytes: usize) -> Result<(), Halt> {
         self.memory += bytes as u64;
-        if self.memory <= self.allowance.memory {
-            Ok(())
-        } else {
-            Err(Halt::OutOfBudget)
-        }
+        if self.memory <= self.allowance.memory { Ok(()) } else { Err(Halt::OutOfBudget) }
     }
 }

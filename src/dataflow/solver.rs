@@ -105,13 +105,8 @@ impl<L: Lattice> Solver<L> {
             if let Some(trace) = &mut self.trace {
                 trace.begin_visit(node, is_first, &self.tally);
             }
-            let outcome = analysis.visit(
-                Visit {
-                    node,
-                    changed: (!is_first).then_some(&changed),
-                },
-                self,
-            );
+            let outcome =
+                analysis.visit(Visit { node, changed: (!is_first).then_some(&changed) }, self);
             if let Some(trace) = &mut self.trace {
                 trace.end_visit(&self.tally);
             }
@@ -128,20 +123,14 @@ impl<L: Lattice> Solver<L> {
         self.spend_on_values(width)?;
         let Some(span) = self.frames.span(target) else {
             self.frames.insert(target, frame, &mut self.meter)?;
-            self.tally.first_arrivals += Work {
-                merges: 1,
-                slots: width as u64,
-            };
+            self.tally.first_arrivals += Work { merges: 1, slots: width as u64 };
             self.schedule(target);
             return Ok(());
         };
         if span.len() != width {
             return Err(UNEQUAL_STACKS.into());
         }
-        self.tally.later_arrivals += Work {
-            merges: 1,
-            slots: width as u64,
-        };
+        self.tally.later_arrivals += Work { merges: 1, slots: width as u64 };
         self.join_slice(target, span.start, 0, frame.locals)?;
         self.join_slice(target, span.start, frame.locals.len(), frame.stack)
     }
@@ -154,10 +143,7 @@ impl<L: Lattice> Solver<L> {
         changes: &[(u32, L::Value)],
     ) -> Result<(), Halt> {
         let span = self.frames.span(target).ok_or(Halt::NeedsPlainRun)?;
-        self.tally.later_arrivals += Work {
-            merges: 1,
-            slots: span.len() as u64,
-        };
+        self.tally.later_arrivals += Work { merges: 1, slots: span.len() as u64 };
         self.spend(1 + changes.len())?;
         changes
             .iter()
@@ -180,15 +166,9 @@ impl<L: Lattice> Solver<L> {
         mut value_of: impl FnMut(FrameRef<'_, L::Value>, usize) -> L::Value,
     ) -> Result<(), Halt> {
         let width = self.frames.locals + height;
-        let span = self
-            .frames
-            .span(node)
-            .filter(|span| span.len() == width)
-            .ok_or(UNEQUAL_STACKS)?;
-        self.tally.later_arrivals += Work {
-            merges: 1,
-            slots: width as u64,
-        };
+        let span =
+            self.frames.span(node).filter(|span| span.len() == width).ok_or(UNEQUAL_STACKS)?;
+        self.tally.later_arrivals += Work { merges: 1, slots: width as u64 };
         self.spend(1 + width)?;
         for slot in 0..width {
             let value = value_of(self.frame(node), slot);
@@ -211,9 +191,8 @@ impl<L: Lattice> Solver<L> {
                 first_slot + index * CHUNK..first_slot + index * CHUNK + chunk.len();
             let stored = &self.frames.values[start + slots.start..start + slots.end];
             // Without branches, so that it compiles to vector instructions: most chunks stop here.
-            let may_change = (stored.iter().zip(chunk)).fold(false, |any, (&old, &new)| {
-                any | ((old != new) & (old != L::TOP))
-            });
+            let may_change = (stored.iter().zip(chunk))
+                .fold(false, |any, (&old, &new)| any | ((old != new) & (old != L::TOP)));
             if may_change {
                 self.spend(chunk.len() / 2)?;
                 slots
@@ -292,10 +271,7 @@ impl<L: Lattice> Solver<L> {
     /// The frame before a node that has been reached.
     #[inline]
     pub fn frame(&self, node: NodeId) -> FrameRef<'_, L::Value> {
-        self.frames.get(node).unwrap_or(FrameRef {
-            locals: &[],
-            stack: &[],
-        })
+        self.frames.get(node).unwrap_or(FrameRef { locals: &[], stack: &[] })
     }
 
     #[inline]

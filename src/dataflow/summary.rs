@@ -65,10 +65,7 @@ impl Summaries {
 
     /// Every type that leaves a block summarized so far.
     pub fn outputs(&self) -> impl Iterator<Item = Type> {
-        self.writes
-            .iter()
-            .map(|&(_, value)| value)
-            .chain(self.pushes.iter().copied())
+        self.writes.iter().map(|&(_, value)| value).chain(self.pushes.iter().copied())
     }
 
     pub fn summarize(
@@ -81,12 +78,9 @@ impl Summaries {
         let starts = (self.writes.len(), self.pushes.len(), self.constructed.len());
         self.current = Summary::default();
         self.stack.clear();
-        let executed = (instructions.start.0..instructions.end.0)
-            .map(InsnId)
-            .try_for_each(|id| {
-                self.execute(id, &body[id], pool, types)
-                    .map_err(|invalid| invalid.at(body[id].offset))
-            });
+        let executed = (instructions.start.0..instructions.end.0).map(InsnId).try_for_each(|id| {
+            self.execute(id, &body[id], pool, types).map_err(|invalid| invalid.at(body[id].offset))
+        });
         for (slot, value) in &mut self.writes[starts.0..] {
             *value = std::mem::take(&mut self.locals[*slot as usize]);
         }
@@ -152,11 +146,7 @@ impl Summaries {
                 }
             }
         }
-        if self.current.popped > u32::from(u16::MAX) {
-            Err(UNDERFLOW)
-        } else {
-            Ok(())
-        }
+        if self.current.popped > u32::from(u16::MAX) { Err(UNDERFLOW) } else { Ok(()) }
     }
 
     fn local(&self, slot: usize) -> Type {
@@ -230,9 +220,7 @@ impl Summaries {
 }
 
 fn calls_constructor(call: &Instruction, pool: &Pool<'_>) -> Result<bool, InvalidCode> {
-    let name = pool
-        .name_and_type(call.constant())
-        .and_then(|(name, _)| pool.utf8(name));
+    let name = pool.name_and_type(call.constant()).and_then(|(name, _)| pool.utf8(name));
     Ok(name.ok_or(BAD_REFERENCE)?.starts_with(b"<"))
 }
 
@@ -246,9 +234,7 @@ fn reference_result(
     match instruction.opcode {
         op::ACONST_NULL => Type::NULL,
         op::NEW => Type::of(Element::Uninitialized(id)),
-        op::NEWARRAY => types
-            .lattice
-            .deepen(Type::simple(instruction.array_letter()), 1),
+        op::NEWARRAY => types.lattice.deepen(Type::simple(instruction.array_letter()), 1),
         op::ANEWARRAY => types.lattice.deepen(named, 1),
         op::LDC => match pool.tag(instruction.constant()) {
             tag::STRING => Implied::String.as_type(),
@@ -272,45 +258,30 @@ pub(crate) struct Transfer<'a, 'class> {
 impl Transfer<'_, '_> {
     /// How many words of the input stack the block leaves in place.
     pub fn kept_words(&self, input: FrameRef<'_, Type>) -> Result<usize, InvalidCode> {
-        input
-            .stack
-            .len()
-            .checked_sub(self.summary.popped as usize)
-            .ok_or(UNDERFLOW)
+        input.stack.len().checked_sub(self.summary.popped as usize).ok_or(UNDERFLOW)
     }
 
     /// Whether which objects get initialized depends on the input, and so can differ between visits.
     pub fn constructs_inputs(&self) -> bool {
-        self.summaries
-            .constructed(self.summary)
-            .iter()
-            .any(|object| object.is_input())
+        self.summaries.constructed(self.summary).iter().any(|object| object.is_input())
     }
 
     /// What `value`, from the summary or passed through, is at the end of the block.
     #[inline]
     pub fn resolve(&mut self, value: Type, input: FrameRef<'_, Type>) -> Type {
         let actual = substitute(value, input);
-        if actual.is_uninitialized() {
-            self.initialize(actual, input)
-        } else {
-            actual
-        }
+        if actual.is_uninitialized() { self.initialize(actual, input) } else { actual }
     }
 
     fn initialize(&mut self, object: Type, input: FrameRef<'_, Type>) -> Type {
         let constructed = self.summaries.constructed(self.summary);
-        if !constructed
-            .iter()
-            .any(|&receiver| substitute(receiver, input) == object)
-        {
+        if !constructed.iter().any(|&receiver| substitute(receiver, input) == object) {
             return object;
         }
         match object.element() {
-            Element::Uninitialized(new) => self
-                .types
-                .of_constant(self.body[new].constant())
-                .unwrap_or(Type::TOP),
+            Element::Uninitialized(new) => {
+                self.types.of_constant(self.body[new].constant()).unwrap_or(Type::TOP)
+            }
             _ => self.types.this_class(),
         }
     }

@@ -46,10 +46,7 @@ pub(crate) struct Trace {
 
 impl Trace {
     pub fn new(counts_first_arrivals: bool) -> Self {
-        Self {
-            counts_first_arrivals,
-            ..Self::default()
-        }
+        Self { counts_first_arrivals, ..Self::default() }
     }
 
     pub(super) fn reset(&mut self, node_count: usize, locals: usize) {
@@ -61,11 +58,7 @@ impl Trace {
     }
 
     fn slots(&self, tally: &Tally) -> u64 {
-        let first = if self.counts_first_arrivals {
-            tally.first_arrivals.slots
-        } else {
-            0
-        };
+        let first = if self.counts_first_arrivals { tally.first_arrivals.slots } else { 0 };
         first + tally.later_arrivals.slots
     }
 
@@ -94,11 +87,7 @@ impl Trace {
         }
         let join = &mut self.nodes[node.index()];
         join.late_source.get_or_insert(self.current);
-        *(if is_unset {
-            &mut join.unset
-        } else {
-            &mut join.widened
-        }) += 1;
+        *(if is_unset { &mut join.unset } else { &mut join.widened }) += 1;
         let has_room = join.changed_locals.len() < SLOTS_KEPT;
         if slot < self.locals && has_room && !join.changed_locals.contains(&(slot as u32)) {
             join.changed_locals.push(slot as u32);

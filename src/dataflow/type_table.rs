@@ -47,13 +47,7 @@ pub(crate) struct TypeTable<'a> {
 
 impl<'a> TypeTable<'a> {
     pub fn new(class: &'a Class<'a>, lattice: TypedLattice) -> Self {
-        Self {
-            lattice,
-            class,
-            names: Vec::new(),
-            ids: FxHashMap::default(),
-            known: Vec::new(),
-        }
+        Self { lattice, class, names: Vec::new(), ids: FxHashMap::default(), known: Vec::new() }
     }
 
     /// Call between methods. One method cannot use half of the ids, so they never run out.
@@ -65,9 +59,7 @@ impl<'a> TypeTable<'a> {
 
     pub fn name(&self, id: NameId) -> &'a [u8] {
         let index = id.0 as usize;
-        IMPLIED_NAMES
-            .get(index)
-            .unwrap_or_else(|| &self.names[index - IMPLIED_NAMES.len()])
+        IMPLIED_NAMES.get(index).unwrap_or_else(|| &self.names[index - IMPLIED_NAMES.len()])
     }
 
     fn class_named(&mut self, name: &'a [u8]) -> Type {
@@ -118,9 +110,7 @@ impl<'a> TypeTable<'a> {
     }
 
     pub fn of_catch(&mut self, catch_type: Option<PoolIndex>) -> Result<Type, InvalidCode> {
-        catch_type.map_or(Ok(Implied::Throwable.as_type()), |index| {
-            self.of_constant(index)
-        })
+        catch_type.map_or(Ok(Implied::Throwable.as_type()), |index| self.of_constant(index))
     }
 
     /// Sets `locals` to the `count` locals with which `method` starts.

@@ -124,10 +124,7 @@ impl Type {
 
     /// Whether the type depends on the frame at the start of a block.
     pub fn is_input(self) -> bool {
-        matches!(
-            self.element(),
-            Element::InputLocal(_) | Element::InputStack(_)
-        )
+        matches!(self.element(), Element::InputLocal(_) | Element::InputStack(_))
     }
 
     /// Marks an input that turns to top if it is a long or double, whose second half was overwritten.
@@ -185,11 +182,7 @@ impl TypedLattice {
     /// Adds array levels to a type, or takes them off.
     #[inline]
     pub fn deepen(self, element: Type, levels: i32) -> Type {
-        Type(
-            element
-                .0
-                .wrapping_add((levels as u32) << (32 - self.depth_bits)),
-        )
+        Type(element.0.wrapping_add((levels as u32) << (32 - self.depth_bits)))
     }
 
     pub fn dimensions(self, array: Type) -> i32 {
@@ -201,19 +194,13 @@ impl TypedLattice {
     /// depth, and to top.
     pub fn height(self, max_dimensions: Option<u32>) -> u64 {
         let depths = 1 << self.depth_bits;
-        let used = max_dimensions
-            .filter(|&most| most < depths / 2)
-            .map_or(depths, |most| most + 1);
+        let used = max_dimensions.filter(|&most| most < depths / 2).map_or(depths, |most| most + 1);
         u64::from(used) + 2
     }
 
     /// The depth of the deepest `Object` array that a reference lies under.
     fn object_depth(self, reference: Type) -> i32 {
-        let under = if reference.is_class() {
-            reference
-        } else {
-            self.deepen(reference, -1)
-        };
+        let under = if reference.is_class() { reference } else { self.deepen(reference, -1) };
         under.depth() as i32
     }
 }

@@ -58,10 +58,7 @@ impl TypedFlow<'_, '_> {
             return Ok(summary.clone());
         }
         let range = self.blocks.range(block);
-        let summary = self
-            .scratch
-            .summaries
-            .summarize(self.body, range, self.pool, self.types)?;
+        let summary = self.scratch.summaries.summarize(self.body, range, self.pool, self.types)?;
         Ok(known.insert(summary).clone())
     }
 }
@@ -71,41 +68,23 @@ impl Analysis for TypedFlow<'_, '_> {
 
     fn visit(&mut self, visit: Visit<'_>, solver: &mut Solver<TypedLattice>) -> Result<(), Halt> {
         let block = visit.node;
-        let edges = self
-            .blocks
-            .graph
-            .known_successors(block)
-            .ok_or(Halt::OutOfBudget)?;
+        let edges = self.blocks.graph.known_successors(block).ok_or(Halt::OutOfBudget)?;
         if edges.is_empty() {
             return Ok(());
         }
         let summary = self.summary(block)?;
-        let TypedScratch {
-            summaries, buffers, ..
-        } = &mut *self.scratch;
-        let transfer = Transfer {
-            summary: &summary,
-            summaries,
-            body: self.body,
-            types: self.types,
-        };
+        let TypedScratch { summaries, buffers, .. } = &mut *self.scratch;
+        let transfer =
+            Transfer { summary: &summary, summaries, body: self.body, types: self.types };
         let kept = transfer.kept_words(solver.frame(block))?;
-        let mut exit = BlockExit {
-            block,
-            kept,
-            transfer,
-            buffers,
-            solver,
-        };
+        let mut exit = BlockExit { block, kept, transfer, buffers, solver };
 
         if edges.iter().any(|edge| edge.target == block) {
             // The block's input can change between one edge and the next.
-            return edges
-                .iter()
-                .try_for_each(|edge| match edge.target == block {
-                    true => exit.send_to_itself(edge),
-                    false => exit.send_whole(std::slice::from_ref(edge)),
-                });
+            return edges.iter().try_for_each(|edge| match edge.target == block {
+                true => exit.send_to_itself(edge),
+                false => exit.send_whole(std::slice::from_ref(edge)),
+            });
         }
         match visit.changed {
             Some(changed) if self.sparse && !exit.transfer.constructs_inputs() => {
@@ -139,29 +118,17 @@ impl BlockExit<'_, '_> {
         self.solver.spend(self.transfer.cost(width))?;
         self.solver.spend_on_values(width)?;
         let input = self.solver.frame(self.block);
-        self.transfer
-            .apply(input, &mut self.buffers.locals, &mut self.buffers.stack)?;
+        self.transfer.apply(input, &mut self.buffers.locals, &mut self.buffers.stack)?;
         if !self.transfer.body.handlers.is_empty() {
             input.locals.clone_into(&mut self.buffers.input_locals);
         }
         for edge in edges {
             let caught = self.caught(edge)?;
-            let Buffers {
-                locals,
-                stack,
-                input_locals,
-                ..
-            } = &*self.buffers;
+            let Buffers { locals, stack, input_locals, .. } = &*self.buffers;
             match caught {
                 None => self.solver.send(edge.target, FrameRef { locals, stack })?,
                 Some(exception) => {
-                    self.solver.send(
-                        edge.target,
-                        FrameRef {
-                            locals,
-                            stack: &[exception],
-                        },
-                    )?;
+                    self.solver.send(edge.target, FrameRef { locals, stack: &[exception] })?;
                     self.solver.send_more_locals(edge.target, input_locals)?;
                 }
             }
@@ -172,19 +139,9 @@ impl BlockExit<'_, '_> {
     fn send_changes(&mut self, edges: &[Edge], changed: &[u32]) -> Result<(), Halt> {
         self.solver.spend(self.transfer.cost(changed.len()))?;
         let input = self.solver.frame(self.block);
-        let Transfer {
-            summaries,
-            summary,
-            body,
-            ..
-        } = self.transfer;
+        let Transfer { summaries, summary, body, .. } = self.transfer;
         let (writes, pushes) = (summaries.writes(summary), summaries.pushes(summary));
-        let Buffers {
-            to_successors,
-            to_handlers,
-            written,
-            ..
-        } = &mut *self.buffers;
+        let Buffers { to_successors, to_handlers, written, .. } = &mut *self.buffers;
         let first_push = input.locals.len() + self.kept;
 
         to_successors.clear();
@@ -203,18 +160,9 @@ impl BlockExit<'_, '_> {
                 to_successors.push((slot, self.transfer.resolve(input.at(slot as usize), input)));
             }
         }
-        writes
-            .iter()
-            .for_each(|&(slot, _)| written[slot as usize] = Type::default());
-        for (index, &value) in pushes
-            .iter()
-            .enumerate()
-            .filter(|(_, value)| value.is_input())
-        {
-            to_successors.push((
-                (first_push + index) as u32,
-                self.transfer.resolve(value, input),
-            ));
+        writes.iter().for_each(|&(slot, _)| written[slot as usize] = Type::default());
+        for (index, &value) in pushes.iter().enumerate().filter(|(_, value)| value.is_input()) {
+            to_successors.push(((first_push + index) as u32, self.transfer.resolve(value, input)));
         }
 
         if !body.handlers.is_empty() {
@@ -224,11 +172,7 @@ impl BlockExit<'_, '_> {
             to_handlers.extend(both.filter(|&(slot, _)| (slot as usize) < input.locals.len()));
         }
         edges.iter().try_for_each(|edge| {
-            let changes = if edge.handler.is_some() {
-                &*to_handlers
-            } else {
-                &*to_successors
-            };
+            let changes = if edge.handler.is_some() { &*to_handlers } else { &*to_successors };
             self.solver.send_changes(edge.target, changes)
         })
     }
@@ -237,35 +181,22 @@ impl BlockExit<'_, '_> {
     /// done to the slots before it. That saves trips round the loop, and shows in the counts.
     fn send_to_itself(&mut self, edge: &Edge) -> Result<(), Halt> {
         let caught = self.caught(edge)?;
-        self.solver
-            .spend(self.transfer.cost(self.solver.frame(self.block).width()))?;
-        let Transfer {
-            summaries, summary, ..
-        } = self.transfer;
+        self.solver.spend(self.transfer.cost(self.solver.frame(self.block).width()))?;
+        let Transfer { summaries, summary, .. } = self.transfer;
         let (writes, pushes) = (summaries.writes(summary), summaries.pushes(summary));
         let written = &mut self.buffers.written;
-        writes
-            .iter()
-            .for_each(|&(slot, value)| written[slot as usize] = value);
-        let height = if caught.is_some() {
-            1
-        } else {
-            self.kept + pushes.len()
-        };
-        let sent = self
-            .solver
-            .send_in_place(self.block, height, |frame, slot| {
-                let value = match (slot.checked_sub(frame.locals.len()), caught) {
-                    (None, _) if written[slot] != Type::default() => written[slot],
-                    (Some(_), Some(exception)) => exception,
-                    (Some(word), None) if word >= self.kept => pushes[word - self.kept],
-                    _ => frame.at(slot),
-                };
-                self.transfer.resolve(value, frame)
-            });
-        writes
-            .iter()
-            .for_each(|&(slot, _)| written[slot as usize] = Type::default());
+        writes.iter().for_each(|&(slot, value)| written[slot as usize] = value);
+        let height = if caught.is_some() { 1 } else { self.kept + pushes.len() };
+        let sent = self.solver.send_in_place(self.block, height, |frame, slot| {
+            let value = match (slot.checked_sub(frame.locals.len()), caught) {
+                (None, _) if written[slot] != Type::default() => written[slot],
+                (Some(_), Some(exception)) => exception,
+                (Some(word), None) if word >= self.kept => pushes[word - self.kept],
+                _ => frame.at(slot),
+            };
+            self.transfer.resolve(value, frame)
+        });
+        writes.iter().for_each(|&(slot, _)| written[slot as usize] = Type::default());
         sent
     }
 }

@@ -47,11 +47,7 @@ pub(super) fn give(
         Shape::CopyChain => break_chain(diagnosis.shapes[0].lines),
         Shape::HandlerFanIn => split_nest(evidence),
         // Cost grows with the code, with the joins that each repeat it, and with locals that pile up.
-        _ => split_sequence(
-            evidence,
-            late,
-            if late.is_some() && has_unreused { 3 } else { 2 },
-        ),
+        _ => split_sequence(evidence, late, if late.is_some() && has_unreused { 3 } else { 2 }),
     });
     advice.extend(stop_inlining(evidence, inlined));
     if !evidence.report.is_exact() {
@@ -82,11 +78,8 @@ fn place(lines: Option<Lines>) -> String {
 /// Whether most late paths are a goto that a branch jumps over.
 fn skips_by_goto(evidence: &Evidence<'_>, group: &JoinGroup) -> bool {
     let body = &evidence.body;
-    let matching = group
-        .joins
-        .iter()
-        .map(|join| evidence.instruction_at(join.late_offset))
-        .filter(|&late| {
+    let matching =
+        group.joins.iter().map(|join| evidence.instruction_at(join.late_offset)).filter(|&late| {
             let branch = &body[InsnId(late.0.saturating_sub(1))];
             body[late].action == Action::Goto
                 && branch.action == Action::Branch
@@ -114,11 +107,8 @@ fn narrow_scopes(evidence: &Evidence<'_>, cost_after_reuse: Option<u64>) -> Opti
         .collect();
     let bounds = |web: &Web| {
         Some(
-            [
-                web.points.first()?.start / 2,
-                (web.points.last()?.end - 1) / 2,
-            ]
-            .map(|at| InsnId(at as u16)),
+            [web.points.first()?.start / 2, (web.points.last()?.end - 1) / 2]
+                .map(|at| InsnId(at as u16)),
         )
     };
     let example = |web: &&Web| {
@@ -133,22 +123,13 @@ fn narrow_scopes(evidence: &Evidence<'_>, cost_after_reuse: Option<u64>) -> Opti
         ))
     };
     let lines = Lines::spanning(
-        brief
-            .iter()
-            .filter_map(|web| bounds(web))
-            .flatten()
-            .filter_map(|id| evidence.line(id)),
+        brief.iter().filter_map(|web| bounds(web)).flatten().filter_map(|id| evidence.line(id)),
     );
     let text = format!(
         "Declare each local{} in a block that ends after its last use, so that the compiler can \
          reuse its slot: {}, and so on.",
         place(lines),
-        brief
-            .iter()
-            .filter_map(example)
-            .take(2)
-            .collect::<Vec<_>>()
-            .join(", "),
+        brief.iter().filter_map(example).take(2).collect::<Vec<_>>().join(", "),
     );
     let gains = !brief.is_empty() && 2 * expected_cost <= evidence.report.cost();
     gains.then(|| Advice {
@@ -174,49 +155,28 @@ fn split_sequence(evidence: &Evidence<'_>, late: Option<&JoinGroup>, exponent: i
     let whole = late.map_or(InsnId(0)..body.end(), |group| region(evidence, group));
     // A join is a place where a statement ends. Without any, cut anywhere.
     let ends: Vec<_> = match late.filter(|group| group.joins.len() > 1) {
-        Some(group) => group
-            .joins
-            .iter()
-            .map(|join| evidence.instruction_at(join.offset))
-            .collect(),
-        None => (whole.start.0..whole.end.0)
-            .map(|id| InsnId(id).next())
-            .collect(),
+        Some(group) => {
+            group.joins.iter().map(|join| evidence.instruction_at(join.offset)).collect()
+        }
+        None => (whole.start.0..whole.end.0).map(|id| InsnId(id).next()).collect(),
     };
     let (count, expected_cost) = pieces(evidence, exponent, ends.len());
     let mut start = whole.start;
-    let parts = ends
-        .chunks(ends.len().div_ceil(count).max(1))
-        .filter_map(|chunk| {
-            let end = *chunk.last()?;
-            evidence.lines(std::mem::replace(&mut start, end)..end)
-        });
+    let parts = ends.chunks(ends.len().div_ceil(count).max(1)).filter_map(|chunk| {
+        let end = *chunk.last()?;
+        evidence.lines(std::mem::replace(&mut start, end)..end)
+    });
     let parts: Vec<_> = parts.collect();
     let text = match Lines::spanning(parts.iter().flat_map(|part| [part.first, part.last])) {
         Some(lines) if lines.last - lines.first >= count as u32 => {
-            let first_few: Vec<_> = parts
-                .iter()
-                .take(3)
-                .map(|part| format!("{}-{}", part.first, part.last))
-                .collect();
+            let first_few: Vec<_> =
+                parts.iter().take(3).map(|part| format!("{}-{}", part.first, part.last)).collect();
             let more = if parts.len() > 3 { ", and so on" } else { "" };
-            format!(
-                "Move {lines} into {} methods: {}{more}.",
-                parts.len(),
-                first_few.join(", ")
-            )
+            format!("Move {lines} into {} methods: {}{more}.", parts.len(), first_few.join(", "))
         }
-        lines => format!(
-            "Split the code{} evenly into {count} methods.",
-            place(lines)
-        ),
+        lines => format!("Split the code{} evenly into {count} methods.", place(lines)),
     };
-    Advice {
-        remedy: Remedy::Split,
-        parts,
-        expected_cost: Some(expected_cost),
-        text,
-    }
+    Advice { remedy: Remedy::Split, parts, expected_cost: Some(expected_cost), text }
 }
 
 /// A called method's instructions are not covered by its caller's handlers, so cut the nest by depth.
@@ -227,30 +187,19 @@ fn split_nest(evidence: &Evidence<'_>) -> Advice {
     let (count, expected_cost) = pieces(evidence, 3, deepest as usize);
     let levels = deepest.div_ceil(count as u32).max(1);
     let deeper_than = |depth| {
-        let inside = evidence
-            .body
-            .iter()
-            .filter(|(id, _)| depths[id.index()] > depth);
+        let inside = evidence.body.iter().filter(|(id, _)| depths[id.index()] > depth);
         Lines::spanning(inside.filter_map(|(id, _)| evidence.line(id)))
     };
-    let parts: Vec<_> = (levels..deepest)
-        .step_by(levels as usize)
-        .take(64)
-        .filter_map(deeper_than)
-        .collect();
-    let first = parts.first().map_or(String::new(), |lines| {
-        format!(", starting with the try block round {lines}")
-    });
+    let parts: Vec<_> =
+        (levels..deepest).step_by(levels as usize).take(64).filter_map(deeper_than).collect();
+    let first = parts
+        .first()
+        .map_or(String::new(), |lines| format!(", starting with the try block round {lines}"));
     let text = format!(
         "Move inner try blocks into methods of their own, so that no more than {levels} handlers \
          cover any code{first}."
     );
-    Advice {
-        remedy: Remedy::Split,
-        parts,
-        expected_cost: Some(expected_cost),
-        text,
-    }
+    Advice { remedy: Remedy::Split, parts, expected_cost: Some(expected_cost), text }
 }
 
 fn stop_inlining(evidence: &Evidence<'_>, inlined: &[InlinedFunction]) -> Option<Advice> {
@@ -264,10 +213,5 @@ fn stop_inlining(evidence: &Evidence<'_>, inlined: &[InlinedFunction]) -> Option
          is not inline.",
         largest.name,
     );
-    Some(Advice {
-        remedy: Remedy::StopInlining,
-        parts: Vec::new(),
-        expected_cost: None,
-        text,
-    })
+    Some(Advice { remedy: Remedy::StopInlining, parts: Vec::new(), expected_cost: None, text })
 }

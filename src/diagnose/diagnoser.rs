@@ -37,12 +37,7 @@ impl<'class> Diagnoser<'class> {
     }
 
     pub(super) fn with_whole_budget(class: &'class Class<'class>, options: Options) -> Self {
-        Self {
-            class,
-            options,
-            bench: None,
-            source_map: OnceCell::new(),
-        }
+        Self { class, options, bench: None, source_map: OnceCell::new() }
     }
 
     /// `None` if the method is not flagged, if both engines refuse it, or once the budget is spent.
@@ -67,11 +62,7 @@ impl<'class> Diagnoser<'class> {
     where
         'class: 'a,
     {
-        let Bench {
-            replayer,
-            state,
-            loading,
-        } = &mut **self.bench.get_or_insert_with(|| {
+        let Bench { replayer, state, loading } = &mut **self.bench.get_or_insert_with(|| {
             let mut penniless = self.options;
             penniless.budget.class_work = 0;
             Box::new(Bench {
@@ -83,10 +74,7 @@ impl<'class> Diagnoser<'class> {
         if state.purse.is_empty() {
             return None;
         }
-        let engines = [
-            (Engine::Writer, &report.writer),
-            (Engine::Analyzer, &report.analyzer),
-        ];
+        let engines = [(Engine::Writer, &report.writer), (Engine::Analyzer, &report.analyzer)];
         let (engine, counts) = (engines.into_iter())
             .filter_map(|(engine, counts)| Some((engine, counts.as_ref().ok()?)))
             .max_by_key(|(_, counts)| counts.slots)?;
@@ -104,9 +92,7 @@ impl<'class> Diagnoser<'class> {
             .then(|| Webs::find(&body, &[], allowance, &mut meter).ok())
             .flatten();
         // Graphs are built and walked outside any meter.
-        state
-            .purse
-            .pay(meter.work_done() + 4 * profile.graph.built_edges() as u64);
+        state.purse.pay(meter.work_done() + 4 * profile.graph.built_edges() as u64);
 
         let source_map = self.source_map.get_or_init(|| SourceMap::of(self.class));
         Some(Evidence {

@@ -57,12 +57,7 @@ impl Totals {
 impl Evidence<'_> {
     /// The most local slots that are needed at once.
     pub fn most_live(&self) -> Option<u32> {
-        Some(
-            self.webs
-                .as_ref()?
-                .most_live()
-                .max(self.body.parameter_slots()) as u32,
-        )
+        Some(self.webs.as_ref()?.most_live().max(self.body.parameter_slots()) as u32)
     }
 
     /// As a share of the engine's slots.
@@ -81,21 +76,16 @@ impl Evidence<'_> {
     }
 
     pub fn instruction_at(&self, offset: u32) -> InsnId {
-        self.body
-            .instruction_at(offset as usize)
-            .unwrap_or_default()
+        self.body.instruction_at(offset as usize).unwrap_or_default()
     }
 
     /// The name of the variable that last came into scope in `slot` at or before `offset`.
     pub fn local_name(&self, slot: u32, offset: u32) -> Option<String> {
         let key =
             |variable: &VariableEntry| (u32::from(variable.slot), variable.range.start as u32);
-        let earlier = &self.variables[..self
-            .variables
-            .partition_point(|variable| key(variable) <= (slot, offset))];
-        let variable = earlier
-            .last()
-            .filter(|variable| u32::from(variable.slot) == slot)?;
+        let earlier = &self.variables
+            [..self.variables.partition_point(|variable| key(variable) <= (slot, offset))];
+        let variable = earlier.last().filter(|variable| u32::from(variable.slot) == slot)?;
         let name = self.method.pool().utf8(variable.name)?;
         Some(pool::text(&name[..name.len().min(MAX_NAME_BYTES)]).into_owned())
     }
@@ -105,21 +95,18 @@ impl Evidence<'_> {
     pub fn fork_before(&self, join: InsnId) -> InsnId {
         let body = &self.body;
         let jumps = body.iter().flat_map(|(id, instruction)| {
-            body.jump_targets(instruction)
-                .map(move |target| (id, target))
+            body.jump_targets(instruction).map(move |target| (id, target))
         });
         let throws = body.handlers.iter().map(|it| (it.start, it.target));
-        let mut forward: Vec<_> = (jumps.chain(throws))
-            .filter(|&(from, to)| from < to && to <= join)
-            .collect();
+        let mut forward: Vec<_> =
+            (jumps.chain(throws)).filter(|&(from, to)| from < to && to <= join).collect();
         forward.sort_unstable_by_key(|&(_, to)| std::cmp::Reverse(to));
-        forward.into_iter().fold(join, |fork, (from, to)| {
-            if to > fork || to == join {
-                fork.min(from)
-            } else {
-                fork
-            }
-        })
+        forward.into_iter().fold(
+            join,
+            |fork, (from, to)| {
+                if to > fork || to == join { fork.min(from) } else { fork }
+            },
+        )
     }
 }
 

@@ -65,11 +65,7 @@ pub enum Engine {
 
 impl fmt::Display for Engine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Self::Analyzer {
-            "analyzer"
-        } else {
-            "writer"
-        })
+        f.write_str(if *self == Self::Analyzer { "analyzer" } else { "writer" })
     }
 }
 
@@ -95,14 +91,8 @@ pub struct Lines {
 
 impl Lines {
     pub(super) fn spanning(lines: impl IntoIterator<Item = u32>) -> Option<Self> {
-        let single = lines.into_iter().map(|line| Self {
-            first: line,
-            last: line,
-        });
-        single.reduce(|a, b| Self {
-            first: a.first.min(b.first),
-            last: a.last.max(b.last),
-        })
+        let single = lines.into_iter().map(|line| Self { first: line, last: line });
+        single.reduce(|a, b| Self { first: a.first.min(b.first), last: a.last.max(b.last) })
     }
 }
 

@@ -16,10 +16,7 @@ pub(super) fn functions(method: Method<'_>, body: &Body) -> Vec<InlinedFunction>
         .filter_map(|table| debug::variables(table).ok());
     let mut markers: Vec<_> = (tables.flatten())
         .filter_map(|variable| {
-            Some((
-                method.pool().utf8(variable.name)?.strip_prefix(b"$i$")?,
-                variable.range,
-            ))
+            Some((method.pool().utf8(variable.name)?.strip_prefix(b"$i$")?, variable.range))
         })
         .filter(|(_, range)| range.end <= body.code.len())
         .collect();
@@ -29,10 +26,7 @@ pub(super) fn functions(method: Method<'_>, body: &Body) -> Vec<InlinedFunction>
     let mut own_bytes: Vec<_> = markers.iter().map(|(_, range)| range.len()).collect();
     let mut open: Vec<usize> = Vec::new();
     for (index, (_, range)) in markers.iter().enumerate() {
-        while open
-            .pop_if(|outer| markers[*outer].1.end < range.end)
-            .is_some()
-        {}
+        while open.pop_if(|outer| markers[*outer].1.end < range.end).is_some() {}
         if let Some(&outer) = open.last() {
             own_bytes[outer] = own_bytes[outer].saturating_sub(range.len());
         }
@@ -42,18 +36,13 @@ pub(super) fn functions(method: Method<'_>, body: &Body) -> Vec<InlinedFunction>
     let mut totals: BTreeMap<&[u8], (u32, u32)> = BTreeMap::new();
     for ((marker, _), bytes) in markers.iter().zip(own_bytes) {
         // Newer compilers number the scopes after a backslash.
-        let name = marker
-            .strip_prefix(b"f$")
-            .and_then(|name| name.split(|&byte| byte == b'\\').next());
+        let name =
+            marker.strip_prefix(b"f$").and_then(|name| name.split(|&byte| byte == b'\\').next());
         // An inline function's own method has its marker too.
         if let Some(name) = name.filter(|&name| name != method.entry.name) {
             let (copies, total) = totals.entry(name).or_default();
-            (*copies, *total) = (
-                *copies + 1,
-                total
-                    .saturating_add(bytes as u32)
-                    .min(body.code.len() as u32),
-            );
+            (*copies, *total) =
+                (*copies + 1, total.saturating_add(bytes as u32).min(body.code.len() as u32));
         }
     }
     let function = |(name, (copies, bytes))| InlinedFunction {

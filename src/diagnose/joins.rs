@@ -11,22 +11,11 @@ use crate::classfile::InsnId;
 
 pub(super) fn group(evidence: &Evidence<'_>) -> Vec<JoinGroup> {
     let Evidence { profile, body, .. } = evidence;
-    let loop_starts: BitSet = ReversePostorder::of(&profile.graph)
-        .retreating
-        .iter()
-        .map(|(_, to)| to.index())
-        .collect();
-    let handlers: BitSet = body
-        .handlers
-        .iter()
-        .map(|handler| handler.target.index())
-        .collect();
+    let loop_starts: BitSet =
+        ReversePostorder::of(&profile.graph).retreating.iter().map(|(_, to)| to.index()).collect();
+    let handlers: BitSet = body.handlers.iter().map(|handler| handler.target.index()).collect();
     let mut by_kind: BTreeMap<JoinKind, Vec<Join>> = BTreeMap::new();
-    for (index, node) in profile
-        .nodes
-        .iter()
-        .enumerate()
-        .filter(|(_, node)| node.caused_slots > 0)
+    for (index, node) in profile.nodes.iter().enumerate().filter(|(_, node)| node.caused_slots > 0)
     {
         let start = profile.instructions[index].start;
         let offset = u32::from(body.offset_of(start));
@@ -40,10 +29,7 @@ pub(super) fn group(evidence: &Evidence<'_>) -> Vec<JoinGroup> {
         let late_offset = u32::from(body.offset_of(late));
         let mut slots = node.changed_locals.clone();
         slots.sort_unstable();
-        let local = |slot| Local {
-            slot,
-            name: evidence.local_name(slot, offset.max(late_offset)),
-        };
+        let local = |slot| Local { slot, name: evidence.local_name(slot, offset.max(late_offset)) };
         by_kind.entry(kind).or_default().push(Join {
             offset,
             line: evidence.line(start),
@@ -53,10 +39,8 @@ pub(super) fn group(evidence: &Evidence<'_>) -> Vec<JoinGroup> {
         });
     }
 
-    let mut groups: Vec<_> = by_kind
-        .into_iter()
-        .map(|(kind, joins)| summarize(evidence, kind, joins))
-        .collect();
+    let mut groups: Vec<_> =
+        by_kind.into_iter().map(|(kind, joins)| summarize(evidence, kind, joins)).collect();
     groups.sort_by_key(|group| std::cmp::Reverse(group.slots));
     groups
 }
@@ -64,11 +48,7 @@ pub(super) fn group(evidence: &Evidence<'_>) -> Vec<JoinGroup> {
 /// For a label, a line number or a frame, the instruction that it stands before.
 fn last_instruction(evidence: &Evidence<'_>, node: NodeId) -> InsnId {
     let range = &evidence.profile.instructions[node.index()];
-    let last = if range.is_empty() {
-        range.start.index()
-    } else {
-        range.end.index() - 1
-    };
+    let last = if range.is_empty() { range.start.index() } else { range.end.index() - 1 };
     InsnId::new(last.min(evidence.body.instructions.len() - 1))
 }
 

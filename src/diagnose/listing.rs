@@ -57,7 +57,5 @@ fn disassemble(evidence: &Evidence<'_>, id: InsnId) -> String {
         _ => None,
     };
     let mnemonic = OPCODES[usize::from(instruction.opcode)].mnemonic;
-    operand.map_or(mnemonic.to_owned(), |operand| {
-        format!("{mnemonic} {operand}")
-    })
+    operand.map_or(mnemonic.to_owned(), |operand| format!("{mnemonic} {operand}"))
 }

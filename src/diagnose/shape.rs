@@ -65,11 +65,7 @@ pub(super) fn decide(
     joins: &[JoinGroup],
     min_cost: u64,
 ) -> Vec<ShapeFinding> {
-    let finding = |shape, text: &str| ShapeFinding {
-        shape,
-        lines: None,
-        text: text.to_owned(),
-    };
+    let finding = |shape, text: &str| ShapeFinding { shape, lines: None, text: text.to_owned() };
     if evidence.report.cost() < min_cost && evidence.report.is_exact() {
         return vec![finding(
             Shape::Healthy,
@@ -88,10 +84,7 @@ pub(super) fn decide(
     let unreused = unreused_locals(evidence);
     if shapes.is_empty() {
         if !evidence.is_complete {
-            shapes.push(finding(
-                Shape::Unknown,
-                "The budget ran out before a shape showed.",
-            ));
+            shapes.push(finding(Shape::Unknown, "The budget ran out before a shape showed."));
         } else if evidence.percent(evidence.totals.repeated) >= REPEATED_PERCENT {
             shapes.push(finding(
                 Shape::Unknown,
@@ -131,16 +124,11 @@ pub(super) fn region(evidence: &Evidence<'_>, group: &JoinGroup) -> std::ops::Ra
 
 fn unreused_locals(evidence: &Evidence<'_>) -> Option<ShapeFinding> {
     let slots = evidence.report.size.max_locals;
-    let live = evidence
-        .most_live()
-        .filter(|&live| slots >= UNUSED_FACTOR * live.max(UNUSED_FACTOR))?;
+    let live =
+        evidence.most_live().filter(|&live| slots >= UNUSED_FACTOR * live.max(UNUSED_FACTOR))?;
     let text =
         format!("Every frame holds {slots} locals, though no more than {live} are needed at once.");
-    Some(ShapeFinding {
-        shape: Shape::UnreusedLocals,
-        lines: None,
-        text,
-    })
+    Some(ShapeFinding { shape: Shape::UnreusedLocals, lines: None, text })
 }
 
 /// For each instruction, how many handlers cover it.
@@ -164,17 +152,11 @@ fn handler_fan_in(evidence: &Evidence<'_>) -> Option<ShapeFinding> {
     if percent < HANDLER_PERCENT {
         return None;
     }
-    let innermost = evidence
-        .body
-        .iter()
-        .find(|(id, _)| depths[id.index()] == deepest);
+    let innermost = evidence.body.iter().find(|(id, _)| depths[id.index()] == deepest);
     let place = innermost
         .and_then(|(id, _)| evidence.line(id))
         .map_or(String::new(), |line| format!(" at line {line}"));
-    let covered = evidence
-        .body
-        .iter()
-        .filter(|(id, _)| depths[id.index()] > 0);
+    let covered = evidence.body.iter().filter(|(id, _)| depths[id.index()] > 0);
     let text = format!(
         "Each instruction is merged into every handler that covers it, and {deepest} do{place}. \
          That is {percent}% of the work."
@@ -188,24 +170,15 @@ fn handler_fan_in(evidence: &Evidence<'_>) -> Option<ShapeFinding> {
 
 fn copy_chain(evidence: &Evidence<'_>, joins: &[JoinGroup]) -> Option<ShapeFinding> {
     let Evidence { body, profile, .. } = evidence;
-    let group = joins
-        .iter()
-        .find(|group| group.kind == JoinKind::Loop && group.percent >= MAIN_PERCENT)?;
-    let trips = profile.visits[evidence
-        .instruction_at(group.joins[group.typical].offset)
-        .index()];
-    let copies = body
-        .instructions
-        .windows(2)
-        .enumerate()
-        .filter(|(index, pair)| {
-            let is_copy = pair[0].action == Action::Load && pair[1].action == Action::Store;
-            is_copy
-                && profile.visits[*index] >= CHAIN_TRIPS
-                && pair
-                    .iter()
-                    .all(|found| profile.changed_slots.contains(found.slot()))
-        });
+    let group =
+        joins.iter().find(|group| group.kind == JoinKind::Loop && group.percent >= MAIN_PERCENT)?;
+    let trips = profile.visits[evidence.instruction_at(group.joins[group.typical].offset).index()];
+    let copies = body.instructions.windows(2).enumerate().filter(|(index, pair)| {
+        let is_copy = pair[0].action == Action::Load && pair[1].action == Action::Store;
+        is_copy
+            && profile.visits[*index] >= CHAIN_TRIPS
+            && pair.iter().all(|found| profile.changed_slots.contains(found.slot()))
+    });
     let copies: Vec<_> = copies.map(|(index, _)| InsnId::new(index)).collect();
     // Each extra trip needs a copy to carry it.
     (trips >= CHAIN_TRIPS && 2 * copies.len() >= trips as usize).then(|| ShapeFinding {

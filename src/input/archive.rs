@@ -47,9 +47,7 @@ impl Archive {
     ) -> Result<Self, Cause> {
         let mut locate = |source: Source| {
             let len = source.len();
-            ZipLocator::new()
-                .locate_in_reader(source, buffer, len)
-                .map_err(|(_, error)| error)
+            ZipLocator::new().locate_in_reader(source, buffer, len).map_err(|(_, error)| error)
         };
         let end_record = match locate(source.clone()) {
             Ok(zip) => zip.eocd_offset(),
@@ -61,18 +59,11 @@ impl Archive {
         let start = start_of(source, end_record).ok_or_else(|| why_no_archive(source))?;
         let zip = locate(source.slice(start..u64::MAX)).map_err(|_| why_no_archive(source))?;
         // In a cut-off archive the search ends at an inner one, and takes the rest for a prefix.
-        let before = source
-            .slice(start.saturating_sub(1 << 10)..start)
-            .to_vec()?;
+        let before = source.slice(start.saturating_sub(1 << 10)..start).to_vec()?;
         if start > 0 && (source.has(ENTRY_MAGIC, 0) || has_entry_header(&before)) {
             return Err(Cause::CutOffArchive);
         }
-        Ok(Self {
-            origin,
-            prefix: source.slice(0..start),
-            zip,
-            entry,
-        })
+        Ok(Self { origin, prefix: source.slice(0..start), zip, entry })
     }
 
     pub fn body(&self) -> &Source {
@@ -99,9 +90,7 @@ impl Entry {
         let name = path.as_bytes();
         // Some Windows tools write backslashes.
         let name = if name.contains(&b'\\') {
-            let forward = name
-                .iter()
-                .map(|&byte| if byte == b'\\' { b'/' } else { byte });
+            let forward = name.iter().map(|&byte| if byte == b'\\' { b'/' } else { byte });
             text(&forward.collect::<Vec<_>>()).into()
         } else {
             text(name).into()
@@ -156,7 +145,5 @@ fn why_no_archive(source: &Source) -> Cause {
 }
 
 fn has_entry_header(bytes: &[u8]) -> bool {
-    bytes
-        .windows(ENTRY_MAGIC.len())
-        .any(|window| window == ENTRY_MAGIC)
+    bytes.windows(ENTRY_MAGIC.len()).any(|window| window == ENTRY_MAGIC)
 }

@@ -37,9 +37,7 @@ impl Expansion {
         };
         for line in text.split(['\n', '\r']).map(str::trim).map(without_option) {
             if !line.is_empty() && !line.starts_with('#') {
-                let unquoted = line
-                    .strip_prefix('"')
-                    .and_then(|line| line.strip_suffix('"'));
+                let unquoted = line.strip_prefix('"').and_then(|line| line.strip_suffix('"'));
                 self.add(Path::new(unquoted.unwrap_or(line)));
             }
         }
@@ -51,16 +49,12 @@ impl Expansion {
         if elements.len() < 2 || is_present(argument) {
             return self.add_element(argument);
         }
-        for element in elements
-            .iter()
-            .filter(|element| !element.as_os_str().is_empty())
-        {
+        for element in elements.iter().filter(|element| !element.as_os_str().is_empty()) {
             let path = wildcard_folder(element).unwrap_or(element);
             if path.try_exists().is_ok_and(|exists| !exists) && !path.is_symlink() {
                 // Build tools list folders that they never made, and the JVM ignores those.
                 let remark = "this part of the classpath does not exist";
-                self.problems
-                    .push(Problem::at(element, Cause::Remark(remark.into())));
+                self.problems.push(Problem::at(element, Cause::Remark(remark.into())));
             } else {
                 self.add_element(element);
             }
@@ -72,15 +66,12 @@ impl Expansion {
             return self.paths.push(element.to_owned());
         };
         let is_jar = |name: &OsStr| {
-            Path::new(name)
-                .extension()
-                .is_some_and(|end| end.eq_ignore_ascii_case("jar"))
+            Path::new(name).extension().is_some_and(|end| end.eq_ignore_ascii_case("jar"))
         };
         match sorted_children(folder) {
             Ok(children) => {
                 let jars = children.iter().filter(|(name, _)| is_jar(name));
-                self.paths
-                    .extend(jars.map(|(name, _)| element.with_file_name(name)));
+                self.paths.extend(jars.map(|(name, _)| element.with_file_name(name)));
             }
             Err(error) => self.problems.push(Problem::at(folder, error)),
         }
@@ -107,9 +98,7 @@ fn is_present(path: &Path) -> bool {
 
 /// The folder that holds `path`, in a form that can be opened.
 pub(crate) fn folder_of(path: &Path) -> &Path {
-    path.parent()
-        .filter(|parent| !parent.as_os_str().is_empty())
-        .unwrap_or(Path::new("."))
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// By name, since the order that a file system gives differs between machines.

@@ -25,11 +25,7 @@ impl Kind {
             return Self::Other;
         }
         let extension = file.rsplit_once('.').map_or("", |(_, extension)| extension);
-        let is = |known: &[&str]| {
-            known
-                .iter()
-                .any(|known| known.eq_ignore_ascii_case(extension))
-        };
+        let is = |known: &[&str]| known.iter().any(|known| known.eq_ignore_ascii_case(extension));
         if is(&["class"]) {
             Self::Class
         } else if is(&["jar", "war", "ear", "aar", "zip", "jmod"]) {
@@ -61,10 +57,7 @@ pub(crate) fn impostor(start: &[u8]) -> Option<Cause> {
     if start.is_empty() {
         return Some(Cause::EmptyFile);
     }
-    let start = start
-        .strip_prefix("\u{FEFF}".as_bytes())
-        .unwrap_or(start)
-        .trim_ascii_start();
+    let start = start.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(start).trim_ascii_start();
     let (_, format) = FORMATS.iter().find(|(magic, _)| start.starts_with(magic))?;
     Some(Cause::OtherFormat(format))
 }

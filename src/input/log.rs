@@ -41,13 +41,7 @@ pub struct Log<'a> {
 
 impl<'a> Log<'a> {
     pub(crate) fn new(inputs: &'a Inputs, observer: &'a mut dyn Observer) -> Self {
-        Self {
-            inputs,
-            observer,
-            classes: 0,
-            unreadable: 0,
-            failed: false,
-        }
+        Self { inputs, observer, classes: 0, unreadable: 0, failed: false }
     }
 
     /// Tells the observer, at the level that the user's leniency gives the problem.
@@ -65,11 +59,7 @@ impl<'a> Log<'a> {
             }
         };
         self.failed |= !tolerated;
-        let level = if tolerated {
-            Level::Warning
-        } else {
-            Level::Error
-        };
+        let level = if tolerated { Level::Warning } else { Level::Error };
         self.observer.problem(level, &problem);
     }
 

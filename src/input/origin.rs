@@ -23,11 +23,7 @@ impl Location {
     /// Where this would be if its root were at `base`.
     pub fn below(&self, base: &Path) -> PathBuf {
         // Joining an empty path would add a separator, which no file's name may end in.
-        if self.is_root() {
-            base.to_owned()
-        } else {
-            base.join(&self.relative)
-        }
+        if self.is_root() { base.to_owned() } else { base.join(&self.relative) }
     }
 
     pub fn is_root(&self) -> bool {
@@ -36,10 +32,7 @@ impl Location {
 
     pub fn join(&self, more: impl AsRef<Path>) -> Self {
         let relative = self.relative.iter().chain(more.as_ref()).collect();
-        Self {
-            root: self.root.clone(),
-            relative,
-        }
+        Self { root: self.root.clone(), relative }
     }
 }
 
@@ -67,18 +60,12 @@ pub struct Placement {
 
 impl Origin {
     pub(crate) fn of_file(file: Arc<Location>) -> Self {
-        Self {
-            file,
-            entries: Vec::new(),
-        }
+        Self { file, entries: Vec::new() }
     }
 
     pub(crate) fn entry(&self, name: &Arc<str>) -> Self {
         let entries = self.entries.iter().chain([name]).cloned().collect();
-        Self {
-            file: self.file.clone(),
-            entries,
-        }
+        Self { file: self.file.clone(), entries }
     }
 
     /// The file on disk: the class itself, or the outermost archive.
@@ -93,10 +80,7 @@ impl Origin {
         } else {
             self.file.relative.iter().collect()
         };
-        let file: Vec<_> = file
-            .iter()
-            .map(|name| text(name.as_encoded_bytes()))
-            .collect();
+        let file: Vec<_> = file.iter().map(|name| text(name.as_encoded_bytes())).collect();
         let file = file.join("/");
         let mut archives: Vec<&str> = vec![&file];
         archives.extend(self.entries.iter().map(|name| &**name));
@@ -120,19 +104,14 @@ impl Origin {
         if !folders.is_empty() {
             parts.push(folders.join("/"));
         }
-        Placement {
-            container: parts.join("!"),
-            release,
-        }
+        Placement { container: parts.join("!"), release }
     }
 }
 
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&path_text(&self.file()))?;
-        self.entries
-            .iter()
-            .try_for_each(|name| write!(f, "!{name}"))
+        self.entries.iter().try_for_each(|name| write!(f, "!{name}"))
     }
 }
 
@@ -146,10 +125,7 @@ fn without_version(archive: &str) -> String {
     let version = stem.as_bytes()[name..]
         .windows(2)
         .position(|pair| pair[0] == b'-' && pair[1].is_ascii_digit());
-    format!(
-        "{}{extension}",
-        version.map_or(stem, |dash| &stem[..name + dash])
-    )
+    format!("{}{extension}", version.map_or(stem, |dash| &stem[..name + dash]))
 }
 
 /// Bytes that are not UTF-8 become `\xE9`, so that different names stay different.
@@ -191,19 +167,10 @@ mod tests {
             ("app-1.2", "", &["x-1/y-2.jar", "a/b/C.class"], "app!x-1/y.jar", None),
         ];
         for &(root, relative, entries, container, release) in cases {
-            let file = Location {
-                root: Path::new(root).into(),
-                relative: relative.into(),
-            };
+            let file = Location { root: Path::new(root).into(), relative: relative.into() };
             let entries = entries.iter().map(|&name| name.into()).collect();
-            let origin = Origin {
-                file: file.into(),
-                entries,
-            };
-            let expected = Placement {
-                container: container.into(),
-                release,
-            };
+            let origin = Origin { file: file.into(), entries };
+            let expected = Placement { container: container.into(), release };
             assert_eq!(origin.placement("a/b/C"), expected, "{origin}");
         }
     }

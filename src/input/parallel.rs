@@ -21,14 +21,7 @@ pub(crate) fn map_in_order<J: Send, S, R: Send, E>(
     let (queue, inbox) = mpsc::channel::<(J, mpsc::SyncSender<R>)>();
     let inbox = Mutex::new(inbox);
     let stopped = AtomicBool::new(false);
-    let take = || {
-        inbox
-            .lock()
-            .ok()?
-            .recv()
-            .ok()
-            .filter(|_| !stopped.load(Ordering::Relaxed))
-    };
+    let take = || inbox.lock().ok()?.recv().ok().filter(|_| !stopped.load(Ordering::Relaxed));
     let serve = || {
         let mut state = init();
         while let Some((job, reply)) = take() {
@@ -107,14 +100,9 @@ mod tests {
     #[test]
     fn jobs_are_drawn_only_as_results_leave_and_not_after_a_failure() {
         let drawn = Cell::new(0);
-        let jobs = (0..)
-            .map(|job: u32| (job, 2))
-            .inspect(|_| drawn.set(drawn.get() + 1));
+        let jobs = (0..).map(|job: u32| (job, 2)).inspect(|_| drawn.set(drawn.get() + 1));
         let sink = |job| if job == 100 { Err(drawn.get()) } else { Ok(()) };
-        assert_eq!(
-            map_in_order(jobs, FOUR, 8, || (), |(), job| job, sink),
-            Err(105)
-        );
+        assert_eq!(map_in_order(jobs, FOUR, 8, || (), |(), job| job, sink), Err(105));
         assert_eq!(drawn.get(), 105);
     }
 }

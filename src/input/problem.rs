@@ -21,10 +21,7 @@ pub struct Problem {
 impl Problem {
     /// A problem with a file or an entry.
     pub fn new(place: impl fmt::Display, cause: impl Into<Cause>) -> Self {
-        Self {
-            place: place.to_string(),
-            cause: cause.into(),
-        }
+        Self { place: place.to_string(), cause: cause.into() }
     }
 
     /// A problem with a path.

@@ -56,10 +56,7 @@ impl Reader {
             && self.window_range.start <= range.start
             && range.end <= self.window_range.end;
         if !is_loaded {
-            let end = range
-                .end
-                .max(range.start + READ_AHEAD)
-                .min(archive.body().len());
+            let end = range.end.max(range.start + READ_AHEAD).min(archive.body().len());
             self.window_archive = Weak::new();
             archive
                 .body()
@@ -79,20 +76,13 @@ pub(crate) fn inner_archive(outer: &Archive, entry: &Entry) -> Result<Source, Ca
         return Ok(packed);
     }
     let mut bytes = Vec::new();
-    unpack(
-        &mut Decompressor::new(),
-        entry,
-        &packed.to_vec()?,
-        room(&mut bytes, entry.bytes)?,
-    )?;
+    unpack(&mut Decompressor::new(), entry, &packed.to_vec()?, room(&mut bytes, entry.bytes)?)?;
     Ok(Source::in_memory(bytes))
 }
 
 /// Where the entry's data is, after its local header.
 pub(crate) fn packed_range(archive: &Archive, entry: &Entry) -> Result<Range<u64>, Cause> {
-    let header = archive
-        .body()
-        .array::<LOCAL_HEADER_BYTES>(header_range(archive, entry)?.start)?;
+    let header = archive.body().array::<LOCAL_HEADER_BYTES>(header_range(archive, entry)?.start)?;
     data_range(archive, entry, &header)
 }
 
@@ -102,24 +92,16 @@ fn header_range(archive: &Archive, entry: &Entry) -> Result<Range<u64>, Cause> {
 
 fn data_range(archive: &Archive, entry: &Entry, header: &[u8]) -> Result<Range<u64>, Cause> {
     if !header.starts_with(ENTRY_MAGIC) {
-        return Err(Cause::CorruptArchive(
-            "the entry is not where the directory says",
-        ));
+        return Err(Cause::CorruptArchive("the entry is not where the directory says"));
     }
     let name_and_extra = number(&header[26..28]) + number(&header[28..30]);
-    within(
-        archive,
-        entry.header_offset + header.len() as u64 + name_and_extra,
-        entry.packed_bytes,
-    )
+    within(archive, entry.header_offset + header.len() as u64 + name_and_extra, entry.packed_bytes)
 }
 
 fn within(archive: &Archive, start: u64, len: u64) -> Result<Range<u64>, Cause> {
     match start.checked_add(len) {
         Some(end) if end <= archive.body().len() => Ok(start..end),
-        _ => Err(Cause::CorruptArchive(
-            "the entry reaches past the end of the file",
-        )),
+        _ => Err(Cause::CorruptArchive("the entry reaches past the end of the file")),
     }
 }
 
@@ -137,9 +119,7 @@ fn unpack(
         CompressionMethod::DEFLATE if inflater.deflate_decompress(packed, out) == Ok(out.len()) => {
         }
         CompressionMethod::STORE | CompressionMethod::DEFLATE => {
-            return Err(Cause::CorruptArchive(
-                "the entry does not unpack to its stated size",
-            ));
+            return Err(Cause::CorruptArchive("the entry does not unpack to its stated size"));
         }
         other => return Err(Cause::Compression(other)),
     }

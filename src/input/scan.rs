@@ -45,23 +45,17 @@ pub fn scan<S, T: Send, E>(
 ) -> Result<u64, E> {
     let mut log = Log::new(inputs, observer);
     let work = |state: &mut S, found: &Found, bytes: &[u8]| work(state, &found.origin, bytes);
-    run_steps(
-        Expansion::of(&inputs.arguments),
-        inputs.jobs,
-        init,
-        work,
-        |step| {
-            match step {
-                Step::Class(result) => {
-                    log.class_done();
-                    return sink(result, &mut log);
-                }
-                Step::Problem(problem) => log.report(problem),
-                Step::ArchiveEnd(_) | Step::Node(_) => {}
+    run_steps(Expansion::of(&inputs.arguments), inputs.jobs, init, work, |step| {
+        match step {
+            Step::Class(result) => {
+                log.class_done();
+                return sink(result, &mut log);
             }
-            Ok(())
-        },
-    )?;
+            Step::Problem(problem) => log.report(problem),
+            Step::ArchiveEnd(_) | Step::Node(_) => {}
+        }
+        Ok(())
+    })?;
     Ok(log.finish())
 }
 
@@ -88,10 +82,7 @@ pub(crate) fn run_steps<S, T: Send, E>(
         Step::Class(found) => found
             .read(reader)
             .and_then(|bytes| work(state, &found, bytes).map_err(Cause::Class))
-            .map_or_else(
-                |cause| Step::Problem(Problem::new(&found.origin, cause)),
-                Step::Class,
-            ),
+            .map_or_else(|cause| Step::Problem(Problem::new(&found.origin, cause)), Step::Class),
         Step::ArchiveEnd(archive) => Step::ArchiveEnd(archive),
         Step::Node(node) => Step::Node(node),
         Step::Problem(problem) => Step::Problem(problem),
@@ -99,17 +90,9 @@ pub(crate) fn run_steps<S, T: Send, E>(
     map_in_order(
         batches,
         jobs,
-        BATCHES_PER_THREAD
-            .saturating_mul(jobs.get() as u64)
-            .min(MOST_BATCHES)
-            * BATCH_BYTES,
+        BATCHES_PER_THREAD.saturating_mul(jobs.get() as u64).min(MOST_BATCHES) * BATCH_BYTES,
         || (Reader::default(), init()),
-        |state, batch| {
-            batch
-                .into_iter()
-                .map(|step| run(state, step))
-                .collect::<Vec<_>>()
-        },
+        |state, batch| batch.into_iter().map(|step| run(state, step)).collect::<Vec<_>>(),
         |results| results.into_iter().try_for_each(&mut sink),
     )
 }

@@ -21,19 +21,11 @@ impl Source {
     pub fn open(path: &Path) -> io::Result<Self> {
         let file = File::open(path)?;
         let len = file.metadata()?.len();
-        Ok(Self {
-            whole: Arc::new(FileReader::from(file)),
-            start: 0,
-            len,
-        })
+        Ok(Self { whole: Arc::new(FileReader::from(file)), start: 0, len })
     }
 
     pub fn in_memory(bytes: Vec<u8>) -> Self {
-        Self {
-            len: bytes.len() as u64,
-            whole: Arc::new(bytes),
-            start: 0,
-        }
+        Self { len: bytes.len() as u64, whole: Arc::new(bytes), start: 0 }
     }
 
     pub fn len(&self) -> u64 {
@@ -44,11 +36,7 @@ impl Source {
     pub fn slice(&self, range: Range<u64>) -> Self {
         let end = range.end.min(self.len);
         let start = range.start.min(end);
-        Self {
-            whole: self.whole.clone(),
-            start: self.start + start,
-            len: end - start,
-        }
+        Self { whole: self.whole.clone(), start: self.start + start, len: end - start }
     }
 
     pub fn array<const N: usize>(&self, offset: u64) -> io::Result<[u8; N]> {
@@ -58,8 +46,7 @@ impl Source {
     }
 
     pub fn has(&self, magic: &[u8], offset: u64) -> bool {
-        self.array::<4>(offset)
-            .is_ok_and(|bytes| bytes.starts_with(magic))
+        self.array::<4>(offset).is_ok_and(|bytes| bytes.starts_with(magic))
     }
 
     pub fn to_vec(&self) -> io::Result<Vec<u8>> {
@@ -70,11 +57,7 @@ impl Source {
 
     pub fn copy_to(&self, out: &mut dyn Write) -> io::Result<()> {
         let copied = io::copy(&mut RangeReader::new(self, 0..self.len).take(self.len), out)?;
-        if copied == self.len {
-            Ok(())
-        } else {
-            Err(io::ErrorKind::UnexpectedEof.into())
-        }
+        if copied == self.len { Ok(()) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
     }
 }
 
@@ -82,9 +65,7 @@ impl ReaderAt for Source {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
         match self.len.saturating_sub(offset).min(buffer.len() as u64) {
             0 => Ok(0),
-            len => self
-                .whole
-                .read_at(&mut buffer[..len as usize], self.start + offset),
+            len => self.whole.read_at(&mut buffer[..len as usize], self.start + offset),
         }
     }
 }
@@ -101,8 +82,5 @@ pub(crate) fn room(buffer: &mut Vec<u8>, len: u64) -> io::Result<&mut [u8]> {
 
 /// A little-endian number of up to eight bytes.
 pub(crate) fn number(bytes: &[u8]) -> u64 {
-    bytes
-        .iter()
-        .rev()
-        .fold(0, |number, &byte| number << 8 | u64::from(byte))
+    bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
 }

@@ -60,25 +60,15 @@ impl Tree {
         let mut claims = HashMap::new();
         for root in plain.into_iter().chain(links) {
             if let Ok(real) = root.canonicalize() {
-                let at = Location {
-                    root: root.clone(),
-                    relative: PathBuf::new(),
-                };
+                let at = Location { root: root.clone(), relative: PathBuf::new() };
                 claims.entry(real).or_insert(at);
             }
         }
-        Self {
-            roots: roots.into_iter(),
-            open: Vec::new(),
-            claims,
-        }
+        Self { roots: roots.into_iter(), open: Vec::new(), claims }
     }
 
     fn root(&mut self, root: Arc<Path>) -> Node {
-        let at = Location {
-            root,
-            relative: PathBuf::new(),
-        };
+        let at = Location { root, relative: PathBuf::new() };
         match resolve(&at.root) {
             Ok((real, file_type)) => self.visit(at, real, file_type),
             Err(cause) => Node::Problem(Problem::at(&at.root, cause)),
@@ -100,28 +90,20 @@ impl Tree {
             return self.meet(at, real, file_type);
         }
         // A target with a name of another kind, such as a cache's hash, is read through the link.
-        let owner = self
-            .owner(&real)
-            .filter(|of| file_type.is_dir() || kind_of(of) == kind);
+        let owner = self.owner(&real).filter(|of| file_type.is_dir() || kind_of(of) == kind);
         if let Some(of) = owner {
             return Node::Alias { at, of };
         }
         if slot.starts_with(&real) {
             return Node::Cycle { at };
         }
-        self.claims
-            .entry(real.clone())
-            .or_insert_with(|| at.clone());
+        self.claims.entry(real.clone()).or_insert_with(|| at.clone());
         self.visit(at, real, file_type)
     }
 
     fn owner(&self, real: &Path) -> Option<Location> {
         real.ancestors().find_map(|ancestor| {
-            Some(
-                self.claims
-                    .get(ancestor)?
-                    .join(real.strip_prefix(ancestor).ok()?),
-            )
+            Some(self.claims.get(ancestor)?.join(real.strip_prefix(ancestor).ok()?))
         })
     }
 
@@ -141,11 +123,7 @@ impl Tree {
             return match sorted_children(&real) {
                 Ok(children) => {
                     let children = children.into_iter();
-                    self.open.push(OpenFolder {
-                        at: at.clone(),
-                        real: real.clone(),
-                        children,
-                    });
+                    self.open.push(OpenFolder { at: at.clone(), real: real.clone(), children });
                     Node::Folder { at, real }
                 }
                 Err(error) => Node::Problem(Problem::at(&at.path(), error)),
@@ -182,11 +160,7 @@ impl Iterator for Tree {
 }
 
 fn kind_of(at: &Location) -> Kind {
-    Kind::of_name(&path_text(if at.is_root() {
-        &at.root
-    } else {
-        &at.relative
-    }))
+    Kind::of_name(&path_text(if at.is_root() { &at.root } else { &at.relative }))
 }
 
 fn resolve(path: &Path) -> Result<(PathBuf, FileType), Cause> {

@@ -93,20 +93,14 @@ impl Walk {
         {
             self.leave_root();
             let (root, is_folder) = (at.clone(), matches!(node, Node::Folder { .. }));
-            self.root = Some(Contents {
-                root,
-                is_folder,
-                classes: false,
-                sources: false,
-                dex: false,
-            });
+            self.root =
+                Some(Contents { root, is_folder, classes: false, sources: false, dex: false });
         }
         match node {
             Node::Problem(problem) => self.ready.push_back(Step::Problem(problem)),
             Node::File { ref at, kind, .. } => {
                 if let Err(cause) = self.open_file(at, kind) {
-                    self.ready
-                        .push_back(Step::Problem(Problem::at(&at.path(), cause)));
+                    self.ready.push_back(Step::Problem(Problem::at(&at.path(), cause)));
                 }
                 self.file = Some(node);
             }
@@ -122,11 +116,8 @@ impl Walk {
 
     fn open_file(&mut self, at: &Location, kind: Kind) -> Result<(), Cause> {
         // A file that the user named is read whatever it is called, except for macOS's twins.
-        let is_twin = || {
-            at.root
-                .file_name()
-                .is_some_and(|name| name.as_encoded_bytes().starts_with(b"._"))
-        };
+        let is_twin =
+            || at.root.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"._"));
         if !kind.is_read() && (!at.is_root() || is_twin()) {
             self.saw(kind);
             return Ok(());
@@ -138,20 +129,13 @@ impl Walk {
                 return Err(Cause::OtherFormat("a source file; compile first"));
             }
             if kind == Kind::Archive || !source.has(CLASS_MAGIC, 0) {
-                self.allowance = Allowance {
-                    limit: limits::inflated_bytes(source.len()),
-                    used: 0,
-                };
+                self.allowance = Allowance { limit: limits::inflated_bytes(source.len()), used: 0 };
                 return self.open_archive(origin, &source, None, 0);
             }
         }
         self.saw(Kind::Class);
         let bytes = fs::metadata(&path)?.len();
-        self.ready.push_back(Step::Class(Found {
-            origin,
-            bytes,
-            inside: None,
-        }));
+        self.ready.push_back(Step::Class(Found { origin, bytes, inside: None }));
         Ok(())
     }
 
@@ -159,21 +143,12 @@ impl Walk {
         if self.open.len() >= limits::NESTING {
             return Err(Cause::NestedTooDeep);
         }
-        let unpacked = if entry.is_stored() {
-            0
-        } else {
-            entry.bytes.max(entry.packed_bytes)
-        };
+        let unpacked = if entry.is_stored() { 0 } else { entry.bytes.max(entry.packed_bytes) };
         if held.saturating_add(unpacked) > limits::UNPACKED_ARCHIVE_BYTES {
             return Err(Cause::InnerArchiveTooLarge);
         }
         let source = reader::inner_archive(outer, &entry)?;
-        self.open_archive(
-            outer.origin.entry(&entry.name),
-            &source,
-            Some(entry),
-            held + unpacked,
-        )
+        self.open_archive(outer.origin.entry(&entry.name), &source, Some(entry), held + unpacked)
     }
 
     fn open_archive(
@@ -185,11 +160,7 @@ impl Walk {
     ) -> Result<(), Cause> {
         let archive = Arc::new(Archive::open(origin, source, entry, &mut self.buffer)?);
         let entries = self.list(&archive, source.has(JMOD_MAGIC, 0))?.into_iter();
-        self.open.push(OpenArchive {
-            archive,
-            entries,
-            unpacked_bytes,
-        });
+        self.open.push(OpenArchive { archive, entries, unpacked_bytes });
         Ok(())
     }
 
@@ -211,9 +182,7 @@ impl Walk {
                 return Ok(());
             }
             self.allowance.spend(kind, &entry, outer_names)?;
-            let index = *index_by_name
-                .entry(entry.name.clone())
-                .or_insert(entries.len());
+            let index = *index_by_name.entry(entry.name.clone()).or_insert(entries.len());
             if let Some(earlier) = entries.get_mut(index) {
                 repeated.push(mem::replace(&mut earlier.1, entry).name);
             } else if index < limits::ENTRIES {
@@ -242,11 +211,7 @@ impl Walk {
         let origin = archive.origin.entry(&entry.name);
         self.open.push(open);
         if kind == Kind::Class {
-            let found = Found {
-                origin,
-                bytes: entry.bytes,
-                inside: Some((archive, entry)),
-            };
+            let found = Found { origin, bytes: entry.bytes, inside: Some((archive, entry)) };
             return self.ready.push_back(Step::Class(found));
         }
         let problem = match self.open_inner(&archive, entry, held) {
@@ -269,12 +234,7 @@ impl Walk {
     }
 
     fn leave_root(&mut self) {
-        self.ready.extend(
-            self.root
-                .take()
-                .and_then(Contents::problem)
-                .map(Step::Problem),
-        );
+        self.ready.extend(self.root.take().and_then(Contents::problem).map(Step::Problem));
     }
 }
 
@@ -308,11 +268,7 @@ impl Allowance {
         let least = limits::LEAST_ENTRY_BYTES.max((outer_names + entry.name.len()) as u64);
         let cost = if is_read { bytes.max(least) } else { least };
         self.used = self.used.saturating_add(cost);
-        if self.used > self.limit {
-            Err(Cause::InflatesTooFar(self.limit))
-        } else {
-            Ok(())
-        }
+        if self.used > self.limit { Err(Cause::InflatesTooFar(self.limit)) } else { Ok(()) }
     }
 }
 
@@ -327,11 +283,7 @@ impl Contents {
         let cause = match self {
             Self { classes: true, .. } => return None,
             Self { dex: true, .. } => Cause::DexOnly,
-            Self {
-                sources: true,
-                is_folder: true,
-                ..
-            } => Cause::SourcesOnly,
+            Self { sources: true, is_folder: true, .. } => Cause::SourcesOnly,
             // `target/*.jar` takes in the sources jar, which is no reason to fail.
             Self { sources: true, .. } => Cause::Remark(Cause::SourcesOnly.to_string()),
             _ => return None,

@@ -78,20 +78,15 @@ impl Copy {
             return Ok(());
         }
         let target = pathdiff::diff_paths(&to, from.parent().unwrap_or(&from)).unwrap_or(to);
-        let target = if target.as_os_str().is_empty() {
-            ".".into()
-        } else {
-            target
-        };
+        let target = if target.as_os_str().is_empty() { ".".into() } else { target };
         self.layout.make_folders(at, false)?;
         let path = self.layout.path(at);
         if fs::read_link(&path).is_ok_and(|old| old == target) {
             return Ok(());
         }
         self.check_free(&path)?;
-        let link = Draft::builder().make_in(folder_of(&path), |draft| {
-            link(&target, draft, at.path().is_dir())
-        })?;
+        let link = Draft::builder()
+            .make_in(folder_of(&path), |draft| link(&target, draft, at.path().is_dir()))?;
         Ok(link.persist(path)?)
     }
 
@@ -99,9 +94,7 @@ impl Copy {
         if self.overwrite || path.symlink_metadata().is_err() {
             return Ok(());
         }
-        Err(io::Error::other(
-            "it exists with other content; remove it, or pass --force",
-        ))
+        Err(io::Error::other("it exists with other content; remove it, or pass --force"))
     }
 }
 
@@ -113,11 +106,7 @@ fn link(target: &Path, path: &Path, _is_folder: bool) -> io::Result<()> {
 #[cfg(windows)]
 fn link(target: &Path, path: &Path, is_folder: bool) -> io::Result<()> {
     use std::os::windows::fs::{symlink_dir, symlink_file};
-    if is_folder {
-        symlink_dir(target, path)
-    } else {
-        symlink_file(target, path)
-    }
+    if is_folder { symlink_dir(target, path) } else { symlink_file(target, path) }
 }
 
 fn have_same_content(a: &Path, b: &Path) -> io::Result<bool> {

@@ -31,11 +31,7 @@ impl Layout {
             }
             several => below_common_folder(several).map_err(fail)?,
         };
-        let layout = Self {
-            real_out: resolve(&out).map_err(fail)?,
-            out,
-            roots,
-        };
+        let layout = Self { real_out: resolve(&out).map_err(fail)?, out, roots };
         for path in paths {
             if let Ok(real) = path.canonicalize() {
                 layout.check_apart(path, &real)?;
@@ -58,11 +54,7 @@ impl Layout {
 
     /// The place of an input below the output: empty if it is the output.
     pub fn relative(&self, at: &Location) -> PathBuf {
-        at.below(
-            self.roots
-                .get(&*at.root)
-                .map_or(Path::new(""), PathBuf::as_path),
-        )
+        at.below(self.roots.get(&*at.root).map_or(Path::new(""), PathBuf::as_path))
     }
 
     pub fn path(&self, at: &Location) -> PathBuf {
@@ -110,11 +102,7 @@ fn below_common_folder(paths: &[PathBuf]) -> io::Result<HashMap<PathBuf, PathBuf
     };
     let common = first
         .ancestors()
-        .find(|folder| {
-            places
-                .iter()
-                .all(|(_, place)| folder_of(place).starts_with(folder))
-        })
+        .find(|folder| places.iter().all(|(_, place)| folder_of(place).starts_with(folder)))
         .ok_or_else(|| {
             io::Error::other("the paths are on different drives; give them one at a time")
         })?;

@@ -78,32 +78,15 @@ pub fn rewrite<S, T: Send>(
             (Some(new), None) => Some(New::File(new)),
             (Some(new), Some((_, entry))) => Some(New::Entry(Edit::new(entry, new, deflater)?)),
         };
-        let change = if new.is_some() {
-            Change::Made
-        } else {
-            Change::None
-        };
-        Ok((
-            new,
-            Rewritten {
-                origin: found.origin.clone(),
-                change,
-                value,
-            },
-        ))
+        let change = if new.is_some() { Change::Made } else { Change::None };
+        Ok((new, Rewritten { origin: found.origin.clone(), change, value }))
     };
     let mut log = Log::new(inputs, observer);
     let expansion = Expansion::of(&inputs.arguments);
     let finished = Target::new(destination, inputs, &expansion).and_then(|target| {
-        let mut writer = Writer {
-            target,
-            log: &mut log,
-            file: Pending::default(),
-        };
+        let mut writer = Writer { target, log: &mut log, file: Pending::default() };
         let init = || (init(), Compressor::default());
-        run_steps(expansion, inputs.jobs, init, work, |step| {
-            writer.step(step, &mut sink)
-        })
+        run_steps(expansion, inputs.jobs, init, work, |step| writer.step(step, &mut sink))
     });
     if let Err(problem) = finished {
         log.report(problem);
@@ -127,10 +110,7 @@ impl Target {
         Ok(match *destination {
             Destination::DryRun => Self::Nowhere,
             Destination::InPlace => Self::InPlace(InPlace::default()),
-            Destination::Out {
-                ref path,
-                overwrite,
-            } => Self::Copy(Copy {
+            Destination::Out { ref path, overwrite } => Self::Copy(Copy {
                 layout: Layout::new(&inputs.arguments, &found.paths, path)?,
                 overwrite,
             }),
@@ -166,11 +146,7 @@ enum Content {
 
 impl<T> Default for Pending<T> {
     fn default() -> Self {
-        Self {
-            results: Vec::new(),
-            edits: Default::default(),
-            content: Content::Unknown,
-        }
+        Self { results: Vec::new(), edits: Default::default(), content: Content::Unknown }
     }
 }
 
@@ -200,8 +176,7 @@ impl<T> Writer<'_, '_, T> {
             }
             Step::ArchiveEnd(archive) => {
                 if let Err(error) = self.end_archive(&archive) {
-                    self.log
-                        .report(Problem::new(&archive.origin, not_written(&error)));
+                    self.log.report(Problem::new(&archive.origin, not_written(&error)));
                     self.refuse(&archive.origin.entries);
                 }
             }
@@ -264,8 +239,7 @@ impl<T> Writer<'_, '_, T> {
             _ => return Ok(()),
         };
         if let Err(error) = written {
-            self.log
-                .report(Problem::at(&self.target.path(at), not_written(&error)));
+            self.log.report(Problem::at(&self.target.path(at), not_written(&error)));
             self.refuse(&[]);
         }
         Ok(())
@@ -295,10 +269,7 @@ impl<T> Writer<'_, '_, T> {
     }
 
     fn not_copied(&mut self, path: &Path, reason: &str) {
-        self.log.report(Problem::at(
-            path,
-            Cause::Remark(format!("not copied: {reason}")),
-        ));
+        self.log.report(Problem::at(path, Cause::Remark(format!("not copied: {reason}"))));
     }
 
     /// Takes back the changes inside the archive that these entries lead to.

@@ -32,17 +32,11 @@ impl Edit {
         let mut packed = content;
         if !old.is_stored() {
             let mut deflated = vec![0; deflater.deflate_compress_bound(packed.len())];
-            let len = deflater
-                .deflate_compress(&packed, &mut deflated)
-                .map_err(io::Error::other)?;
+            let len =
+                deflater.deflate_compress(&packed, &mut deflated).map_err(io::Error::other)?;
             packed = deflated[..len].to_vec();
         }
-        Ok(Self {
-            old: old.clone(),
-            packed,
-            bytes,
-            crc,
-        })
+        Ok(Self { old: old.clone(), packed, bytes, crc })
     }
 }
 
@@ -73,25 +67,16 @@ impl Splice {
         }
         entries.sort_by_key(|(entry, _)| entry.header_offset);
         let starts = entries.iter().map(|(entry, _)| entry.header_offset);
-        for ((entry, _), next) in entries
-            .iter()
-            .zip(starts.skip(1).chain([archive.zip.directory_offset()]))
+        for ((entry, _), next) in
+            entries.iter().zip(starts.skip(1).chain([archive.zip.directory_offset()]))
         {
             if packed_range(&archive, entry).map_err(io::Error::other)?.end > next {
-                return Err(io::Error::other(Cause::CorruptArchive(
-                    "its entries overlap",
-                )));
+                return Err(io::Error::other(Cause::CorruptArchive("its entries overlap")));
             }
         }
-        let records = entries
-            .iter()
-            .map(|(entry, record)| (entry.header_offset, *record))
-            .collect();
-        Ok(Self {
-            archive,
-            edits,
-            records,
-        })
+        let records =
+            entries.iter().map(|(entry, record)| (entry.header_offset, *record)).collect();
+        Ok(Self { archive, edits, records })
     }
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -104,12 +89,8 @@ impl Splice {
         let mut edits = self.edits.iter().peekable();
         for (index, &(header, record)) in self.records.iter().enumerate() {
             let edit = edits.next_if(|edit| edit.old.header_offset == header);
-            let record = tail
-                .get_mut((record - directory) as usize..)
-                .unwrap_or_default();
-            CENTRAL
-                .patch(record, edit, header.wrapping_add_signed(growth))
-                .ok_or_else(unfit)?;
+            let record = tail.get_mut((record - directory) as usize..).unwrap_or_default();
+            CENTRAL.patch(record, edit, header.wrapping_add_signed(growth)).ok_or_else(unfit)?;
             let Some(edit) = edit else { continue };
 
             let data = packed_range(&self.archive, &edit.old).map_err(io::Error::other)?;
@@ -119,15 +100,9 @@ impl Splice {
             out.write_all(&local)?;
             out.write_all(&edit.packed)?;
             // The header now has the sizes, so the descriptor after the old data goes with it.
-            let next = self
-                .records
-                .get(index + 1)
-                .map_or(directory, |&(next, _)| next);
-            copied = if next.saturating_sub(data.end) <= LONGEST_DESCRIPTOR {
-                next
-            } else {
-                data.end
-            };
+            let next = self.records.get(index + 1).map_or(directory, |&(next, _)| next);
+            copied =
+                if next.saturating_sub(data.end) <= LONGEST_DESCRIPTOR { next } else { data.end };
             growth += edit.packed.len() as i64 - copied.saturating_sub(data.start) as i64;
         }
         body.slice(copied..directory).copy_to(out)?;
@@ -141,8 +116,7 @@ impl Splice {
 /// The JAR specification's signature file, which every signed jar has.
 fn is_signature(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
-    name.strip_prefix("META-INF/")
-        .is_some_and(|file| file.ends_with(".SF") && !file.contains('/'))
+    name.strip_prefix("META-INF/").is_some_and(|file| file.ends_with(".SF") && !file.contains('/'))
 }
 
 fn unfit() -> io::Error {
@@ -158,18 +132,8 @@ struct Header {
     name: usize,
 }
 
-const LOCAL: Header = Header {
-    flags: 6,
-    crc: 14,
-    offset: None,
-    name: LOCAL_HEADER_BYTES,
-};
-const CENTRAL: Header = Header {
-    flags: 8,
-    crc: 16,
-    offset: Some(42),
-    name: 46,
-};
+const LOCAL: Header = Header { flags: 6, crc: 14, offset: None, name: LOCAL_HEADER_BYTES };
+const CENTRAL: Header = Header { flags: 8, crc: 16, offset: Some(42), name: 46 };
 
 impl Header {
     fn patch(&self, header: &mut [u8], edit: Option<&Edit>, offset: u64) -> Option<()> {
@@ -183,15 +147,11 @@ impl Header {
             (self.crc + 4, edit.map(|edit| edit.packed.len() as u64)),
         ];
         let mut wide = self.zip64_values(header).into_iter().flatten();
-        for (field, value) in sizes
-            .into_iter()
-            .chain(self.offset.map(|field| (field, Some(offset))))
+        for (field, value) in
+            sizes.into_iter().chain(self.offset.map(|field| (field, Some(offset))))
         {
-            let (field, len) = if get(header, field, 4)? == IN_ZIP64 {
-                (wide.next()?, 8)
-            } else {
-                (field, 4)
-            };
+            let (field, len) =
+                if get(header, field, 4)? == IN_ZIP64 { (wide.next()?, 8) } else { (field, 4) };
             match value {
                 Some(IN_ZIP64..) if len == 4 => return None,
                 Some(value) => set(header, field, len, value)?,
@@ -225,9 +185,7 @@ fn patch_end(tail: &mut [u8], end_record: usize, directory: u64, growth: i64) ->
             let zip64_end = get(tail, locator + 8, 8)?;
             set(
                 tail,
-                usize::try_from(zip64_end.checked_sub(directory)?)
-                    .ok()?
-                    .checked_add(48)?,
+                usize::try_from(zip64_end.checked_sub(directory)?).ok()?.checked_add(48)?,
                 8,
                 moved,
             )?;
@@ -247,9 +205,6 @@ fn get(bytes: &[u8], at: usize, len: usize) -> Option<u64> {
 }
 
 fn set(bytes: &mut [u8], at: usize, len: usize, value: u64) -> Option<()> {
-    bytes
-        .get_mut(at..)?
-        .get_mut(..len)?
-        .copy_from_slice(&value.to_le_bytes()[..len]);
+    bytes.get_mut(at..)?.get_mut(..len)?.copy_from_slice(&value.to_le_bytes()[..len]);
     Some(())
 }

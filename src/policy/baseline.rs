@@ -31,11 +31,7 @@ pub struct Entry {
 
 impl From<&Finding> for Entry {
     fn from(finding: &Finding) -> Self {
-        Self {
-            identity: finding.identity.clone(),
-            rule: finding.rule,
-            value: finding.value,
-        }
+        Self { identity: finding.identity.clone(), rule: finding.rule, value: finding.value }
     }
 }
 
@@ -75,10 +71,7 @@ pub(super) struct Baseline {
 impl Baseline {
     pub fn new(asm: AsmVersion, mut entries: Vec<Entry>) -> Self {
         entries.sort_unstable();
-        Self {
-            asm: asm.to_string(),
-            entries,
-        }
+        Self { asm: asm.to_string(), entries }
     }
 
     /// `None` if the file is missing or blank and `may_be_new`.
@@ -88,10 +81,7 @@ impl Baseline {
             Ok(_) | Err(Cause::Missing) => may_be_new.then_some(None).ok_or(Reason::Missing),
             Err(cause) => Err(Reason::Unreadable(cause)),
         };
-        baseline.map_err(|reason| BaselineError {
-            path: path.to_owned(),
-            reason,
-        })
+        baseline.map_err(|reason| BaselineError { path: path.to_owned(), reason })
     }
 
     fn parse(text: &str) -> Result<Self, Reason> {
@@ -125,12 +115,8 @@ impl Baseline {
     /// One entry a line, so that a review shows each change with its method.
     fn text(&self) -> serde_json::Result<String> {
         let line = |entry| Ok(format!("\n    {}", ascii(&serde_json::to_string(entry)?)));
-        let lines = self
-            .entries
-            .iter()
-            .map(line)
-            .collect::<serde_json::Result<Vec<_>>>()?
-            .join(",");
+        let lines =
+            self.entries.iter().map(line).collect::<serde_json::Result<Vec<_>>>()?.join(",");
         let asm = &self.asm;
         Ok(format!(
             "{{\n  \"format_version\": {FORMAT_VERSION},\n  \"asm\": \"{asm}\",\n  \"entries\": [{lines}\n  ]\n}}\n"
@@ -147,15 +133,10 @@ impl Baseline {
     ) -> Vec<Entry> {
         let mut unmatched = Vec::new();
         for &rule in Rule::ALL {
-            let entries: Vec<&Entry> = self
-                .entries
-                .iter()
-                .filter(|entry| entry.rule == rule)
-                .collect();
-            let mut findings: Vec<&mut Finding> = findings
-                .iter_mut()
-                .filter(|finding| finding.rule == rule)
-                .collect();
+            let entries: Vec<&Entry> =
+                self.entries.iter().filter(|entry| entry.rule == rule).collect();
+            let mut findings: Vec<&mut Finding> =
+                findings.iter_mut().filter(|finding| finding.rule == rule).collect();
             // The entry of a corrected method must not cover for an overload or another copy.
             let is_pinned =
                 |identity: &Identity| !identity.is_numbered() && present.contains(identity);
@@ -172,9 +153,8 @@ impl Baseline {
             let partners = pair(&old.collect::<Vec<_>>(), &new.collect::<Vec<_>>());
             let mut entries: Vec<Option<&Entry>> = entries.into_iter().map(Some).collect();
             for (finding, partner) in findings.iter_mut().zip(partners) {
-                finding.baseline_value = partner
-                    .and_then(|index| entries[index].take())
-                    .map(|entry| entry.value);
+                finding.baseline_value =
+                    partner.and_then(|index| entries[index].take()).map(|entry| entry.value);
                 finding.standing = Some(standing(finding, settings));
             }
             unmatched.extend(entries.into_iter().flatten().cloned());

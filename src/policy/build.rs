@@ -125,10 +125,7 @@ enum Reason {
         "the report replayed ASM {saved}, which counts differently from ASM {wanted}; \
          save it with `{SAVE} --asm {wanted}`"
     )]
-    OtherAsm {
-        saved: AsmVersion,
-        wanted: AsmVersion,
-    },
+    OtherAsm { saved: AsmVersion, wanted: AsmVersion },
 }
 
 pub(super) struct Build<'a> {
@@ -140,15 +137,10 @@ pub(super) struct Build<'a> {
 impl<'a> Build<'a> {
     /// Reads a saved report at once, so that a refusal comes before any analysis.
     pub fn open(path: &'a Path, filter: &Filter) -> Result<Self, BuildError> {
-        let report = is_report(path)
-            .then(|| read_report(path, filter))
-            .transpose();
+        let report = is_report(path).then(|| read_report(path, filter)).transpose();
         Ok(Self {
             path,
-            report: report.map_err(|reason| BuildError {
-                path: path.to_owned(),
-                reason,
-            })?,
+            report: report.map_err(|reason| BuildError { path: path.to_owned(), reason })?,
         })
     }
 
@@ -184,11 +176,7 @@ impl<'a> Build<'a> {
         // A report stands for its input, so the same faults have the same effect.
         let leniency = template.inputs.leniency;
         let mut complain = |tolerated, remark: &str| {
-            let level = if tolerated {
-                Level::Warning
-            } else {
-                Level::Error
-            };
+            let level = if tolerated { Level::Warning } else { Level::Error };
             observer.problem(level, &Problem::at(self.path, Cause::Remark(remark.into())));
         };
         if report.summary.unreadable > 0 {
@@ -211,14 +199,8 @@ impl<'a> Build<'a> {
 fn is_report(path: &Path) -> bool {
     let mut start = Vec::new();
     path.is_file()
-        && File::open(path)
-            .and_then(|file| file.take(256).read_to_end(&mut start))
-            .is_ok()
-        && encoding_rs::UTF_8
-            .decode(&start)
-            .0
-            .trim_start()
-            .starts_with('{')
+        && File::open(path).and_then(|file| file.take(256).read_to_end(&mut start)).is_ok()
+        && encoding_rs::UTF_8.decode(&start).0.trim_start().starts_with('{')
 }
 
 fn read_report(path: &Path, filter: &Filter) -> Result<Document, Reason> {
@@ -230,11 +212,8 @@ fn read_report(path: &Path, filter: &Filter) -> Result<Document, Reason> {
     }
     // The report must hold every method that this run takes.
     let texts = |patterns: &[Pattern]| patterns.iter().map(Pattern::to_string).collect::<Vec<_>>();
-    let (include, exclude, saved) = (
-        texts(&filter.include),
-        texts(&filter.exclude),
-        &report.selection,
-    );
+    let (include, exclude, saved) =
+        (texts(&filter.include), texts(&filter.exclude), &report.selection);
     let includes_enough = saved.include.is_empty()
         || !include.is_empty() && include.iter().all(|it| saved.include.contains(it));
     if includes_enough && saved.exclude.iter().all(|it| exclude.contains(it)) {

@@ -113,12 +113,7 @@ impl Check {
             .transpose()?;
         self.find_files(&mut harvest.findings, observer);
         let tally = self.tally(&harvest);
-        Ok(Checked {
-            asm: self.settings.options.asm,
-            findings: harvest.findings,
-            baseline,
-            tally,
-        })
+        Ok(Checked { asm: self.settings.options.asm, findings: harvest.findings, baseline, tally })
     }
 
     fn survey(&self, baseline: Option<&Baseline>, observer: &mut dyn Observer) -> Harvest {
@@ -130,9 +125,8 @@ impl Check {
         };
         survey.options.predict_limits = settings.level(Rule::AsmLimits) != Level::Off;
         let entries = baseline.iter().flat_map(|baseline| &baseline.entries);
-        let known_classes: HashSet<_> = entries
-            .map(|entry| unnumbered(&entry.identity.class))
-            .collect();
+        let known_classes: HashSet<_> =
+            entries.map(|entry| unnumbered(&entry.identity.class)).collect();
         let work = |class: Surveyed<'_>| {
             let mut methods = Vec::new();
             if known_classes.contains(&unnumbered(&class.report.name)) {
@@ -155,17 +149,8 @@ impl Check {
         });
         let rank =
             |finding: &Finding| (Reverse(finding.level), finding.rule, Reverse(finding.value));
-        findings.sort_by(|a, b| {
-            rank(a)
-                .cmp(&rank(b))
-                .then_with(|| a.identity.cmp(&b.identity))
-        });
-        Harvest {
-            findings,
-            present,
-            summary,
-            complete: !watch.failed,
-        }
+        findings.sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| a.identity.cmp(&b.identity)));
+        Harvest { findings, present, summary, complete: !watch.failed }
     }
 
     fn use_baseline(
@@ -177,17 +162,14 @@ impl Check {
     ) -> Result<BaselineUse, BaselineError> {
         let settings = &self.settings;
         let asm = settings.options.asm;
-        let unmatched = old
-            .as_ref()
-            .map(|old| old.compare(&mut harvest.findings, &harvest.present, settings));
+        let unmatched =
+            old.as_ref().map(|old| old.compare(&mut harvest.findings, &harvest.present, settings));
         // An entry that this run did not look for is neither stale nor dropped.
         let all_was_read = harvest.complete && harvest.summary.unreadable == 0;
         let (stale, mut entries): (Vec<_>, Vec<_>) =
             unmatched.into_iter().flatten().partition(|entry| {
                 settings.level(entry.rule) != Level::Off
-                    && settings
-                        .filter
-                        .takes(&entry.identity.class, &entry.identity.method)
+                    && settings.filter.takes(&entry.identity.class, &entry.identity.method)
                     && (all_was_read || harvest.present.contains(&entry.identity))
             });
         let updated = self.update_baseline && harvest.complete;
@@ -212,16 +194,9 @@ impl Check {
                 "made for ASM {0}, which counts differently from {asm}; use --asm {0}, or --update-baseline",
                 old.asm
             );
-            observer.problem(
-                input::Level::Warning,
-                &Problem::at(&path, Cause::Remark(remark)),
-            );
+            observer.problem(input::Level::Warning, &Problem::at(&path, Cause::Remark(remark)));
         }
-        Ok(BaselineUse {
-            path,
-            stale,
-            updated,
-        })
+        Ok(BaselineUse { path, stale, updated })
     }
 
     fn find_files(&self, findings: &mut [Finding], observer: &mut dyn Observer) {
@@ -238,10 +213,8 @@ impl Check {
         let mut files = HashMap::new();
         for finding in findings {
             if let Some(source) = &finding.source {
-                finding.file = files
-                    .entry(source.clone())
-                    .or_insert_with(|| roots.find(source))
-                    .clone();
+                finding.file =
+                    files.entry(source.clone()).or_insert_with(|| roots.find(source)).clone();
             }
         }
     }
@@ -253,13 +226,7 @@ impl Check {
             .filter(|finding| !finding.is_known())
             .map(|finding| finding.level);
         let count = |level| levels.clone().filter(|&it| it == level).count() as u64;
-        let Summary {
-            classes,
-            methods,
-            inexact,
-            unreadable,
-            ..
-        } = harvest.summary;
+        let Summary { classes, methods, inexact, unreadable, .. } = harvest.summary;
         Tally {
             classes,
             methods,
@@ -267,10 +234,8 @@ impl Check {
             warnings: count(Level::Warning),
             notes: count(Level::Note),
             known: (harvest.findings.len() - levels.clone().count()) as u64,
-            failing: levels
-                .clone()
-                .filter(|&level| self.settings.fail_on.covers(level))
-                .count() as u64,
+            failing: levels.clone().filter(|&level| self.settings.fail_on.covers(level)).count()
+                as u64,
             inexact,
             unreadable,
             complete: harvest.complete,

@@ -83,25 +83,15 @@ impl Settings {
         })?;
         let file = parse(&text).map_err(|Fault(span, mut reason)| {
             let Some(before) = span.and_then(|span| text.get(..span.start)) else {
-                return ConfigError {
-                    place: name.to_string(),
-                    reason,
-                };
+                return ConfigError { place: name.to_string(), reason };
             };
             let line = before.matches('\n').count();
-            if text
-                .lines()
-                .nth(line)
-                .is_some_and(|line| line.contains('\\'))
-            {
+            if text.lines().nth(line).is_some_and(|line| line.contains('\\')) {
                 reason.push_str(
                     " (in double quotes a backslash starts an escape: write paths with /)",
                 );
             }
-            ConfigError {
-                place: format!("{name}:{}", line + 1),
-                reason,
-            }
+            ConfigError { place: format!("{name}:{}", line + 1), reason }
         })?;
         Ok(file.settings(path.parent().unwrap_or(Path::new(""))))
     }
@@ -129,9 +119,7 @@ fn check_keys(root: &DeTable<'_>) -> Result<(), Fault> {
         (IGNORE_KEYS, "under [[ignore]]"),
     ];
     let check = |table: &DeTable<'_>, kind: &str, known: &[&str]| {
-        let strangers = table
-            .keys()
-            .filter(|key| !known.contains(&key.get_ref().as_ref()));
+        let strangers = table.keys().filter(|key| !known.contains(&key.get_ref().as_ref()));
         let Some(key) = strangers.min_by_key(|key| key.span().start) else {
             return Ok(());
         };
@@ -184,22 +172,13 @@ impl File {
         options.budget.method_work = or(self.method_work, options.budget.method_work);
         options.budget.method_memory = or(self.method_memory, options.budget.method_memory);
         options.budget.class_work = or(self.class_work, options.budget.class_work);
-        let ignore = |table: IgnoreTable| Ignore {
-            methods: patterns(table.methods),
-            rules: table.rules,
-        };
+        let ignore =
+            |table: IgnoreTable| Ignore { methods: patterns(table.methods), rules: table.rules };
         Settings {
             options,
-            filter: Filter {
-                include: patterns(self.include),
-                exclude: patterns(self.exclude),
-            },
+            filter: Filter { include: patterns(self.include), exclude: patterns(self.exclude) },
             levels: self.rules,
-            limits: self
-                .limits
-                .into_iter()
-                .map(|(limit, value)| (limit, value.0))
-                .collect(),
+            limits: self.limits.into_iter().map(|(limit, value)| (limit, value.0)).collect(),
             fail_on: self.fail_on.unwrap_or(defaults.fail_on),
             baseline: self.baseline.map(path),
             tolerance: self.tolerance.unwrap_or(defaults.tolerance),
@@ -214,10 +193,7 @@ struct Parsed<T>(T);
 
 impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Parsed<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?
-            .parse()
-            .map(Self)
-            .map_err(de::Error::custom)
+        String::deserialize(deserializer)?.parse().map(Self).map_err(de::Error::custom)
     }
 }
 

@@ -44,10 +44,7 @@ pub struct Sensitivity {
 
 impl Default for Sensitivity {
     fn default() -> Self {
-        Self {
-            min_cost: MethodReport::WARNING_COST,
-            tolerance: 10,
-        }
+        Self { min_cost: MethodReport::WARNING_COST, tolerance: 10 }
     }
 }
 
@@ -122,10 +119,7 @@ impl Diff {
         let mut watch = Watch::new(observer);
         let old = old.measure(&self.survey, &mut watch);
         let new = new.measure(&self.survey, &mut watch);
-        Ok(Compared {
-            complete: !watch.failed,
-            ..compare(&old, &new, asm, self.sensitivity)
-        })
+        Ok(Compared { complete: !watch.failed, ..compare(&old, &new, asm, self.sensitivity) })
     }
 }
 
@@ -138,33 +132,23 @@ fn compare(
     fn candidates(methods: &[Measured]) -> Vec<Candidate<'_>> {
         methods
             .iter()
-            .map(|it| Candidate {
-                identity: &it.identity,
-                value: it.cost,
-                pinned: false,
-            })
+            .map(|it| Candidate { identity: &it.identity, value: it.cost, pinned: false })
             .collect()
     }
     let partners = pair(&candidates(old), &candidates(new));
     let mut unpaired: Vec<Option<&Measured>> = old.iter().map(Some).collect();
     let mut changes = Vec::new();
     for (method, partner) in new.iter().zip(&partners) {
-        changes.extend(sensitivity.change(
-            partner.and_then(|index| unpaired[index].take()),
-            Some(method),
-        ));
+        changes.extend(
+            sensitivity.change(partner.and_then(|index| unpaired[index].take()), Some(method)),
+        );
     }
     changes.extend(
-        unpaired
-            .into_iter()
-            .flatten()
-            .filter_map(|method| sensitivity.change(Some(method), None)),
+        unpaired.into_iter().flatten().filter_map(|method| sensitivity.change(Some(method), None)),
     );
     changes.sort_by_cached_key(|change| {
         let (old, new) = (change.old.as_ref(), change.new.as_ref());
-        let name = new
-            .or(old)
-            .map(|method| (method.identity.clone(), method.origin.clone()));
+        let name = new.or(old).map(|method| (method.identity.clone(), method.origin.clone()));
         (
             !change.regression,
             !change.needs_attention(),
@@ -276,11 +260,7 @@ mod tests {
         ] {
             let change =
                 Sensitivity::default().change(old.map(method).as_ref(), new.map(method).as_ref());
-            assert_eq!(
-                change.map(|it| (it.kind, it.regression)),
-                expected,
-                "{old:?} to {new:?}"
-            );
+            assert_eq!(change.map(|it| (it.kind, it.regression)), expected, "{old:?} to {new:?}");
         }
     }
 }

@@ -81,23 +81,13 @@ impl Compiler {
         size: &Size,
         method: impl FnOnce() -> Option<Method<'a>>,
     ) -> Option<(Guard, u64)> {
-        let guard = |skipped, formula, size, limit| Guard {
-            compiler: self,
-            skipped,
-            formula,
-            size,
-            limit,
-        };
+        let guard =
+            |skipped, formula, size, limit| Guard { compiler: self, skipped, formula, size, limit };
         let (nodes, locals) = (u64::from(size.nodes), u64::from(size.max_locals));
         let guards: &[Guard] = match self {
             Self::Scala2 => {
                 let cubic = |skipped, limit| {
-                    guard(
-                        skipped,
-                        "nodes x locals^2",
-                        nodes.saturating_mul(locals * locals),
-                        limit,
-                    )
+                    guard(skipped, "nodes x locals^2", nodes.saturating_mul(locals * locals), limit)
                 };
                 &[
                     cubic(BASIC_VALUE, 9000 * 1000 * 1000),
@@ -128,12 +118,7 @@ impl Compiler {
                         covered * frame,
                         KOTLIN_HANDLER_WEIGHT,
                     ),
-                    guard(
-                        pops,
-                        "instructions^2 x frame",
-                        length * length * frame,
-                        KOTLIN_WEIGHT,
-                    ),
+                    guard(pops, "instructions^2 x frame", length * length * frame, KOTLIN_WEIGHT),
                     guard(
                         pops,
                         "instructions x those in try ranges x frame",
@@ -171,14 +156,8 @@ mod tests {
     use super::*;
 
     fn skipped(compiler: Compiler, nodes: u32, max_locals: u32) -> Option<&'static str> {
-        let size = Size {
-            nodes,
-            max_locals,
-            ..Size::default()
-        };
-        compiler
-            .reached_guard(&size, || None)
-            .map(|(guard, _)| guard.skipped)
+        let size = Size { nodes, max_locals, ..Size::default() };
+        compiler.reached_guard(&size, || None).map(|(guard, _)| guard.skipped)
     }
 
     #[test]
@@ -186,13 +165,7 @@ mod tests {
         for (compiler, nodes, locals, below, at) in [
             (Compiler::Scala2, 5000, 600, None, NULLNESS),
             (Compiler::Scala2, 8000, 950, Some(NULLNESS), SOURCE_VALUE),
-            (
-                Compiler::Scala2,
-                9000,
-                1000,
-                Some(SOURCE_VALUE),
-                BASIC_VALUE,
-            ),
+            (Compiler::Scala2, 9000, 1000, Some(SOURCE_VALUE), BASIC_VALUE),
             (Compiler::Scala3, 2500, 299, None, SOURCE_VALUE),
             (Compiler::Scala3, 3000, 299, Some(SOURCE_VALUE), BASIC_VALUE),
         ] {

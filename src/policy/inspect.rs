@@ -23,27 +23,15 @@ struct Reading {
 
 impl Reading {
     fn new(value: impl Into<u64>, detail: Detail) -> Self {
-        Self {
-            value: value.into(),
-            exact: true,
-            ceiling: Level::Error,
-            detail,
-        }
+        Self { value: value.into(), exact: true, ceiling: Level::Error, detail }
     }
 }
 
 /// The findings of a class, less those that are ignored.
 pub(super) fn inspect(settings: &Settings, surveyed: &Surveyed<'_>) -> Vec<Finding> {
-    let Surveyed {
-        origin,
-        class,
-        report,
-        ..
-    } = surveyed;
+    let Surveyed { origin, class, report, .. } = surveyed;
     let guards_apply = settings.level(Rule::OptimizerGuard) != Level::Off;
-    let compiler = guards_apply
-        .then(|| Compiler::of(class, report.source.as_deref()))
-        .flatten();
+    let compiler = guards_apply.then(|| Compiler::of(class, report.source.as_deref())).flatten();
     let source_map = LazyCell::new(|| SourceMap::of(class));
     let identify = LazyCell::new(|| Identity::maker(origin, &report.name));
     // The report has the methods in the class's order, so one pass finds all that are needed.
@@ -69,17 +57,11 @@ pub(super) fn inspect(settings: &Settings, surveyed: &Surveyed<'_>) -> Vec<Findi
                 continue;
             }
             // Generated code has line 0, which no file has.
-            let place = measured
-                .line
-                .filter(|&line| line > 0)
-                .map(|line| source_map.locate(line));
-            let source = place
-                .as_ref()
-                .and_then(|place| place.file.as_deref())
-                .or(report.source.as_deref());
-            let shape = (rule == Rule::MergeCost)
-                .then(|| diagnoser.shape((*method)?, measured))
-                .flatten();
+            let place = measured.line.filter(|&line| line > 0).map(|line| source_map.locate(line));
+            let source =
+                place.as_ref().and_then(|place| place.file.as_deref()).or(report.source.as_deref());
+            let shape =
+                (rule == Rule::MergeCost).then(|| diagnoser.shape((*method)?, measured)).flatten();
             findings.push(Finding {
                 rule,
                 level: level.min(reading.ceiling),
@@ -87,10 +69,7 @@ pub(super) fn inspect(settings: &Settings, surveyed: &Surveyed<'_>) -> Vec<Findi
                 origin: (*origin).clone(),
                 source: source.map(Arc::from),
                 file: None,
-                line: place
-                    .as_ref()
-                    .map(|place| place.line)
-                    .filter(|&line| line > 0),
+                line: place.as_ref().map(|place| place.line).filter(|&line| line > 0),
                 value: reading.value,
                 limit,
                 exact: reading.exact,
@@ -112,26 +91,17 @@ fn readings(settings: &Settings, method: &MethodReport) -> impl Iterator<Item = 
         ..Reading::new(method.cost(), Detail::MergeCost { estimated_micros })
     };
     let frame_slots = u64::from(size.nodes) * u64::from(size.max_locals + size.max_stack);
-    let invalid = [&method.analyzer, &method.writer]
-        .into_iter()
-        .find_map(|engine| match engine {
-            Err(Refusal::InvalidCode(reason)) => Some(Reading::new(
-                size.bytes,
-                Detail::InvalidCode(reason.clone()),
-            )),
-            _ => None,
-        });
+    let invalid = [&method.analyzer, &method.writer].into_iter().find_map(|engine| match engine {
+        Err(Refusal::InvalidCode(reason)) => {
+            Some(Reading::new(size.bytes, Detail::InvalidCode(reason.clone())))
+        }
+        _ => None,
+    });
     [
         Some(cost),
         out_of_budget(settings, method),
-        method
-            .limits
-            .as_deref()
-            .and_then(|limits| asm_limits(settings, limits)),
-        Some(Reading::new(
-            frame_slots * REFERENCE_BYTES,
-            Detail::FrameMemory(size),
-        )),
+        method.limits.as_deref().and_then(|limits| asm_limits(settings, limits)),
+        Some(Reading::new(frame_slots * REFERENCE_BYTES, Detail::FrameMemory(size))),
         Some(Reading::new(size.bytes, Detail::MethodSize)),
         invalid,
         // A static initializer runs once, so nothing is gained by compiling it.
@@ -148,61 +118,32 @@ fn out_of_budget(settings: &Settings, method: &MethodReport) -> Option<Reading> 
         .limits
         .as_deref()
         .is_some_and(|it| it.analyzer.iter().chain(&it.writer).any(is_open));
-    let unanswered = [
-        (Rule::MergeCost, !method.is_exact()),
-        (Rule::AsmLimits, verdict_is_open),
-    ];
-    let levels = unanswered
-        .into_iter()
-        .filter(|&(_, open)| open)
-        .map(|(rule, _)| settings.level(rule));
+    let unanswered = [(Rule::MergeCost, !method.is_exact()), (Rule::AsmLimits, verdict_is_open)];
+    let levels =
+        unanswered.into_iter().filter(|&(_, open)| open).map(|(rule, _)| settings.level(rule));
     let ceiling = levels.max().filter(|&level| level != Level::Off)?;
-    let detail = Detail::OutOfBudget {
-        cost: (!method.is_exact()).then(|| method.cost()),
-    };
-    Some(Reading {
-        value: method.size.bytes.into(),
-        exact: false,
-        ceiling,
-        detail,
-    })
+    let detail = Detail::OutOfBudget { cost: (!method.is_exact()).then(|| method.cost()) };
+    Some(Reading { value: method.size.bytes.into(), exact: false, ceiling, detail })
 }
 
 fn asm_limits(settings: &Settings, limits: &LimitUsage) -> Option<Reading> {
     let of_engine = |engine, usage: Usage| {
-        let gauge = |resource, used, allowed| Gauge {
-            engine,
-            resource,
-            used,
-            allowed,
-            exact: usage.exact,
-        };
+        let gauge =
+            |resource, used, allowed| Gauge { engine, resource, used, allowed, exact: usage.exact };
         [
             gauge(Resource::Bytes, usage.bytes, usage.max_bytes),
             gauge(Resource::Operations, usage.operations, usage.max_operations),
         ]
     };
-    let engines = [
-        (Engine::Writer, limits.writer),
-        (Engine::Analyzer, limits.analyzer),
-    ];
-    let gauges = engines
-        .into_iter()
-        .filter_map(|(engine, usage)| Some(of_engine(engine, usage?)))
-        .flatten();
-    let mut gauges: Vec<Gauge> = gauges
-        .filter(|gauge| settings.judge(Rule::AsmLimits, gauge.percent()).is_some())
-        .collect();
+    let engines = [(Engine::Writer, limits.writer), (Engine::Analyzer, limits.analyzer)];
+    let gauges =
+        engines.into_iter().filter_map(|(engine, usage)| Some(of_engine(engine, usage?))).flatten();
+    let mut gauges: Vec<Gauge> =
+        gauges.filter(|gauge| settings.judge(Rule::AsmLimits, gauge.percent()).is_some()).collect();
     gauges.sort_by_key(|gauge| Reverse(gauge.percent()));
     let fullest = *gauges.first()?;
     Some(Reading {
         exact: fullest.exact,
-        ..Reading::new(
-            fullest.percent(),
-            Detail::AsmLimits {
-                asm: limits.asm,
-                gauges,
-            },
-        )
+        ..Reading::new(fullest.percent(), Detail::AsmLimits { asm: limits.asm, gauges })
     })
 }

@@ -41,11 +41,7 @@ impl Identity {
 
     /// Class, method and descriptor without the numbers that compilers hand out.
     pub fn stable_name(&self) -> String {
-        unnumbered(&format!(
-            "{}.{}{}",
-            self.class, self.method, self.descriptor
-        ))
-        .into_owned()
+        unnumbered(&format!("{}.{}{}", self.class, self.method, self.descriptor)).into_owned()
     }
 
     /// Whether the same name may belong to another method after an edit elsewhere in the class.
@@ -61,19 +57,12 @@ pub(super) fn unnumbered(name: &str) -> Cow<'_, str> {
     let mut plain = String::new();
     let mut copied = 0;
     for (at, _) in name.match_indices(|character: char| character.is_ascii_digit()) {
-        if BEFORE_A_NUMBER
-            .iter()
-            .any(|prefix| name[..at].ends_with(prefix))
-        {
+        if BEFORE_A_NUMBER.iter().any(|prefix| name[..at].ends_with(prefix)) {
             plain.extend([&name[copied..at], "#"]);
             copied = at + name[at..].bytes().take_while(u8::is_ascii_digit).count();
         }
     }
-    if copied == 0 {
-        name.into()
-    } else {
-        (plain + &name[copied..]).into()
-    }
+    if copied == 0 { name.into() } else { (plain + &name[copied..]).into() }
 }
 
 /// One side of a possible pair.
@@ -109,13 +98,7 @@ const ROUNDS: [Round; 7] = [
 impl Round {
     /// `None` if the candidate sits this round out.
     fn key<'a>(self, candidate: &Candidate<'a>) -> Option<impl Ord + use<'a>> {
-        let Identity {
-            class,
-            method,
-            descriptor,
-            container,
-            release,
-        } = candidate.identity;
+        let Identity { class, method, descriptor, container, release } = candidate.identity;
         (!candidate.pinned || self.container && self.descriptor).then(|| {
             (
                 (unnumbered(class), unnumbered(method), *release),
@@ -161,11 +144,7 @@ fn in_order<'a>(
     indices: &[usize],
 ) -> std::vec::IntoIter<(impl Ord + use<'a>, Reverse<u64>, usize)> {
     let keyed = |&index: &usize| {
-        Some((
-            round.key(&candidates[index])?,
-            Reverse(candidates[index].value),
-            index,
-        ))
+        Some((round.key(&candidates[index])?, Reverse(candidates[index].value), index))
     };
     let mut keys: Vec<_> = indices.iter().filter_map(keyed).collect();
     keys.sort_unstable();
@@ -186,13 +165,7 @@ mod tests {
                 let (method, descriptor, container) =
                     (method.into(), descriptor.into(), container.into());
                 (
-                    Identity {
-                        class: "A".into(),
-                        method,
-                        descriptor,
-                        container,
-                        release: None,
-                    },
+                    Identity { class: "A".into(), method, descriptor, container, release: None },
                     value,
                 )
             };
@@ -201,11 +174,7 @@ mod tests {
         let [old, new] = [&old, &new].map(|methods| {
             methods
                 .iter()
-                .map(|(identity, value)| Candidate {
-                    identity,
-                    value: *value,
-                    pinned: false,
-                })
+                .map(|(identity, value)| Candidate { identity, value: *value, pinned: false })
                 .collect::<Vec<_>>()
         });
         pair(&old, &new)
@@ -229,11 +198,7 @@ mod tests {
     #[test]
     fn a_lambda_is_followed_through_a_renumbering() {
         let old = [("", "f$0", "()V", 900), ("", "f$1", "()V", 5)];
-        let new = [
-            ("", "f$0", "()V", 7000),
-            ("", "f$1", "()V", 900),
-            ("", "f$2", "()V", 5),
-        ];
+        let new = [("", "f$0", "()V", 7000), ("", "f$1", "()V", 900), ("", "f$2", "()V", 5)];
         assert_eq!(partners(&old, &new), [None, Some(0), Some(1)]);
         let edited = [("", "f$0", "()V", 6), ("", "f$1", "()V", 901)];
         assert_eq!(partners(&old, &edited), [Some(1), Some(0)]);
@@ -241,16 +206,8 @@ mod tests {
 
     #[test]
     fn copies_and_overloads_keep_to_their_own() {
-        let old = [
-            ("a.jar", "f", "()V", 900),
-            ("b.jar", "f", "()V", 5),
-            ("a.jar", "f", "(I)V", 1),
-        ];
-        let new = [
-            ("a.jar", "f", "(I)V", 5),
-            ("b.jar", "f", "()V", 900),
-            ("a.jar", "f", "()V", 5),
-        ];
+        let old = [("a.jar", "f", "()V", 900), ("b.jar", "f", "()V", 5), ("a.jar", "f", "(I)V", 1)];
+        let new = [("a.jar", "f", "(I)V", 5), ("b.jar", "f", "()V", 900), ("a.jar", "f", "()V", 5)];
         assert_eq!(partners(&old, &new), [Some(2), Some(1), Some(0)]);
     }
 

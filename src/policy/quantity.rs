@@ -39,10 +39,7 @@ fn parse(text: &str) -> Option<u64> {
     };
     let number = number.trim_end().replace('_', "");
     // Without a unit, `8.000` may well mean eight thousand.
-    let (whole, fraction) = number
-        .split_once('.')
-        .filter(|_| unit > 1)
-        .unwrap_or((&number, ""));
+    let (whole, fraction) = number.split_once('.').filter(|_| unit > 1).unwrap_or((&number, ""));
     let digits: u64 = format!("{whole}{fraction}").parse().ok()?;
     let scale = 10_u128.checked_pow(fraction.len().try_into().ok()?)?;
     (u128::from(digits) * unit / scale).try_into().ok()
@@ -77,10 +74,7 @@ pub(super) fn exceeds_by(value: u64, reference: u64, percent: u32) -> bool {
 
 /// Rounded up, so that it is over 100 exactly when `part` is over `whole`.
 pub(super) fn percent(part: u64, whole: u64) -> u64 {
-    (u128::from(part) * 100)
-        .div_ceil(whole.max(1).into())
-        .try_into()
-        .unwrap_or(u64::MAX)
+    (u128::from(part) * 100).div_ceil(whole.max(1).into()).try_into().unwrap_or(u64::MAX)
 }
 
 #[cfg(test)]
@@ -93,29 +87,14 @@ mod tests {
             ["8000", "25_000", "25M", "1.5G", "64 MiB"].map(parse),
             [8000, 25_000, 25_000_000, 1_500_000_000, 64 << 20].map(Some)
         );
-        for text in [
-            "",
-            "M",
-            "-1",
-            "8.000",
-            "8,000",
-            "1e6",
-            "64MB",
-            "99999999999G",
-        ] {
+        for text in ["", "M", "-1", "8.000", "8,000", "1e6", "64MB", "99999999999G"] {
             assert_eq!(parse(text), None, "{text}");
         }
     }
 
     #[test]
     fn percentages_at_their_boundaries() {
-        assert_eq!(
-            [999, 1000, 1001].map(|part| percent(part, 1000)),
-            [100, 100, 101]
-        );
-        assert_eq!(
-            [1100, 1101].map(|value| exceeds_by(value, 1000, 10)),
-            [false, true]
-        );
+        assert_eq!([999, 1000, 1001].map(|part| percent(part, 1000)), [100, 100, 101]);
+        assert_eq!([1100, 1101].map(|value| exceeds_by(value, 1000, 10)), [false, true]);
     }
 }

@@ -43,17 +43,11 @@ impl Settings {
 
     /// The highest level that the rule's findings get.
     pub fn level(&self, rule: Rule) -> Level {
-        self.levels
-            .get(&rule)
-            .copied()
-            .unwrap_or(rule.default_level())
+        self.levels.get(&rule).copied().unwrap_or(rule.default_level())
     }
 
     pub(super) fn limit(&self, limit: Limit) -> u64 {
-        self.limits
-            .get(&limit)
-            .copied()
-            .unwrap_or(limit.default_value())
+        self.limits.get(&limit).copied().unwrap_or(limit.default_value())
     }
 
     /// The level that a value earns, and the limit that it has reached, if the rule has one.
@@ -77,14 +71,8 @@ impl Settings {
 
     pub(super) fn ignores(&self, rule: Rule, class: &str, method: &str) -> bool {
         self.ignores.iter().any(|ignore| {
-            ignore
-                .rules
-                .as_ref()
-                .is_none_or(|rules| rules.contains(&rule))
-                && ignore
-                    .methods
-                    .iter()
-                    .any(|pattern| pattern.matches(class, method))
+            ignore.rules.as_ref().is_none_or(|rules| rules.contains(&rule))
+                && ignore.methods.iter().any(|pattern| pattern.matches(class, method))
         })
     }
 }

@@ -17,36 +17,22 @@ pub(super) struct SourceRoots<'a> {
 
 impl<'a> SourceRoots<'a> {
     pub fn new(roots: &'a [PathBuf]) -> Self {
-        Self {
-            roots,
-            index: OnceCell::new(),
-        }
+        Self { roots, index: OnceCell::new() }
     }
 
     /// The file for a `source` such as `demo/Router.scala`, unless there is none or several fit.
     pub fn find(&self, source: &str) -> Option<PathBuf> {
         let source = Path::new(source);
         // A class file must not send us outside the roots.
-        let is_relative = source
-            .components()
-            .all(|part| matches!(part, Component::Normal(_)));
-        let mut direct = self
-            .roots
-            .iter()
-            .filter(|_| is_relative)
-            .map(|root| root.join(source));
-        let found = direct
-            .find(|path| path.is_file())
-            .or_else(|| self.search(source))?;
+        let is_relative = source.components().all(|part| matches!(part, Component::Normal(_)));
+        let mut direct = self.roots.iter().filter(|_| is_relative).map(|root| root.join(source));
+        let found = direct.find(|path| path.is_file()).or_else(|| self.search(source))?;
         Some(without_dots(&found))
     }
 
     /// A root may be a whole repository, and Scala and Kotlin do not tie folders to packages.
     fn search(&self, source: &Path) -> Option<PathBuf> {
-        let namesakes = self
-            .index
-            .get_or_init(|| self.list_files())
-            .get(source.file_name()?)?;
+        let namesakes = self.index.get_or_init(|| self.list_files()).get(source.file_name()?)?;
         let package: Vec<&OsStr> = source.parent()?.iter().collect();
         let in_its_folder = |path: &&PathBuf| {
             !package.is_empty() && (path.ends_with(source) || source.ends_with(path))
@@ -75,10 +61,7 @@ impl<'a> SourceRoots<'a> {
             .flat_map(|root| WalkDir::new(root).into_iter().filter_entry(is_visible));
         let mut index: HashMap<OsString, Vec<PathBuf>> = HashMap::new();
         for entry in entries.flatten().filter(|entry| entry.path().is_file()) {
-            index
-                .entry(entry.file_name().to_owned())
-                .or_default()
-                .push(without_dots(entry.path()));
+            index.entry(entry.file_name().to_owned()).or_default().push(without_dots(entry.path()));
         }
         // Roots may overlap.
         for paths in index.values_mut() {
@@ -90,25 +73,16 @@ impl<'a> SourceRoots<'a> {
 }
 
 fn without_dots(path: &Path) -> PathBuf {
-    path.components()
-        .filter(|part| *part != Component::CurDir)
-        .collect()
+    path.components().filter(|part| *part != Component::CurDir).collect()
 }
 
 /// Whether a source file's package clauses, of which Scala allows a chain, spell `package`.
 fn declares(text: &str, package: &[&OsStr]) -> bool {
-    let clauses = text
-        .lines()
-        .filter_map(|line| line.trim_start().strip_prefix("package "));
+    let clauses = text.lines().filter_map(|line| line.trim_start().strip_prefix("package "));
     let names = clauses.filter_map(|clause| {
-        clause
-            .trim_start()
-            .trim_start_matches("object ")
-            .split([' ', ';', '{', ':', '/'])
-            .next()
+        clause.trim_start().trim_start_matches("object ").split([' ', ';', '{', ':', '/']).next()
     });
-    let parts = names
-        .flat_map(|name| name.split('.'))
-        .map(|part| OsStr::new(part.trim_matches('`')));
+    let parts =
+        names.flat_map(|name| name.split('.')).map(|part| OsStr::new(part.trim_matches('`')));
     parts.eq(package.iter().copied())
 }

@@ -10,10 +10,7 @@ pub(super) struct Watch<'a> {
 
 impl<'a> Watch<'a> {
     pub fn new(observer: &'a mut dyn Observer) -> Self {
-        Self {
-            observer,
-            failed: false,
-        }
+        Self { observer, failed: false }
     }
 }
 

@@ -20,9 +20,7 @@ pub trait Word: Copy + 'static {
     /// The value with this spelling.
     fn parse(text: &str) -> Result<Self, String> {
         let found = Self::ALL.iter().find(|value| value.word() == text);
-        found
-            .copied()
-            .ok_or_else(|| unknown(Self::KIND, text, &Self::words()))
+        found.copied().ok_or_else(|| unknown(Self::KIND, text, &Self::words()))
     }
 }
 
@@ -79,9 +77,7 @@ pub(super) fn unknown(kind: &str, text: &str, known: &[&str]) -> String {
     const LONGEST_TYPO: usize = 60;
     let text: String = text.chars().take(LONGEST_TYPO).collect();
     let plain = text.to_lowercase().replace('_', "-");
-    let scored = known
-        .iter()
-        .map(|word| (strsim::jaro_winkler(&plain, word), word));
+    let scored = known.iter().map(|word| (strsim::jaro_winkler(&plain, word), word));
     match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
         Some((CLOSE_ENOUGH.., word)) => format!("unknown {kind} `{text}`; did you mean `{word}`?"),
         _ => format!("unknown {kind} `{text}`; use one of {}", known.join(", ")),
@@ -96,9 +92,7 @@ impl<Name: Word, Value: FromStr<Err = String>> FromStr for Assignment<Name, Valu
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (name, value) = text
-            .split_once('=')
-            .ok_or("expected a name, `=` and a value")?;
+        let (name, value) = text.split_once('=').ok_or("expected a name, `=` and a value")?;
         Ok(Self(Name::parse(name.trim())?, value.trim().parse()?))
     }
 }

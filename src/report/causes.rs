@@ -35,31 +35,19 @@ pub fn engines(record: &Record) -> [(&'static str, Result<[String; 4], &str>); 2
             true => ratio(waste(counts.merges, counts.ordered_merges)),
             false => "?".to_owned(),
         };
-        [
-            figure(counts.merges),
-            figure(counts.ordered_merges),
-            waste,
-            figure(counts.slots),
-        ]
+        [figure(counts.merges), figure(counts.ordered_merges), waste, figure(counts.slots)]
     };
     [
         ("analyzer", record.analyzer, &record.analyzer_refusal),
         ("writer", record.writer, &record.writer_refusal),
     ]
     .map(|(engine, counts, refusal)| {
-        (
-            engine,
-            counts
-                .map(figures)
-                .ok_or(refusal.as_deref().unwrap_or_default()),
-        )
+        (engine, counts.map(figures).ok_or(refusal.as_deref().unwrap_or_default()))
     })
 }
 
 pub fn shape(found: &ShapeFinding) -> String {
-    let lines = found
-        .lines
-        .map_or(String::new(), |lines| format!(", {lines}"));
+    let lines = found.lines.map_or(String::new(), |lines| format!(", {lines}"));
     format!("{}{lines}: {}", found.shape, found.text)
 }
 
@@ -78,14 +66,9 @@ pub fn group(diagnosis: &Diagnosis, group: &JoinGroup) -> String {
         JoinKind::Loop => counted(count, "loop", "loops"),
         JoinKind::Handler => counted(count, "handler", "handlers"),
     };
-    let lines = group
-        .lines
-        .map_or(String::new(), |lines| format!(", {lines},"));
+    let lines = group.lines.map_or(String::new(), |lines| format!(", {lines},"));
     let verb = if count == 1 { "sets" } else { "set" };
-    format!(
-        "{what}{lines} {verb} off {}% of the {}'s work.",
-        group.percent, diagnosis.engine
-    )
+    format!("{what}{lines} {verb} off {}% of the {}'s work.", group.percent, diagnosis.engine)
 }
 
 pub fn typical_join(group: &JoinGroup) -> String {
@@ -95,25 +78,15 @@ pub fn typical_join(group: &JoinGroup) -> String {
         (_, Some(line)) => format!("The one at line {line}"),
         (_, None) => format!("The one at offset {}", join.offset),
     };
-    format!(
-        "{subject} sets off {} slots by changing {}:",
-        compact(join.slots),
-        changed(join)
-    )
+    format!("{subject} sets off {} slots by changing {}:", compact(join.slots), changed(join))
 }
 
 /// `tenant, amount, key and other locals`.
 fn changed(join: &Join) -> String {
     let names = join.locals.iter().filter_map(|local| local.name.as_deref());
-    let mut shown: Vec<_> = names
-        .map(|name| shorten(&terminal(name), NAME_COLUMNS))
-        .collect();
+    let mut shown: Vec<_> = names.map(|name| shorten(&terminal(name), NAME_COLUMNS)).collect();
     if shown.is_empty() {
-        shown.extend(
-            join.locals
-                .iter()
-                .map(|local| format!("slot {}", local.slot)),
-        );
+        shown.extend(join.locals.iter().map(|local| format!("slot {}", local.slot)));
     }
     shown.truncate(LOCALS_SHOWN);
     match (shown.len(), join.locals.len()) {
@@ -130,50 +103,32 @@ pub fn listing(group: &JoinGroup) -> Vec<String> {
         if listed.follows_gap {
             rows.push(format!("{:>16}", "..."));
         }
-        let line = listed
-            .line
-            .map_or(String::new(), |line| format!("line {line}"));
-        let note = listed
-            .note
-            .map_or(String::new(), |note| format!("<- {note}"));
+        let line = listed.line.map_or(String::new(), |line| format!("line {line}"));
+        let note = listed.note.map_or(String::new(), |note| format!("<- {note}"));
         let instruction = shorten(&terminal(&listed.instruction), NAME_COLUMNS);
-        let row = format!(
-            "{line:10} {:>5}: {instruction:NAME_COLUMNS$} {note}",
-            listed.offset
-        );
+        let row = format!("{line:10} {:>5}: {instruction:NAME_COLUMNS$} {note}", listed.offset);
         rows.push(row.trim_end().to_owned());
     }
     rows
 }
 
 pub fn inlined(record: &Record, explanation: &Explanation) -> impl Iterator<Item = String> {
-    explanation
-        .inlined
-        .iter()
-        .take(INLINED_SHOWN)
-        .map(|function| {
-            format!(
-                "{}: {}, {} bytes, {}% of the method",
-                shorten(&terminal(&function.name), NAME_COLUMNS),
-                counted(function.copies.into(), "copy", "copies"),
-                grouped(function.bytes.into()),
-                100 * function.bytes / record.size.bytes.max(1),
-            )
-        })
+    explanation.inlined.iter().take(INLINED_SHOWN).map(|function| {
+        format!(
+            "{}: {}, {} bytes, {}% of the method",
+            shorten(&terminal(&function.name), NAME_COLUMNS),
+            counted(function.copies.into(), "copy", "copies"),
+            grouped(function.bytes.into()),
+            100 * function.bytes / record.size.bytes.max(1),
+        )
+    })
 }
 
 pub fn advice(record: &Record, explanation: &Explanation) -> impl Iterator<Item = String> {
-    explanation
-        .advice
-        .iter()
-        .map(|advice| match advice.expected_cost {
-            Some(cost) => format!(
-                "{} Expect a cost of about {}.",
-                advice.text,
-                lowered(record, cost)
-            ),
-            None => advice.text.clone(),
-        })
+    explanation.advice.iter().map(|advice| match advice.expected_cost {
+        Some(cost) => format!("{} Expect a cost of about {}.", advice.text, lowered(record, cost)),
+        None => advice.text.clone(),
+    })
 }
 
 pub fn fix(record: &Record, explanation: &Explanation) -> String {

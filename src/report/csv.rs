@@ -39,46 +39,29 @@ const ENGINE_COLUMNS: &[Column<Counts>] = &[
 
 /// Writes a header and the rows. The columns are the JSON fields, flattened.
 pub fn write(out: &mut dyn Write, records: &[Record]) -> io::Result<()> {
-    let mut header: Vec<String> = METHOD_COLUMNS
-        .iter()
-        .map(|(name, _)| name.to_string())
-        .collect();
+    let mut header: Vec<String> = METHOD_COLUMNS.iter().map(|(name, _)| name.to_string()).collect();
     for engine in ["analyzer", "writer"] {
-        let names = ENGINE_COLUMNS
-            .iter()
-            .map(|(name, _)| *name)
-            .chain(["refusal"]);
+        let names = ENGINE_COLUMNS.iter().map(|(name, _)| *name).chain(["refusal"]);
         header.extend(names.map(|name| format!("{engine}_{name}")));
     }
     let mut writer = csv::Writer::from_writer(out);
     for row in [header].into_iter().chain(records.iter().map(row)) {
         let cells = row.iter().map(|cell| spreadsheet(cell).into_owned());
-        writer
-            .write_record(cells)
-            .map_err(|error| match error.into_kind() {
-                // The caller tells a closed pipe by the kind of the error.
-                csv::ErrorKind::Io(error) => error,
-                other => io::Error::other(format!("{other:?}")),
-            })?;
+        writer.write_record(cells).map_err(|error| match error.into_kind() {
+            // The caller tells a closed pipe by the kind of the error.
+            csv::ErrorKind::Io(error) => error,
+            other => io::Error::other(format!("{other:?}")),
+        })?;
     }
     writer.flush()
 }
 
 fn row(record: &Record) -> Vec<String> {
-    let mut row: Vec<String> = METHOD_COLUMNS
-        .iter()
-        .map(|(_, cell)| cell(record))
-        .collect();
-    let engines = [
-        (&record.analyzer, &record.analyzer_refusal),
-        (&record.writer, &record.writer_refusal),
-    ];
+    let mut row: Vec<String> = METHOD_COLUMNS.iter().map(|(_, cell)| cell(record)).collect();
+    let engines =
+        [(&record.analyzer, &record.analyzer_refusal), (&record.writer, &record.writer_refusal)];
     for (counts, refusal) in engines {
-        row.extend(
-            ENGINE_COLUMNS
-                .iter()
-                .map(|(_, cell)| optional(counts.as_ref().map(cell))),
-        );
+        row.extend(ENGINE_COLUMNS.iter().map(|(_, cell)| optional(counts.as_ref().map(cell))));
         row.push(optional(refusal.as_ref()));
     }
     row

@@ -27,31 +27,20 @@ pub fn write_json(out: &mut dyn Write, compared: &Compared) -> io::Result<()> {
     }
     write_document(
         out,
-        &Document {
-            format_version: FORMAT_VERSION,
-            asm: compared.asm.to_string(),
-            compared,
-        },
+        &Document { format_version: FORMAT_VERSION, asm: compared.asm.to_string(), compared },
     )
 }
 
 /// Writes all regressions and open cases, the `top` largest other changes, and then the totals.
 pub fn write_table(out: &mut dyn Write, compared: &Compared, top: usize) -> io::Result<()> {
-    let (regressions, others) = compared
-        .changes
-        .split_at(compared.changes.partition_point(|it| it.regression));
-    let shown = others
-        .partition_point(Change::needs_attention)
-        .saturating_add(top)
-        .min(others.len());
+    let (regressions, others) =
+        compared.changes.split_at(compared.changes.partition_point(|it| it.regression));
+    let shown =
+        others.partition_point(Change::needs_attention).saturating_add(top).min(others.len());
     write_section(out, "Regressions", regressions)?;
     let heading = match others.len() {
         all if all == shown => "Other changes".to_owned(),
-        all => format!(
-            "Other changes ({} of {})",
-            grouped(shown as u64),
-            grouped(all as u64)
-        ),
+        all => format!("Other changes ({} of {})", grouped(shown as u64), grouped(all as u64)),
     };
     write_section(out, &heading, &others[..shown])?;
     write_totals(out, compared)
@@ -65,11 +54,7 @@ fn write_section(out: &mut dyn Write, heading: &str, changes: &[Change]) -> io::
         format!("  {old:>8}  {new:>8}  {factor:>6}  {time:>8}  ")
     };
     let headings = columns(["OLD COST", "NEW COST", "FACTOR", "NEW TIME"]);
-    writeln!(
-        out,
-        "{HEADING}{heading}\n{:CHANGE_WIDTH$}{headings}METHOD{HEADING:#}",
-        "CHANGE"
-    )?;
+    writeln!(out, "{HEADING}{heading}\n{:CHANGE_WIDTH$}{headings}METHOD{HEADING:#}", "CHANGE")?;
     for change in changes {
         let (old, new) = (change.old.as_ref(), change.new.as_ref());
         let Some(method) = new.or(old) else { continue };
@@ -79,9 +64,7 @@ fn write_section(out: &mut dyn Write, heading: &str, changes: &[Change]) -> io::
             _ => WARNING,
         };
         let cost = |side: Option<&Measured>| {
-            side.map_or("-".into(), |it| {
-                format!("{}{}", mark(it.exact), compact(it.cost))
-            })
+            side.map_or("-".into(), |it| format!("{}{}", mark(it.exact), compact(it.cost)))
         };
         let time = new.map_or("-".into(), |it| time(it.estimated_micros, it.exact));
         let figures = columns([&cost(old), &cost(new), &factor(old, new), &time]);
@@ -92,25 +75,12 @@ fn write_section(out: &mut dyn Write, heading: &str, changes: &[Change]) -> io::
             &id.descriptor,
             PAGE - CHANGE_WIDTH - headings.len(),
         );
-        writeln!(
-            out,
-            "{style}{:CHANGE_WIDTH$}{style:#}{figures}{name}",
-            change.kind
-        )?;
+        writeln!(out, "{style}{:CHANGE_WIDTH$}{style:#}{figures}{name}", change.kind)?;
         let room = PAGE - CHANGE_WIDTH - 2;
         let position =
             names::position(method.source.as_deref(), method.line).map(|position| position + " ");
-        let place = format!(
-            "{}in {}",
-            position.unwrap_or_default(),
-            terminal(&method.origin)
-        );
-        writeln!(
-            out,
-            "{:CHANGE_WIDTH$}  {DETAIL}{}{DETAIL:#}",
-            "",
-            shorten(&place, room)
-        )?;
+        let place = format!("{}in {}", position.unwrap_or_default(), terminal(&method.origin));
+        writeln!(out, "{:CHANGE_WIDTH$}  {DETAIL}{}{DETAIL:#}", "", shorten(&place, room))?;
     }
     writeln!(out)
 }
@@ -120,18 +90,12 @@ fn mark(exact: bool) -> &'static str {
 }
 
 fn time(micros: u64, exact: bool) -> String {
-    if exact {
-        duration(micros)
-    } else {
-        format!(">{}", duration(micros).replace("<1", "0"))
-    }
+    if exact { duration(micros) } else { format!(">{}", duration(micros).replace("<1", "0")) }
 }
 
 /// `25x` for a rise and `/25` for a fall.
 fn factor(old: Option<&Measured>, new: Option<&Measured>) -> String {
-    match old
-        .zip(new)
-        .map(|(old, new)| (old.cost as f64, new.cost as f64, old.exact && new.exact))
+    match old.zip(new).map(|(old, new)| (old.cost as f64, new.cost as f64, old.exact && new.exact))
     {
         Some((_, _, false)) => "?".into(),
         None | Some((0.0, ..) | (_, 0.0, _)) => "-".into(),
@@ -141,19 +105,9 @@ fn factor(old: Option<&Measured>, new: Option<&Measured>) -> String {
 }
 
 fn write_totals(out: &mut dyn Write, compared: &Compared) -> io::Result<()> {
-    let Compared {
-        asm,
-        old,
-        new,
-        paired,
-        regressions,
-        ..
-    } = compared;
+    let Compared { asm, old, new, paired, regressions, .. } = compared;
     let describe = |totals: &Totals| {
-        let (methods, exact) = (
-            counted(totals.methods, "method", "methods"),
-            totals.inexact == 0,
-        );
+        let (methods, exact) = (counted(totals.methods, "method", "methods"), totals.inexact == 0);
         format!(
             "{methods}, cost {}{}, time {}",
             mark(exact),
@@ -175,15 +129,10 @@ fn write_totals(out: &mut dyn Write, compared: &Compared) -> io::Result<()> {
         )?;
     }
     match *regressions {
-        0 if !compared.complete => writeln!(
-            out,
-            "{ERROR}Incomplete: some input could not be read.{ERROR:#}"
-        ),
+        0 if !compared.complete => {
+            writeln!(out, "{ERROR}Incomplete: some input could not be read.{ERROR:#}")
+        }
         0 => writeln!(out, "{GOOD}No regression.{GOOD:#}"),
-        count => writeln!(
-            out,
-            "{ERROR}{}.{ERROR:#}",
-            counted(count, "regression", "regressions")
-        ),
+        count => writeln!(out, "{ERROR}{}.{ERROR:#}", counted(count, "regression", "regressions")),
     }
 }

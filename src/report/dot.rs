@@ -21,32 +21,16 @@ pub fn write(out: &mut dyn Write, record: &Record, explanation: &Explanation) ->
         explanation.diagnosis.engine
     );
     writeln!(out, "digraph method {{")?;
-    writeln!(
-        out,
-        "  label=\"{}\"; labelloc=t; fontname=Helvetica;",
-        quoted(&title)
-    )?;
-    writeln!(
-        out,
-        "  node [shape=box, style=filled, colorscheme=ylorrd9, fontname=Helvetica];"
-    )?;
+    writeln!(out, "  label=\"{}\"; labelloc=t; fontname=Helvetica;", quoted(&title))?;
+    writeln!(out, "  node [shape=box, style=filled, colorscheme=ylorrd9, fontname=Helvetica];")?;
     for (node, count) in [("earlier", region.before), ("later", region.after)] {
         if count > 0 {
-            let blocks = counted(
-                count as u64,
-                &format!("{node} block"),
-                &format!("{node} blocks"),
-            );
+            let blocks = counted(count as u64, &format!("{node} block"), &format!("{node} blocks"));
             writeln!(out, "  {node} [label=\"{blocks}\", style=dashed];")?;
         }
     }
 
-    let most = region
-        .blocks
-        .iter()
-        .map(|block| u64::from(block.visits))
-        .max()
-        .unwrap_or(0);
+    let most = region.blocks.iter().map(|block| u64::from(block.visits)).max().unwrap_or(0);
     let node = |index: usize| match index.checked_sub(region.before) {
         None => "earlier".to_owned(),
         Some(shown) if shown >= region.blocks.len() => "later".to_owned(),
@@ -61,34 +45,19 @@ pub fn write(out: &mut dyn Write, record: &Record, explanation: &Explanation) ->
         let shade = 1
             + (SHADES - 1) * u64::from(block.visits.saturating_sub(1))
                 / most.max(SHADES).saturating_sub(1);
-        let lines = block
-            .lines
-            .map_or(String::new(), |lines| format!("{lines}\\n"));
+        let lines = block.lines.map_or(String::new(), |lines| format!("{lines}\\n"));
         let visits = counted(block.visits.into(), "visit", "visits");
-        let (guilt, border) = if block.is_guilty {
-            ("\\nsets off repeats", ", penwidth=4")
-        } else {
-            ("", "")
-        };
-        let ink = if shade > 6 {
-            ", fontcolor=\"#ffffff\""
-        } else {
-            ""
-        };
+        let (guilt, border) =
+            if block.is_guilty { ("\\nsets off repeats", ", penwidth=4") } else { ("", "") };
+        let ink = if shade > 6 { ", fontcolor=\"#ffffff\"" } else { "" };
         let label = format!(
             "{lines}bytes {}-{}\\n{visits}{guilt}",
             block.offsets.start,
             block.offsets.end - 1
         );
-        writeln!(
-            out,
-            "  b{index} [label=\"{label}\", fillcolor={shade}{border}{ink}];"
-        )?;
-        let targets: BTreeSet<_> = block
-            .successors
-            .iter()
-            .map(|&(target, thrown)| (node(target), thrown))
-            .collect();
+        writeln!(out, "  b{index} [label=\"{label}\", fillcolor={shade}{border}{ink}];")?;
+        let targets: BTreeSet<_> =
+            block.successors.iter().map(|&(target, thrown)| (node(target), thrown)).collect();
         for (target, thrown) in targets {
             writeln!(
                 out,
@@ -102,7 +71,5 @@ pub fn write(out: &mut dyn Write, record: &Record, explanation: &Explanation) ->
 
 /// In a label a backslash starts an escape, and Graphviz also expands HTML entities.
 fn quoted(text: &str) -> String {
-    text.replace('\\', "\\\\")
-        .replace('"', "\\\"")
-        .replace('&', "&amp;")
+    text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
 }

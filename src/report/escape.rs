@@ -42,10 +42,7 @@ mod tests {
 
     #[test]
     fn control_and_bidi_characters_are_spelled_out() {
-        assert_eq!(
-            terminal("a\x1b[2J\n\u{9b}\u{202e}é名"),
-            r"a\u{1b}[2J\u{a}\u{9b}\u{202e}é名"
-        );
+        assert_eq!(terminal("a\x1b[2J\n\u{9b}\u{202e}é名"), r"a\u{1b}[2J\u{a}\u{9b}\u{202e}é名");
     }
 
     #[test]

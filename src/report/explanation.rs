@@ -29,12 +29,7 @@ pub fn write(
     write_cost(out, asm, record)?;
 
     let diagnosis = &explanation.diagnosis;
-    section(
-        out,
-        "Shape",
-        "  ",
-        diagnosis.shapes.iter().map(causes::shape),
-    )?;
+    section(out, "Shape", "  ", diagnosis.shapes.iter().map(causes::shape))?;
     for (index, group) in causes::main_groups(diagnosis).enumerate() {
         if index == 0 {
             heading(out, "Where")?;
@@ -47,27 +42,12 @@ pub fn write(
             }
         }
     }
-    section(
-        out,
-        "Inline functions",
-        "  ",
-        causes::inlined(record, explanation),
-    )?;
+    section(out, "Inline functions", "  ", causes::inlined(record, explanation))?;
     if diagnosis.shape() == Shape::Healthy {
         return Ok(());
     }
-    section(
-        out,
-        causes::ADVICE_TITLE,
-        "  - ",
-        causes::advice(record, explanation),
-    )?;
-    section(
-        out,
-        causes::FIX_TITLE,
-        "  ",
-        [causes::fix(record, explanation)],
-    )
+    section(out, causes::ADVICE_TITLE, "  - ", causes::advice(record, explanation))?;
+    section(out, causes::FIX_TITLE, "  ", [causes::fix(record, explanation)])
 }
 
 /// Writes nothing if there are no paragraphs.
@@ -91,9 +71,7 @@ fn heading(out: &mut dyn Write, text: &str) -> io::Result<()> {
 }
 
 fn paragraph(out: &mut dyn Write, lead: &str, text: &str) -> io::Result<()> {
-    let options = textwrap::Options::new(PAGE)
-        .initial_indent(lead)
-        .subsequent_indent("    ");
+    let options = textwrap::Options::new(PAGE).initial_indent(lead).subsequent_indent("    ");
     writeln!(
         out,
         "{}",
@@ -109,15 +87,12 @@ fn write_cost(out: &mut dyn Write, asm: AsmVersion, record: &Record) -> io::Resu
     let headings = ("", Ok(causes::COUNT_HEADINGS.map(String::from)));
     for (engine, figures) in [headings].into_iter().chain(causes::engines(record)) {
         match figures {
-            Ok([merges, ordered, waste, slots]) => writeln!(
-                out,
-                "  {engine:8} {merges:>15} {ordered:>21} {waste:>7} {slots:>19}"
-            )?,
-            Err(refusal) => writeln!(
-                out,
-                "  {engine:8} {}",
-                shorten(&terminal(refusal), PAGE - 11)
-            )?,
+            Ok([merges, ordered, waste, slots]) => {
+                writeln!(out, "  {engine:8} {merges:>15} {ordered:>21} {waste:>7} {slots:>19}")?
+            }
+            Err(refusal) => {
+                writeln!(out, "  {engine:8} {}", shorten(&terminal(refusal), PAGE - 11))?
+            }
         }
     }
     Ok(())

@@ -47,11 +47,7 @@ pub fn ratio(ratio: f64) -> String {
 
 /// `1 class`, `2,000 classes`.
 pub fn counted(number: u64, one: &str, many: &str) -> String {
-    format!(
-        "{} {}",
-        grouped(number),
-        if number == 1 { one } else { many }
-    )
+    format!("{} {}", grouped(number), if number == 1 { one } else { many })
 }
 
 #[cfg(test)]
@@ -69,15 +65,7 @@ mod tests {
             ["0", "999", "1.0k", "9.9k", "24M", "999k", "18E"]
         );
         assert_eq!(
-            [
-                999,
-                1000,
-                3_450_000,
-                34_000_000,
-                720_000_000,
-                18_000_000_000
-            ]
-            .map(duration),
+            [999, 1000, 3_450_000, 34_000_000, 720_000_000, 18_000_000_000].map(duration),
             ["<1 ms", "1 ms", "3.4 s", "34 s", "12 min", "5 h"]
         );
         assert_eq!([1.0, 9.96, 1234.0].map(ratio), ["1.0x", "10x", "1,234x"]);

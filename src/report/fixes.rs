@@ -14,14 +14,8 @@ const FIGURES_WIDTH: usize = 44;
 /// The costliest methods that were tried, then the totals.
 pub fn write(out: &mut dyn Write, repairs: &Repairs, dry_run: bool) -> io::Result<()> {
     if !repairs.listed.is_empty() {
-        writeln!(
-            out,
-            "{HEADING}BEFORE  AFTER        GAIN           LOCALS  METHOD{HEADING:#}"
-        )?;
-        repairs
-            .listed
-            .iter()
-            .try_for_each(|repair| write_row(out, repair))?;
+        writeln!(out, "{HEADING}BEFORE  AFTER        GAIN           LOCALS  METHOD{HEADING:#}")?;
+        repairs.listed.iter().try_for_each(|repair| write_row(out, repair))?;
         writeln!(out)?;
     }
     let methods = |count| counted(count, "method", "methods");
@@ -50,10 +44,7 @@ pub fn write(out: &mut dyn Write, repairs: &Repairs, dry_run: bool) -> io::Resul
     writeln!(out)?;
     if repairs.still_flagged > 0 {
         let count = counted(repairs.still_flagged, "method stays", "methods stay");
-        writeln!(
-            out,
-            "{count} flagged. `jvmframes explain` shows what to change in the source."
-        )?;
+        writeln!(out, "{count} flagged. `jvmframes explain` shows what to change in the source.")?;
     }
     Ok(())
 }
@@ -69,11 +60,7 @@ fn write_row(out: &mut dyn Write, repair: &Repair) -> io::Result<()> {
         ),
         Err(_) => ("-".to_owned(), "-".to_owned(), locals),
     };
-    let was = format!(
-        "{}{}",
-        if before.is_exact() { "" } else { ">" },
-        compact(before.cost)
-    );
+    let was = format!("{}{}", if before.is_exact() { "" } else { ">" }, compact(before.cost));
     let name = names::method_within(
         &before.class,
         &before.method,
@@ -81,11 +68,7 @@ fn write_row(out: &mut dyn Write, repair: &Repair) -> io::Result<()> {
         PAGE - FIGURES_WIDTH,
     );
     writeln!(out, "{was:>6} {cost:>6} {gain:>11} {locals:>16}  {name}")?;
-    writeln!(
-        out,
-        "  {DETAIL}{}{DETAIL:#}",
-        table::place(before, PAGE - 2)
-    )?;
+    writeln!(out, "  {DETAIL}{}{DETAIL:#}", table::place(before, PAGE - 2))?;
     let reason = match (after, &repair.still_flagged) {
         (Err(reason), _) => format!("left alone: {reason}"),
         (Ok(_), Some(reason)) => format!("still flagged: {reason}"),

@@ -35,15 +35,7 @@ pub fn write_explanation(
         #[serde(flatten)]
         explanation: &'a Explanation,
     }
-    write_document(
-        out,
-        &Document {
-            format_version: 1,
-            asm: asm.to_string(),
-            method,
-            explanation,
-        },
-    )
+    write_document(out, &Document { format_version: 1, asm: asm.to_string(), method, explanation })
 }
 
 fn write_with(
@@ -55,10 +47,7 @@ fn write_with(
     let mut buffer = BufWriter::with_capacity(1 << 10, Escaping(out));
     value.serialize(&mut Serializer::with_formatter(&mut buffer, layout))?;
     buffer.write_all(b"\n")?;
-    buffer
-        .into_inner()
-        .map(drop)
-        .map_err(io::IntoInnerError::into_error)
+    buffer.into_inner().map(drop).map_err(io::IntoInnerError::into_error)
 }
 
 /// JSON's own escaping stops at U+001F. Anything above `~` can only be inside a string, which the
@@ -74,15 +63,13 @@ impl<W: Write> Write for Escaping<W> {
         if bytes.iter().fold(0, |highest, &byte| byte.max(highest)) <= b'~' {
             return self.0.write_all(bytes);
         }
-        String::from_utf8_lossy(bytes)
-            .chars()
-            .try_for_each(|character| {
-                if character > '~' && is_unsafe(character) {
-                    write!(self.0, "\\u{:04x}", u32::from(character))
-                } else {
-                    write!(self.0, "{character}")
-                }
-            })
+        String::from_utf8_lossy(bytes).chars().try_for_each(|character| {
+            if character > '~' && is_unsafe(character) {
+                write!(self.0, "\\u{:04x}", u32::from(character))
+            } else {
+                write!(self.0, "{character}")
+            }
+        })
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -99,17 +86,11 @@ mod tests {
         let name = "é\u{7f}\u{9b}\u{202e}\n\"😀";
         let mut line = Vec::new();
         write_line(&mut line, &name).unwrap();
-        assert_eq!(
-            str::from_utf8(&line).unwrap(),
-            "\"é\\u007f\\u009b\\u202e\\n\\\"😀\"\n"
-        );
+        assert_eq!(str::from_utf8(&line).unwrap(), "\"é\\u007f\\u009b\\u202e\\n\\\"😀\"\n");
         assert_eq!(serde_json::from_slice::<String>(&line).unwrap(), name);
 
         let (names, mut document) = (vec![name; 500], Vec::new());
         write_document(&mut document, &names).unwrap();
-        assert_eq!(
-            serde_json::from_slice::<Vec<String>>(&document).unwrap(),
-            names
-        );
+        assert_eq!(serde_json::from_slice::<Vec<String>>(&document).unwrap(), names);
     }
 }

@@ -6,9 +6,8 @@ use crate::survey::{parameter_names, simple_name};
 
 /// `demo/Router$`, `route` and `(Ljava/lang/Object;[I)I` give `demo.Router$.route(Object, int[])`.
 pub fn method(class: &str, name: &str, descriptor: &str) -> String {
-    let parameters = parameter_names(descriptor).map_or(descriptor.to_owned(), |list| {
-        format!("({})", list.join(", "))
-    });
+    let parameters = parameter_names(descriptor)
+        .map_or(descriptor.to_owned(), |list| format!("({})", list.join(", ")));
     terminal(&format!("{}.{name}{parameters}", class.replace('/', "."))).into_owned()
 }
 
@@ -19,12 +18,7 @@ pub fn method_within(class: &str, name: &str, descriptor: &str, columns: usize) 
         .map(|class| method(class, name, descriptor))
         .into_iter()
         .find(|text| width(text) <= columns)
-        .unwrap_or_else(|| {
-            shorten(
-                &terminal(&format!("{}.{name}", simple_name(class))),
-                columns,
-            )
-        })
+        .unwrap_or_else(|| shorten(&terminal(&format!("{}.{name}", simple_name(class))), columns))
 }
 
 /// `demo/Router.scala:207`, with whichever parts are known.

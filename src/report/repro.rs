@@ -21,35 +21,18 @@ pub fn write(out: &mut dyn Write, folder: &Path, asm: AsmVersion, repro: &Repro)
         "ORIGINAL",
         "COPY"
     )?;
-    let rows = [
-        "nodes",
-        "analyzer merges",
-        "analyzer slots",
-        "writer merges",
-        "writer slots",
-    ];
-    for (index, (original, copy)) in column(&repro.original)
-        .into_iter()
-        .zip(column(&repro.copy))
-        .enumerate()
+    let rows = ["nodes", "analyzer merges", "analyzer slots", "writer merges", "writer slots"];
+    for (index, (original, copy)) in
+        column(&repro.original).into_iter().zip(column(&repro.copy)).enumerate()
     {
         writeln!(out, "{:16} {original:>19} {copy:>19}", rows[index])?;
     }
-    let verdict = if repro.is_faithful() {
-        "The counts are the same."
-    } else {
-        "The counts differ."
-    };
-    writeln!(
-        out,
-        "\n{verdict} To time real ASM on the copy, with its jars from Maven Central:"
-    )?;
+    let verdict =
+        if repro.is_faithful() { "The counts are the same." } else { "The counts differ." };
+    writeln!(out, "\n{verdict} To time real ASM on the copy, with its jars from Maven Central:")?;
     // Quoting fails only on a NUL, which has been spelled out.
     let files = shlex::try_join([&*runner, &*class]).unwrap_or_default();
-    writeln!(
-        out,
-        "  java -cp asm.jar:asm-tree.jar:asm-analysis.jar {files}"
-    )
+    writeln!(out, "  java -cp asm.jar:asm-tree.jar:asm-analysis.jar {files}")
 }
 
 fn column(method: &MethodReport) -> [String; 5] {

@@ -12,9 +12,7 @@ use super::style::{DETAIL, ERROR, GOOD, HEADING, WARNING};
 use crate::MethodReport;
 use crate::survey::{Document, Record, Summary};
 
-const HEADINGS: [&str; 7] = [
-    "COST", "TIME", "MERGES", "BOUND", "WASTE", "BYTES", "LOCALS",
-];
+const HEADINGS: [&str; 7] = ["COST", "TIME", "MERGES", "BOUND", "WASTE", "BYTES", "LOCALS"];
 const STATUS_WIDTH: usize = "explodes".len();
 
 /// Two lines for each method, its figures and its place, and then the verdict.
@@ -34,37 +32,22 @@ fn write_rows(out: &mut dyn Write, methods: &[Record]) -> io::Result<()> {
         }
     }
     let aligned = |cells: [String; 7]| -> String {
-        cells
-            .iter()
-            .zip(widths)
-            .map(|(cell, width)| format!("{cell:>width$}  "))
-            .collect()
+        cells.iter().zip(widths).map(|(cell, width)| format!("{cell:>width$}  ")).collect()
     };
     let headings = aligned(HEADINGS.map(String::from));
     let name_width = PAGE.saturating_sub(STATUS_WIDTH + 2 + headings.len());
-    writeln!(
-        out,
-        "{HEADING}{:STATUS_WIDTH$}  {headings}METHOD{HEADING:#}",
-        "STATUS"
-    )?;
+    writeln!(out, "{HEADING}{:STATUS_WIDTH$}  {headings}METHOD{HEADING:#}", "STATUS")?;
     for record in methods {
         let (status, style) = status(record);
-        let name = names::method_within(
-            &record.class,
-            &record.method,
-            &record.descriptor,
-            name_width,
-        );
+        let name =
+            names::method_within(&record.class, &record.method, &record.descriptor, name_width);
         writeln!(
             out,
             "{style}{status:STATUS_WIDTH$}{style:#}  {}{name}",
             aligned(figures(record))
         )?;
         let room = PAGE - STATUS_WIDTH - 2;
-        let refusal = record
-            .analyzer_refusal
-            .as_deref()
-            .or(record.writer_refusal.as_deref());
+        let refusal = record.analyzer_refusal.as_deref().or(record.writer_refusal.as_deref());
         let refusal = refusal.map(|refusal| shorten(&terminal(refusal), room));
         for detail in [place(record, room)].into_iter().chain(refusal) {
             writeln!(out, "{:STATUS_WIDTH$}  {DETAIL}{detail}{DETAIL:#}", "")?;
@@ -88,19 +71,11 @@ pub(super) fn figures(record: &Record) -> [String; 7] {
     let time = duration(record.estimated_micros);
     [
         format!("{mark}{}", compact(record.cost)),
-        if record.is_exact() {
-            time
-        } else {
-            format!(">{}", time.replace("<1", "0"))
-        },
+        if record.is_exact() { time } else { format!(">{}", time.replace("<1", "0")) },
         format!("{mark}{}", compact(record.total(|counts| counts.merges))),
         compact(record.total(|counts| counts.bound)),
         // The ratio of two lower bounds says nothing.
-        if record.is_exact() {
-            ratio(record.waste())
-        } else {
-            "?".to_owned()
-        },
+        if record.is_exact() { ratio(record.waste()) } else { "?".to_owned() },
         grouped(record.size.bytes.into()),
         grouped(record.size.max_locals.into()),
     ]
@@ -108,10 +83,8 @@ pub(super) fn figures(record: &Record) -> [String; 7] {
 
 /// `demo/Router.scala:207 in lib/app.jar`: the origin goes without the class's own path.
 pub(super) fn place(record: &Record, room: usize) -> String {
-    let holder = record
-        .origin
-        .strip_suffix(".class")
-        .and_then(|path| path.strip_suffix(&*record.class));
+    let holder =
+        record.origin.strip_suffix(".class").and_then(|path| path.strip_suffix(&*record.class));
     let holder = holder.and_then(|path| path.strip_suffix(['/', '!']));
     let origin = terminal(holder.unwrap_or(&record.origin));
     let Some(mut position) = names::position(record.source.as_deref(), record.line) else {
@@ -122,20 +95,12 @@ pub(super) fn place(record: &Record, room: usize) -> String {
     if width(&position) > own_room {
         position = shorten(position.rsplit('/').next().unwrap_or_default(), own_room);
     }
-    format!(
-        "{position} in {}",
-        shorten(&origin, room - width(&position))
-    )
+    format!("{position} in {}", shorten(&origin, room - width(&position)))
 }
 
 /// One line that tells a method from others with a like name, in a form that selects it.
 pub fn candidate(record: &Record) -> String {
-    let name = format!(
-        "{}.{}{}",
-        record.class.replace('/', "."),
-        record.method,
-        record.descriptor
-    );
+    let name = format!("{}.{}{}", record.class.replace('/', "."), record.method, record.descriptor);
     format!("{:>6}  {name}  in {}", compact(record.cost), record.origin)
 }
 
@@ -166,18 +131,10 @@ fn write_summary(out: &mut dyn Write, document: &Document) -> io::Result<()> {
         )?;
     }
     if summary.refused > 0 {
-        writeln!(
-            out,
-            "ASM refuses {} (invalid code or jsr/ret).",
-            methods(summary.refused)
-        )?;
+        writeln!(out, "ASM refuses {} (invalid code or jsr/ret).", methods(summary.refused))?;
     }
     if summary.unreadable > 0 {
-        writeln!(
-            out,
-            "{} could not be read.",
-            counted(summary.unreadable, "file", "files")
-        )?;
+        writeln!(out, "{} could not be read.", counted(summary.unreadable, "file", "files"))?;
     }
     let (verdict, style) = verdict(summary);
     writeln!(out, "{style}{verdict}{style:#}")
@@ -200,12 +157,8 @@ pub(super) fn verdict(summary: &Summary) -> (String, Style) {
             WARNING,
         ),
         (_, 0) => (format!("{exploding}."), ERROR),
-        _ => (
-            format!(
-                "{exploding}, and {} costly.",
-                counted(costly, "more is", "more are")
-            ),
-            ERROR,
-        ),
+        _ => {
+            (format!("{exploding}, and {} costly.", counted(costly, "more is", "more are")), ERROR)
+        }
     }
 }

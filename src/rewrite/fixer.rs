@@ -31,10 +31,7 @@ pub struct FixOptions {
 
 impl Default for FixOptions {
     fn default() -> Self {
-        Self {
-            replay: Options::default(),
-            min_cost: MethodReport::WARNING_COST,
-        }
+        Self { replay: Options::default(), min_cost: MethodReport::WARNING_COST }
     }
 }
 
@@ -81,10 +78,7 @@ impl Fixer {
     /// A fixer with the given settings.
     pub fn new(options: FixOptions) -> Self {
         Self {
-            replayer: Replayer::new(Options {
-                predict_limits: false,
-                ..options.replay
-            }),
+            replayer: Replayer::new(Options { predict_limits: false, ..options.replay }),
             min_cost: options.min_cost,
         }
     }
@@ -104,27 +98,18 @@ impl Fixer {
         let mut workshop = Workshop::new(class, &mut self.replayer);
         let (mut methods, mut replacements) = (Vec::new(), Vec::new());
         for method in class.methods().filter(|method| wanted(method)) {
-            let before = workshop
-                .replayer
-                .measure(method, method.code_attribute(), &mut state);
+            let before = workshop.replayer.measure(method, method.code_attribute(), &mut state);
             if before.cost() < self.min_cost && before.is_exact() {
                 continue;
             }
             let (outcome, still_flagged) = match workshop.improve(method, &before, Passes::BOTH) {
                 Ok(rewrite) => {
                     replacements.push((method.entry.code.clone(), rewrite.code));
-                    (
-                        Outcome::Rewritten(Box::new(rewrite.report)),
-                        rewrite.still_flagged,
-                    )
+                    (Outcome::Rewritten(Box::new(rewrite.report)), rewrite.still_flagged)
                 }
                 Err(obstacle) => (Outcome::LeftAlone(obstacle.to_string()), None),
             };
-            methods.push(MethodFix {
-                before,
-                outcome,
-                still_flagged,
-            });
+            methods.push(MethodFix { before, outcome, still_flagged });
         }
         let bytes = (!replacements.is_empty())
             .then(|| write::patch_class(class, &workshop.constants, &replacements));

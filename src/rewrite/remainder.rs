@@ -14,13 +14,8 @@ pub(super) fn explain(
 ) -> Option<String> {
     let body = Body::with_code(method, code).ok()?;
     let scopes = debug::scopes(&body, method.pool()).ok()?;
-    let mut most_live = |scopes| {
-        Some(
-            Webs::find(&body, scopes, allowance, meter)
-                .ok()?
-                .most_live(),
-        )
-    };
+    let mut most_live =
+        |scopes| Some(Webs::find(&body, scopes, allowance, meter).ok()?.most_live());
     let (needed, visible) = (most_live(&[])?, most_live(&scopes)?);
     let slots = usize::from(body.max_locals);
     Some(if visible > 2 * needed {

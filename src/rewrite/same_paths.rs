@@ -20,12 +20,8 @@ pub(super) struct Steps<'a> {
 
 impl<'a> Steps<'a> {
     pub fn of(body: &'a Body) -> Self {
-        let mut steps = Self {
-            body,
-            instructions: Vec::new(),
-            before: Vec::new(),
-            reached: Vec::new(),
-        };
+        let mut steps =
+            Self { body, instructions: Vec::new(), before: Vec::new(), reached: Vec::new() };
         let mut leads_to = Vec::new();
         for (id, instruction) in body.iter() {
             steps.before.push(steps.instructions.len());
@@ -42,10 +38,8 @@ impl<'a> Steps<'a> {
             }
         }
         let is_step = |id: InsnId| id == body.end() || body[id].action != Action::Goto;
-        steps.reached = leads_to
-            .into_iter()
-            .map(|id| is_step(id).then(|| steps.before[id.index()]))
-            .collect();
+        steps.reached =
+            leads_to.into_iter().map(|id| is_step(id).then(|| steps.before[id.index()])).collect();
         steps
     }
 
@@ -87,24 +81,14 @@ impl<'a> Steps<'a> {
 }
 
 pub(super) fn confirm(holds: bool, otherwise: &'static str) -> Result<(), Obstacle> {
-    if holds {
-        Ok(())
-    } else {
-        Err(Obstacle::Unconfirmed(otherwise))
-    }
+    if holds { Ok(()) } else { Err(Obstacle::Unconfirmed(otherwise)) }
 }
 
 pub(super) fn check(old: &Steps<'_>, new: &Steps<'_>) -> Result<(), Obstacle> {
-    confirm(
-        old.instructions.len() == new.instructions.len(),
-        "an instruction was added or lost",
-    )?;
+    confirm(old.instructions.len() == new.instructions.len(), "an instruction was added or lost")?;
     confirm(old.reached[0] == new.reached[0], "it starts elsewhere")?;
     confirm(old.handlers().eq(new.handlers()), "a handler differs")?;
-    let (old_lines, new_lines) = (
-        debug::line_of_each(old.body)?,
-        debug::line_of_each(new.body)?,
-    );
+    let (old_lines, new_lines) = (debug::line_of_each(old.body)?, debug::line_of_each(new.body)?);
     for (&was, &is) in old.instructions.iter().zip(&new.instructions) {
         let (mut opcode, mut following) = (new.body[is].opcode, new.following(is));
         if new.body[is].action == Action::Branch && opcode != old.body[was].opcode {
@@ -116,10 +100,7 @@ pub(super) fn check(old: &Steps<'_>, new: &Steps<'_>) -> Result<(), Obstacle> {
             "an instruction differs",
         )?;
         confirm(old.following(was) == following, "a path differs")?;
-        confirm(
-            old_lines[was.index()] == new_lines[is.index()],
-            "a line number differs",
-        )?;
+        confirm(old_lines[was.index()] == new_lines[is.index()], "a line number differs")?;
     }
     Ok(())
 }

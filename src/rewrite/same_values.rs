@@ -60,10 +60,7 @@ pub(super) fn check(
     allowance: Allowance,
     meter: &mut Meter,
 ) -> Result<(), Obstacle> {
-    let (old_scopes, new_scopes) = (
-        debug::scopes(old.body, pool)?,
-        debug::scopes(new.body, pool)?,
-    );
+    let (old_scopes, new_scopes) = (debug::scopes(old.body, pool)?, debug::scopes(new.body, pool)?);
     let span = |steps: &Steps<'_>, scope: &Scope| {
         steps.before[scope.start.index()]..steps.before[scope.end.index()]
     };
@@ -72,25 +69,17 @@ pub(super) fn check(
         old_spans.eq(new_scopes.iter().map(|(scope, _)| span(new, scope))),
         "a variable's range differs",
     )?;
-    confirm(
-        new.body.slots_named <= new.body.max_locals.into(),
-        "a slot lies beyond max_locals",
-    )?;
+    confirm(new.body.slots_named <= new.body.max_locals.into(), "a slot lies beyond max_locals")?;
     let variables: Vec<_> = old_scopes
         .iter()
         .zip(&new_scopes)
         .map(|((was, _), &(is, _))| (usize::from(was.slot), is.assigned(new.body)))
         .collect();
 
-    let cuts = variables
-        .iter()
-        .flat_map(|(_, scope)| [scope.start, scope.end]);
+    let cuts = variables.iter().flat_map(|(_, scope)| [scope.start, scope.end]);
     let blocks =
         Blocks::basic(new.body, cuts, allowance.max_edges()).ok_or(Obstacle::OutOfBudget)?;
-    let slots = variables
-        .iter()
-        .map(|&(slot, _)| slot + 1)
-        .fold(old.body.slots_named, usize::max);
+    let slots = variables.iter().map(|&(slot, _)| slot + 1).fold(old.body.slots_named, usize::max);
     let mut places: Vec<_> = (0..old.body.parameter_slots()).map(Place::of).collect();
     places.resize(slots, Place::UNASSIGNED);
 
@@ -99,20 +88,11 @@ pub(super) fn check(
     solver.start(
         Places,
         blocks.len(),
-        FrameRef {
-            locals: &places,
-            stack: &[],
-        },
+        FrameRef { locals: &places, stack: &[] },
         Order::Ranked(&ranks),
         allowance,
     )?;
-    let outcome = solver.run(&mut Tracker {
-        old,
-        new,
-        blocks: &blocks,
-        variables,
-        places,
-    });
+    let outcome = solver.run(&mut Tracker { old, new, blocks: &blocks, variables, places });
     meter.spend(solver.work_done() as usize)?;
     outcome.map_err(|halt| match halt {
         Halt::Invalid(invalid) => Obstacle::Unconfirmed(invalid.reason),
@@ -139,9 +119,7 @@ impl Analysis for Tracker<'_> {
             let action = self.new.body[id].action;
             let mut words = slots.clone().zip(old_slot..);
             if action != Action::Store
-                && !words
-                    .clone()
-                    .all(|(slot, old)| self.places[old] == Place::of(slot))
+                && !words.clone().all(|(slot, old)| self.places[old] == Place::of(slot))
             {
                 return Err(InvalidCode::new("a load may see another store").into());
             }
@@ -149,15 +127,9 @@ impl Analysis for Tracker<'_> {
                 solver.spend_on_values(self.places.len())?;
                 let overwritten = slots.start as u32..slots.end as u32;
                 for place in &mut self.places {
-                    *place = if overwritten.contains(&place.0) {
-                        Place::LOST
-                    } else {
-                        *place
-                    };
+                    *place = if overwritten.contains(&place.0) { Place::LOST } else { *place };
                 }
-                words
-                    .by_ref()
-                    .for_each(|(slot, old)| self.places[old] = Place::of(slot));
+                words.by_ref().for_each(|(slot, old)| self.places[old] = Place::of(slot));
                 self.observe(node, solver)?;
             }
         }
@@ -170,10 +142,8 @@ impl Tracker<'_> {
     fn observe(&self, block: NodeId, solver: &mut Solver<Places>) -> Result<(), Halt> {
         solver.spend(self.variables.len() / 4)?;
         let start = self.blocks.range(block).start;
-        let mut in_scope = self
-            .variables
-            .iter()
-            .filter(|(_, scope)| scope.start <= start && start < scope.end);
+        let mut in_scope =
+            self.variables.iter().filter(|(_, scope)| scope.start <= start && start < scope.end);
         if !in_scope.all(|&(old, scope)| self.places[old].agrees_with(scope.slot.into())) {
             return Err(InvalidCode::new("a variable may lose its value within its range").into());
         }
@@ -187,10 +157,7 @@ impl Tracker<'_> {
         solver: &mut Solver<Places>,
     ) -> Result<(), Halt> {
         let edges = self.blocks.graph.successors(block).iter();
-        let frame = FrameRef {
-            locals: &self.places,
-            stack: &[],
-        };
+        let frame = FrameRef { locals: &self.places, stack: &[] };
         edges
             .filter(|edge| edge.handler.is_some() == to_handlers)
             .try_for_each(|edge| solver.send(edge.target, frame))

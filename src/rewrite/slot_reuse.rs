@@ -45,14 +45,9 @@ struct Slot {
 impl Slot {
     fn admits(&self, web: &Web, company: Option<Company>) -> bool {
         let is_free = |points: &Range<u32>| {
-            self.taken
-                .range(..points.end)
-                .next_back()
-                .is_none_or(|(_, &end)| end <= points.start)
+            self.taken.range(..points.end).next_back().is_none_or(|(_, &end)| end <= points.start)
         };
-        self.company
-            .zip(company)
-            .is_none_or(|(present, new)| present == new)
+        self.company.zip(company).is_none_or(|(present, new)| present == new)
             && web.points.iter().all(is_free)
     }
 }
@@ -74,17 +69,11 @@ impl Allocation {
             .map(|web| usize::from(web.slot))
             .collect();
         wide.sort_unstable();
-        wide.into_iter()
-            .for_each(|slot| fixed += usize::from(slot + 1 == fixed));
+        wide.into_iter().for_each(|slot| fixed += usize::from(slot + 1 == fixed));
 
         let infers_types = infers_types(method, body);
         let is_lock = lock_webs(body, &webs);
-        let mut allocation = Self {
-            webs,
-            slots: Vec::new(),
-            fixed,
-            max_locals: fixed,
-        };
+        let mut allocation = Self { webs, slots: Vec::new(), fixed, max_locals: fixed };
         let company = |index: usize, web: &Web| match (infers_types, is_lock[index]) {
             (true, _) => Company::Alone(index),
             (false, true) => Company::Former(web.slot),
@@ -108,19 +97,13 @@ impl Allocation {
             let company = web.holds_references.then(|| company(index, web));
             let words = usize::from(web.words);
             let mut first = 0;
-            while !slots
-                .iter()
-                .skip(first)
-                .take(words)
-                .all(|slot| slot.admits(web, company))
-            {
+            while !slots.iter().skip(first).take(words).all(|slot| slot.admits(web, company)) {
                 meter.spend(8 * web.points.len())?;
                 first += 1;
             }
             slots.resize(slots.len().max(first + words), Slot::default());
             for slot in &mut slots[first..first + words] {
-                slot.taken
-                    .extend(web.points.iter().map(|points| (points.start, points.end)));
+                slot.taken.extend(web.points.iter().map(|points| (points.start, points.end)));
                 slot.company = slot.company.or(company);
             }
             self.slots.push(self.fixed + first);
@@ -131,13 +114,9 @@ impl Allocation {
 
     /// `None` unless it needs fewer slots than the method has.
     pub fn edit(&self, body: &Body) -> Option<Edit> {
-        let max_locals = u16::try_from(self.max_locals)
-            .ok()
-            .filter(|&fewer| fewer < body.max_locals)?;
-        let mut edit = Edit {
-            max_locals,
-            ..Edit::none(body)
-        };
+        let max_locals =
+            u16::try_from(self.max_locals).ok().filter(|&fewer| fewer < body.max_locals)?;
+        let mut edit = Edit { max_locals, ..Edit::none(body) };
         for (index, instruction) in edit.instructions.iter_mut().flatten().enumerate() {
             if let Some(web) = self.webs.accessed_by(InsnId::new(index)) {
                 instruction.set_slot(self.slots[web.index()] as u16);
@@ -164,10 +143,7 @@ impl SlotMoves for Allocation {
 /// Whether the JVM verifies the method without a stack map. It then loads the classes of any two
 /// references that meet in a slot, even a dead one, and would miss one that is absent at run time.
 pub(super) fn infers_types(method: Method<'_>, body: &Body) -> bool {
-    let has_map = body
-        .attributes_of(CodeAttribute::StackMapTable)
-        .next()
-        .is_some();
+    let has_map = body.attributes_of(CodeAttribute::StackMapTable).next().is_some();
     let version = method.class.major_version;
     version < VERSION_WITH_OPTIONAL_MAPS || (version == VERSION_WITH_OPTIONAL_MAPS && !has_map)
 }

@@ -78,11 +78,9 @@ impl Straightener<'_> {
                 Action::Goto => self.edit.switch_redirects[old.index()],
                 // One that is about to be turned round needs its target to stay the next but one.
                 Action::Branch if self.jumps_over_goto(id, old) => continue,
-                Action::Branch => self
-                    .hops(old)
-                    .filter(|&hop| self.within_reach(id, hop))
-                    .last()
-                    .unwrap_or(old),
+                Action::Branch => {
+                    self.hops(old).filter(|&hop| self.within_reach(id, hop)).last().unwrap_or(old)
+                }
                 Action::Switch => {
                     let mut targets = self.body.jump_targets(instruction);
                     self.changed |=
@@ -92,9 +90,7 @@ impl Straightener<'_> {
                 _ => continue,
             };
             self.changed |= new != old;
-            self.edit.instructions[id.index()]
-                .iter_mut()
-                .for_each(|jump| jump.set_target(new));
+            self.edit.instructions[id.index()].iter_mut().for_each(|jump| jump.set_target(new));
         }
     }
 
@@ -137,11 +133,8 @@ impl Straightener<'_> {
 
     /// If a branch jumps over the goto at `id`, gives it the goto's job.
     fn turn_round(&mut self, id: InsnId, far: InsnId) -> bool {
-        let Some(previous) = id
-            .index()
-            .checked_sub(1)
-            .map(InsnId::new)
-            .filter(|&at| self.within_reach(at, far))
+        let Some(previous) =
+            id.index().checked_sub(1).map(InsnId::new).filter(|&at| self.within_reach(at, far))
         else {
             return false;
         };

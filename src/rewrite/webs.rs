@@ -64,10 +64,7 @@ impl Webs {
     ) -> Result<Self, Halt> {
         let frames = StackMap::of(body).filter_map(|entry| body.instruction_at(entry.ok()?.offset));
         let assigned = scopes.iter().map(|(scope, _)| scope.assigned(body));
-        let cuts = assigned
-            .clone()
-            .flat_map(|scope| [scope.start, scope.end])
-            .chain(frames);
+        let cuts = assigned.clone().flat_map(|scope| [scope.start, scope.end]).chain(frames);
         let blocks = Blocks::basic(body, cuts, allowance.max_edges()).ok_or(Halt::OutOfBudget)?;
         let slots = scopes
             .iter()
@@ -85,17 +82,15 @@ impl Webs {
             blocks,
         };
         for block in found.blocks.graph.nodes() {
-            let (first, start) = (
-                found.pieces.len(),
-                2 * u32::from(found.blocks.range(block).start.0),
-            );
+            let (first, start) =
+                (found.pieces.len(), 2 * u32::from(found.blocks.range(block).start.0));
             meter.hold(liveness.live_in(block).len() * 48)?;
-            found
-                .pieces
-                .extend(liveness.live_in(block).iter().map(|slot| Piece {
-                    slot: slot as u16,
-                    points: start..start + 1,
-                }));
+            found.pieces.extend(
+                liveness
+                    .live_in(block)
+                    .iter()
+                    .map(|slot| Piece { slot: slot as u16, points: start..start + 1 }),
+            );
             found.entering.push(first..found.pieces.len());
         }
         let mut joined =
@@ -131,17 +126,12 @@ impl Webs {
                 points.end = end;
             }
         }
-        for id in (range.start.0..range.end.0)
-            .map(InsnId)
-            .filter(|&id| body[id].slots().is_some())
+        for id in (range.start.0..range.end.0).map(InsnId).filter(|&id| body[id].slots().is_some())
         {
             let (slot, before) = (body[id].slot(), 2 * u32::from(id.0));
             if body[id].action == Action::Store && !held.contains(slot) {
                 current[slot] = self.pieces.len();
-                self.pieces.push(Piece {
-                    slot: slot as u16,
-                    points: before + 1..before + 2,
-                });
+                self.pieces.push(Piece { slot: slot as u16, points: before + 1..before + 2 });
             }
             let points = &mut self.pieces[current[slot]].points;
             points.end = points.end.max(before + 1);
@@ -176,20 +166,13 @@ impl Webs {
             .filter_map(|block| self.entering_piece(NodeId::new(block), scope.slot.into()))
             .collect();
         // A variable with an empty range still needs a slot to name.
-        let store = (start > scope.start)
-            .then(|| self.accessed[scope.start.index()])
-            .flatten();
+        let store = (start > scope.start).then(|| self.accessed[scope.start.index()]).flatten();
         let first = store.or(pieces.first().copied()).unwrap_or_else(|| {
             let point = 2 * u32::from(scope.start.0);
-            self.pieces.push(Piece {
-                slot: scope.slot,
-                points: point..point + 1,
-            });
+            self.pieces.push(Piece { slot: scope.slot, points: point..point + 1 });
             self.pieces.len() - 1
         });
-        pieces
-            .into_iter()
-            .for_each(|piece| _ = joined.union(first, piece));
+        pieces.into_iter().for_each(|piece| _ = joined.union(first, piece));
         self.scoped.insert(scope, first);
         Ok(())
     }
@@ -203,12 +186,7 @@ impl Webs {
         for piece in by_start {
             let Piece { slot, points } = self.pieces[piece].clone();
             let id = *web_of_root[roots[piece]].get_or_insert_with(|| {
-                self.webs.push(Web {
-                    slot,
-                    words: 1,
-                    holds_references: false,
-                    points: Vec::new(),
-                });
+                self.webs.push(Web { slot, words: 1, holds_references: false, points: Vec::new() });
                 WebId(self.webs.len() as u32 - 1)
             });
             self.web_of_piece[piece] = id;
@@ -255,9 +233,7 @@ impl Webs {
     pub fn most_live(&self) -> usize {
         let bounds = self.webs.iter().flat_map(|web| {
             let words = i32::from(web.words);
-            web.points
-                .iter()
-                .flat_map(move |points| [(points.start, words), (points.end, -words)])
+            web.points.iter().flat_map(move |points| [(points.start, words), (points.end, -words)])
         });
         let mut bounds: Vec<_> = bounds.collect();
         bounds.sort_unstable();

@@ -21,18 +21,9 @@ pub(crate) struct Passes {
 }
 
 impl Passes {
-    pub const BOTH: Self = Self {
-        straighten: true,
-        reuse_slots: true,
-    };
-    pub const STRAIGHTEN: Self = Self {
-        straighten: true,
-        reuse_slots: false,
-    };
-    pub const REUSE_SLOTS: Self = Self {
-        straighten: false,
-        reuse_slots: true,
-    };
+    pub const BOTH: Self = Self { straighten: true, reuse_slots: true };
+    pub const STRAIGHTEN: Self = Self { straighten: true, reuse_slots: false };
+    pub const REUSE_SLOTS: Self = Self { straighten: false, reuse_slots: true };
 }
 
 pub(crate) struct Rewrite {
@@ -142,10 +133,8 @@ impl<'a, 'class> Workshop<'a, 'class> {
             && worth_splitting()
         {
             for single in [Passes::REUSE_SLOTS, Passes::STRAIGHTEN] {
-                outcome = outcome.or_else(|first| {
-                    self.attempt(method, code, before, single)
-                        .map_err(|_| first)
-                });
+                outcome = outcome
+                    .or_else(|first| self.attempt(method, code, before, single).map_err(|_| first));
             }
         }
         outcome
@@ -175,11 +164,7 @@ impl<'a, 'class> Workshop<'a, 'class> {
                 return Err(Obstacle::NoGain);
             }
             check(method, code, &new_code, allowance, meter)?;
-            Ok(Rewrite {
-                code: new_code,
-                report,
-                still_flagged: None,
-            })
+            Ok(Rewrite { code: new_code, report, still_flagged: None })
         });
         if outcome.is_err() {
             self.constants.roll_back(mark);

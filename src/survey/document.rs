@@ -63,11 +63,7 @@ impl Document {
             Ok(document) => document.format_version,
             Err(_) => serde_json::from_str::<Versioned>(json)?.format_version,
         };
-        if version == FORMAT_VERSION {
-            Ok(parsed?)
-        } else {
-            Err(DocumentError::Version(version))
-        }
+        if version == FORMAT_VERSION { Ok(parsed?) } else { Err(DocumentError::Version(version)) }
     }
 }
 
@@ -86,12 +82,7 @@ impl Survey {
             format_version: FORMAT_VERSION,
             asm: self.options.asm,
             complete: self.filter.takes_all() && methods.len() as u64 == summary.methods,
-            selection: Selection {
-                sort,
-                top,
-                include,
-                exclude,
-            },
+            selection: Selection { sort, top, include, exclude },
             summary,
             methods,
         }
@@ -108,7 +99,5 @@ pub(super) fn write_version<S: Serializer>(
 pub(super) fn read_version<'de, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<AsmVersion, D::Error> {
-    String::deserialize(deserializer)?
-        .parse()
-        .map_err(de::Error::custom)
+    String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
 }

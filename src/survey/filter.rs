@@ -28,13 +28,8 @@ impl FromStr for Pattern {
     type Err = globset::Error;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let glob = GlobBuilder::new(&text.replace('/', "."))
-            .backslash_escape(true)
-            .build()?;
-        Ok(Self {
-            text: text.to_owned(),
-            matcher: glob.compile_matcher(),
-        })
+        let glob = GlobBuilder::new(&text.replace('/', ".")).backslash_escape(true).build()?;
+        Ok(Self { text: text.to_owned(), matcher: glob.compile_matcher() })
     }
 }
 

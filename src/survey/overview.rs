@@ -76,16 +76,8 @@ impl Survey {
         observer: &mut dyn Observer,
     ) -> Overview {
         let rows = top.unwrap_or(MAX_ROWS).min(MAX_ROWS);
-        let mut overview = Overview {
-            asm: self.options.asm,
-            ..Overview::default()
-        };
-        let Overview {
-            cloud,
-            methods,
-            flagged,
-            ..
-        } = &mut overview;
+        let mut overview = Overview { asm: self.options.asm, ..Overview::default() };
+        let Overview { cloud, methods, flagged, .. } = &mut overview;
         let work = |class: Surveyed<'_>| (class.records().collect::<Vec<_>>(), diagnose(&class));
         let Ok(summary) = self.run(observer, work, |(records, mut found)| {
             records.iter().for_each(|record| cloud.add(record));
@@ -101,10 +93,7 @@ impl Survey {
             Ok::<(), Infallible>(())
         });
         sort.keep_first(methods, rows);
-        Overview {
-            summary,
-            ..overview
-        }
+        Overview { summary, ..overview }
     }
 }
 
@@ -130,19 +119,13 @@ fn diagnose(class: &Surveyed<'_>) -> Vec<Flagged> {
 impl Selected {
     /// The method among the others of its class. Nothing is diagnosed.
     pub fn overview(&self, options: Options) -> Overview {
-        let mut overview = Overview {
-            asm: options.asm,
-            ..Overview::default()
-        };
+        let mut overview = Overview { asm: options.asm, ..Overview::default() };
         if let Ok(class) = Class::parse(&self.bytes) {
             let mut others =
                 Replayer::new(options).analyze_where(&class, |it| !self.record.is_of(it));
-            overview.methods.extend(
-                others
-                    .methods
-                    .iter()
-                    .map(Record::maker(&self.origin, &others)),
-            );
+            overview
+                .methods
+                .extend(others.methods.iter().map(Record::maker(&self.origin, &others)));
             others.methods.push(self.report.clone());
             overview.summary = Summary::of(&others);
         }

@@ -39,10 +39,9 @@ impl SortKey {
             Self::Cost => (cost, cost),
             Self::Merges => (total(|it| it.merges), cost),
             // Positive floats order as their bits do.
-            Self::Waste => (
-                waste(total(|it| it.merges), total(|it| it.ordered_merges)).to_bits(),
-                cost,
-            ),
+            Self::Waste => {
+                (waste(total(|it| it.merges), total(|it| it.ordered_merges)).to_bits(), cost)
+            }
             Self::Bytes => (size.bytes.into(), cost),
             Self::Locals => (size.max_locals.into(), cost),
             Self::Name => (0, 0),
@@ -50,20 +49,12 @@ impl SortKey {
     }
 
     fn score_of(self, record: &Record) -> (u64, u64) {
-        self.score(
-            &record.size,
-            [record.analyzer.as_ref(), record.writer.as_ref()],
-        )
+        self.score(&record.size, [record.analyzer.as_ref(), record.writer.as_ref()])
     }
 
     pub(super) fn keep_first(self, records: &mut Vec<Record>, count: usize) {
         fn name(record: &Record) -> [&str; 4] {
-            [
-                &record.class,
-                &record.method,
-                &record.descriptor,
-                &record.origin,
-            ]
+            [&record.class, &record.method, &record.descriptor, &record.origin]
         }
         let rank = |record: &Record| Reverse(self.score_of(record));
         records.sort_unstable_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| name(a).cmp(&name(b))));

@@ -72,36 +72,23 @@ impl Record {
             writer: method.writer.as_ref().ok().copied(),
             analyzer_refusal: method.analyzer.as_ref().err().map(ToString::to_string),
             writer_refusal: method.writer.as_ref().err().map(ToString::to_string),
-            limits: method
-                .limits
-                .as_deref()
-                .map(|limits| Box::new(limits.into())),
+            limits: method.limits.as_deref().map(|limits| Box::new(limits.into())),
         }
     }
 
     /// False when a budget ended a replay, so that the counts are lower bounds.
     pub fn is_exact(&self) -> bool {
-        self.analyzer
-            .iter()
-            .chain(&self.writer)
-            .all(|counts| counts.exact)
+        self.analyzer.iter().chain(&self.writer).all(|counts| counts.exact)
     }
 
     /// One of the counts, summed over both engines.
     pub fn total(&self, count: impl Fn(&Counts) -> u64) -> u64 {
-        self.analyzer
-            .iter()
-            .chain(&self.writer)
-            .map(count)
-            .fold(0, u64::saturating_add)
+        self.analyzer.iter().chain(&self.writer).map(count).fold(0, u64::saturating_add)
     }
 
     /// How many times more merges ASM does than it would in reverse postorder.
     pub fn waste(&self) -> f64 {
-        waste(
-            self.total(|it| it.merges),
-            self.total(|it| it.ordered_merges),
-        )
+        waste(self.total(|it| it.merges), self.total(|it| it.ordered_merges))
     }
 }
 

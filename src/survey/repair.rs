@@ -62,8 +62,7 @@ impl Repairs {
 
     /// Keeps the `top` costliest, and any further ones that are flagged.
     fn trim(&mut self, top: usize) {
-        self.listed
-            .sort_by_key(|repair| Reverse(repair.before.cost));
+        self.listed.sort_by_key(|repair| Reverse(repair.before.cost));
         let mut rank = 0;
         self.listed.retain(|repair| {
             rank += 1;
@@ -81,10 +80,7 @@ impl Survey {
         destination: &Destination,
         observer: &mut dyn Observer,
     ) -> Repairs {
-        let options = FixOptions {
-            replay: self.options,
-            min_cost,
-        };
+        let options = FixOptions { replay: self.options, min_cost };
         let work = |fixer: &mut Fixer, origin: &Origin, bytes: &[u8]| {
             let class = Class::parse(bytes)?;
             let name = class.name();

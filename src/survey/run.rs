@@ -32,10 +32,7 @@ pub struct Surveyed<'a> {
 impl Surveyed<'_> {
     /// A record for each method in the report.
     pub fn records(&self) -> impl Iterator<Item = Record> {
-        self.report
-            .methods
-            .iter()
-            .map(Record::maker(self.origin, &self.report))
+        self.report.methods.iter().map(Record::maker(self.origin, &self.report))
     }
 }
 
@@ -56,25 +53,15 @@ impl Survey {
             let result = self.replay(replayer, &class).map(|report| {
                 (
                     Summary::of(&report),
-                    work(Surveyed {
-                        origin,
-                        bytes,
-                        class: &class,
-                        report,
-                        replayer,
-                    }),
+                    work(Surveyed { origin, bytes, class: &class, report, replayer }),
                 )
             });
             Ok((remarks, result))
         };
         let (mut summary, mut filtered_out) = (Summary::default(), false);
         let init = || Replayer::new(self.options);
-        let unreadable = input::scan(
-            &self.inputs,
-            observer,
-            init,
-            analyze,
-            |(remarks, result), log| {
+        let unreadable =
+            input::scan(&self.inputs, observer, init, analyze, |(remarks, result), log| {
                 remarks.into_iter().for_each(|remark| log.report(remark));
                 let Some((totals, result)) = result else {
                     filtered_out = true;
@@ -82,19 +69,12 @@ impl Survey {
                 };
                 summary.add(&totals);
                 sink(result)
-            },
-        )?;
+            })?;
         if filtered_out && summary.methods == 0 {
             let remark = Cause::Remark("no method is left to analyze".into());
-            observer.problem(
-                Level::Warning,
-                &Problem::new("--include and --exclude", remark),
-            );
+            observer.problem(Level::Warning, &Problem::new("--include and --exclude", remark));
         }
-        Ok(Summary {
-            unreadable,
-            ..summary
-        })
+        Ok(Summary { unreadable, ..summary })
     }
 
     /// `None` if a filter leaves nothing of the class.

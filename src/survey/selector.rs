@@ -35,26 +35,17 @@ impl From<String> for Selector {
         let (name, parameters) = text.split_at(text.find('(').unwrap_or(text.len()));
         let name = name.trim().replace("::", ".").replace(['/', '#'], ".");
         let parameters = (!parameters.is_empty()).then(|| parameters.replace(' ', ""));
-        Self {
-            name,
-            parameters,
-            text,
-        }
+        Self { name, parameters, text }
     }
 }
 
 impl Selector {
     fn fit(&self, class: &str, method: &str, descriptor: &str) -> Option<Fit> {
         let class = class.replace('/', ".");
-        let plain = |name: &str| {
-            name.replace("$.", ".")
-                .trim_end_matches('$')
-                .replace('$', ".")
-        };
+        let plain = |name: &str| name.replace("$.", ".").trim_end_matches('$').replace('$', ".");
         let (full, wanted) = (format!("{class}.{method}"), plain(&self.name));
         let ends_with = |name: &str, end: &str| {
-            name.strip_suffix(end)
-                .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+            name.strip_suffix(end).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
         };
         let names_method = |full: &str, wanted: &str| {
             ends_with(full, wanted) && wanted.len() >= plain(method).len()
@@ -101,10 +92,7 @@ impl Selected {
     /// Calls `work` on the method.
     pub fn with_method<T>(&self, work: impl FnOnce(Method<'_>) -> T) -> Option<T> {
         let class = Class::parse(&self.bytes).ok()?;
-        class
-            .methods()
-            .find(|method| self.record.is_of(method))
-            .map(work)
+        class.methods().find(|method| self.record.is_of(method)).map(work)
     }
 
     /// Replays the method again, with a budget that the rest of its class has not touched.
@@ -144,13 +132,10 @@ impl fmt::Display for NoSelection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Nothing(None) => f.write_str("no method with code was found"),
-            Self::Nothing(Some(selector)) => write!(
-                f,
-                "no method matches `{selector}`; `jvmframes analyze` lists the methods"
-            ),
-            Self::Ambiguous {
-                selector, count, ..
-            } => {
+            Self::Nothing(Some(selector)) => {
+                write!(f, "no method matches `{selector}`; `jvmframes analyze` lists the methods")
+            }
+            Self::Ambiguous { selector, count, .. } => {
                 write!(
                     f,
                     "`{selector}` matches {count} methods; give a fuller name or a narrower path"
@@ -178,8 +163,7 @@ impl Matches {
         }
         self.count += later.count;
         self.candidates.append(&mut later.candidates);
-        self.candidates
-            .sort_by_key(|record| std::cmp::Reverse(record.cost));
+        self.candidates.sort_by_key(|record| std::cmp::Reverse(record.cost));
         self.candidates.truncate(CANDIDATES_SHOWN);
         if later.costliest.record.cost > self.costliest.record.cost {
             self.costliest = later.costliest;
@@ -192,20 +176,12 @@ impl Matches {
             Some(selector) => selector.fit(&class.report.name, &method.name, &method.descriptor),
             None => Some(Fit::Class),
         };
-        let mut fitting: Vec<_> = class
-            .report
-            .methods
-            .iter()
-            .filter_map(|method| Some((fit(method)?, method)))
-            .collect();
+        let mut fitting: Vec<_> =
+            class.report.methods.iter().filter_map(|method| Some((fit(method)?, method))).collect();
         fitting.sort_by_key(|&(fit, method)| std::cmp::Reverse((fit, method.cost())));
         let fit = fitting.first()?.0;
         fitting.retain(|&(other, _)| other == fit);
-        let shown = fitting.iter().take(if selector.is_some() {
-            CANDIDATES_SHOWN
-        } else {
-            1
-        });
+        let shown = fitting.iter().take(if selector.is_some() { CANDIDATES_SHOWN } else { 1 });
         let candidates: Vec<_> = shown
             .map(|&(_, method)| method)
             .map(Record::maker(class.origin, &class.report))
@@ -244,26 +220,16 @@ impl Survey {
             },
         );
         let selector = selector.map(|selector| selector.text.clone());
-        let Matches {
-            fit,
-            count,
-            candidates,
-            mut costliest,
-        } = best.ok_or_else(|| NoSelection::Nothing(selector.clone()))?;
-        let flagged = candidates
-            .iter()
-            .filter(|record| record.cost >= MethodReport::WARNING_COST)
-            .count();
+        let Matches { fit, count, candidates, mut costliest } =
+            best.ok_or_else(|| NoSelection::Nothing(selector.clone()))?;
+        let flagged =
+            candidates.iter().filter(|record| record.cost >= MethodReport::WARNING_COST).count();
         if count == 1 || flagged == 1 || matches!(fit, Fit::Class | Fit::ClassIgnoringCase) {
             if !costliest.record.is_exact() {
                 costliest.measure_alone(self.options);
             }
             return Ok(costliest);
         }
-        Err(NoSelection::Ambiguous {
-            selector: selector.unwrap_or_default(),
-            candidates,
-            count,
-        })
+        Err(NoSelection::Ambiguous { selector: selector.unwrap_or_default(), candidates, count })
     }
 }

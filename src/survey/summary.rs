@@ -32,17 +32,11 @@ impl Summary {
         let methods = &class.methods;
         let count =
             |test: fn(&MethodReport) -> bool| methods.iter().filter(|it| test(it)).count() as u64;
-        let nanos: u128 = methods
-            .iter()
-            .map(|method| method.estimated_time().as_nanos())
-            .sum();
+        let nanos: u128 = methods.iter().map(|method| method.estimated_time().as_nanos()).sum();
         Self {
             classes: 1,
             methods: methods.len() as u64,
-            cost: methods
-                .iter()
-                .map(MethodReport::cost)
-                .fold(0, u64::saturating_add),
+            cost: methods.iter().map(MethodReport::cost).fold(0, u64::saturating_add),
             estimated_micros: ((nanos + 500) / 1000) as u64,
             flagged: count(|method| method.cost() >= MethodReport::WARNING_COST),
             exploding: count(|method| method.cost() >= MethodReport::ERROR_COST),

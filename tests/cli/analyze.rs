@@ -25,55 +25,26 @@ fn the_table_tells_the_two_routers_apart() {
     let lines: Vec<_> = run.stdout.lines().collect();
     assert_eq!(
         words(lines[0]),
-        [
-            "STATUS", "COST", "TIME", "MERGES", "BOUND", "WASTE", "BYTES", "LOCALS", "METHOD"
-        ]
+        ["STATUS", "COST", "TIME", "MERGES", "BOUND", "WASTE", "BYTES", "LOCALS", "METHOD"]
     );
     for (row, status, folder) in [(1, "explodes", EXPLODING), (3, "healthy", HEALTHY)] {
         assert!(lines[row].starts_with(status), "{}", run.stdout);
-        assert!(
-            lines[row].ends_with("  demo.Router$.route(Object)"),
-            "{}",
-            run.stdout
-        );
-        assert!(
-            lines[row + 1].trim().starts_with("demo/Router.scala:"),
-            "{}",
-            run.stdout
-        );
-        assert!(
-            lines[row + 1].ends_with(&format!(" in {folder}")),
-            "{}",
-            run.stdout
-        );
+        assert!(lines[row].ends_with("  demo.Router$.route(Object)"), "{}", run.stdout);
+        assert!(lines[row + 1].trim().starts_with("demo/Router.scala:"), "{}", run.stdout);
+        assert!(lines[row + 1].ends_with(&format!(" in {folder}")), "{}", run.stdout);
     }
     assert_eq!(lines.last(), Some(&"1 method explodes."));
-    assert!(
-        jvmframes(&["analyze", HEALTHY])
-            .clean()
-            .stdout
-            .ends_with("\nNothing explodes.\n")
-    );
+    assert!(jvmframes(&["analyze", HEALTHY]).clean().stdout.ends_with("\nNothing explodes.\n"));
 }
 
 #[test]
 fn the_table_fits_100_columns_and_shows_any_name_as_text() {
     let (sandbox, long) = (Sandbox::new(), "long".repeat(40));
-    let odd = ClassFile::new(format!("{long}/{long}"))
-        .pick(&long)
-        .pick("\x1b[2J\n\u{202e}");
+    let odd = ClassFile::new(format!("{long}/{long}")).pick(&long).pick("\x1b[2J\n\u{202e}");
     sandbox.write(format!("{long}/A.class"), odd.source(&long).bytes());
     let run = sandbox.run(&["analyze", "."]).clean();
-    assert!(
-        run.stdout.lines().all(|line| line.len() <= 100),
-        "{}",
-        run.stdout
-    );
-    assert!(
-        run.stdout.contains(r"\u{1b}[2J\u{a}\u{202e}"),
-        "{}",
-        run.stdout
-    );
+    assert!(run.stdout.lines().all(|line| line.len() <= 100), "{}", run.stdout);
+    assert!(run.stdout.contains(r"\u{1b}[2J\u{a}\u{202e}"), "{}", run.stdout);
     for format in ["table", "json", "jsonl", "csv"] {
         let run = sandbox.run(&["analyze", "--format", format, "."]).clean();
         assert!(!run.stdout.contains(['\x1b', '\u{202e}']), "{}", run.stdout);
@@ -84,40 +55,26 @@ fn the_table_fits_100_columns_and_shows_any_name_as_text() {
 fn colour_comes_only_when_asked_for_off_a_terminal() {
     assert!(!jvmframes(&["analyze", HEALTHY]).stdout.contains('\x1b'));
     assert!(
-        jvmframes(&["analyze", "--color", "always", HEALTHY])
-            .stdout
-            .contains("\x1b[32mhealthy")
+        jvmframes(&["analyze", "--color", "always", HEALTHY]).stdout.contains("\x1b[32mhealthy")
     );
 }
 
 #[test]
 fn json_lines_have_the_counts_of_real_asm() {
-    let run = jvmframes(&[
-        "analyze", "--all", "--format", "jsonl", "--asm", "9.5", EXPLODING,
-    ])
-    .clean();
+    let run =
+        jvmframes(&["analyze", "--all", "--format", "jsonl", "--asm", "9.5", EXPLODING]).clean();
     let counts = include_str!("../../classfiles/counts/asm-9.5.tsv");
-    let expected: Vec<_> = counts
-        .lines()
-        .filter_map(|line| line.strip_prefix("router-2.12.9\t"))
-        .collect();
+    let expected: Vec<_> =
+        counts.lines().filter_map(|line| line.strip_prefix("router-2.12.9\t")).collect();
     let mut found = Vec::new();
     for record in run.json_lines() {
         let fields = "class method descriptor size/nodes size/max_locals analyzer/merges analyzer/slots writer/merges";
-        let cell = |field| {
-            record
-                .pointer(&format!("/{field}"))
-                .unwrap()
-                .to_string()
-                .replace('"', "")
-        };
+        let cell =
+            |field| record.pointer(&format!("/{field}")).unwrap().to_string().replace('"', "");
         found.push(fields.split(' ').map(cell).collect::<Vec<_>>().join("\t"));
         let slots = |engine: &str| record[engine]["slots"].as_u64().unwrap();
         assert_eq!(record["cost"], slots("analyzer") + slots("writer"));
-        assert_eq!(
-            record["origin"],
-            "classfiles/router-2.12.9/demo/Router$.class"
-        );
+        assert_eq!(record["origin"], "classfiles/router-2.12.9/demo/Router$.class");
         assert_eq!(record["source"], "demo/Router.scala");
     }
     assert_eq!(found, expected);
@@ -134,36 +91,18 @@ fn a_json_document_says_what_it_holds_and_reads_back() {
         json!([json["format_version"], json["asm"], json["complete"]]),
         json!([1, "9.4", true])
     );
-    assert_eq!(
-        json["summary"]["methods"],
-        json["methods"].as_array().unwrap().len()
-    );
-    assert_eq!(
-        serde_json::to_value(Document::parse(&all.stdout).unwrap()).unwrap(),
-        json
-    );
-    assert!(matches!(
-        Document::parse(r#"{"format_version": 2}"#),
-        Err(DocumentError::Version(2))
-    ));
+    assert_eq!(json["summary"]["methods"], json["methods"].as_array().unwrap().len());
+    assert_eq!(serde_json::to_value(Document::parse(&all.stdout).unwrap()).unwrap(), json);
+    assert!(matches!(Document::parse(r#"{"format_version": 2}"#), Err(DocumentError::Version(2))));
     assert!(matches!(
         Document::parse(r#"{"format_version": 1}"#),
         Err(DocumentError::Malformed(_))
     ));
 
     let top = document(&["--asm", "9.4"]).json();
-    assert_eq!(
-        (&top["complete"], &top["summary"]),
-        (&json!(false), &json["summary"])
-    );
-    assert_eq!(
-        top["selection"],
-        json!({"sort": "cost", "top": 20, "include": [], "exclude": []})
-    );
-    assert_eq!(
-        document(&["--all", "--exclude", "Wild*"]).json()["complete"],
-        false
-    );
+    assert_eq!((&top["complete"], &top["summary"]), (&json!(false), &json["summary"]));
+    assert_eq!(top["selection"], json!({"sort": "cost", "top": 20, "include": [], "exclude": []}));
+    assert_eq!(document(&["--all", "--exclude", "Wild*"]).json()["complete"], false);
 }
 
 #[test]
@@ -175,15 +114,8 @@ fn the_top_is_the_start_of_the_whole_order() {
     };
     for key in ["cost", "merges", "waste", "bytes", "locals", "name"] {
         let list = |args: &[&str]| {
-            let common = [
-                "analyze",
-                "--format",
-                "jsonl",
-                "--sort",
-                key,
-                GENERATED,
-                "classfiles/modern",
-            ];
+            let common =
+                ["analyze", "--format", "jsonl", "--sort", key, GENERATED, "classfiles/modern"];
             jvmframes(&[&common, args].concat()).clean().json_lines()
         };
         let all = list(&["--all"]);
@@ -198,10 +130,7 @@ fn the_top_is_the_start_of_the_whole_order() {
                 ),
                 "bytes" => (-number(record, "/size/bytes"), None),
                 "locals" => (-number(record, "/size/max_locals"), None),
-                _ => (
-                    0.0,
-                    Some((record["class"].as_str(), record["method"].as_str()))
-                ),
+                _ => (0.0, Some((record["class"].as_str(), record["method"].as_str()))),
             }),
             "{key}"
         );
@@ -211,24 +140,13 @@ fn the_top_is_the_start_of_the_whole_order() {
 #[test]
 fn globs_choose_classes_and_methods() {
     let sandbox = Sandbox::new();
-    sandbox.write(
-        "1.class",
-        ClassFile::new("a/b/One$").pick("x").pick("y").bytes(),
-    );
+    sandbox.write("1.class", ClassFile::new("a/b/One$").pick("x").pick("y").bytes());
     sandbox.write("2.class", ClassFile::new("a/Two").pick("z").bytes());
-    let methods = |args: &[&str]| {
-        sandbox
-            .list(&[&["."], args].concat())
-            .clean()
-            .field("method")
-            .concat()
-    };
+    let methods =
+        |args: &[&str]| sandbox.list(&[&["."], args].concat()).clean().field("method").concat();
     assert_eq!(methods(&["--include", "a.*"]), "xyz");
     assert_eq!(methods(&["--include", "a/b/**"]), "xy");
-    assert_eq!(
-        methods(&["--include", "a.b.One$.y", "--include", "*.Two"]),
-        "yz"
-    );
+    assert_eq!(methods(&["--include", "a.b.One$.y", "--include", "*.Two"]), "yz");
     assert_eq!(methods(&["--include", "a.*", "--exclude", "*.{x,z}"]), "y");
     sandbox
         .list(&[".", "--include", "Two"])
@@ -238,29 +156,16 @@ fn globs_choose_classes_and_methods() {
 
 #[test]
 fn a_spent_budget_marks_lower_bounds() {
-    let args = [
-        "analyze",
-        "--top",
-        "1",
-        "--method-work",
-        "200000",
-        EXPLODING,
-    ];
+    let args = ["analyze", "--top", "1", "--method-work", "200000", EXPLODING];
     let table = jvmframes(&args).clean().stdout;
-    assert!(
-        words(table.lines().nth(1).unwrap())[1].starts_with('>'),
-        "{table}"
-    );
+    assert!(words(table.lines().nth(1).unwrap())[1].starts_with('>'), "{table}");
     assert!(
         table.contains("1 method ran out of budget") && !table.contains("Nothing explodes."),
         "{table}"
     );
     let json = jvmframes(&[&args[..], &["--format", "json"]].concat()).json();
     assert_eq!(
-        json!([
-            json["summary"]["inexact"],
-            json["methods"][0]["analyzer"]["exact"]
-        ]),
+        json!([json["summary"]["inexact"], json["methods"][0]["analyzer"]["exact"]]),
         json!([1, false])
     );
 }
@@ -274,33 +179,14 @@ fn a_refused_method_has_a_reason_and_hides_no_other() {
         .method("old", &subroutine, &[])
         .pick("pick");
     let sandbox = Sandbox::new();
-    let records = sandbox
-        .write("A.class", mixed.bytes())
-        .list(&["."])
-        .clean()
-        .json_lines();
-    let is_null: Vec<_> = records
-        .iter()
-        .map(|it| [it["analyzer"].is_null(), it["writer"].is_null()])
-        .collect();
+    let records = sandbox.write("A.class", mixed.bytes()).list(&["."]).clean().json_lines();
+    let is_null: Vec<_> =
+        records.iter().map(|it| [it["analyzer"].is_null(), it["writer"].is_null()]).collect();
     assert_eq!(is_null, [[true, true], [false, true], [false, false]]);
-    assert!(
-        records[0]["analyzer_refusal"]
-            .as_str()
-            .unwrap()
-            .starts_with("invalid code: ")
-    );
-    assert!(
-        records[1]["writer_refusal"]
-            .as_str()
-            .unwrap()
-            .starts_with("jsr/ret")
-    );
+    assert!(records[0]["analyzer_refusal"].as_str().unwrap().starts_with("invalid code: "));
+    assert!(records[1]["writer_refusal"].as_str().unwrap().starts_with("jsr/ret"));
     let table = sandbox.run(&["analyze", "."]).clean().stdout;
-    assert!(
-        table.contains("\ninvalid ") && table.contains("ASM refuses 2 methods"),
-        "{table}"
-    );
+    assert!(table.contains("\ninvalid ") && table.contains("ASM refuses 2 methods"), "{table}");
 }
 
 #[test]
@@ -308,15 +194,9 @@ fn csv_has_the_json_fields_and_no_formula() {
     let sandbox = Sandbox::new();
     sandbox.write("A.class", ClassFile::new("A").pick("=1,\"2\"").bytes());
     let record = sandbox.list(&["."]).json();
-    let text = sandbox
-        .run(&["analyze", "--format", "csv", "."])
-        .clean()
-        .stdout;
+    let text = sandbox.run(&["analyze", "--format", "csv", "."]).clean().stdout;
     let rows: Vec<std::collections::HashMap<String, String>> =
-        csv::Reader::from_reader(text.as_bytes())
-            .deserialize()
-            .map(Result::unwrap)
-            .collect();
+        csv::Reader::from_reader(text.as_bytes()).deserialize().map(Result::unwrap).collect();
     assert_eq!((rows.len(), rows[0].len()), (1, 30));
     for (column, cell) in &rows[0] {
         let value = match column.split_once('_') {
@@ -335,30 +215,16 @@ fn csv_has_the_json_fields_and_no_formula() {
 #[test]
 fn a_closed_pipe_ends_every_format_quietly() {
     let entry = Entry::deflated("", &class("A"));
-    let entries: Vec<_> = (0..5000)
-        .map(|index| entry.named(format!("{index}.class")))
-        .collect();
+    let entries: Vec<_> = (0..5000).map(|index| entry.named(format!("{index}.class"))).collect();
     let sandbox = Sandbox::new();
     sandbox.write("a.jar", Zip::default().bytes(&entries));
     for format in ["table", "json", "jsonl", "csv"] {
         let mut command = Command::new(BINARY);
-        command
-            .args(["analyze", "--all", "--format", format])
-            .arg(sandbox.path("a.jar"));
-        let mut child = command
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
-        BufReader::new(child.stdout.take().unwrap())
-            .read_line(&mut String::new())
-            .unwrap();
+        command.args(["analyze", "--all", "--format", format]).arg(sandbox.path("a.jar"));
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
         let output = child.wait_with_output().unwrap();
-        assert_eq!(
-            (output.status.code(), output.stderr),
-            (Some(0), vec![]),
-            "{format}"
-        );
+        assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]), "{format}");
     }
 }
 
@@ -367,21 +233,12 @@ fn wrong_usage_exits_with_2_and_names_the_fault() {
     for (args, fault) in [
         (&["analyze"][..], "<PATH>"),
         (&["analyze", ".", "--asm", "6.0"], "not a release of ASM"),
-        (
-            &["analyze", ".", "--all", "--top", "3"],
-            "cannot be used with",
-        ),
-        (
-            &["analyze", ".", "--include", "[a"],
-            "unclosed character class",
-        ),
+        (&["analyze", ".", "--all", "--top", "3"], "cannot be used with"),
+        (&["analyze", ".", "--include", "[a"], "unclosed character class"),
         (&["analyze", ".", "--jobs", "0"], "--jobs"),
     ] {
         let run = jvmframes(args).exits(2);
-        assert!(
-            run.stdout.is_empty() && run.stderr.contains(fault),
-            "{run:?}"
-        );
+        assert!(run.stdout.is_empty() && run.stderr.contains(fault), "{run:?}");
     }
 }
 
@@ -389,10 +246,7 @@ fn wrong_usage_exits_with_2_and_names_the_fault() {
 fn completions_know_the_flags() {
     for shell in ["bash", "zsh", "fish", "powershell"] {
         assert!(
-            jvmframes(&["completions", shell])
-                .clean()
-                .stdout
-                .contains("skip-unreadable"),
+            jvmframes(&["completions", shell]).clean().stdout.contains("skip-unreadable"),
             "{shell}"
         );
     }

@@ -21,20 +21,12 @@ fn text(sandbox: &Sandbox) -> String {
 /// A project whose class `A` has these methods, all in the baseline.
 fn accepted(methods: &[(&str, usize)]) -> Sandbox {
     let sandbox = Sandbox::with_low_limits();
-    update(
-        sandbox.write("out/A.class", branchy("A", methods)),
-        &["out"],
-    )
-    .clean()
-    .finds(&[]);
+    update(sandbox.write("out/A.class", branchy("A", methods)), &["out"]).clean().finds(&[]);
     sandbox
 }
 
 fn after_edit(sandbox: &Sandbox, methods: &[(&str, usize)]) -> Run {
-    check(
-        sandbox.write("out/A.class", branchy_from("A", "A.java", 99, methods)),
-        &["out"],
-    )
+    check(sandbox.write("out/A.class", branchy_from("A", "A.java", 99, methods)), &["out"])
 }
 
 #[test]
@@ -46,13 +38,9 @@ fn known_findings_pass_until_they_get_worse() {
             .finds(&[])
             .shows("; 1 known finding in the baseline.");
     }
-    after_edit(&sandbox, &[("m", 203)])
-        .exits(1)
-        .shows("(worse than the baseline: ");
+    after_edit(&sandbox, &[("m", 203)]).exits(1).shows("(worse than the baseline: ");
     check(&sandbox, &["--tolerance", "2", "out"]).clean();
-    after_edit(&sandbox, &[("m", 200), ("n", 200)])
-        .exits(1)
-        .finds(&["error[merge-cost] A.n"]);
+    after_edit(&sandbox, &[("m", 200), ("n", 200)]).exits(1).finds(&["error[merge-cost] A.n"]);
 }
 
 #[test]
@@ -65,38 +53,17 @@ fn the_tolerance_does_not_carry_a_warning_into_an_error() {
 #[test]
 fn renumbered_lambdas_and_classes_stay_known() {
     let sandbox = accepted(&[("lambda$run$0", 200), ("lambda$run$1", 300)]);
-    after_edit(
-        &sandbox,
-        &[
-            ("lambda$run$0", 2),
-            ("lambda$run$1", 200),
-            ("lambda$run$2", 300),
-        ],
-    )
-    .clean()
-    .finds(&[]);
-    after_edit(
-        &sandbox,
-        &[
-            ("lambda$run$0", 250),
-            ("lambda$run$1", 200),
-            ("lambda$run$2", 300),
-        ],
-    )
-    .exits(1)
-    .finds(&["error[merge-cost] A.lambda$run$0"]);
+    after_edit(&sandbox, &[("lambda$run$0", 2), ("lambda$run$1", 200), ("lambda$run$2", 300)])
+        .clean()
+        .finds(&[]);
+    after_edit(&sandbox, &[("lambda$run$0", 250), ("lambda$run$1", 200), ("lambda$run$2", 300)])
+        .exits(1)
+        .finds(&["error[merge-cost] A.lambda$run$0"]);
 
-    update(
-        sandbox.write("B.class", branchy("B$$anon$1", &[("m", 200)])),
-        &["B.class"],
-    )
-    .clean();
-    check(
-        sandbox.write("B.class", branchy("B$$anon$12", &[("m", 200)])),
-        &["B.class"],
-    )
-    .clean()
-    .finds(&[]);
+    update(sandbox.write("B.class", branchy("B$$anon$1", &[("m", 200)])), &["B.class"]).clean();
+    check(sandbox.write("B.class", branchy("B$$anon$12", &[("m", 200)])), &["B.class"])
+        .clean()
+        .finds(&[]);
 }
 
 #[test]
@@ -104,22 +71,13 @@ fn an_entry_follows_its_class_into_a_jar_but_covers_no_other_copy() {
     let (costly, fine) = (branchy("A", &[("m", 200)]), branchy("A", &[("m", 2)]));
     let sandbox = accepted(&[("m", 200)]);
     let pack = |class: &[u8]| jar(&[("A.class", class)]);
-    sandbox
-        .write("a-1.0.jar", pack(&costly))
-        .write("b.jar", pack(&fine));
+    sandbox.write("a-1.0.jar", pack(&costly)).write("b.jar", pack(&fine));
     check(&sandbox, &["a-1.0.jar"]).clean().finds(&[]);
 
     update(&sandbox, &["a-1.0.jar", "b.jar"]).clean();
+    check(sandbox.write("a-1.1.jar", pack(&costly)), &["b.jar", "a-1.1.jar"]).clean().finds(&[]);
     check(
-        sandbox.write("a-1.1.jar", pack(&costly)),
-        &["b.jar", "a-1.1.jar"],
-    )
-    .clean()
-    .finds(&[]);
-    check(
-        sandbox
-            .write("a-1.1.jar", pack(&fine))
-            .write("b.jar", pack(&costly)),
+        sandbox.write("a-1.1.jar", pack(&fine)).write("b.jar", pack(&costly)),
         &["b.jar", "a-1.1.jar"],
     )
     .exits(1)
@@ -143,13 +101,8 @@ fn stale_entries_are_mentioned_and_an_update_removes_them() {
     assert_eq!(json["stale"][0]["method"], "fixed");
     assert_eq!(json["findings"][0]["baseline"], "known");
     check(&sandbox, &["--format", "github", "out"]).shows("::notice file=known/baseline.json,");
-    check(&sandbox, &["--format", "sarif", "out"])
-        .shows("A.fixed(int)")
-        .shows("\"results\": []");
-    update(&sandbox, &["out"])
-        .clean()
-        .finds(&[])
-        .shows("1 stale entry removed");
+    check(&sandbox, &["--format", "sarif", "out"]).shows("A.fixed(int)").shows("\"results\": []");
+    update(&sandbox, &["out"]).clean().finds(&[]).shows("1 stale entry removed");
     assert!(text(&sandbox).contains("kept") && !text(&sandbox).contains("fixed"));
 }
 
@@ -185,13 +138,10 @@ fn an_update_drops_no_entry_that_it_did_not_look_for() {
     update(&sandbox, &["--exclude", "A.m", "out"]).clean();
     update(&sandbox, &["--rule", "merge-cost=off", "out"]).clean();
     update(&sandbox, &["typo"]).exits(2);
-    sandbox
-        .write("out/A.class", "")
-        .write("out/B.class", branchy("B", &[("m", 2)]));
+    sandbox.write("out/A.class", "").write("out/B.class", branchy("B", &[("m", 2)]));
     let run = update(&sandbox, &["out"]).exits(2);
     assert!(
-        run.stderr
-            .contains("baseline.json: not written: some input could not be read"),
+        run.stderr.contains("baseline.json: not written: some input could not be read"),
         "{}",
         run.stderr
     );
@@ -206,19 +156,11 @@ fn a_file_that_is_no_baseline_is_named_and_left_alone() {
     check(&sandbox, &["A.class"]).exits(2).says(
         "error: known/baseline.json: there is no baseline yet; make one with --update-baseline",
     );
-    sandbox
-        .run(&["check", "--update-baseline", "A.class"])
-        .exits(2);
+    sandbox.run(&["check", "--update-baseline", "A.class"]).exits(2);
     for (content, message) in [
-        (
-            "{\"format_version\": 2}",
-            "the baseline has format version 2",
-        ),
+        ("{\"format_version\": 2}", "the baseline has format version 2"),
         ("{\n<<<<<<< HEAD\n", "the baseline has a merge conflict"),
-        (
-            "{\"format_version\": 1, \"asm\": \"9.4\", \"methods\": []}",
-            "not a baseline",
-        ),
+        ("{\"format_version\": 1, \"asm\": \"9.4\", \"methods\": []}", "not a baseline"),
         ("name := \"app\"", "not a baseline"),
     ] {
         let run = update(sandbox.write(FILE, content), &["A.class"]).exits(2);
@@ -244,13 +186,8 @@ fn a_known_method_that_is_out_of_budget_is_still_mentioned() {
     let sandbox = Sandbox::new();
     sandbox.write("A.class", branchy("A", &[("m", 200)]));
     update(&sandbox, &["--method-work=1", "A.class"]).clean();
-    check(&sandbox, &["--method-work=1", "A.class"])
-        .clean()
-        .shows("1 method ran out of budget");
-    check(
-        sandbox.write("A.class", branchy("A", &[("m", 220)])),
-        &["--method-work=1", "A.class"],
-    )
-    .exits(1)
-    .finds(&["error[out-of-budget] A.m"]);
+    check(&sandbox, &["--method-work=1", "A.class"]).clean().shows("1 method ran out of budget");
+    check(sandbox.write("A.class", branchy("A", &[("m", 220)])), &["--method-work=1", "A.class"])
+        .exits(1)
+        .finds(&["error[out-of-budget] A.m"]);
 }

@@ -18,9 +18,7 @@ fn the_exploding_fixtures_fail_and_the_healthy_router_passes() {
         "note[jit-size] demo.Router$.route",
         "note[optimizer-guard] demo.Router$.route",
     ];
-    jvmframes(&["check", "classfiles/router-2.12.8"])
-        .clean()
-        .finds(&others);
+    jvmframes(&["check", "classfiles/router-2.12.8"]).clean().finds(&others);
     jvmframes(&["check", "classfiles/router-2.12.9"])
         .exits(1)
         .finds(&[&["error[merge-cost] demo.Router$.route"], &others[..]].concat())
@@ -34,9 +32,7 @@ fn the_exploding_fixtures_fail_and_the_healthy_router_passes() {
             .exits(1)
             .shows(&format!("demo/{shape}.java:5: error[merge-cost]"));
     }
-    jvmframes(&["check", "classfiles/modern"])
-        .clean()
-        .finds(&[]);
+    jvmframes(&["check", "classfiles/modern"]).clean().finds(&[]);
 }
 
 #[test]
@@ -48,26 +44,16 @@ fn a_cost_is_flagged_from_exactly_its_limit() {
         sandbox.run(&["check", "--limit", &format!("{limit}={value}"), "A.class"])
     };
     check("cost-warning", cost + 1).clean().finds(&[]);
-    check("cost-warning", cost)
-        .clean()
-        .finds(&["warning[merge-cost] A.m"]);
-    check("cost-error", cost)
-        .exits(1)
-        .finds(&["error[merge-cost] A.m"]);
+    check("cost-warning", cost).clean().finds(&["warning[merge-cost] A.m"]);
+    check("cost-error", cost).exits(1).finds(&["error[merge-cost] A.m"]);
 }
 
 #[test]
 fn levels_cap_findings_and_fail_on_decides() {
     let sandbox = Sandbox::with_low_limits();
-    sandbox.write(
-        "A.class",
-        branchy("A", &[("costly", 20), ("exploding", 200), ("fine", 2)]),
-    );
+    sandbox.write("A.class", branchy("A", &[("costly", 20), ("exploding", 200), ("fine", 2)]));
     let check = |flags: &[&str]| sandbox.run(&[&["check", "A.class"], flags].concat());
-    check(&[]).exits(1).finds(&[
-        "error[merge-cost] A.exploding",
-        "warning[merge-cost] A.costly",
-    ]);
+    check(&[]).exits(1).finds(&["error[merge-cost] A.exploding", "warning[merge-cost] A.costly"]);
     check(&["--fail-on", "never"]).clean();
     check(&["--rule", "merge-cost=off"]).clean().finds(&[]);
     check(&["--rule", "merge-cost=note"])
@@ -112,16 +98,11 @@ fn what_cannot_be_measured_never_passes_silently() {
     check(&["--rule", "merge-cost=off"])
         .clean()
         .finds(&["warning[out-of-budget] demo.GuardChain.run"]);
-    check(&["--rule", "out-of-budget=off"])
-        .clean()
-        .shows("; 1 method ran out of budget.");
+    check(&["--rule", "out-of-budget=off"]).clean().shows("; 1 method ran out of budget.");
     check(&["--limit", "cost-warning=0"]).shows("costs ASM at least ");
 
     Sandbox::new()
-        .write(
-            "A.class",
-            ClassFile::new("A").method("m", &[0xAC], &[]).bytes(),
-        )
+        .write("A.class", ClassFile::new("A").method("m", &[0xAC], &[]).bytes())
         .run(&["check", "A.class"])
         .clean()
         .finds(&["warning[invalid-code] A.m"]);
@@ -130,50 +111,36 @@ fn what_cannot_be_measured_never_passes_silently() {
 #[test]
 fn unreadable_input_outranks_findings_and_the_rest_is_reported() {
     let sandbox = Sandbox::with_low_limits();
-    sandbox
-        .write("out/A.class", branchy("A", &[("m", 200)]))
-        .write("out/B.class", "");
+    sandbox.write("out/A.class", branchy("A", &[("m", 200)])).write("out/B.class", "");
     sandbox
         .run(&["check", "out"])
         .exits(2)
         .finds(&["error[merge-cost] A.m"])
         .shows("\nIncomplete: 1 error");
-    sandbox
-        .run(&["check", "--skip-unreadable", "out"])
-        .exits(1)
-        .shows("1 file could not be read");
+    sandbox.run(&["check", "--skip-unreadable", "out"]).exits(1).shows("1 file could not be read");
 }
 
 /// What real ASM did, as the cells of each row for one fixture folder.
 fn real_limits(asm: &str, folder: &str) -> Vec<Vec<String>> {
-    let path = format!(
-        "{}/classfiles/counts/limits-{asm}.tsv",
-        env!("CARGO_MANIFEST_DIR")
-    );
+    let path = format!("{}/classfiles/counts/limits-{asm}.tsv", env!("CARGO_MANIFEST_DIR"));
     let table = std::fs::read_to_string(path).unwrap();
-    let rows = table
-        .lines()
-        .map(|row| row.split('\t').map(String::from).collect::<Vec<_>>());
+    let rows = table.lines().map(|row| row.split('\t').map(String::from).collect::<Vec<_>>());
     rows.filter(|row| row[0] == folder).collect()
 }
 
 #[test]
 fn asm_limits_flags_the_methods_on_which_real_asm_throws() {
-    for (asm, folder) in ["9.11", "9.11.1"]
-        .into_iter()
-        .flat_map(|asm| FIXTURES.map(|folder| (asm, folder)))
+    for (asm, folder) in
+        ["9.11", "9.11.1"].into_iter().flat_map(|asm| FIXTURES.map(|folder| (asm, folder)))
     {
-        let throwing = real_limits(asm, folder)
-            .into_iter()
-            .filter(|row| row[6] == "true" || row[9] == "true");
-        let expected: BTreeSet<String> = throwing
-            .map(|row| format!("{}.{}", row[1].replace('/', "."), row[2]))
-            .collect();
+        let throwing =
+            real_limits(asm, folder).into_iter().filter(|row| row[6] == "true" || row[9] == "true");
+        let expected: BTreeSet<String> =
+            throwing.map(|row| format!("{}.{}", row[1].replace('/', "."), row[2])).collect();
         let findings =
             jvmframes(&["check", "--asm", asm, &format!("classfiles/{folder}")]).findings();
-        let flagged = findings
-            .iter()
-            .filter_map(|finding| finding.strip_prefix("warning[asm-limits] "));
+        let flagged =
+            findings.iter().filter_map(|finding| finding.strip_prefix("warning[asm-limits] "));
         assert_eq!(
             flagged.map(String::from).collect::<BTreeSet<_>>(),
             expected,
@@ -187,12 +154,7 @@ fn asm_limits_flags_the_methods_on_which_real_asm_throws() {
 fn headroom_is_a_note() {
     let rows = real_limits("9.11.1", "kotlin");
     let row = rows.iter().find(|row| row[2] == "run").unwrap();
-    let limits = [
-        (4, 400 << 20),
-        (5, 50_000_000_000),
-        (7, 10 << 20),
-        (8, 100_000_000),
-    ];
+    let limits = [(4, 400 << 20), (5, 50_000_000_000), (7, 10 << 20), (8, 100_000_000)];
     let used = limits
         .map(|(cell, limit)| (row[cell].parse::<u64>().unwrap() * 100).div_ceil(limit))
         .into_iter()
@@ -217,20 +179,11 @@ fn headroom_is_a_note() {
 #[test]
 fn analyze_lists_the_limits_as_real_asm_counts_them() {
     let list = |flags: &[&str]| {
-        jvmframes(
-            &[
-                &["analyze", "--all", "--format", "jsonl", "classfiles/java"],
-                flags,
-            ]
-            .concat(),
-        )
-        .clean()
-        .json_lines()
+        jvmframes(&[&["analyze", "--all", "--format", "jsonl", "classfiles/java"], flags].concat())
+            .clean()
+            .json_lines()
     };
-    let (rows, records) = (
-        real_limits("9.11.1", "java"),
-        list(&["--limits", "--asm", "9.4"]),
-    );
+    let (rows, records) = (real_limits("9.11.1", "java"), list(&["--limits", "--asm", "9.4"]));
     assert_eq!(rows.len(), records.len());
     for row in rows {
         let is_row = |it: &&Value| {
@@ -244,32 +197,18 @@ fn analyze_lists_the_limits_as_real_asm_counts_them() {
         assert_eq!(limits["asm"], "9.11.1");
         assert_eq!(limits["writer"]["max_operations"], 100_000_000);
     }
-    assert!(
-        list(&[])
-            .iter()
-            .all(|record| record.get("limits").is_none())
-    );
+    assert!(list(&[]).iter().all(|record| record.get("limits").is_none()));
     jvmframes(&["analyze", "--limits", "classfiles/java"]).exits(2);
 }
 
 /// A class with these marks, whose method has 5,120 instructions and a frame of `locals` + 2 slots.
 fn marked(source: &str, version: u16, marks: &[&str], locals: u16) -> Vec<u8> {
-    let code = [0x1A, 0x57]
-        .repeat(2559)
-        .into_iter()
-        .chain([0x1A, 0xAC])
-        .collect::<Vec<u8>>();
+    let code = [0x1A, 0x57].repeat(2559).into_iter().chain([0x1A, 0xAC]).collect::<Vec<u8>>();
     let mut class = ClassFile::new("A").method("m", &code, &[]).source(source);
     class.version = (0, version);
-    let mut bytes = marks
-        .iter()
-        .fold(class, |class, mark| class.attribute(mark, &[]))
-        .bytes();
+    let mut bytes = marks.iter().fold(class, |class, mark| class.attribute(mark, &[])).bytes();
     // `max_locals` and the code's length come right before the code.
-    let start = bytes
-        .windows(code.len())
-        .position(|window| window == code)
-        .unwrap();
+    let start = bytes.windows(code.len()).position(|window| window == code).unwrap();
     bytes[start - 6..start - 4].copy_from_slice(&locals.to_be_bytes());
     bytes
 }
@@ -280,38 +219,19 @@ fn each_compiler_has_its_own_guards() {
     let scala_3 = Some("Scala 3's -opt skips inlining");
     for (source, version, marks, locals, expected) in [
         ("A.scala", 61, &scala_2[..], 592, None),
-        (
-            "A.scala",
-            52,
-            &scala_2,
-            593,
-            Some("scalac -opt skips nullness"),
-        ),
+        ("A.scala", 52, &scala_2, 593, Some("scalac -opt skips nullness")),
         // The attributes of Scala 3.9.0, 3.8.4 and 3.7.4.
         ("A.scala", 61, &["Scala", "Scala3InlineInfo"], 2, scala_3),
         ("A.scala", 61, &["Scala", "TASTY"], 2, scala_3),
         ("A.scala", 52, &["Scala", "TASTY"], 10_238, None),
-        (
-            "A.kt",
-            52,
-            &kotlin,
-            10_237,
-            Some("kotlinc skips the removal"),
-        ),
+        ("A.kt", 52, &kotlin, 10_237, Some("kotlinc skips the removal")),
         ("A.kt", 52, &kotlin, 10_238, Some("kotlinc skips all")),
         ("A.kt", 52, &[], 10_238, None),
         ("A.java", 61, &[scala_2[1], kotlin[0]], 10_238, None),
     ] {
         let class = marked(source, version, marks, locals);
-        let run = Sandbox::new()
-            .write("A.class", class)
-            .run(&["check", "A.class"]);
-        assert_eq!(
-            run.stdout.contains("[optimizer-guard]"),
-            expected.is_some(),
-            "{}",
-            run.stdout
-        );
+        let run = Sandbox::new().write("A.class", class).run(&["check", "A.class"]);
+        assert_eq!(run.stdout.contains("[optimizer-guard]"), expected.is_some(), "{}", run.stdout);
         run.shows(expected.unwrap_or("Passed"));
     }
     jvmframes(&["check", "classfiles/kotlin"]).shows("demo/Inlined.kt:11: note[optimizer-guard]");

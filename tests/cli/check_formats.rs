@@ -8,26 +8,13 @@ use crate::support::{Sandbox, jvmframes};
 
 fn place(sandbox: &Sandbox, roots: &[&str]) -> String {
     let flags = roots.iter().flat_map(|root| ["--source-root", root]);
-    let run = sandbox.run(
-        &["check", "A.class"]
-            .into_iter()
-            .chain(flags)
-            .collect::<Vec<_>>(),
-    );
-    run.exits(1)
-        .stdout
-        .split(": error")
-        .next()
-        .unwrap()
-        .replace('\\', "/")
+    let run = sandbox.run(&["check", "A.class"].into_iter().chain(flags).collect::<Vec<_>>());
+    run.exits(1).stdout.split(": error").next().unwrap().replace('\\', "/")
 }
 
 fn with_class_from(source: &str) -> Sandbox {
     let sandbox = Sandbox::with_low_limits();
-    sandbox.write(
-        "A.class",
-        branchy_from("com/app/A", source, 7, &[("m", 200)]),
-    );
+    sandbox.write("A.class", branchy_from("com/app/A", source, 7, &[("m", 200)]));
     sandbox
 }
 
@@ -42,11 +29,7 @@ fn source_roots_give_real_files() {
         assert_eq!(place(&sandbox, roots), "my src/main/com/app/A.scala:7");
     }
     sandbox.write("other/com/app/A.scala", "");
-    assert_eq!(
-        place(&sandbox, &["."]),
-        "com/app/A.scala:7",
-        "two files fit"
-    );
+    assert_eq!(place(&sandbox, &["."]), "com/app/A.scala:7", "two files fit");
     sandbox
         .run(&["check", "--source-root", "missing", "A.class"])
         .says("warning: missing: the source root is not a folder");
@@ -73,14 +56,7 @@ fn a_file_outside_its_packages_folder_is_known_by_its_clauses() {
 fn a_class_cannot_name_a_file_outside_the_roots() {
     let sandbox = with_class_from("../A.java");
     sandbox.write("A.java", "").write("src/B.java", "");
-    let run = sandbox.run(&[
-        "check",
-        "--format",
-        "json",
-        "--source-root",
-        "src",
-        "A.class",
-    ]);
+    let run = sandbox.run(&["check", "--format", "json", "--source-root", "src", "A.class"]);
     assert_eq!(run.json()["findings"][0]["file"], Value::Null);
 }
 
@@ -89,18 +65,11 @@ fn inlined_lines_are_mapped_back_and_line_zero_is_no_line() {
     let map = "SMAP\nA.kt\nKotlin\n*S Kotlin\n*F\n+ 1 A.kt\np/AKt\n+ 2 Util.kt\nq/UtilKt\n*L\n1#1,20:1\n5#2,3:21\n*E\n";
     for (line, expected) in [(22, "q/Util.kt:6"), (9, "p/A.kt:9"), (0, "p/A.kt")] {
         let class = ClassFile::new("p/AKt")
-            .method(
-                "m",
-                &branches(200),
-                &[("LineNumberTable", &line_table(line))],
-            )
+            .method("m", &branches(200), &[("LineNumberTable", &line_table(line))])
             .source("A.kt")
             .attribute("SourceDebugExtension", map.as_bytes());
         assert_eq!(
-            place(
-                Sandbox::with_low_limits().write("A.class", class.bytes()),
-                &[]
-            ),
+            place(Sandbox::with_low_limits().write("A.class", class.bytes()), &[]),
             expected
         );
     }
@@ -109,9 +78,7 @@ fn inlined_lines_are_mapped_back_and_line_zero_is_no_line() {
 #[test]
 fn json_has_the_promised_fields() {
     let sandbox = Sandbox::new();
-    sandbox
-        .write("out/p/A.class", branchy("p/A", &[("m", 20)]))
-        .write("src/p/A.java", "");
+    sandbox.write("out/p/A.class", branchy("p/A", &[("m", 20)])).write("src/p/A.java", "");
     let run = sandbox.run(&[
         "check",
         "--format=json",
@@ -146,14 +113,7 @@ fn sarif_points_at_files_in_the_repository() {
     sandbox.write("my src/com/app/Aé.scala", "");
     let root = sandbox.path("my src").canonicalize().unwrap();
     let log = sandbox
-        .run(&[
-            "check",
-            "--format",
-            "sarif",
-            "--source-root",
-            root.to_str().unwrap(),
-            "A.class",
-        ])
+        .run(&["check", "--format", "sarif", "--source-root", root.to_str().unwrap(), "A.class"])
         .exits(1)
         .json();
     let run = &log["runs"][0];
@@ -175,35 +135,17 @@ fn sarif_points_at_files_in_the_repository() {
 fn names_stay_text_in_every_format() {
     let sandbox = Sandbox::new();
     let name = "[a](b){0}%0A\n::error::\x1b\u{202e}";
-    sandbox.write(
-        "A.class",
-        branchy_from("A", "a,line=1::\n%.kt", 7, &[(name, 20)]),
-    );
+    sandbox.write("A.class", branchy_from("A", "a,line=1::\n%.kt", 7, &[(name, 20)]));
     let print = |format| {
-        sandbox
-            .run(&[
-                "check",
-                "--limit",
-                "jit-size=100",
-                "--format",
-                format,
-                "A.class",
-            ])
-            .clean()
+        sandbox.run(&["check", "--limit", "jit-size=100", "--format", format, "A.class"]).clean()
     };
     for format in ["text", "json", "sarif", "github"] {
-        assert!(
-            !print(format).stdout.contains(['\x1b', '\u{202e}']),
-            "{format}"
-        );
+        assert!(!print(format).stdout.contains(['\x1b', '\u{202e}']), "{format}");
     }
     assert_eq!(print("text").stdout.lines().count(), 3);
     assert_eq!(print("json").json()["findings"][0]["method"], name);
     let message = print("sarif").json()["runs"][0]["results"][0]["message"]["text"].take();
-    assert!(
-        message.as_str().unwrap().starts_with("A.[a] (b){{0}}%0A"),
-        "{message}"
-    );
+    assert!(message.as_str().unwrap().starts_with("A.[a] (b){{0}}%0A"), "{message}");
     let github = print("github").shows(r"::notice file=a%2Cline=1%3A%3A\u{a}%25.kt,line=7,title=jvmframes jit-size::A.[a](b){0}%250A\u{a}::error::");
     assert_eq!(github.stdout.lines().count(), 2);
 }

@@ -6,33 +6,25 @@ use crate::support::{Sandbox, jvmframes};
 fn project(config: impl AsRef<[u8]>) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox
-        .write(
-            "out/p/A.class",
-            branchy("p/A", &[("big", 200), ("small", 20)]),
-        )
+        .write("out/p/A.class", branchy("p/A", &[("big", 200), ("small", 20)]))
         .write("jvmframes.toml", config);
     sandbox
 }
 
 #[test]
 fn the_version_1_samples_keep_their_meaning() {
-    jvmframes(&[
-        "check",
-        "--config",
-        "tests/cli/samples/jvmframes-v1.toml",
-        "classfiles/java",
-    ])
-    .exits(1)
-    .says("")
-    .finds(&[
-        "error[merge-cost] demo.OptionalSteps.run",
-        "warning[method-size] demo.GuardChain.run",
-        "warning[jit-size] demo.OptionalSteps.run",
-        "note[frame-memory] demo.OptionalSteps.run",
-        "note[stale-baseline] demo.Removed.run",
-    ])
-    .shows("(worse than the baseline: 13,115, up from 12,000)")
-    .shows("1 known finding in the baseline; 1 stale entry.");
+    jvmframes(&["check", "--config", "tests/cli/samples/jvmframes-v1.toml", "classfiles/java"])
+        .exits(1)
+        .says("")
+        .finds(&[
+            "error[merge-cost] demo.OptionalSteps.run",
+            "warning[method-size] demo.GuardChain.run",
+            "warning[jit-size] demo.OptionalSteps.run",
+            "note[frame-memory] demo.OptionalSteps.run",
+            "note[stale-baseline] demo.Removed.run",
+        ])
+        .shows("(worse than the baseline: 13,115, up from 12,000)")
+        .shows("1 known finding in the baseline; 1 stale entry.");
 }
 
 #[test]
@@ -40,16 +32,9 @@ fn flags_override_the_file() {
     let sandbox = project(format!(
         "fail-on = 'never'\nexclude = ['*.small']\n{LOW_LIMITS}[rules]\nmerge-cost = 'note'"
     ));
-    sandbox
-        .run(&["check", "out"])
-        .clean()
-        .finds(&["note[merge-cost] p.A.big"]);
-    let flags = [
-        "--fail-on=error",
-        "--exclude=*.big",
-        "--rule=merge-cost=error",
-        "--limit=cost-error=41",
-    ];
+    sandbox.run(&["check", "out"]).clean().finds(&["note[merge-cost] p.A.big"]);
+    let flags =
+        ["--fail-on=error", "--exclude=*.big", "--rule=merge-cost=error", "--limit=cost-error=41"];
     sandbox
         .run(&[&["check", "out"], &flags[..]].concat())
         .exits(1)
@@ -92,59 +77,32 @@ fn a_file_saved_on_windows_works_and_paths_start_at_the_file() {
 #[test]
 fn a_mistake_is_named_with_its_line() {
     for (config, message) in [
-        (
-            "\nfail_on = 'note'",
-            "2: unknown key `fail_on`; did you mean `fail-on`?",
-        ),
+        ("\nfail_on = 'note'", "2: unknown key `fail_on`; did you mean `fail-on`?"),
         ("[limit]", "1: unknown key `limit`; did you mean `limits`?"),
-        (
-            "[rules]\nmerge-cots = 'off'",
-            "2: unknown rule `merge-cots`; did you mean `merge-cost`?",
-        ),
-        (
-            "[rules]\nmerge-cost = 'warn'",
-            "2: unknown level `warn`; did you mean `warning`?",
-        ),
+        ("[rules]\nmerge-cots = 'off'", "2: unknown rule `merge-cots`; did you mean `merge-cost`?"),
+        ("[rules]\nmerge-cost = 'warn'", "2: unknown level `warn`; did you mean `warning`?"),
         (
             "[rules]\nmerge-cost = 'fatal'",
             "2: unknown level `fatal`; use one of off, note, warning, error",
         ),
-        (
-            "[rules]\nbaseline = 'b.json'",
-            "2: `baseline` belongs above the first [table]",
-        ),
+        ("[rules]\nbaseline = 'b.json'", "2: `baseline` belongs above the first [table]"),
         ("cost-error = 5", "1: `cost-error` belongs under [limits]"),
         (
             "[limits]\nmerge-cost = 5",
             "2: the limits of `merge-cost` are `cost-warning` and `cost-error`",
         ),
-        (
-            "[limits]\ncost-error = -5",
-            "2: `-5` is not a whole number such as",
-        ),
-        (
-            "[[ignore]]\nmethod = ['a']",
-            "2: unknown key `method`; did you mean `methods`?",
-        ),
+        ("[limits]\ncost-error = -5", "2: `-5` is not a whole number such as"),
+        ("[[ignore]]\nmethod = ['a']", "2: unknown key `method`; did you mean `methods`?"),
         ("[[ignore]]\nrules = []", "1: missing field `methods`"),
         (
             "[[ignore]]\nmethods = ['a']\nrules = ['jit']",
             "3: unknown rule `jit`; did you mean `jit-size`?",
         ),
-        (
-            "[ignore]\nmethods = ['a']",
-            "1: write [[ignore]], with double brackets",
-        ),
+        ("[ignore]\nmethods = ['a']", "1: write [[ignore]], with double brackets"),
         ("include = ['[a']", "1: error parsing glob"),
         ("asm = '9.99'", "1: \"9.99\" is not a release of ASM"),
-        (
-            "asm = 9.10",
-            "1: invalid type: floating point `9.1`, expected a string",
-        ),
-        (
-            "future = 1\nformat-version = 2",
-            "2: this jvmframes reads only `format-version = 1`",
-        ),
+        ("asm = 9.10", "1: invalid type: floating point `9.1`, expected a string"),
+        ("future = 1\nformat-version = 2", "2: this jvmframes reads only `format-version = 1`"),
         (
             "baseline = \"a\\b.json\"",
             "1: the path has a control character (in double quotes a backslash",
@@ -152,19 +110,12 @@ fn a_mistake_is_named_with_its_line() {
     ] {
         let run = project(config).run(&["check", "out"]).exits(2);
         assert!(
-            run.stderr
-                .starts_with(&format!("error: jvmframes.toml:{message}")),
+            run.stderr.starts_with(&format!("error: jvmframes.toml:{message}")),
             "{config}: {}",
             run.stderr
         );
         assert_eq!(run.stdout, "");
     }
-    let run = project("")
-        .run(&["check", "--rule", "jitsize=off", "out"])
-        .exits(2);
-    assert!(
-        run.stderr.contains("did you mean `jit-size`?"),
-        "{}",
-        run.stderr
-    );
+    let run = project("").run(&["check", "--rule", "jitsize=off", "out"]).exits(2);
+    assert!(run.stderr.contains("did you mean `jit-size`?"), "{}", run.stderr);
 }

@@ -43,7 +43,8 @@ fn a_destination_must_be_named() {
 #[test]
 fn a_copy_passes_check_and_needs_no_more() {
     let (sandbox, (old, new)) = (Sandbox::new(), old_and_new());
-    let app = |class| jar(&[("A.class", class), ("B.class", &shape("Assorted")), ("notes", b"kept")]);
+    let app =
+        |class| jar(&[("A.class", class), ("B.class", &shape("Assorted")), ("notes", b"kept")]);
     sandbox.write("in/app.jar", app(&old)).write("in/demo/A.class", &old);
     sandbox.run(&["check", "in"]).exits(1);
     let run = sandbox.run(&["fix", "in", "-o", "out"]).clean();
@@ -51,13 +52,17 @@ fn a_copy_passes_check_and_needs_no_more() {
     assert!(sandbox.read("out/app.jar") == app(&new) && sandbox.read("out/demo/A.class") == new);
     assert!(sandbox.read("in/demo/A.class") == old);
     sandbox.run(&["check", "--fail-on", "warning", "out"]).exits(0);
-    assert_eq!(sandbox.run(&["fix", "--in-place", "out"]).clean().stdout, "No method needs rewriting.\n");
+    assert_eq!(
+        sandbox.run(&["fix", "--in-place", "out"]).clean().stdout,
+        "No method needs rewriting.\n"
+    );
 }
 
 #[test]
 fn flags_choose_the_methods_tried_and_listed() {
     let path = "classfiles/java/demo/Assorted.class";
-    let table = |flags: &[&str]| jvmframes(&[&["fix", "--dry-run", path], flags].concat()).clean().stdout;
+    let table =
+        |flags: &[&str]| jvmframes(&[&["fix", "--dry-run", path], flags].concat()).clean().stdout;
     let rows = |flags: &[&str]| table(flags).matches("demo.Assorted.").count();
     assert_eq!(rows(&[]), 0);
     assert_eq!(rows(&["--all"]), 8);
@@ -69,7 +74,11 @@ fn flags_choose_the_methods_tried_and_listed() {
 #[test]
 fn a_signed_jar_is_refused() {
     let sandbox = Sandbox::new();
-    let signed = jar(&[("META-INF/KEY.SF", b""), ("META-INF/KEY.RSA", b""), ("A.class", &shape("OptionalSteps"))]);
+    let signed = jar(&[
+        ("META-INF/KEY.SF", b""),
+        ("META-INF/KEY.RSA", b""),
+        ("A.class", &shape("OptionalSteps")),
+    ]);
     sandbox.write("app.jar", &signed);
     for destination in [&["--dry-run"][..], &["--in-place"], &["-o", "out.jar"]] {
         let run = sandbox.run(&[&["fix", "app.jar"], destination].concat()).exits(2);
@@ -101,7 +110,10 @@ fn an_attribute_name_cannot_control_the_terminal() {
 #[test]
 fn in_place_never_writes_through_a_link() {
     let (sandbox, (old, new)) = (Sandbox::new(), old_and_new());
-    sandbox.write("cache/soft", &old).write("cache/hard", &old).link("classes/A.class", "../cache/soft");
+    sandbox
+        .write("cache/soft", &old)
+        .write("cache/hard", &old)
+        .link("classes/A.class", "../cache/soft");
     fs::hard_link(sandbox.path("cache/hard"), sandbox.path("classes/B.class")).unwrap();
     sandbox.run(&["fix", "--in-place", "classes"]).clean();
     assert!(sandbox.files("cache").values().eq([&old, &old]));
@@ -117,7 +129,8 @@ fn a_full_disk_or_a_kill_leaves_each_file_old_or_new() {
     use crate::support::{BINARY, Run};
 
     let (old, new) = old_and_new();
-    let large = Zip::default().bytes(&[Entry::stored("A.class", &old), Entry::stored("x", &vec![0; 1 << 20])]);
+    let large = Zip::default()
+        .bytes(&[Entry::stored("A.class", &old), Entry::stored("x", &vec![0; 1 << 20])]);
     for (setup, status, last) in [("trap '' XFSZ", Some(2), &new), ("ulimit -c 0", None, &old)] {
         let sandbox = Sandbox::new();
         sandbox.write("a.class", &old).write("b.jar", &large).write("c.class", &old);
@@ -125,7 +138,12 @@ fn a_full_disk_or_a_kill_leaves_each_file_old_or_new() {
         let mut shell = std::process::Command::new("sh");
         let run = Run::of(shell.args(["-c", &script, BINARY]).current_dir(sandbox.path("")));
         assert_eq!(run.status, status, "{run:?}");
-        assert!(["a.class", "b.jar", "c.class"].map(|name| sandbox.read(name)).iter().eq([&new, &large, last]));
+        assert!(
+            ["a.class", "b.jar", "c.class"]
+                .map(|name| sandbox.read(name))
+                .iter()
+                .eq([&new, &large, last])
+        );
         sandbox.run(&["fix", "--in-place", "."]).clean();
         sandbox.run(&["check", "."]).exits(0);
     }

@@ -10,11 +10,8 @@ use crate::support::{Run, Sandbox};
 #[track_caller]
 fn assert_found(run: &Run, origins: &[&str]) {
     assert_eq!(run.field("origin"), origins);
-    let expected = Sandbox::new()
-        .write("A.class", class("A"))
-        .list(&["A.class"])
-        .json_lines()
-        .remove(0);
+    let expected =
+        Sandbox::new().write("A.class", class("A")).list(&["A.class"]).json_lines().remove(0);
     assert_eq!(expected["size"]["instructions"], 6);
     for record in run.json_lines() {
         for field in ["descriptor", "cost", "size", "analyzer", "writer"] {
@@ -24,18 +21,13 @@ fn assert_found(run: &Run, origins: &[&str]) {
 }
 
 fn placements(run: &Run) -> Vec<Value> {
-    run.json_lines()
-        .iter()
-        .map(|record| json!([record["container"], record["release"]]))
-        .collect()
+    run.json_lines().iter().map(|record| json!([record["container"], record["release"]])).collect()
 }
 
 #[test]
 fn every_kind_of_archive_in_either_case() {
     let sandbox = Sandbox::new();
-    let names = [
-        "A.JAR", "B.War", "a.aar", "a.ear", "a.jar", "a.jmod", "a.war", "a.zip",
-    ];
+    let names = ["A.JAR", "B.War", "a.aar", "a.ear", "a.jar", "a.jmod", "a.war", "a.zip"];
     for name in names {
         sandbox.write(format!("lib/{name}"), jar(&[("p/A.class", &class("p/A"))]));
     }
@@ -51,13 +43,8 @@ fn every_kind_of_archive_in_either_case() {
 #[test]
 fn a_named_file_is_read_whatever_it_is_called() {
     let sandbox = Sandbox::new();
-    sandbox
-        .write("plugin.hpi", jar(&[("A.class", &class("A"))]))
-        .write("blob", class("B"));
-    assert_found(
-        &sandbox.list(&["plugin.hpi", "blob"]).clean(),
-        &["plugin.hpi!A.class", "blob"],
-    );
+    sandbox.write("plugin.hpi", jar(&[("A.class", &class("A"))])).write("blob", class("B"));
+    assert_found(&sandbox.list(&["plugin.hpi", "blob"]).clean(), &["plugin.hpi!A.class", "blob"]);
 }
 
 #[test]
@@ -72,10 +59,7 @@ fn scripts_zip64_descriptors_and_comments() {
             let run = Sandbox::new()
                 .write("app", [&form.bytes(&entries), padding].concat())
                 .list(&["app"]);
-            assert_found(
-                &run.clean(),
-                &["app!classes/A.class", "app!classes/B.class"],
-            );
+            assert_found(&run.clean(), &["app!classes/A.class", "app!classes/B.class"]);
         }
     }
 }
@@ -86,16 +70,9 @@ fn a_jmod_is_its_classes_section() {
         Entry::deflated("classes/A.class", &class("A")),
         Entry::deflated("lib/jrt-fs.jar", &jar(&[("A.class", &class("A"))])),
     ];
-    let jmod = Zip {
-        prefix: b"JM\x01\x00",
-        ..Zip::default()
-    }
-    .bytes(&entries);
+    let jmod = Zip { prefix: b"JM\x01\x00", ..Zip::default() }.bytes(&entries);
     assert_found(
-        &Sandbox::new()
-            .write("m.jmod", jmod)
-            .list(&["m.jmod"])
-            .clean(),
+        &Sandbox::new().write("m.jmod", jmod).list(&["m.jmod"]).clean(),
         &["m.jmod!classes/A.class"],
     );
 }
@@ -106,10 +83,7 @@ fn nested_archives_show_their_nesting() {
     let war = Zip::default().bytes(&[
         Entry::deflated("WEB-INF/lib/core-1.2.jar", &library),
         Entry::stored("BOOT-INF/lib/util-3.jar", &library),
-        Entry {
-            mode: 0o120_777,
-            ..Entry::stored("latest.jar", b"BOOT-INF/lib/util-3.jar")
-        },
+        Entry { mode: 0o120_777, ..Entry::stored("latest.jar", b"BOOT-INF/lib/util-3.jar") },
         Entry::deflated("WEB-INF/classes/p/B.class", &class("p/B")),
     ]);
     let run = Sandbox::new()
@@ -137,25 +111,14 @@ fn nested_archives_show_their_nesting() {
 #[test]
 fn more_than_65535_entries_in_the_same_order_on_any_number_of_threads() {
     let entry = Entry::deflated("", &class("A"));
-    let entries: Vec<_> = (0..66_000)
-        .map(|index| entry.named(format!("{index}/A.class")))
-        .collect();
+    let entries: Vec<_> =
+        (0..66_000).map(|index| entry.named(format!("{index}/A.class"))).collect();
     let sandbox = Sandbox::new();
-    sandbox.write(
-        "big.jar",
-        Zip {
-            prefix: b"#!/bin/sh\n",
-            ..Zip::default()
-        }
-        .bytes(&entries),
-    );
+    sandbox.write("big.jar", Zip { prefix: b"#!/bin/sh\n", ..Zip::default() }.bytes(&entries));
     let run = sandbox.list(&["--jobs", "5", "big.jar"]).clean();
     assert_eq!(run.stdout.lines().count(), entries.len());
     for (index, line) in run.stdout.lines().enumerate() {
-        assert!(
-            line.contains(&format!("\"big.jar!{index}/A.class\"")),
-            "{line}"
-        );
+        assert!(line.contains(&format!("\"big.jar!{index}/A.class\"")), "{line}");
     }
     assert!(run == sandbox.list(&["--jobs", "1", "big.jar"]));
 }
@@ -169,14 +132,7 @@ fn entry_names_with_backslashes_or_in_another_encoding() {
         entry.named(b"\xE8.class"),
     ]);
     let run = Sandbox::new().write("a.jar", zip).list(&["a.jar"]).clean();
-    assert_found(
-        &run,
-        &[
-            "a.jar!p/q/A.class",
-            r"a.jar!\xE9.class",
-            r"a.jar!\xE8.class",
-        ],
-    );
+    assert_found(&run, &["a.jar!p/q/A.class", r"a.jar!\xE9.class", r"a.jar!\xE8.class"]);
 }
 
 #[test]
@@ -184,28 +140,17 @@ fn each_copy_of_a_class_has_its_own_origin_and_placement() {
     let (sandbox, class) = (Sandbox::new(), class("p/A"));
     sandbox.write(
         "one-1.jar",
-        jar(&[
-            ("p/A.class", &class),
-            ("META-INF/versions/17/p/A.class", &class),
-        ]),
+        jar(&[("p/A.class", &class), ("META-INF/versions/17/p/A.class", &class)]),
     );
     sandbox.write("two-1.jar", jar(&[("p/A.class", &class)]));
     let run = sandbox.list(&["one-1.jar", "two-1.jar"]).clean();
     assert_found(
         &run,
-        &[
-            "one-1.jar!p/A.class",
-            "one-1.jar!META-INF/versions/17/p/A.class",
-            "two-1.jar!p/A.class",
-        ],
+        &["one-1.jar!p/A.class", "one-1.jar!META-INF/versions/17/p/A.class", "two-1.jar!p/A.class"],
     );
     assert_eq!(
         placements(&run),
-        [
-            json!(["one.jar", null]),
-            json!(["one.jar", 17]),
-            json!(["two.jar", null])
-        ]
+        [json!(["one.jar", null]), json!(["one.jar", 17]), json!(["two.jar", null])]
     );
 }
 
@@ -236,10 +181,7 @@ fn overlapping_arguments_count_once() {
         ["out/p/A.class", "out/p", "out"],
         ["out/p/A.class", "out/p/../p/A.class", "out"],
     ] {
-        assert_found(
-            &sandbox.list(&paths).clean(),
-            &["out/p/A.class", "out/z.jar!B.class"],
-        );
+        assert_found(&sandbox.list(&paths).clean(), &["out/p/A.class", "out/z.jar!B.class"]);
     }
 }
 
@@ -250,25 +192,14 @@ fn the_twins_that_macos_makes_are_skipped_and_ignored_folders_are_not() {
         .write(".gitignore", "target\n")
         .write("target/A.class", class("A"))
         .write("target/._A.class", twin);
-    sandbox
-        .write("__MACOSX/B.class", twin)
-        .write("._a.jar", twin);
+    sandbox.write("__MACOSX/B.class", twin).write("._a.jar", twin);
     sandbox.write(
         "a.jar",
-        jar(&[
-            ("__MACOSX/._A.class", twin),
-            ("._A.class", twin),
-            ("A.class", &class("A")),
-        ]),
+        jar(&[("__MACOSX/._A.class", twin), ("._A.class", twin), ("A.class", &class("A"))]),
     );
+    assert_found(&sandbox.list(&["."]).clean(), &["./a.jar!A.class", "./target/A.class"]);
     assert_found(
-        &sandbox.list(&["."]).clean(),
-        &["./a.jar!A.class", "./target/A.class"],
-    );
-    assert_found(
-        &sandbox
-            .list(&["target/._A.class", "target/A.class"])
-            .clean(),
+        &sandbox.list(&["target/._A.class", "target/A.class"]).clean(),
         &["target/A.class"],
     );
 }
@@ -280,22 +211,13 @@ fn module_info_and_package_info_are_classes_without_methods() {
     let name = module.text(b"demo");
     module.constant([&[20], &name[..]].concat());
     let name = module.constant([&[19], &name[..]].concat());
-    let module = module
-        .attribute("Module", &[&name[..], &[0; 14]].concat())
-        .bytes();
+    let module = module.attribute("Module", &[&name[..], &[0; 14]].concat()).bytes();
     let sandbox = Sandbox::new();
-    sandbox.write("module-info.class", module).write(
-        "p/package-info.class",
-        ClassFile::new("p/package-info").bytes(),
-    );
-    let summary = &sandbox
-        .run(&["analyze", "--format", "json", "."])
-        .clean()
-        .json()["summary"];
-    assert_eq!(
-        (&summary["classes"], &summary["methods"]),
-        (&json!(2), &json!(0))
-    );
+    sandbox
+        .write("module-info.class", module)
+        .write("p/package-info.class", ClassFile::new("p/package-info").bytes());
+    let summary = &sandbox.run(&["analyze", "--format", "json", "."]).clean().json()["summary"];
+    assert_eq!((&summary["classes"], &summary["methods"]), (&json!(2), &json!(0)));
 }
 
 #[test]
@@ -306,19 +228,10 @@ fn links_are_followed_once_and_cycles_end() {
         .write("cache/3f9a", class("A"))
         .write("shared/B.class", class("B"))
         .write("out/real/C.class", class("C"));
-    sandbox
-        .link("out/A.class", "../cache/3f9a")
-        .link("out/Again.class", "../cache/3f9a");
-    sandbox
-        .link("out/one", "../shared")
-        .link("out/two", "../shared")
-        .link("shared/back", "../out");
-    sandbox
-        .link("out/alias", "real")
-        .link("out/C.class", "real/C.class");
-    sandbox
-        .link("out/real/self", ".")
-        .link("out/real/up", "../..");
+    sandbox.link("out/A.class", "../cache/3f9a").link("out/Again.class", "../cache/3f9a");
+    sandbox.link("out/one", "../shared").link("out/two", "../shared").link("shared/back", "../out");
+    sandbox.link("out/alias", "real").link("out/C.class", "real/C.class");
+    sandbox.link("out/real/self", ".").link("out/real/up", "../..");
     assert_found(
         &sandbox.list(&["out"]).clean(),
         &["out/A.class", "out/one/B.class", "out/real/C.class"],
@@ -327,10 +240,7 @@ fn links_are_followed_once_and_cycles_end() {
 
 #[test]
 fn paths_with_spaces_and_accents() {
-    let run = Sandbox::new()
-        .write("mon été/A b.class", class("A b"))
-        .list(&["mon été"])
-        .clean();
+    let run = Sandbox::new().write("mon été/A b.class", class("A b")).list(&["mon été"]).clean();
     assert_found(&run, &["mon été/A b.class"]);
 }
 
@@ -354,16 +264,10 @@ fn odd_names_and_constants() {
         .pick(b"half\xED\xA0\x80");
     odd.text(b"\xED\xB0\x80\xC0\x80");
     let odd = odd.pick(b"pair\xED\xA0\xBD\xED\xB8\x80");
-    let run = Sandbox::new()
-        .write("A.class", odd.bytes())
-        .list(&["A.class"])
-        .clean();
+    let run = Sandbox::new().write("A.class", odd.bytes()).list(&["A.class"]).clean();
     assert_found(&run, &["A.class"; 4]);
     let names = run.field("method");
-    assert_eq!(
-        [&names[0], &names[1], &names[3]],
-        ["does it <really> work", "nul\0", "pair😀"]
-    );
+    assert_eq!([&names[0], &names[1], &names[3]], ["does it <really> work", "nul\0", "pair😀"]);
     assert!(names[2].starts_with("half\u{FFFD}"), "{names:?}");
 }
 
@@ -374,42 +278,22 @@ fn preview_features_and_unknown_attributes() {
         .attribute("ScalaSig", b"\x05\x00\x00");
     preview.version = (65535, 65);
     assert_found(
-        &Sandbox::new()
-            .write("A.class", preview.bytes())
-            .list(&["."])
-            .clean(),
+        &Sandbox::new().write("A.class", preview.bytes()).list(&["."]).clean(),
         &["./A.class"],
     );
 }
 
 #[test]
 fn no_debug_information_and_several_line_tables() {
-    let split: &[(&str, &[u8])] = &[
-        ("LineNumberTable", &[0, 1, 0, 0, 0, 9]),
-        ("LineNumberTable", &[0, 1, 0, 4, 0, 7]),
-    ];
+    let split: &[(&str, &[u8])] =
+        &[("LineNumberTable", &[0, 1, 0, 0, 0, 9]), ("LineNumberTable", &[0, 1, 0, 4, 0, 7])];
     let joined: &[(&str, &[u8])] = &[("LineNumberTable", &[0, 2, 0, 0, 0, 9, 0, 4, 0, 7])];
-    let list = |class: Vec<u8>| {
-        Sandbox::new()
-            .write("A.class", class)
-            .list(&["."])
-            .clean()
-            .json()
-    };
-    let with = |tables| {
-        list(
-            ClassFile::new("p/A")
-                .pick_with("pick", tables)
-                .source("A.kt")
-                .bytes(),
-        )
-    };
+    let list = |class: Vec<u8>| Sandbox::new().write("A.class", class).list(&["."]).clean().json();
+    let with =
+        |tables| list(ClassFile::new("p/A").pick_with("pick", tables).source("A.kt").bytes());
     let (bare, split) = (list(class("p/A")), with(split));
     assert_eq!(json!([bare["source"], bare["line"]]), json!([null, null]));
-    assert_eq!(
-        json!([split["source"], split["line"]]),
-        json!(["p/A.kt", 7])
-    );
+    assert_eq!(json!([split["source"], split["line"]]), json!(["p/A.kt", 7]));
     assert_eq!(split, with(joined));
 }
 
@@ -418,20 +302,12 @@ fn trailing_bytes_and_a_future_version_are_warnings() {
     let mut future = ClassFile::new("B").pick("pick");
     future.version = (0, 200);
     let sandbox = Sandbox::new();
-    sandbox
-        .write("A.class", [class("A"), vec![0; 3]].concat())
-        .write("B.class", future.bytes());
+    sandbox.write("A.class", [class("A"), vec![0; 3]].concat()).write("B.class", future.bytes());
     let run = sandbox.list(&["A.class", "B.class"]).exits(0);
     assert_found(&run, &["A.class", "B.class"]);
     let lines: Vec<_> = run.stderr.lines().collect();
-    assert!(
-        lines[0].starts_with("warning: A.class: 3 trailing bytes"),
-        "{lines:?}"
-    );
-    assert!(
-        lines[1].starts_with("warning: B.class: class file version 200"),
-        "{lines:?}"
-    );
+    assert!(lines[0].starts_with("warning: A.class: 3 trailing bytes"), "{lines:?}");
+    assert!(lines[1].starts_with("warning: B.class: class file version 200"), "{lines:?}");
 }
 
 fn project() -> Sandbox {
@@ -474,11 +350,6 @@ fn lists_as_editors_and_shells_save_them() {
 #[cfg(unix)]
 fn a_name_that_exists_is_neither_a_classpath_nor_a_list() {
     let sandbox = Sandbox::new();
-    sandbox
-        .write("12:30/A.class", class("A"))
-        .write("@scope/B.class", class("B"));
-    assert_found(
-        &sandbox.list(&["12:30", "@scope"]).clean(),
-        &["12:30/A.class", "@scope/B.class"],
-    );
+    sandbox.write("12:30/A.class", class("A")).write("@scope/B.class", class("B"));
+    assert_found(&sandbox.list(&["12:30", "@scope"]).clean(), &["12:30/A.class", "@scope/B.class"]);
 }

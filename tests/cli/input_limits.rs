@@ -17,56 +17,31 @@ fn list(archive: &[u8]) -> Run {
     }
     let script = r#"ulimit -v 1048576 && exec "$0" analyze --all --format jsonl --jobs 2 a.jar"#;
     let mut shell = std::process::Command::new("sh");
-    Run::of(
-        shell
-            .args(["-c", script, crate::support::BINARY])
-            .current_dir(sandbox.path(".")),
-    )
+    Run::of(shell.args(["-c", script, crate::support::BINARY]).current_dir(sandbox.path(".")))
 }
 
 #[test]
 fn a_class_may_have_16_mib_and_no_more() {
-    let padded = |padding| {
-        ClassFile::new("A")
-            .pick("pick")
-            .attribute("Padding", &vec![0; padding])
-            .bytes()
-    };
+    let padded =
+        |padding| ClassFile::new("A").pick("pick").attribute("Padding", &vec![0; padding]).bytes();
     let room = 16 * MIB - padded(0).len();
     let sandbox = Sandbox::new();
+    sandbox.write("Fits.class", padded(room)).write("Over.class", padded(room + 1));
     sandbox
-        .write("Fits.class", padded(room))
-        .write("Over.class", padded(room + 1));
-    sandbox.write(
-        "a.jar",
-        jar(&[
-            ("Over.class", &padded(room + 1)),
-            ("Fits.class", &padded(room)),
-        ]),
-    );
-    let run = sandbox
-        .list(&["Fits.class", "Over.class", "a.jar"])
-        .exits(2)
-        .says(
-            "error: Over.class: the class is larger than the limit of 16 MiB\n\
+        .write("a.jar", jar(&[("Over.class", &padded(room + 1)), ("Fits.class", &padded(room))]));
+    let run = sandbox.list(&["Fits.class", "Over.class", "a.jar"]).exits(2).says(
+        "error: Over.class: the class is larger than the limit of 16 MiB\n\
          error: a.jar!Over.class: the class is larger than the limit of 16 MiB",
-        );
+    );
     assert_eq!(run.field("origin"), ["Fits.class", "a.jar!Fits.class"]);
 }
 
 #[test]
 fn a_stated_size_is_neither_allocated_nor_exceeded() {
     let bomb = Entry::deflated("A.class", &vec![0; MIB]);
-    let zip64 = Zip {
-        zip64: true,
-        ..Zip::default()
-    };
+    let zip64 = Zip { zip64: true, ..Zip::default() };
     for (name, size, cause) in [
-        (
-            "A.class",
-            u64::MAX,
-            "a.jar!A.class: the class is larger than the limit of 16 MiB",
-        ),
+        ("A.class", u64::MAX, "a.jar!A.class: the class is larger than the limit of 16 MiB"),
         (
             "A.class",
             100,
@@ -78,22 +53,16 @@ fn a_stated_size_is_neither_allocated_nor_exceeded() {
             "a.jar: the archive inflates to more than 256 MiB, the limit for a file of its size",
         ),
     ] {
-        list(&zip64.bytes(&[Entry {
-            size,
-            ..bomb.named(name)
-        }]))
-        .exits(2)
-        .says(&format!("error: {cause}"));
+        list(&zip64.bytes(&[Entry { size, ..bomb.named(name) }]))
+            .exits(2)
+            .says(&format!("error: {cause}"));
     }
 }
 
 #[test]
 fn a_large_inner_archive_is_refused_and_the_rest_is_read() {
     let entries = [
-        Entry {
-            size: 513 << 20,
-            ..Entry::deflated("b.jar", b"")
-        },
+        Entry { size: 513 << 20, ..Entry::deflated("b.jar", b"") },
         Entry::stored("video.bin", &vec![0; 3 * MIB]),
         Entry::deflated("A.class", &class("A")),
     ];
@@ -106,9 +75,7 @@ fn a_large_inner_archive_is_refused_and_the_rest_is_read() {
 /// An archive with `count` copies of an entry.
 fn copies(entry: &Entry, count: usize, extension: &str) -> Vec<u8> {
     Zip::default().bytes(
-        &(0..count)
-            .map(|index| entry.named(format!("{index}.{extension}")))
-            .collect::<Vec<_>>(),
+        &(0..count).map(|index| entry.named(format!("{index}.{extension}"))).collect::<Vec<_>>(),
     )
 }
 
@@ -116,14 +83,9 @@ fn copies(entry: &Entry, count: usize, extension: &str) -> Vec<u8> {
 fn bombs_end_with_one_message() {
     let flat = copies(&Entry::deflated("", &vec![0; 16 * MIB]), 64, "class");
     // 16⁷ empty jars.
-    let layered = (0..7).fold(jar(&[]), |inner, _| {
-        copies(&Entry::deflated("", &inner), 16, "jar")
-    });
+    let layered = (0..7).fold(jar(&[]), |inner, _| copies(&Entry::deflated("", &inner), 16, "jar"));
     let long_name = format!("{}.jar", "x".repeat(65_000));
-    let wordy = jar(&[(
-        &long_name,
-        &copies(&Entry::stored("", b""), 20_000, "class"),
-    )]);
+    let wordy = jar(&[(&long_name, &copies(&Entry::stored("", b""), 20_000, "class"))]);
     for bomb in [flat, layered, wordy] {
         let limit = 256 + 100 * bomb.len() / MIB;
         list(&bomb).exits(2).says(&format!(
@@ -149,10 +111,7 @@ fn an_archive_may_not_list_more_than_a_million_classes() {
 }
 
 fn too_deep() -> String {
-    format!(
-        "error: a.jar{}: archives are nested deeper than the limit of 8",
-        "!a.jar".repeat(8)
-    )
+    format!("error: a.jar{}: archives are nested deeper than the limit of 8", "!a.jar".repeat(8))
 }
 
 #[test]
@@ -173,9 +132,7 @@ fn a_jar_that_holds_itself() {
     let error = |crc: u32| crc32(&quine(crc)) ^ crc;
     let mut basis: Vec<(u32, u32)> = Vec::new();
     let reduce = |basis: &[(u32, u32)], row: (u32, u32)| {
-        basis.iter().fold(row, |row, pivot| {
-            row.min((row.0 ^ pivot.0, row.1 ^ pivot.1))
-        })
+        basis.iter().fold(row, |row, pivot| row.min((row.0 ^ pivot.0, row.1 ^ pivot.1)))
     };
     for bit in (0..32).map(|index| 1 << index) {
         basis.push(reduce(&basis, (error(bit) ^ error(0), bit)));
@@ -199,12 +156,8 @@ fn quine(crc: u32) -> Vec<u8> {
     };
     let program = |prefix: &[u8], suffix: &[u8]| {
         let (p, s) = (prefix.len() + UNIT, suffix.len() + UNIT);
-        let (l0, l1, l4, r4) = (
-            literal(0),
-            literal(UNIT),
-            literal(4 * UNIT),
-            repeat(4 * UNIT, false),
-        );
+        let (l0, l1, l4, r4) =
+            (literal(0), literal(UNIT), literal(4 * UNIT), repeat(4 * UNIT, false));
         let (lp, rp, ls, rs) = (literal(p), repeat(p, false), literal(s), repeat(s, true));
         #[rustfmt::skip]
         let lines: [&[&[u8]]; 9] = [
@@ -218,16 +171,10 @@ fn quine(crc: u32) -> Vec<u8> {
         lines.concat().concat()
     };
     let empty = wrap(Vec::new(), 0);
-    let header = empty
-        .windows(4)
-        .position(|bytes| bytes == b"PK\x01\x02")
-        .unwrap();
+    let header = empty.windows(4).position(|bytes| bytes == b"PK\x01\x02").unwrap();
     let len = program(&empty[..header], &empty[header..]).len();
     let shell = wrap(vec![0; len], empty.len() + len);
-    wrap(
-        program(&shell[..header], &shell[header + len..]),
-        shell.len(),
-    )
+    wrap(program(&shell[..header], &shell[header + len..]), shell.len())
 }
 
 /// The length to which empty blocks pad each instruction.
@@ -235,30 +182,20 @@ const UNIT: usize = 20;
 
 /// Deflate for "print the next `len` bytes".
 fn literal(len: usize) -> Vec<u8> {
-    [0, 0, 0, len as u64]
-        .iter()
-        .flat_map(|&len| fields(&[(0, 1), (len, 2), (!len, 2)]))
-        .collect()
+    [0, 0, 0, len as u64].iter().flat_map(|&len| fields(&[(0, 1), (len, 2), (!len, 2)])).collect()
 }
 
 /// Deflate for "print the last `len` bytes again", in the fixed codes of RFC 1951, 3.2.6.
 fn repeat(len: usize, is_last: bool) -> Vec<u8> {
-    let number = |value: usize, bits: u32| {
-        (0..bits)
-            .map(|bit| value >> bit & 1 == 1)
-            .collect::<Vec<_>>()
-    };
+    let number =
+        |value: usize, bits: u32| (0..bits).map(|bit| value >> bit & 1 == 1).collect::<Vec<_>>();
     let code = |value: usize, bits: u32| number(value, bits).into_iter().rev().collect::<Vec<_>>();
     let (length, distance) = (len - 3, len - 1);
     let (length_bits, distance_bits) = (length.ilog2() - 2, distance.ilog2() - 1);
     let symbol = 257 + 4 * length_bits as usize + (length >> length_bits);
     let mut bits = [
         number(0b010, 3),
-        if symbol < 280 {
-            code(symbol - 256, 7)
-        } else {
-            code(symbol - 88, 8)
-        },
+        if symbol < 280 { code(symbol - 256, 7) } else { code(symbol - 88, 8) },
         number(length, length_bits),
         code(2 * distance_bits as usize + (distance >> distance_bits), 5),
         number(distance, distance_bits),
@@ -269,10 +206,8 @@ fn repeat(len: usize, is_last: bool) -> Vec<u8> {
         bits.extend(number(0b010, 10));
     }
     bits.extend(number(is_last.into(), 3));
-    let bytes = bits.chunks(8).map(|bits| {
-        bits.iter()
-            .rev()
-            .fold(0, |byte, &bit| byte << 1 | u8::from(bit))
-    });
+    let bytes = bits
+        .chunks(8)
+        .map(|bits| bits.iter().rev().fold(0, |byte, &bit| byte << 1 | u8::from(bit)));
     bytes.chain([0, 0, 0xFF, 0xFF]).collect()
 }

@@ -41,20 +41,14 @@ impl Outcome {
     /// Asserts that there is one message, with this start.
     #[track_caller]
     pub fn says(self, start: &str) -> Vec<Change> {
-        assert!(
-            matches!(&self.messages[..], [only] if only.starts_with(start)),
-            "{self:?}"
-        );
+        assert!(matches!(&self.messages[..], [only] if only.starts_with(start)), "{self:?}");
         self.changes
     }
 }
 
 pub fn rewrite_paths(arguments: Vec<PathBuf>, destination: &Destination) -> Outcome {
-    let inputs = Inputs {
-        arguments,
-        jobs: NonZeroUsize::new(3).unwrap(),
-        leniency: Leniency::default(),
-    };
+    let inputs =
+        Inputs { arguments, jobs: NonZeroUsize::new(3).unwrap(), leniency: Leniency::default() };
     let (mut outcome, mut changes) = (Outcome::default(), Vec::new());
     let stand_in = |class: &[u8]| match class {
         GROWS => Some(GROWN.to_vec()),
@@ -74,10 +68,8 @@ pub fn rewrite_paths(arguments: Vec<PathBuf>, destination: &Destination) -> Outc
 }
 
 fn run(sandbox: &Sandbox, paths: &[&str], destination: &Destination) -> Outcome {
-    let mut outcome = rewrite_paths(
-        paths.iter().map(|path| sandbox.path(path)).collect(),
-        destination,
-    );
+    let mut outcome =
+        rewrite_paths(paths.iter().map(|path| sandbox.path(path)).collect(), destination);
     for message in &mut outcome.messages {
         *message = message.replace(sandbox.path("").to_str().unwrap(), "");
     }
@@ -85,25 +77,11 @@ fn run(sandbox: &Sandbox, paths: &[&str], destination: &Destination) -> Outcome 
 }
 
 pub fn copy(sandbox: &Sandbox, paths: &[&str], out: &str) -> Outcome {
-    run(
-        sandbox,
-        paths,
-        &Destination::Out {
-            path: sandbox.path(out),
-            overwrite: false,
-        },
-    )
+    run(sandbox, paths, &Destination::Out { path: sandbox.path(out), overwrite: false })
 }
 
 pub fn force(sandbox: &Sandbox, paths: &[&str], out: &str) -> Outcome {
-    run(
-        sandbox,
-        paths,
-        &Destination::Out {
-            path: sandbox.path(out),
-            overwrite: true,
-        },
-    )
+    run(sandbox, paths, &Destination::Out { path: sandbox.path(out), overwrite: true })
 }
 
 pub fn in_place(sandbox: &Sandbox, paths: &[&str]) -> Outcome {
@@ -111,19 +89,15 @@ pub fn in_place(sandbox: &Sandbox, paths: &[&str]) -> Outcome {
 }
 
 pub fn files(list: &[(&str, &[u8])]) -> BTreeMap<String, Vec<u8>> {
-    list.iter()
-        .map(|&(name, content)| (name.into(), content.into()))
-        .collect()
+    list.iter().map(|&(name, content)| (name.into(), content.into())).collect()
 }
 
 #[test]
 fn a_rewritten_archive_is_the_one_its_tool_would_have_made_of_the_new_classes() {
     for form in Zip::forms() {
         let archive = |grows, shrinks, changed: fn(Entry) -> Entry| {
-            let inner = form.bytes(&[
-                Entry::deflated("classes/I.class", grows),
-                Entry::stored("i.txt", b"i"),
-            ]);
+            let inner = form
+                .bytes(&[Entry::deflated("classes/I.class", grows), Entry::stored("i.txt", b"i")]);
             form.bytes(&[
                 Entry::deflated("META-INF/MANIFEST.MF", b"Main-Class: A").with_descriptor(),
                 changed(Entry::deflated("classes/Z.class", grows)),
@@ -141,21 +115,12 @@ fn a_rewritten_archive_is_the_one_its_tool_would_have_made_of_the_new_classes() 
         );
         let sandbox = Sandbox::new();
         let changes = copy(sandbox.write("a.jar", &old), &["a.jar"], "b.jar").clean();
-        let made: Vec<_> = changes
-            .iter()
-            .map(|&change| change == Change::Made)
-            .collect();
+        let made: Vec<_> = changes.iter().map(|&change| change == Change::Made).collect();
         assert_eq!(made, [true, false, true, true, false, true]);
-        assert_eq!(
-            sandbox.files(""),
-            files(&[("a.jar", &old), ("b.jar", &new)])
-        );
+        assert_eq!(sandbox.files(""), files(&[("a.jar", &old), ("b.jar", &new)]));
 
         in_place(&sandbox, &["a.jar"]).clean();
-        assert_eq!(
-            sandbox.files(""),
-            files(&[("a.jar", &new), ("b.jar", &new)])
-        );
+        assert_eq!(sandbox.files(""), files(&[("a.jar", &new), ("b.jar", &new)]));
     }
 }
 
@@ -163,12 +128,8 @@ fn a_rewritten_archive_is_the_one_its_tool_would_have_made_of_the_new_classes() 
 fn more_than_65535_entries_are_rewritten() {
     let archive = |first| {
         let rest = (0..66_000).map(|index| Entry::stored(&format!("{index}.txt"), b""));
-        Zip::default().bytes(
-            &[Entry::stored("A.class", first)]
-                .into_iter()
-                .chain(rest)
-                .collect::<Vec<_>>(),
-        )
+        Zip::default()
+            .bytes(&[Entry::stored("A.class", first)].into_iter().chain(rest).collect::<Vec<_>>())
     };
     let sandbox = Sandbox::new();
     in_place(sandbox.write("a.jar", archive(GROWS)), &["a.jar"]).clean();
@@ -185,27 +146,14 @@ fn entries_that_are_not_read_stay_and_no_name_becomes_a_path() {
             Entry::deflated("Twice.class", class),
             Entry::deflated("../../Escape.class", class),
             Entry::deflated(absolute.to_str().unwrap(), class),
-            Entry {
-                flags: 1,
-                ..Entry::deflated("Secret.class", GROWS)
-            },
+            Entry { flags: 1, ..Entry::deflated("Secret.class", GROWS) },
         ])
     };
-    let outcome = copy(
-        sandbox.write("in/a.jar", archive(GROWS)),
-        &["in"],
-        "deep/out",
-    );
-    assert_eq!(
-        outcome.messages[1],
-        "Error: in/a.jar!Secret.class: the entry is encrypted"
-    );
+    let outcome = copy(sandbox.write("in/a.jar", archive(GROWS)), &["in"], "deep/out");
+    assert_eq!(outcome.messages[1], "Error: in/a.jar!Secret.class: the entry is encrypted");
     assert_eq!(
         sandbox.files(""),
-        files(&[
-            ("in/a.jar", &archive(GROWS)),
-            ("deep/out/a.jar", &archive(GROWN))
-        ])
+        files(&[("in/a.jar", &archive(GROWS)), ("deep/out/a.jar", &archive(GROWN))])
     );
 }
 
@@ -234,10 +182,7 @@ fn a_folder_is_copied_whole() {
 
     assert_eq!(copy(&sandbox, &["in"], "out").says(bad), planned);
     assert_eq!(planned, [Change::None, Change::None, Change::Made]);
-    assert_eq!(
-        (sandbox.files("in"), sandbox.files("out")),
-        (folder(GROWS), folder(GROWN))
-    );
+    assert_eq!((sandbox.files("in"), sandbox.files("out")), (folder(GROWS), folder(GROWN)));
     assert!(sandbox.path("out/empty").is_dir());
 }
 
@@ -266,12 +211,7 @@ fn several_paths_keep_their_places_below_their_common_folder() {
         .write("p/b/classes/q/B.class", GROWS);
     let changes = copy(
         &sandbox,
-        &[
-            "p/a/classes",
-            "p/b/classes/q",
-            "p/a/../b/classes",
-            "p/a/classes/A.class",
-        ],
+        &["p/a/classes", "p/b/classes/q", "p/a/../b/classes", "p/a/classes/A.class"],
         "out",
     )
     .clean();
@@ -295,9 +235,8 @@ fn an_output_that_overlaps_the_input_is_refused() {
         ("p/in", "new/../p/in"),
         ("p/in/A.class", "p/in/A.class"),
     ] {
-        force(&sandbox, &[path], out).says(&format!(
-            "Error: {out}: not written: it overlaps the input {path};"
-        ));
+        force(&sandbox, &[path], out)
+            .says(&format!("Error: {out}: not written: it overlaps the input {path};"));
     }
     force(&sandbox, &["p/in/A.class"], "p/in")
         .says("Error: p/in/A.class: not written: it overlaps");
@@ -327,20 +266,9 @@ fn other_content_in_the_output_is_replaced_only_by_force_and_never_removed() {
 
 #[test]
 fn a_signed_jar_is_refused_if_it_would_change() {
-    let signed = |class| {
-        jar(&[
-            ("META-INF/KEY.SF", b""),
-            ("META-INF/KEY.RSA", b""),
-            ("A.class", class),
-        ])
-    };
-    let outer = |class| {
-        jar(&[
-            ("B.class", class),
-            ("s.jar", &signed(GROWS)),
-            ("C.class", class),
-        ])
-    };
+    let signed =
+        |class| jar(&[("META-INF/KEY.SF", b""), ("META-INF/KEY.RSA", b""), ("A.class", class)]);
+    let outer = |class| jar(&[("B.class", class), ("s.jar", &signed(GROWS)), ("C.class", class)]);
     let sandbox = Sandbox::new();
     let before = sandbox
         .write("s.jar", signed(GROWS))
@@ -351,10 +279,7 @@ fn a_signed_jar_is_refused_if_it_would_change() {
     for destination in [
         Destination::DryRun,
         Destination::InPlace,
-        Destination::Out {
-            path: sandbox.path("out.jar"),
-            overwrite: false,
-        },
+        Destination::Out { path: sandbox.path("out.jar"), overwrite: false },
     ] {
         assert_eq!(
             run(&sandbox, &["s.jar"], &destination).says(&format!("Error: {refusal}")),
@@ -372,10 +297,7 @@ fn a_signed_jar_is_refused_if_it_would_change() {
 #[test]
 fn an_archive_whose_entries_overlap_is_refused() {
     let mut archive = jar(&[("A.class", GROWS), ("B.class", GROWS)]);
-    let last_record = archive
-        .windows(4)
-        .rposition(|bytes| bytes == b"PK\x01\x02")
-        .unwrap();
+    let last_record = archive.windows(4).rposition(|bytes| bytes == b"PK\x01\x02").unwrap();
     archive[last_record + 42..][..4].fill(0);
     let sandbox = Sandbox::new();
     in_place(sandbox.write("a.jar", &archive), &["a.jar"])

@@ -43,44 +43,27 @@ fn in_place_replaces_links_and_leaves_the_cache() {
 #[test]
 fn in_place_never_writes_in_a_linked_folder() {
     let sandbox = Sandbox::new();
-    let before = sandbox
-        .write("cache/p/A.class", GROWS)
-        .link("out/classes", "../cache")
-        .files("");
-    for path in [
-        "out",
-        "out/classes",
-        "out/classes/",
-        "out/classes/p/A.class",
-    ] {
+    let before = sandbox.write("cache/p/A.class", GROWS).link("out/classes", "../cache").files("");
+    for path in ["out", "out/classes", "out/classes/", "out/classes/p/A.class"] {
         let refusal =
             "Error: out/classes/p/A.class: not written: out/classes is a link to a folder";
         assert_eq!(in_place(&sandbox, &[path]).says(refusal), [Change::Refused]);
     }
     assert_eq!(sandbox.files(""), before);
-    assert_eq!(
-        in_place(&sandbox, &["out", "cache"]).clean(),
-        [Change::Made]
-    );
+    assert_eq!(in_place(&sandbox, &["out", "cache"]).clean(), [Change::Made]);
 }
 
 #[test]
 fn a_copy_holds_what_links_lead_to_and_links_only_to_itself() {
     let sandbox = Sandbox::new();
-    sandbox
-        .write("cache/A.class", GROWS)
-        .write("cache/x.txt", "x")
-        .write("in/real/B.class", GROWS);
+    sandbox.write("cache/A.class", GROWS).write("cache/x.txt", "x").write("in/real/B.class", GROWS);
     sandbox
         .link("in/one", "../cache")
         .link("in/two", "../cache")
         .link("in/real/self", ".")
         .link("in/real/top", "..");
     sandbox
-        .link(
-            "in/B.class",
-            sandbox.path("in/real/B.class").to_str().unwrap(),
-        )
+        .link("in/B.class", sandbox.path("in/real/B.class").to_str().unwrap())
         .link("in/up", "..");
     for _ in 0..2 {
         copy(&sandbox, &["in"], "out")
@@ -103,14 +86,8 @@ fn a_copy_holds_what_links_lead_to_and_links_only_to_itself() {
 #[test]
 fn no_link_leads_a_write_out_of_the_output_or_into_the_input() {
     let sandbox = Sandbox::new();
-    sandbox
-        .write("in/A.class", GROWS)
-        .write("in/p/B.class", GROWS)
-        .write("other/A.class", "mine");
-    sandbox
-        .link("out/A.class", "../other/A.class")
-        .link("out/p", "../other")
-        .link("same", "in");
+    sandbox.write("in/A.class", GROWS).write("in/p/B.class", GROWS).write("other/A.class", "mine");
+    sandbox.link("out/A.class", "../other/A.class").link("out/p", "../other").link("same", "in");
     force(&sandbox, &["in"], "out").says("Error: out/p: not written: out/p is a file or a link");
     force(&sandbox, &["in"], "same/new")
         .says("Error: same/new: not written: it overlaps the input in;");
@@ -128,12 +105,8 @@ fn permissions_stay_and_an_unchanged_file_is_not_touched() {
         .write("in/K.class", KEPT)
         .write("in/run", "")
         .write("baseline", "");
-    let modes = [
-        ("in/A.class", 0o440),
-        ("in/K.class", 0o600),
-        ("in/run", 0o755),
-        ("baseline", 0o640),
-    ];
+    let modes =
+        [("in/A.class", 0o440), ("in/K.class", 0o600), ("in/run", 0o755), ("baseline", 0o640)];
     for (path, mode) in modes {
         fs::set_permissions(sandbox.path(path), Permissions::from_mode(mode)).unwrap();
     }
@@ -167,34 +140,21 @@ fn a_full_disk_or_a_kill_leaves_each_file_old_or_new() {
         let changes = rewrite_paths(vec![folder.into()], &Destination::InPlace).says("Error: ");
         return assert_eq!(changes, [Change::Made, Change::Refused, Change::Made]);
     }
-    let large = Zip::default().bytes(&[
-        Entry::stored("A.class", GROWS),
-        Entry::stored("x", &[0; 200_000]),
-    ]);
+    let large =
+        Zip::default().bytes(&[Entry::stored("A.class", GROWS), Entry::stored("x", &[0; 200_000])]);
     let this_test = "rewriting_unix::a_full_disk_or_a_kill_leaves_each_file_old_or_new";
-    for (trap, status, last, drafts) in [
-        ("trap '' XFSZ", Some(0), GROWN, 0),
-        ("ulimit -c 0", None, GROWS, 1),
-    ] {
+    for (trap, status, last, drafts) in
+        [("trap '' XFSZ", Some(0), GROWN, 0), ("ulimit -c 0", None, GROWS, 1)]
+    {
         let sandbox = Sandbox::new();
-        sandbox
-            .write("a.class", GROWS)
-            .write("b.jar", &large)
-            .write("c.class", GROWS);
+        sandbox.write("a.class", GROWS).write("b.jar", &large).write("c.class", GROWS);
         let mut shell = Command::new("sh");
-        shell.arg("-c").arg(format!(
-            r#"{trap}; ulimit -f 64; exec "$0" --exact {this_test}"#
-        ));
-        let run = Run::of(
-            shell
-                .arg(std::env::current_exe().unwrap())
-                .env(LIMITED, sandbox.path("")),
-        );
+        shell.arg("-c").arg(format!(r#"{trap}; ulimit -f 64; exec "$0" --exact {this_test}"#));
+        let run =
+            Run::of(shell.arg(std::env::current_exe().unwrap()).env(LIMITED, sandbox.path("")));
         assert_eq!(run.status, status, "{run:?}");
-        let (left, found): (std::collections::BTreeMap<_, _>, _) = sandbox
-            .files("")
-            .into_iter()
-            .partition(|(name, _)| name.ends_with(".tmp"));
+        let (left, found): (std::collections::BTreeMap<_, _>, _) =
+            sandbox.files("").into_iter().partition(|(name, _)| name.ends_with(".tmp"));
         assert!(found == files(&[("a.class", GROWN), ("b.jar", &large), ("c.class", last)]));
         assert_eq!(left.len(), drafts);
     }

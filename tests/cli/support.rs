@@ -17,11 +17,7 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_jvmframes");
 
 /// Runs `jvmframes` in the repository's root, where `classfiles` is.
 pub fn jvmframes(args: &[&str]) -> Run {
-    Run::of(
-        Command::new(BINARY)
-            .args(args)
-            .current_dir(env!("CARGO_MANIFEST_DIR")),
-    )
+    Run::of(Command::new(BINARY).args(args).current_dir(env!("CARGO_MANIFEST_DIR")))
 }
 
 /// A finished command.
@@ -69,18 +65,12 @@ impl Run {
     }
 
     pub fn json_lines(&self) -> Vec<Value> {
-        self.stdout
-            .lines()
-            .map(|line| serde_json::from_str(line).unwrap())
-            .collect()
+        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 
     /// One text field of every JSON line.
     pub fn field(&self, name: &str) -> Vec<String> {
-        self.json_lines()
-            .iter()
-            .map(|line| line[name].as_str().unwrap().to_owned())
-            .collect()
+        self.json_lines().iter().map(|line| line[name].as_str().unwrap().to_owned()).collect()
     }
 }
 
@@ -116,20 +106,12 @@ impl Sandbox {
     pub fn files(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
         let (mut files, mut pending) = (BTreeMap::new(), vec![self.path(folder)]);
         while let Some(path) = pending.pop() {
-            let name = path
-                .strip_prefix(self.path(folder))
-                .unwrap()
-                .to_str()
-                .unwrap()
-                .replace('\\', "/");
+            let name =
+                path.strip_prefix(self.path(folder)).unwrap().to_str().unwrap().replace('\\', "/");
             if let Ok(target) = fs::read_link(&path) {
                 files.insert(name, format!("-> {}", target.display()).into_bytes());
             } else if path.is_dir() {
-                pending.extend(
-                    fs::read_dir(path)
-                        .unwrap()
-                        .map(|child| child.unwrap().path()),
-                );
+                pending.extend(fs::read_dir(path).unwrap().map(|child| child.unwrap().path()));
             } else {
                 files.insert(name, fs::read(path).unwrap());
             }

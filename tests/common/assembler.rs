@@ -24,12 +24,7 @@ pub struct Code {
 
 impl Code {
     pub fn new(max_stack: u16, max_locals: u16, bytes: &[u8]) -> Self {
-        Self {
-            max_stack,
-            max_locals,
-            bytes: bytes.to_vec(),
-            ..Self::default()
-        }
+        Self { max_stack, max_locals, bytes: bytes.to_vec(), ..Self::default() }
     }
 
     pub fn here(&self) -> u16 {
@@ -57,12 +52,7 @@ fn table<const N: usize>(rows: &[[u16; N]]) -> Vec<u8> {
 }
 
 fn attribute(name: u8, contents: &[u8]) -> Vec<u8> {
-    [
-        &[0, name][..],
-        &(contents.len() as u32).to_be_bytes(),
-        contents,
-    ]
-    .concat()
+    [&[0, name][..], &(contents.len() as u32).to_be_bytes(), contents].concat()
 }
 
 /// A class of version 49, which needs no stack map. Its methods are all called `m`.
@@ -91,19 +81,12 @@ pub fn class(methods: &[Code]) -> Vec<u8> {
     bytes.extend([0, 1, 0, 2, 0, 4, 0, 0, 0, 0]);
     bytes.extend((methods.len() as u16).to_be_bytes());
     for method in methods {
-        let mut code = [method.max_stack, method.max_locals]
-            .map(u16::to_be_bytes)
-            .concat();
+        let mut code = [method.max_stack, method.max_locals].map(u16::to_be_bytes).concat();
         code.extend((method.bytes.len() as u32).to_be_bytes());
         code.extend(&method.bytes);
         code.extend(table(&method.handlers));
         code.extend((method.lines.len() as u16).to_be_bytes());
-        code.extend(
-            method
-                .lines
-                .iter()
-                .flat_map(|lines| attribute(7, &table(lines))),
-        );
+        code.extend(method.lines.iter().flat_map(|lines| attribute(7, &table(lines))));
         bytes.extend([0, 9, 0, 1, 0, 5, 0, 1]);
         bytes.extend(attribute(6, &code));
     }
@@ -116,11 +99,7 @@ pub fn class(methods: &[Code]) -> Vec<u8> {
 pub fn late_arrivals(steps: u16) -> Code {
     let mut code = Code::new(1, steps + 1, &[]);
     for step in 1..=steps {
-        code.put(&[0x1A])
-            .jump(0x9A, 6)
-            .jump(0xA7, 8)
-            .put(&[0x03])
-            .local(0x36, step);
+        code.put(&[0x1A]).jump(0x9A, 6).jump(0xA7, 8).put(&[0x03]).local(0x36, step);
     }
     code.put(&[0xB1]);
     code

@@ -10,10 +10,7 @@ pub fn costly_classes(size: usize) -> Vec<(&'static str, bool, Vec<u8>)> {
     let nops = [&[0; MAX as usize - 1][..], &[0xB1]].concat();
 
     let mut wide_frames = Code::new(MAX, MAX, &[]);
-    wide_frames
-        .put(&[0x03])
-        .local(0x36, MAX - 1)
-        .put(&[0x03; 30_000]);
+    wide_frames.put(&[0x03]).local(0x36, MAX - 1).put(&[0x03; 30_000]);
     (0..8_000).for_each(|_| _ = wide_frames.put(&[0x1A]).jump(0x99, 3));
     wide_frames.put(&[0xB1]);
 
@@ -33,11 +30,7 @@ pub fn costly_classes(size: usize) -> Vec<(&'static str, bool, Vec<u8>)> {
     subroutines.put(&[0xA9, 1]);
 
     let mut tiny = Code::new(1, MAX, &[]);
-    tiny.put(&[0x1A])
-        .jump(0x99, 8)
-        .put(&[0x03])
-        .local(0x36, MAX - 1)
-        .put(&[0xB1]);
+    tiny.put(&[0x1A]).jump(0x99, 8).put(&[0x03]).local(0x36, MAX - 1).put(&[0xB1]);
 
     let methods = [
         ("huge-maximums", true, Code::new(MAX, MAX, &[0xB1])),
@@ -50,11 +43,7 @@ pub fn costly_classes(size: usize) -> Vec<(&'static str, bool, Vec<u8>)> {
     ];
     let filled = |(name, is_exact, method): (&'static str, bool, Code)| {
         let length = class(std::slice::from_ref(&method)).len() - class(&[]).len();
-        (
-            name,
-            is_exact,
-            class(&vec![method; ((size - 200) / length).clamp(1, MAX.into())]),
-        )
+        (name, is_exact, class(&vec![method; ((size - 200) / length).clamp(1, MAX.into())]))
     };
     methods.into_iter().map(filled).collect()
 }

@@ -17,18 +17,12 @@ pub fn exercise(bytes: &[u8]) -> bool {
         .get(bytes.len() % 8)
         .map_or(AsmVersion::NEWEST, |release| release.parse().unwrap());
     options.replay.predict_limits = true;
-    (
-        options.replay.budget.method_work,
-        options.replay.budget.class_work,
-    ) = (300_000, 3_000_000);
+    (options.replay.budget.method_work, options.replay.budget.class_work) = (300_000, 3_000_000);
 
     let mut replayer = Replayer::new(options.replay);
     for method in replayer.analyze(&class).methods {
         for counts in method.analyzer.iter().chain(&method.writer) {
-            assert!(
-                counts.merges.max(counts.ordered_merges) <= counts.bound,
-                "{method:?}"
-            );
+            assert!(counts.merges.max(counts.ordered_merges) <= counts.bound, "{method:?}");
         }
         SourceMap::of(&class).locate(method.line.unwrap_or(0));
     }
@@ -48,10 +42,7 @@ pub fn exercise(bytes: &[u8]) -> bool {
 
     let fixed = Fixer::new(options).fix(&class);
     if let Some(bytes) = fixed.bytes {
-        assert_eq!(
-            Class::parse(&bytes).unwrap().methods().len(),
-            class.methods().len()
-        );
+        assert_eq!(Class::parse(&bytes).unwrap().methods().len(), class.methods().len());
         for method in fixed.methods {
             assert!(
                 !matches!(method.outcome, Outcome::Rewritten(after) if after.cost() >= method.before.cost())

@@ -57,14 +57,8 @@ impl Generator {
             let handler = self.code.here();
             self.code.local(ASTORE, LAST_REFERENCE);
             // A handler may cover itself, as those of `synchronized` do.
-            let end = if self.random.u8(..6) == 0 {
-                self.code.here()
-            } else {
-                bounds[1]
-            };
-            self.code
-                .handlers
-                .push([bounds[0], end, handler, class.into()]);
+            let end = if self.random.u8(..6) == 0 { self.code.here() } else { bounds[1] };
+            self.code.handlers.push([bounds[0], end, handler, class.into()]);
             self.jump(0xA7);
         }
         for (from, place) in std::mem::take(&mut self.jumps) {
@@ -118,11 +112,11 @@ impl Generator {
             1 => self.code.put(&[0x01, 0xC0, 0, constant::MATRIX]),
             2 => self.code.put(&[0x03, 0xBD, 0, constant::STRING]),
             // Two joins, with an uninitialized object and then with either of two values on the stack.
-            3 => self
-                .code
-                .put(&[0xBB, 0, constant::OBJECT, 0x59, 0x1A])
-                .jump(0x99, 3)
-                .put(&[0xB7, 0, constant::OBJECT_INIT]),
+            3 => self.code.put(&[0xBB, 0, constant::OBJECT, 0x59, 0x1A]).jump(0x99, 3).put(&[
+                0xB7,
+                0,
+                constant::OBJECT_INIT,
+            ]),
             4 => self
                 .code
                 .put(&[0x1A])
@@ -143,15 +137,10 @@ impl Generator {
     fn switch(&mut self) {
         let from = self.code.put(&[0x1A]).here();
         self.code.put(&[0xAA]);
-        self.code
-            .bytes
-            .resize(self.code.bytes.len().next_multiple_of(4), 0);
+        self.code.bytes.resize(self.code.bytes.len().next_multiple_of(4), 0);
         let default = self.code.here();
-        self.code
-            .put(&[0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2])
-            .put(&[0; 12]);
-        self.jumps
-            .extend([0, 12, 16, 20].map(|place| (from, default + place)));
+        self.code.put(&[0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2]).put(&[0; 12]);
+        self.jumps.extend([0, 12, 16, 20].map(|place| (from, default + place)));
     }
 
     fn pick<T: Copy>(&mut self, from: &[T]) -> T {

@@ -46,10 +46,7 @@ fn no_budget_gives_a_count_above_the_true_one_or_a_bound_below_it() {
                         && cut.slots <= full.slots
                         && cut.ordered_merges <= full.ordered_merges
                 );
-                assert!(
-                    cut.bound >= full.merges && (!cut.exact || cut == full),
-                    "{amount}"
-                );
+                assert!(cut.bound >= full.merges && (!cut.exact || cut == full), "{amount}");
             }
         }
     }
@@ -60,10 +57,7 @@ fn a_spent_class_budget_still_leaves_ordinary_methods_exact() {
     let bytes = class(&[late_arrivals(200), late_arrivals(200), late_arrivals(3)]);
     let methods = report(&bytes, with_budget(|budget| budget.class_work = 30_000)).methods;
     assert_eq!(
-        methods
-            .iter()
-            .map(MethodReport::is_exact)
-            .collect::<Vec<_>>(),
+        methods.iter().map(MethodReport::is_exact).collect::<Vec<_>>(),
         [false, false, true]
     );
 }
@@ -76,14 +70,7 @@ fn classes_made_to_be_costly_end_as_expected() {
     options.predict_limits = true;
     for (name, is_exact, bytes) in costly_classes(1 << 20) {
         let methods = report(&bytes, options).methods;
-        assert_eq!(
-            methods.iter().all(MethodReport::is_exact),
-            is_exact,
-            "{name}"
-        );
-        assert!(
-            methods.iter().all(|method| method.analyzer.is_ok()),
-            "{name}"
-        );
+        assert_eq!(methods.iter().all(MethodReport::is_exact), is_exact, "{name}");
+        assert!(methods.iter().all(|method| method.analyzer.is_ok()), "{name}");
     }
 }

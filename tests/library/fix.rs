@@ -20,7 +20,9 @@ fn analyzer_slots(method: &MethodReport) -> u64 {
 
 /// Each method as it stands in the file, and what follows the methods.
 fn methods_and_rest(bytes: &[u8]) -> (Vec<&[u8]>, &[u8]) {
-    let number = |at: usize, width| bytes[at..at + width].iter().fold(0, |sum, &byte| sum << 8 | usize::from(byte));
+    let number = |at: usize, width| {
+        bytes[at..at + width].iter().fold(0, |sum, &byte| sum << 8 | usize::from(byte))
+    };
     let (mut at, mut index) = (10, 1);
     while index < number(8, 2) {
         index += if matches!(bytes[at], 5 | 6) { 2 } else { 1 };
@@ -62,7 +64,10 @@ fn the_shapes_get_as_much_cheaper_as_promised() {
             let fixed = fixer.fix(&Class::parse(&old).unwrap());
             let [method] = &fixed.methods[..] else { panic!("{name}: {:?}", fixed.methods) };
             let Outcome::Rewritten(after) = &method.outcome else { panic!("{name}: {method:?}") };
-            assert!(analyzer_slots(&method.before) >= fall * analyzer_slots(after), "{name}, {asm}");
+            assert!(
+                analyzer_slots(&method.before) >= fall * analyzer_slots(after),
+                "{name}, {asm}"
+            );
             assert_eq!(method.still_flagged, None);
             let again = fixer.fix(&Class::parse(&fixed.bytes.unwrap()).unwrap());
             assert_eq!((again.bytes, again.methods), (None, vec![]));
@@ -79,8 +84,12 @@ fn what_stays_flagged_says_why() {
     assert_eq!((again.bytes, &again.methods[0].outcome), (None, &Outcome::LeftAlone(reason)));
 
     let chain = fix(&fixture("java/demo/CopyChain.class")).unwrap();
-    let reason = "402 of its 402 slots hold live values at once, so only its source can make it cheap";
-    assert_eq!((chain.bytes, &chain.methods[0].outcome), (None, &Outcome::LeftAlone(reason.into())));
+    let reason =
+        "402 of its 402 slots hold live values at once, so only its source can make it cheap";
+    assert_eq!(
+        (chain.bytes, &chain.methods[0].outcome),
+        (None, &Outcome::LeftAlone(reason.into()))
+    );
 }
 
 #[test]

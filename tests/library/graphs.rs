@@ -27,11 +27,7 @@ fn blocks_edges_and_dominators_of_a_small_method() {
     let class = Class::parse(&bytes).unwrap();
     let cfg = ControlFlowGraph::of(named(&class, "m")).unwrap();
 
-    let blocks: Vec<_> = cfg
-        .graph()
-        .node_weights()
-        .map(|block| block.offsets.clone())
-        .collect();
+    let blocks: Vec<_> = cfg.graph().node_weights().map(|block| block.offsets.clone()).collect();
     assert_eq!(blocks, [0..4, 4..5, 5..6, 6..7]);
     let edges: Vec<_> = cfg
         .graph()
@@ -49,10 +45,7 @@ fn blocks_edges_and_dominators_of_a_small_method() {
         ]
     );
     assert_eq!(cfg.reverse_postorder(), [0, 1, 3, 2].map(NodeIndex::new));
-    assert_eq!(
-        cfg.dominators().immediate_dominator(NodeIndex::new(2)),
-        Some(NodeIndex::new(0))
-    );
+    assert_eq!(cfg.dominators().immediate_dominator(NodeIndex::new(2)), Some(NodeIndex::new(0)));
     assert_eq!(
         [2, 6, 7].map(|offset| cfg.block_at(offset).map(NodeIndex::index)),
         [Some(0), Some(3), None]
@@ -63,15 +56,10 @@ fn blocks_edges_and_dominators_of_a_small_method() {
 /// The textbook definition: what reaches a back edge's source without passing its header.
 fn natural_loop(cfg: &ControlFlowGraph, header: NodeIndex) -> HashSet<NodeIndex> {
     let dominated = |block| {
-        cfg.dominators()
-            .dominators(block)
-            .is_some_and(|mut all| all.any(|found| found == header))
+        cfg.dominators().dominators(block).is_some_and(|mut all| all.any(|found| found == header))
     };
-    let predecessors = |block| {
-        cfg.graph()
-            .neighbors_directed(block, Incoming)
-            .filter(|&from| dominated(from))
-    };
+    let predecessors =
+        |block| cfg.graph().neighbors_directed(block, Incoming).filter(|&from| dominated(from));
     let mut pending: Vec<_> = predecessors(header).collect();
     let mut members: HashSet<_> = pending.first().map(|_| header).into_iter().collect();
     while let Some(block) = pending.pop() {
@@ -84,19 +72,12 @@ fn natural_loop(cfg: &ControlFlowGraph, header: NodeIndex) -> HashSet<NodeIndex>
 
 #[test]
 fn loops_and_their_depths_follow_the_definition() {
-    let bytes = class(
-        &(0..300)
-            .map(|seed| random_methods::method(seed, true))
-            .collect::<Vec<_>>(),
-    );
+    let bytes = class(&(0..300).map(|seed| random_methods::method(seed, true)).collect::<Vec<_>>());
     let mut deepest = 0;
     for (seed, method) in Class::parse(&bytes).unwrap().methods().enumerate() {
         let cfg = ControlFlowGraph::of(method).unwrap();
-        let loops: Vec<_> = cfg
-            .graph()
-            .node_indices()
-            .map(|header| (header, natural_loop(&cfg, header)))
-            .collect();
+        let loops: Vec<_> =
+            cfg.graph().node_indices().map(|header| (header, natural_loop(&cfg, header))).collect();
         for block in cfg.graph().node_indices() {
             let around = loops.iter().filter(|(_, members)| members.contains(&block));
             let expected = around
@@ -127,39 +108,24 @@ fn typed_frames_at_any_offset() {
         before_the_inner_choice.stack,
         [UninitializedThis, Uninitialized(5), Uninitialized(5)]
     );
-    assert_eq!(
-        before_the_inner_choice.locals,
-        [UninitializedThis, Int, Int, Top, Top, Top]
-    );
+    assert_eq!(before_the_inner_choice.locals, [UninitializedThis, Int, Int, Top, Top, Top]);
     assert_eq!(
         constructor.at(28).unwrap().stack,
         [UninitializedThis, reference("java/lang/String")]
     );
-    assert_eq!(
-        constructor.at(31).unwrap().locals[0],
-        reference("demo/Assorted")
-    );
+    assert_eq!(constructor.at(31).unwrap().locals[0], reference("demo/Assorted"));
     assert_eq!(constructor.at(6), None);
 
     // String[][] and int[][] meet as Object[].
     let mut widen = TypedFrames::of(named(&class, "widen")).unwrap();
     assert_eq!(widen.at(2).unwrap().locals, [Int, Null]);
-    assert_eq!(
-        widen.at(11).unwrap().stack,
-        [reference("[[Ljava/lang/String;")]
-    );
-    assert_eq!(
-        widen.at(27).unwrap().locals,
-        [Int, reference("[Ljava/lang/Object;")]
-    );
+    assert_eq!(widen.at(11).unwrap().stack, [reference("[[Ljava/lang/String;")]);
+    assert_eq!(widen.at(27).unwrap().locals, [Int, reference("[Ljava/lang/Object;")]);
 }
 
 #[test]
 fn typed_frames_are_refused_for_subroutines() {
     let bytes = class(&[Code::new(1, 2, &[0xA8, 0, 4, 0xB1, 0x4C, 0xA9, 1])]);
     let class = Class::parse(&bytes).unwrap();
-    assert_eq!(
-        TypedFrames::of(named(&class, "m")).unwrap_err(),
-        Error::Subroutines
-    );
+    assert_eq!(TypedFrames::of(named(&class, "m")).unwrap_err(), Error::Subroutines);
 }

@@ -11,8 +11,8 @@ mod random_methods;
 mod support;
 
 mod budgets;
+mod fix;
 mod graphs;
 mod mutations;
-mod fix;
 mod oracle;
 mod reader;

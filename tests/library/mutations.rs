@@ -7,16 +7,10 @@ use crate::support::fixture;
 
 #[test]
 fn damaged_classes_never_cause_a_panic() {
-    let random_class = class(
-        &(0..4)
-            .map(|seed| random_methods::method(seed, false))
-            .collect::<Vec<_>>(),
-    );
-    let originals = [
-        fixture("java/demo/Assorted.class"),
-        fixture("modern/demo/Modern.class"),
-        random_class,
-    ];
+    let random_class =
+        class(&(0..4).map(|seed| random_methods::method(seed, false)).collect::<Vec<_>>());
+    let originals =
+        [fixture("java/demo/Assorted.class"), fixture("modern/demo/Modern.class"), random_class];
     let mut random = fastrand::Rng::with_seed(7);
     let mut parsed = 0;
     for original in originals.iter().cycle().take(2400) {

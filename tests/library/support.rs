@@ -3,9 +3,7 @@ use std::path::{Path, PathBuf};
 use jvmframes::{Class, ClassReport, Options, Replayer};
 
 pub fn fixture_path(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("classfiles")
-        .join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("classfiles").join(name)
 }
 
 pub fn fixture(name: &str) -> Vec<u8> {

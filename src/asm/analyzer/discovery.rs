@@ -33,18 +33,11 @@ pub(super) struct Discovery {
 
 impl Discovery {
     pub fn walk(subject: Subject<'_, '_>, runs: &Runs) -> Result<Self, Halt> {
-        let mut found = Self {
-            owners: vec![Owner::Unreached; runs.graph.len()],
-            ..Self::default()
-        };
+        let mut found =
+            Self { owners: vec![Owner::Unreached; runs.graph.len()], ..Self::default() };
         found.claim(NodeId::ENTRY, Owner::Main, subject, runs)?;
         while let Some(jsr) = found.unexplored_calls.pop_front() {
-            let start = runs
-                .graph
-                .successors(jsr)
-                .first()
-                .ok_or(Halt::OutOfBudget)?
-                .target;
+            let start = runs.graph.successors(jsr).first().ok_or(Halt::OutOfBudget)?.target;
             let callers = found.callers.entry(start).or_default();
             callers.push(jsr);
             found.all_callers.push(jsr);
@@ -55,9 +48,7 @@ impl Discovery {
         // The main code gets a record like a subroutine's, with one caller.
         let caller_counts = found.callers.values().map(Vec::len).chain([1]);
         let flags = Charges::flag_bytes(subject.body);
-        found.charges.bytes += caller_counts
-            .map(|count| flags + list_bytes(count))
-            .sum::<u64>();
+        found.charges.bytes += caller_counts.map(|count| flags + list_bytes(count)).sum::<u64>();
         found.charges.bytes += list_bytes(found.most_unexplored);
         found.charges.operations += 5 * found.all_callers.len() as u64;
         Ok(found)

@@ -23,9 +23,8 @@ impl Analyzer {
         let finished = self.replay(subject, purse, Pass::Metered).ok()?;
         let mut charges = Charges::default();
         if let Some(finished) = finished {
-            charges = Discovery::walk(subject, &self.runs)
-                .map(|found| found.charges)
-                .unwrap_or_default();
+            charges =
+                Discovery::walk(subject, &self.runs).map(|found| found.charges).unwrap_or_default();
             self.charge_frames(subject, finished, &mut charges);
             self.charge_visits(subject, finished, &mut charges);
         }
@@ -60,18 +59,11 @@ impl Analyzer {
     }
 
     fn charge_visits(&self, subject: Subject<'_, '_>, finished: bool, charges: &mut Charges) {
-        let Subject {
-            body,
-            nodes,
-            method,
-            ..
-        } = subject;
+        let Subject { body, nodes, method, .. } = subject;
         let visits = self.node_visits();
         // Each visit is charged for walking the list up to its node.
-        let walked = visits
-            .iter()
-            .enumerate()
-            .map(|(node, &visits)| 10 * node as u64 * u64::from(visits));
+        let walked =
+            visits.iter().enumerate().map(|(node, &visits)| 10 * node as u64 * u64::from(visits));
         charges.operations = walked.fold(charges.operations, u64::saturating_add);
         for (instruction, node) in body.instructions.iter().zip(nodes.positions()) {
             let visits = u64::from(visits[node]);
@@ -84,12 +76,11 @@ impl Analyzer {
         // The interpreter's count is collected when the next visit starts, so the last one's never is.
         if finished {
             let last = self.steps.last;
-            charges.operations -= last
-                .instruction
-                .map_or(0, |id| interpreter_operations(&body[id], method.pool()))
-                + last.halves_unset
-                + (self.solver.tally.later_arrivals.slots - last.slots_before)
-                + self.runs.handler_count(last.run) as u64;
+            charges.operations -=
+                last.instruction.map_or(0, |id| interpreter_operations(&body[id], method.pool()))
+                    + last.halves_unset
+                    + (self.solver.tally.later_arrivals.slots - last.slots_before)
+                    + self.runs.handler_count(last.run) as u64;
         }
     }
 }
@@ -106,13 +97,7 @@ fn argument_list_bytes(instruction: &Instruction) -> u64 {
 
 fn interpreter_operations(instruction: &Instruction, pool: &Pool<'_>) -> u64 {
     match instruction.opcode {
-        _ if matches!(
-            instruction.action,
-            Action::Load | Action::Store | Action::Shuffle
-        ) =>
-        {
-            0
-        }
+        _ if matches!(instruction.action, Action::Load | Action::Store | Action::Shuffle) => 0,
         op::NOP | op::GOTO | op::RET | op::RETURN | op::IASTORE..=op::SASTORE => 0,
         op::ACONST_NULL
         | op::GETSTATIC

@@ -61,10 +61,7 @@ impl Analyzer {
         purse: &mut Purse,
     ) -> Result<Counts, Refusal> {
         let Some(mut exact) = self.replay(subject, purse, Pass::Counting)? else {
-            return Ok(Counts {
-                bound: MAX_BOUND,
-                ..Counts::default()
-            });
+            return Ok(Counts { bound: MAX_BOUND, ..Counts::default() });
         };
         let Work { merges, slots } = self.solver.tally.later_arrivals;
         self.order.compute(&self.runs.graph);
@@ -73,28 +70,16 @@ impl Analyzer {
         let ordered_merges = if !self.single_nodes
             && one_pass
             && self.runs.graph.is_complete()
-            && self
-                .solver
-                .one_ordered_pass_suffices(&self.order.retreating)
+            && self.solver.one_ordered_pass_suffices(&self.order.retreating)
         {
-            let sent: u64 = self
-                .order
-                .nodes
-                .iter()
-                .map(|&run| sends_per_visit(subject, &self.runs, run))
-                .sum();
+            let sent: u64 =
+                self.order.nodes.iter().map(|&run| sends_per_visit(subject, &self.runs, run)).sum();
             sent - self.first_arrivals()
         } else {
             exact &= self.solve_somehow(subject, purse, Pass::Ordered)?;
             self.solver.tally.later_arrivals.merges
         };
-        Ok(Counts {
-            merges,
-            slots,
-            ordered_merges,
-            bound,
-            exact,
-        })
+        Ok(Counts { merges, slots, ordered_merges, bound, exact })
     }
 
     /// Builds the graph and solves it. `Some(false)` if the budget ran out on the way, `None` if
@@ -130,11 +115,7 @@ impl Analyzer {
         if subject.body.uses_subroutines {
             self.discovery = Discovery::walk(subject, &self.runs)?;
             let returns = self.discovery.all_callers.len()
-                * subject
-                    .body
-                    .iter()
-                    .filter(|(_, found)| found.action == Action::Ret)
-                    .count();
+                * subject.body.iter().filter(|(_, found)| found.action == Action::Ret).count();
             if returns > allowance.max_edges() {
                 return Err(Halt::OutOfBudget);
             }
@@ -175,31 +156,13 @@ impl Analyzer {
         purse: &mut Purse,
         pass: Pass,
     ) -> Result<(), Halt> {
-        let Self {
-            runs,
-            solver,
-            frame,
-            steps,
-            scratch,
-            subroutines,
-            ..
-        } = self;
+        let Self { runs, solver, frame, steps, scratch, subroutines, .. } = self;
         frame.set_to_entry(subject.body)?;
         *steps = Steps::default();
         *subroutines = Subroutines::new(&self.discovery, subject.body);
-        scratch.reset(
-            if self.single_nodes {
-                0
-            } else {
-                runs.graph.len()
-            },
-            frame.locals.len(),
-        );
-        let order = if pass == Pass::Ordered {
-            Order::Ranked(&self.order.ranks)
-        } else {
-            Order::Stack
-        };
+        scratch.reset(if self.single_nodes { 0 } else { runs.graph.len() }, frame.locals.len());
+        let order =
+            if pass == Pass::Ordered { Order::Ranked(&self.order.ranks) } else { Order::Stack };
         solver.start(
             BasicLattice,
             runs.graph.len(),
@@ -232,12 +195,7 @@ impl Analyzer {
 
     /// The frames that are copied rather than merged: one for each reachable node but the first.
     fn first_arrivals(&self) -> u64 {
-        self.order
-            .nodes
-            .iter()
-            .map(|&run| self.runs[run].nodes.len() as u64)
-            .sum::<u64>()
-            - 1
+        self.order.nodes.iter().map(|&run| self.runs[run].nodes.len() as u64).sum::<u64>() - 1
     }
 
     fn bound(&mut self, subject: Subject<'_, '_>) -> u64 {
@@ -258,11 +216,7 @@ impl Analyzer {
             sends_per_visit(subject, &self.runs, run)
         });
         // A subroutine need not return to all that the graph allows.
-        let copied = if body.uses_subroutines {
-            0
-        } else {
-            self.first_arrivals()
-        };
+        let copied = if body.uses_subroutines { 0 } else { self.first_arrivals() };
         (sent - copied).min(MAX_BOUND)
     }
 
@@ -271,12 +225,7 @@ impl Analyzer {
         let mut visits = Vec::new();
         for run in self.runs.graph.nodes() {
             let mut still_going = self.solver.visits(run);
-            for access in self
-                .scratch
-                .accesses_of(run)
-                .iter()
-                .filter(|access| access.stops > 0)
-            {
+            for access in self.scratch.accesses_of(run).iter().filter(|access| access.stops > 0) {
                 visits.resize(access.node as usize + 1, still_going);
                 still_going -= access.stops;
             }

@@ -33,14 +33,8 @@ impl Analysis for PlainRun<'_, '_> {
         if node == self.runs.past_the_end() {
             return Err(RUNS_OFF_THE_END.into());
         }
-        let Subject {
-            body, behaviour, ..
-        } = self.subject;
-        let edges = self
-            .runs
-            .graph
-            .known_successors(node)
-            .ok_or(Halt::OutOfBudget)?;
+        let Subject { body, behaviour, .. } = self.subject;
+        let edges = self.runs.graph.known_successors(node).ok_or(Halt::OutOfBudget)?;
         let id = self.runs[node].instructions.start;
         let instruction = self.runs[node].last_instruction(body);
         self.steps.last = LastStep {
@@ -69,9 +63,7 @@ impl Analysis for PlainRun<'_, '_> {
             }
             match instruction.map(|instruction| instruction.action) {
                 Some(Action::Jsr) => self.subroutines.call(node, edge.target, solver)?,
-                _ => self
-                    .subroutines
-                    .send(edge.target, inside.as_ref(), solver)?,
+                _ => self.subroutines.send(edge.target, inside.as_ref(), solver)?,
             }
         }
         if let Some(ret) = instruction.filter(|instruction| instruction.action == Action::Ret) {
@@ -83,8 +75,7 @@ impl Analysis for PlainRun<'_, '_> {
         for edge in edges.iter().filter(|edge| edge.handler.is_some()) {
             for frame in [&self.before, &*self.after].into_iter().take(frames) {
                 solver.send(edge.target, handler_frame(&frame.locals, body)?)?;
-                self.subroutines
-                    .send(edge.target, inside.as_ref(), solver)?;
+                self.subroutines.send(edge.target, inside.as_ref(), solver)?;
             }
         }
         Ok(())

@@ -48,12 +48,7 @@ enum Cut {
 impl Runs {
     /// Cuts the method into runs, or with `single_nodes` into ASM's own nodes.
     pub fn cut(&mut self, subject: Subject<'_, '_>, single_nodes: bool) {
-        let Subject {
-            body,
-            nodes,
-            behaviour,
-            ..
-        } = subject;
+        let Subject { body, nodes, behaviour, .. } = subject;
         self.mark(
             body,
             single_nodes,
@@ -74,51 +69,32 @@ impl Runs {
                 Cut::Everywhere => nodes.before(start),
             };
             self.entries[start.index()] = NodeId::new(self.runs.len());
-            self.runs.extend((node..node + lone_nodes).map(|at| Run {
-                nodes: at..at + 1,
-                instructions: start..start,
-            }));
+            self.runs.extend(
+                (node..node + lone_nodes)
+                    .map(|at| Run { nodes: at..at + 1, instructions: start..start }),
+            );
             let end = node + nodes.count_in(instructions.clone());
-            self.runs.push(Run {
-                nodes: node + lone_nodes..end,
-                instructions: instructions.clone(),
-            });
+            self.runs
+                .push(Run { nodes: node + lone_nodes..end, instructions: instructions.clone() });
             (start, node) = (instructions.end, end);
         }
         self.entries[start.index()] = NodeId::new(self.runs.len());
-        self.runs.push(Run {
-            nodes: node..node + 1,
-            instructions: start..start,
-        });
+        self.runs.push(Run { nodes: node..node + 1, instructions: start..start });
     }
 
     fn mark(&mut self, body: &Body, single_nodes: bool, covers_end_label: bool) {
         self.cuts.clear();
         self.cuts.resize(
             body.instructions.len() + 1,
-            if single_nodes {
-                Cut::Everywhere
-            } else {
-                Cut::None
-            },
+            if single_nodes { Cut::Everywhere } else { Cut::None },
         );
         let mut cut = |at: InsnId, cut: Cut| self.cuts[at.index()] = cut.max(self.cuts[at.index()]);
         cut(body.end(), Cut::Before);
-        body.all_jump_targets()
-            .for_each(|target| cut(target, Cut::Before));
-        body.transfers
-            .iter()
-            .for_each(|transfer| cut(transfer.next(), Cut::Before));
+        body.all_jump_targets().for_each(|target| cut(target, Cut::Before));
+        body.transfers.iter().for_each(|transfer| cut(transfer.next(), Cut::Before));
         for handler in &body.handlers {
             cut(handler.target, Cut::Before);
-            cut(
-                handler.end,
-                if covers_end_label {
-                    Cut::AfterLabel
-                } else {
-                    Cut::Before
-                },
-            );
+            cut(handler.end, if covers_end_label { Cut::AfterLabel } else { Cut::Before });
         }
         if !body.handlers.is_empty() {
             let depths = body.handler_depths();
@@ -144,14 +120,12 @@ impl Runs {
                 None if id == self.past_the_end() => self.graph.add_node([]),
                 None => self.graph.add_node([id.next()]),
                 Some(last) if last.action == Action::Ret => {
-                    self.graph
-                        .add_node(callers(id).iter().map(|jsr| jsr.next()));
+                    self.graph.add_node(callers(id).iter().map(|jsr| jsr.next()));
                 }
                 Some(last) => {
                     let next = last.action.falls_through().then_some(id.next());
-                    let targets = body
-                        .jump_targets(last)
-                        .map(|target| self.entries[target.index()]);
+                    let targets =
+                        body.jump_targets(last).map(|target| self.entries[target.index()]);
                     self.graph.add_node(next.into_iter().chain(targets));
                 }
             }
@@ -165,8 +139,7 @@ impl Runs {
                 target: self.entry(handler.target),
             })
             .collect();
-        self.graph
-            .add_handlers(&covers, HandlerOrder::Last, max_edges);
+        self.graph.add_handlers(&covers, HandlerOrder::Last, max_edges);
     }
 
     /// The run to which a jump to `instruction` leads.
@@ -179,11 +152,7 @@ impl Runs {
     }
 
     pub fn handler_count(&self, run: NodeId) -> usize {
-        self.graph
-            .successors(run)
-            .iter()
-            .filter(|edge| edge.handler.is_some())
-            .count()
+        self.graph.successors(run).iter().filter(|edge| edge.handler.is_some()).count()
     }
 }
 

@@ -91,11 +91,7 @@ impl Analysis for SparseRun<'_, '_> {
         if visit.node == self.runs.past_the_end() {
             return Err(RUNS_OFF_THE_END.into());
         }
-        let edges = self
-            .runs
-            .graph
-            .known_successors(visit.node)
-            .ok_or(Halt::OutOfBudget)?;
+        let edges = self.runs.graph.known_successors(visit.node).ok_or(Halt::OutOfBudget)?;
         match visit.changed {
             None => self.first_visit(visit.node, edges, solver),
             Some(changed) => self.repeat_visit(visit.node, changed, edges, solver),
@@ -110,10 +106,7 @@ impl SparseRun<'_, '_> {
         edges: &[Edge],
         solver: &mut Solver<BasicLattice>,
     ) -> Result<(), Halt> {
-        let Run {
-            nodes,
-            instructions,
-        } = &self.runs[run];
+        let Run { nodes, instructions } = &self.runs[run];
         let body = self.subject.body;
         self.frame.set_to(solver.frame(run));
         solver.spend_on_values(self.frame.view().width())?;
@@ -125,9 +118,8 @@ impl SparseRun<'_, '_> {
         // A covered run is one node, so these are all that its two frames can differ in.
         let mut written = 0..0;
         for id in (instructions.start.0..instructions.end.0).map(InsnId) {
-            self.steps.execute(self.frame, id, body, |slot| {
-                written = slot.saturating_sub(1)..slot + 2
-            })?;
+            self.steps
+                .execute(self.frame, id, body, |slot| written = slot.saturating_sub(1)..slot + 2)?;
         }
         solver.tally.first_arrivals.merges += nodes.len() as u64 - 1;
         self.note_last_step(run, instructions.clone(), solver.tally.later_arrivals.slots);
@@ -145,10 +137,7 @@ impl SparseRun<'_, '_> {
                 solver.send(edge.target, self.frame.view())?;
                 continue;
             }
-            solver.send(
-                edge.target,
-                handler_frame(&self.scratch.before, self.subject.body)?,
-            )?;
+            solver.send(edge.target, handler_frame(&self.scratch.before, self.subject.body)?)?;
             if self.subject.merges_handlers_twice() {
                 solver.send_changes(edge.target, writes)?;
             }
@@ -163,10 +152,7 @@ impl SparseRun<'_, '_> {
         frame.set_to(solver.frame(run));
         solver.spend_on_values(frame.view().width())?;
         let Subject { body, nodes, .. } = self.subject;
-        let Run {
-            nodes: positions,
-            instructions,
-        } = &self.runs[run];
+        let Run { nodes: positions, instructions } = &self.runs[run];
         let accesses = &mut self.scratch.accesses;
         let first_access = accesses.len() as u32;
         let mut steps = Steps::default();
@@ -211,10 +197,7 @@ impl SparseRun<'_, '_> {
         }
         self.scratch.outlines.push(Outline {
             accesses: first_access..accesses.len() as u32,
-            inside: Work {
-                merges: positions.len() as u64 - 1,
-                slots,
-            },
+            inside: Work { merges: positions.len() as u64 - 1, slots },
             unsets_halves: steps.halves_unset > 0,
         });
         self.scratch.outline_of[run.index()] = self.scratch.outlines.len() as u32 - 1;
@@ -231,23 +214,15 @@ impl SparseRun<'_, '_> {
         if self.scratch.outline_of[run.index()] == NO_OUTLINE {
             self.outline(run, solver)?;
         }
-        let SparseScratch {
-            accesses,
-            outline_of,
-            outlines,
-            is_changed,
-            changes,
-            ..
-        } = &mut *self.scratch;
+        let SparseScratch { accesses, outline_of, outlines, is_changed, changes, .. } =
+            &mut *self.scratch;
         let outline = &outlines[outline_of[run.index()] as usize];
         let accesses =
             &mut accesses[outline.accesses.start as usize..outline.accesses.end as usize];
         solver.spend(accesses.len() / 2)?;
         for &slot in changed {
             // A stack value that became unset changes what the instructions do with it.
-            *is_changed
-                .get_mut(slot as usize)
-                .ok_or(Halt::NeedsPlainRun)? = true;
+            *is_changed.get_mut(slot as usize).ok_or(Halt::NeedsPlainRun)? = true;
         }
         let mut surviving = changed.len();
         let mut stop = None;
@@ -264,17 +239,12 @@ impl SparseRun<'_, '_> {
             }
         }
 
-        let Run {
-            nodes,
-            instructions,
-        } = &self.runs[run];
+        let Run { nodes, instructions } = &self.runs[run];
         let executes = self.metered && outline.unsets_halves;
         if let Some(stop) = stop.filter(|stop| stop.node + 1 < nodes.end) {
             stop.stops += 1;
-            let inside = Work {
-                merges: u64::from(stop.node + 1 - nodes.start),
-                slots: stop.slots_so_far,
-            };
+            let inside =
+                Work { merges: u64::from(stop.node + 1 - nodes.start), slots: stop.slots_so_far };
             let executed = instructions.start..stop.instruction.next();
             solver.tally.later_arrivals += inside;
             return self.meter(run, executed, executes, true, solver);
@@ -283,9 +253,8 @@ impl SparseRun<'_, '_> {
 
         // The changes that survive come first; handlers also get those that the node overwrote.
         changes.clear();
-        let survivors = changed
-            .iter()
-            .filter(|&&slot| std::mem::take(&mut is_changed[slot as usize]));
+        let survivors =
+            changed.iter().filter(|&&slot| std::mem::take(&mut is_changed[slot as usize]));
         changes.extend(survivors.map(|&slot| (slot, Basic::Unset)));
         if edges.last().is_some_and(|edge| edge.handler.is_some()) {
             changes.extend(changed.iter().map(|&slot| (slot, Basic::Unset)));
@@ -295,11 +264,7 @@ impl SparseRun<'_, '_> {
         for edge in edges {
             solver.send_changes(
                 edge.target,
-                if edge.handler.is_some() {
-                    to_handlers
-                } else {
-                    to_successors
-                },
+                if edge.handler.is_some() { to_handlers } else { to_successors },
             )?;
             if edge.handler.is_some() && self.subject.merges_handlers_twice() {
                 solver.send_changes(edge.target, &[])?;
@@ -330,8 +295,7 @@ impl SparseRun<'_, '_> {
             solver.spend_on_values(self.frame.view().width())?;
             solver.spend(usize::from(executed.end.0 - executed.start.0))?;
             for id in (executed.start.0..executed.end.0).map(InsnId) {
-                self.steps
-                    .execute(self.frame, id, self.subject.body, |_| ())?;
+                self.steps.execute(self.frame, id, self.subject.body, |_| ())?;
             }
             if stopped {
                 slots_before -= self.frame.view().width() as u64;
@@ -343,11 +307,6 @@ impl SparseRun<'_, '_> {
 
     fn note_last_step(&mut self, run: NodeId, executed: Range<InsnId>, slots_before: u64) {
         let instruction = (!executed.is_empty()).then(|| InsnId(executed.end.0 - 1));
-        self.steps.last = LastStep {
-            run,
-            instruction,
-            slots_before,
-            ..self.steps.last
-        };
+        self.steps.last = LastStep { run, instruction, slots_before, ..self.steps.last };
     }
 }

@@ -56,10 +56,7 @@ pub(super) fn handler_frame<'a>(
     if body.max_stack == 0 {
         Err(OVERFLOW)
     } else {
-        Ok(FrameRef {
-            locals,
-            stack: &[Basic::Reference],
-        })
+        Ok(FrameRef { locals, stack: &[Basic::Reference] })
     }
 }
 

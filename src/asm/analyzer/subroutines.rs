@@ -38,11 +38,7 @@ pub(super) struct Subroutine {
 
 impl Subroutine {
     fn called_from(jsr: NodeId, start: NodeId) -> Self {
-        Self {
-            start,
-            touched: BitSet::new(),
-            callers: vec![jsr],
-        }
+        Self { start, touched: BitSet::new(), callers: vec![jsr] }
     }
 
     /// The work of copying or comparing it.
@@ -90,9 +86,7 @@ impl Subroutines {
         if let Some(instruction) = instruction {
             self.charges.bytes += self.flag_bytes;
             if instruction.action != Action::Ret {
-                state
-                    .touched
-                    .extend(instruction.slots().into_iter().flatten());
+                state.touched.extend(instruction.slots().into_iter().flatten());
             }
         }
         solver.spend(state.weight())?;

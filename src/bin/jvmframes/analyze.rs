@@ -16,12 +16,7 @@ pub struct Args {
     paths: PathArgs,
 
     /// How many methods to list; 100 by default in html
-    #[arg(
-        long,
-        value_name = "N",
-        default_value_t = 20,
-        default_value_if("format", "html", "100")
-    )]
+    #[arg(long, value_name = "N", default_value_t = 20, default_value_if("format", "html", "100"))]
     top: usize,
 
     /// List every method
@@ -102,12 +97,8 @@ pub fn run(args: Args, console: &mut Console) -> Outcome {
 fn stream_lines(survey: &Survey, out: &mut dyn Write, console: &mut Console) -> io::Result<()> {
     let lines = |class: Surveyed<'_>| -> io::Result<Vec<u8>> {
         let mut lines = Vec::new();
-        class
-            .records()
-            .try_for_each(|record| json::write_line(&mut lines, &record))?;
+        class.records().try_for_each(|record| json::write_line(&mut lines, &record))?;
         Ok(lines)
     };
-    survey
-        .run(console, lines, |lines| out.write_all(&lines?))
-        .map(drop)
+    survey.run(console, lines, |lines| out.write_all(&lines?)).map(drop)
 }

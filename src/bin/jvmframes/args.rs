@@ -51,9 +51,7 @@ impl MethodArgs {
         let survey = self.survey.survey(vec![self.path.clone()]);
         let selected = survey.select(self.method.as_ref(), console);
         if let Err(NoSelection::Ambiguous { candidates, .. }) = &selected {
-            candidates
-                .iter()
-                .for_each(|candidate| console.remark(table::candidate(candidate)));
+            candidates.iter().for_each(|candidate| console.remark(table::candidate(candidate)));
         }
         Ok((selected?, survey.options))
     }
@@ -113,10 +111,7 @@ pub struct FilterArgs {
 
 impl FilterArgs {
     pub fn filter(&self) -> Filter {
-        Filter {
-            include: self.include.clone(),
-            exclude: self.exclude.clone(),
-        }
+        Filter { include: self.include.clone(), exclude: self.exclude.clone() }
     }
 }
 

@@ -61,18 +61,11 @@ Examples:
   jvmframes check --format sarif --source-root src/main/scala app.jar > jvmframes.sarif";
 
 fn after_help() -> String {
-    let rule = |rule: &Rule| {
-        format!(
-            "  {rule:15}  {:7}  {}\n",
-            rule.default_level(),
-            rule.description()
-        )
-    };
+    let rule =
+        |rule: &Rule| format!("  {rule:15}  {:7}  {}\n", rule.default_level(), rule.description());
     let limit = |limit: &Limit| format!("  {limit:18}  {}\n", limit.default_value());
-    let (rules, limits): (String, String) = (
-        Rule::ALL.iter().map(rule).collect(),
-        Limit::ALL.iter().map(limit).collect(),
-    );
+    let (rules, limits): (String, String) =
+        (Rule::ALL.iter().map(rule).collect(), Limit::ALL.iter().map(limit).collect());
     format!("Rules:\n{rules}\nLimits:\n{limits}\n{EXAMPLES}")
 }
 
@@ -101,11 +94,7 @@ pub fn run(args: Args, console: &mut Console) -> Outcome {
         Format::Sarif => sarif::write(out, &checked),
         Format::Github => github::write(out, &checked),
     })?;
-    Ok(if checked.tally.failing > 0 {
-        Verdict::Fail
-    } else {
-        Verdict::Pass
-    })
+    Ok(if checked.tally.failing > 0 { Verdict::Fail } else { Verdict::Pass })
 }
 
 impl Args {
@@ -121,16 +110,10 @@ impl Args {
         replace(&mut settings.filter.exclude, filter.exclude);
         replace(&mut settings.source_roots, self.source_root.clone());
         settings.options = self.survey.replay.applied_to(settings.options);
-        settings.levels.extend(
-            self.rule
-                .iter()
-                .map(|&Assignment(rule, level)| (rule, level)),
-        );
-        settings.limits.extend(
-            self.limit
-                .iter()
-                .map(|&Assignment(limit, Quantity(value))| (limit, value)),
-        );
+        settings.levels.extend(self.rule.iter().map(|&Assignment(rule, level)| (rule, level)));
+        settings
+            .limits
+            .extend(self.limit.iter().map(|&Assignment(limit, Quantity(value))| (limit, value)));
         settings.fail_on = self.fail_on.unwrap_or(settings.fail_on);
         settings.tolerance = self.tolerance.unwrap_or(settings.tolerance);
         settings.baseline = self.baseline.clone().or(settings.baseline.take());

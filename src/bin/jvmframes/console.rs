@@ -40,13 +40,7 @@ impl Console {
             clap::ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
         }
         let wants_progress = io::stderr().is_terminal();
-        Self {
-            started: Instant::now(),
-            classes: 0,
-            wants_progress,
-            progress: None,
-            failed: false,
-        }
+        Self { started: Instant::now(), classes: 0, wants_progress, progress: None, failed: false }
     }
 
     /// Writes results to standard output, which drops styles unless colour is wanted. A closed pipe
@@ -76,10 +70,7 @@ impl Console {
             Level::Error => ("error", style::ERROR),
         };
         self.clear_progress();
-        let line = format!(
-            "{style}{label}:{style:#} {}\n",
-            escape::terminal(&text.to_string())
-        );
+        let line = format!("{style}{label}:{style:#} {}\n", escape::terminal(&text.to_string()));
         // There is nowhere left to report a failure to.
         let _ = anstream::stderr().write_all(line.as_bytes());
     }
@@ -87,11 +78,7 @@ impl Console {
     /// Writes a line without a label to standard error.
     pub fn remark(&mut self, text: impl Display) {
         self.clear_progress();
-        let _ = writeln!(
-            anstream::stderr(),
-            "{}",
-            escape::terminal(&text.to_string())
-        );
+        let _ = writeln!(anstream::stderr(), "{}", escape::terminal(&text.to_string()));
     }
 
     pub fn exit_status(mut self, outcome: Outcome) -> ExitCode {
@@ -135,10 +122,9 @@ fn write_buffered(
 ) -> io::Result<()> {
     let mut out = BufWriter::with_capacity(64 << 10, out);
     match write(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(io::Error::new(
-            error.kind(),
-            format!("cannot write the results: {error}"),
-        )),
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(io::Error::new(error.kind(), format!("cannot write the results: {error}")))
+        }
         _ => Ok(()),
     }
 }

@@ -63,19 +63,12 @@ pub fn run(args: Args, console: &mut Console) -> Outcome {
         new: args.new,
         survey: args.survey.survey(Vec::new()),
         asm: args.survey.replay.asm,
-        sensitivity: Sensitivity {
-            min_cost: args.min_cost.0,
-            tolerance: args.tolerance,
-        },
+        sensitivity: Sensitivity { min_cost: args.min_cost.0, tolerance: args.tolerance },
     };
     let compared = diff.run(console)?;
     console.print(|out| match args.format {
         Format::Table => write_table(out, &compared, if args.all { usize::MAX } else { args.top }),
         Format::Json => write_json(out, &compared),
     })?;
-    Ok(if compared.regressions > 0 {
-        Verdict::Fail
-    } else {
-        Verdict::Pass
-    })
+    Ok(if compared.regressions > 0 { Verdict::Fail } else { Verdict::Pass })
 }

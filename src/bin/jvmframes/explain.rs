@@ -51,10 +51,7 @@ pub fn run(args: &Args, console: &mut Console) -> Outcome {
             .analyzer_refusal
             .as_deref()
             .unwrap_or("its budget ran out before the replay began");
-        format!(
-            "{}.{} cannot be explained: {reason}",
-            record.class, record.method
-        )
+        format!("{}.{} cannot be explained: {reason}", record.class, record.method)
     })?;
     console.print(|out| match args.format {
         Format::Text => explanation::write(out, options.asm, record, &found),

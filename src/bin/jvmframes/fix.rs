@@ -59,17 +59,12 @@ Examples:
 pub fn run(args: Args, console: &mut Console) -> Outcome {
     let destination = match args.output {
         _ if args.dry_run => Destination::DryRun,
-        Some(path) => Destination::Out {
-            path,
-            overwrite: args.force,
-        },
+        Some(path) => Destination::Out { path, overwrite: args.force },
         None => Destination::InPlace,
     };
     let min_cost = if args.all { 0 } else { args.min_cost };
     let repairs =
-        args.survey
-            .survey(args.paths.paths)
-            .repair(min_cost, args.top, &destination, console);
+        args.survey.survey(args.paths.paths).repair(min_cost, args.top, &destination, console);
     console.print(|out| fixes::write(out, &repairs, args.dry_run))?;
     Ok(Verdict::Pass)
 }

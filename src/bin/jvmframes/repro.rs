@@ -36,10 +36,7 @@ pub fn run(args: &Args, console: &mut Console) -> Outcome {
         .ok_or("the method was not found again")??;
     repro.save(&args.output, args.force)?;
     if !repro.is_faithful() {
-        console.message(
-            Level::Warning,
-            "the counts of the copy differ from those of the original",
-        );
+        console.message(Level::Warning, "the counts of the copy differ from those of the original");
     }
     console.print(|out| report::repro::write(out, &args.output, options.asm, &repro))?;
     Ok(Verdict::Pass)

@@ -150,18 +150,13 @@ impl Tables<'_> {
     /// The new start, length and slot of a variable.
     fn scope(&self, range: &Range<usize>, slot: u16) -> Result<[u16; 3], Unwritable> {
         let scope = Scope::new(self.body, range, slot)?;
-        let (start, end) = (
-            self.assembled.offset(scope.start),
-            self.assembled.offset(scope.end),
-        );
+        let (start, end) = (self.assembled.offset(scope.start), self.assembled.offset(scope.end));
         let slot = self.moves.map_or(Some(slot), |moves| moves.slot_in(&scope));
         let slot = slot.filter(|_| usize::from(start) < self.assembled.code.len());
         Ok([
             start,
             end - start,
-            slot.ok_or(Unwritable::Because(
-                "a variable's range lies past its last instruction",
-            ))?,
+            slot.ok_or(Unwritable::Because("a variable's range lies past its last instruction"))?,
         ])
     }
 
@@ -171,10 +166,7 @@ impl Tables<'_> {
         for entry in debug::variables(table)? {
             let [start, length, slot] = self.scope(&entry.range, entry.slot)?;
             // HotSpot refuses a class with such a pair.
-            if !self
-                .variables_seen
-                .insert((has_types, [start, length, entry.name.0, slot]))
-            {
+            if !self.variables_seen.insert((has_types, [start, length, entry.name.0, slot])) {
                 return Err(Unwritable::Because(
                     "two entries of its variable table would be the same",
                 ));
@@ -194,17 +186,14 @@ impl Tables<'_> {
             bytes.push(annotation.target_type);
             match annotation.target {
                 Target::Variable(ranges) => {
-                    let rows: Result<Vec<_>, _> = ranges
-                        .iter()
-                        .map(|found| self.scope(&found.range, found.slot))
-                        .collect();
+                    let rows: Result<Vec<_>, _> =
+                        ranges.iter().map(|found| self.scope(&found.range, found.slot)).collect();
                     bytes.table(&rows?);
                 }
                 Target::Handler(index) => bytes.u16(index),
-                Target::Instruction(offset) => bytes.u16(
-                    self.assembled
-                        .offset(debug::boundary(self.body, offset.into())?),
-                ),
+                Target::Instruction(offset) => {
+                    bytes.u16(self.assembled.offset(debug::boundary(self.body, offset.into())?))
+                }
             }
             bytes.extend_from_slice(annotation.rest);
         }

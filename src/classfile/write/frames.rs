@@ -39,9 +39,7 @@ pub(super) fn stack_map_table<'a>(
         };
         table.add(assembled.offset(id), locals, stack)?;
         count += 1;
-        (table.bytes.len() <= MAX_BYTES)
-            .then_some(())
-            .ok_or(TOO_LARGE)
+        (table.bytes.len() <= MAX_BYTES).then_some(()).ok_or(TOO_LARGE)
     })?;
     table.bytes[..2].copy_from_slice(&count.to_be_bytes());
     Ok(table.bytes)
@@ -56,10 +54,7 @@ fn move_locals(
     let mut by_slot = vec![Declared::Top; edit.max_locals.into()];
     let mut old_slot = 0;
     for &local in old {
-        if let Some(slots) = moves
-            .slots_before(at, old_slot)
-            .filter(|_| local != Declared::Top)
-        {
+        if let Some(slots) = moves.slots_before(at, old_slot).filter(|_| local != Declared::Top) {
             *by_slot
                 .get_mut(slots.start)
                 .filter(|_| local.words() <= slots.len())
@@ -70,14 +65,9 @@ fn move_locals(
     // The verifier knows that `this` is still uninitialized only from seeing it in some local.
     if old.contains(&Declared::UninitializedThis) && !by_slot.contains(&Declared::UninitializedThis)
     {
-        return Err(Unwritable::Because(
-            "it moves the uninitialized `this` out of its slot",
-        ));
+        return Err(Unwritable::Because("it moves the uninitialized `this` out of its slot"));
     }
-    let used = by_slot
-        .iter()
-        .rposition(|&local| local != Declared::Top)
-        .map_or(0, |last| last + 1);
+    let used = by_slot.iter().rposition(|&local| local != Declared::Top).map_or(0, |last| last + 1);
     let (mut locals, mut slot) = (Vec::new(), 0);
     while slot < used {
         locals.push(by_slot[slot]);
@@ -160,9 +150,7 @@ impl Table<'_, '_> {
                 }
             };
             self.bytes.push(tag);
-            operand
-                .into_iter()
-                .for_each(|operand| self.bytes.u16(operand));
+            operand.into_iter().for_each(|operand| self.bytes.u16(operand));
         }
         Ok(())
     }

@@ -17,10 +17,7 @@ pub(super) struct Assembled {
 impl Assembled {
     pub fn of(body: &Body, edit: &Edit) -> Result<Self, Unwritable> {
         let count = edit.instructions.len();
-        let mut assembled = Self {
-            code: Vec::new(),
-            offsets: vec![0; count + 1],
-        };
+        let mut assembled = Self { code: Vec::new(), offsets: vec![0; count + 1] };
         let mut is_far = vec![false; count];
         for _ in 0..MAX_LAYOUT_ROUNDS {
             // Lengths do not depend on targets, so one pass finds the offsets and a second uses them.
@@ -52,9 +49,7 @@ impl Assembled {
                 };
             }
         }
-        Err(Unwritable::Because(
-            "the lengths of its jumps do not settle",
-        ))
+        Err(Unwritable::Because("the lengths of its jumps do not settle"))
     }
 
     pub fn offset(&self, id: InsnId) -> u16 {
@@ -78,13 +73,11 @@ impl Assembled {
                 Action::Increment => self.increment(instruction.slot() as u16, body.increment(id)),
                 Action::Goto if is_far[id.index()] => {
                     self.code.push(op::GOTO_W);
-                    self.code
-                        .u32(self.distance(id, instruction.target()) as u32);
+                    self.code.u32(self.distance(id, instruction.target()) as u32);
                 }
                 Action::Branch | Action::Goto => {
                     self.code.push(instruction.opcode);
-                    self.code
-                        .u16(self.distance(id, instruction.target()) as u16);
+                    self.code.u16(self.distance(id, instruction.target()) as u16);
                 }
                 Action::Switch => self.switch(body, edit, id),
                 _ => self.code.extend_from_slice(body.bytes_of(id)),
@@ -95,9 +88,9 @@ impl Assembled {
 
     fn local(&mut self, instruction: &Instruction, first_general: u8, first_short: u8) {
         match u8::try_from(instruction.slot()) {
-            Ok(slot @ 0..4) => self
-                .code
-                .push(first_short + 4 * (instruction.opcode - first_general) + slot),
+            Ok(slot @ 0..4) => {
+                self.code.push(first_short + 4 * (instruction.opcode - first_general) + slot)
+            }
             Ok(slot) => self.code.extend([instruction.opcode, slot]),
             Err(_) => {
                 self.code.extend([op::WIDE, instruction.opcode]);
@@ -122,11 +115,7 @@ impl Assembled {
         self.code.resize(self.code.len().next_multiple_of(4), 0);
         let start = self.code.len();
         self.code.extend_from_slice(body.switch_operands(id));
-        let stride = if body[id].opcode == op::TABLESWITCH {
-            4
-        } else {
-            8
-        };
+        let stride = if body[id].opcode == op::TABLESWITCH { 4 } else { 8 };
         let places = std::iter::once(0).chain((12..).step_by(stride));
         for (place, &target) in places.zip(body.switch_targets(&body[id])) {
             let distance = self.distance(id, edit.switch_redirects[target.index()]);

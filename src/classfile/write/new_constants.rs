@@ -17,11 +17,7 @@ pub(crate) struct NewConstants<'a> {
 
 impl<'a> NewConstants<'a> {
     pub fn new(pool: &'a Pool<'a>) -> Self {
-        Self {
-            pool,
-            existing: None,
-            added: Default::default(),
-        }
+        Self { pool, existing: None, added: Default::default() }
     }
 
     pub fn class(&mut self, name: &'a [u8]) -> Result<PoolIndex, Unwritable> {

@@ -30,13 +30,7 @@ impl<'a, 'class> OldFrames<'a, 'class> {
             return Err(TOO_LARGE);
         }
         let (entry_locals, parameter_classes) = entry_locals(method)?;
-        Ok(Self {
-            method,
-            body,
-            entry_locals,
-            parameter_classes,
-            types,
-        })
+        Ok(Self { method, body, entry_locals, parameter_classes, types })
     }
 
     /// Calls `visit` with the instruction, the locals and the stack of each frame.
@@ -74,10 +68,7 @@ impl<'a, 'class> OldFrames<'a, 'class> {
                     .filter(|&(_, declared)| self.class_of(declared).is_some_and(may_hide_array))
                     .collect();
                 if !vague.is_empty() {
-                    by_target
-                        .entry(self.body[id].target())
-                        .or_default()
-                        .push((id, vague));
+                    by_target.entry(self.body[id].target()).or_default().push((id, vague));
                 }
             }
             Ok(())
@@ -122,10 +113,7 @@ fn positions(locals: &[Declared], stack: &[Declared]) -> impl Iterator<Item = (i
 /// The class itself, or the innermost element of an array of references.
 fn element(class: &[u8]) -> &[u8] {
     const MAX_DIMENSIONS: usize = 255;
-    let brackets = class
-        .iter()
-        .take(MAX_DIMENSIONS)
-        .take_while(|&&byte| byte == b'[');
+    let brackets = class.iter().take(MAX_DIMENSIONS).take_while(|&&byte| byte == b'[');
     match &class[brackets.count()..] {
         [b'L', name @ .., b';'] => name,
         other => other,
@@ -133,10 +121,7 @@ fn element(class: &[u8]) -> &[u8] {
 }
 
 fn may_hide_array(class: &[u8]) -> bool {
-    matches!(
-        element(class),
-        OBJECT | b"java/lang/Cloneable" | b"java/io/Serializable"
-    )
+    matches!(element(class), OBJECT | b"java/lang/Cloneable" | b"java/io/Serializable")
 }
 
 /// The frame that a method implies at its start (§4.10.1.6), and the classes that it mentions.

@@ -15,13 +15,8 @@ pub fn write(out: &mut dyn Write, checked: &Checked) -> io::Result<()> {
             Level::Warning => "warning",
             Level::Note | Level::Off => "notice",
         };
-        let line = wording::line(finding)
-            .map(|line| format!(",line={line}"))
-            .unwrap_or_default();
-        let (message, help) = (
-            data(&wording::message(finding)),
-            data(&wording::help(finding)),
-        );
+        let line = wording::line(finding).map(|line| format!(",line={line}")).unwrap_or_default();
+        let (message, help) = (data(&wording::message(finding)), data(&wording::help(finding)));
         let (file, rule) = (file(&wording::file(finding)), finding.rule);
         writeln!(
             out,
@@ -46,7 +41,5 @@ fn data(text: &str) -> String {
 }
 
 fn file(path: &Path) -> String {
-    data(&wording::repository_path(path))
-        .replace(':', "%3A")
-        .replace(',', "%2C")
+    data(&wording::repository_path(path)).replace(':', "%3A").replace(',', "%2C")
 }

@@ -48,9 +48,7 @@ pub fn write(out: &mut dyn Write, checked: &Checked) -> io::Result<()> {
         asm: checked.asm.to_string(),
         summary: checked.tally,
         findings: checked.findings.iter().map(record).collect(),
-        stale: wording::stale_entries(checked)
-            .map(|(_, entry)| entry)
-            .collect(),
+        stale: wording::stale_entries(checked).map(|(_, entry)| entry).collect(),
     };
     write_document(out, &document)
 }
@@ -62,10 +60,7 @@ fn record(finding: &Finding) -> Record<'_> {
         identity: &finding.identity,
         origin: finding.origin.to_string(),
         source: finding.source.as_deref(),
-        file: finding
-            .file
-            .as_deref()
-            .map(|file| path_text(file).into_owned()),
+        file: finding.file.as_deref().map(|file| path_text(file).into_owned()),
         line: finding.line,
         value: finding.value,
         limit: finding.limit,

@@ -12,12 +12,8 @@ use crate::report::json::write_document;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
-const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'/')
-    .remove(b'.')
-    .remove(b'-')
-    .remove(b'_')
-    .remove(b'~');
+const ESCAPED_IN_PATHS: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 /// Writes the findings that the baseline does not let pass. Stale entries are notifications.
 pub fn write(out: &mut dyn Write, checked: &Checked) -> io::Result<()> {
@@ -42,10 +38,7 @@ pub fn write(out: &mut dyn Write, checked: &Checked) -> io::Result<()> {
         "results": checked.reported().map(result).collect::<Value>(),
         "properties": { "asm": checked.asm.to_string(), "summary": checked.tally },
     });
-    write_document(
-        out,
-        &json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] }),
-    )
+    write_document(out, &json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] }))
 }
 
 fn descriptor(rule: Rule) -> Value {
@@ -79,12 +72,7 @@ fn result(finding: &Finding) -> Value {
         },
     });
     if let Some(standing) = finding.standing {
-        result["baselineState"] = if standing == Standing::New {
-            "new"
-        } else {
-            "updated"
-        }
-        .into();
+        result["baselineState"] = if standing == Standing::New { "new" } else { "updated" }.into();
     }
     result
 }

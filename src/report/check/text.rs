@@ -31,27 +31,15 @@ pub fn write(out: &mut dyn Write, checked: &Checked) -> io::Result<()> {
         )?;
         // Without it, the copies of a class in several archives would look the same.
         if !finding.identity.container.is_empty() || finding.identity.release.is_some() {
-            writeln!(
-                out,
-                "  {DETAIL}in {}{DETAIL:#}",
-                terminal(&finding.origin.to_string())
-            )?;
+            writeln!(out, "  {DETAIL}in {}{DETAIL:#}", terminal(&finding.origin.to_string()))?;
         }
         writeln!(out, "  {DETAIL}help: {}{DETAIL:#}", wording::help(finding))?;
     }
     for (path, entry) in wording::stale_entries(checked) {
         let (path, message) = (line_start(path), wording::stale(entry));
-        writeln!(
-            out,
-            "{path}: {HEADING}note[{}]{HEADING:#}: {message}",
-            wording::STALE
-        )?;
+        writeln!(out, "{path}: {HEADING}note[{}]{HEADING:#}: {message}", wording::STALE)?;
     }
-    let style = if checked.tally.failing == 0 && checked.tally.complete {
-        GOOD
-    } else {
-        ERROR
-    };
+    let style = if checked.tally.failing == 0 && checked.tally.complete { GOOD } else { ERROR };
     writeln!(out, "{style}{}{style:#}", wording::summary(checked))
 }
 

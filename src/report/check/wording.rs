@@ -21,11 +21,7 @@ pub fn method(identity: &Identity) -> String {
 /// The best name for a finding's file: the source on disk, else its name, else the class.
 pub fn file(finding: &Finding) -> PathBuf {
     let named = || {
-        finding
-            .source
-            .as_deref()
-            .map_or_else(|| finding.origin.to_string(), str::to_owned)
-            .into()
+        finding.source.as_deref().map_or_else(|| finding.origin.to_string(), str::to_owned).into()
     };
     finding.file.clone().unwrap_or_else(named)
 }
@@ -37,18 +33,13 @@ pub fn line(finding: &Finding) -> Option<u32> {
 
 /// Code hosts want paths from the repository's root, where CI runs, with forward slashes.
 pub fn repository_path(path: &Path) -> String {
-    let relative = env::current_dir()
-        .ok()
-        .and_then(|folder| path.strip_prefix(folder).ok());
+    let relative = env::current_dir().ok().and_then(|folder| path.strip_prefix(folder).ok());
     path_text(relative.unwrap_or(path)).replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// The method, the measured figure and the limit.
 pub fn message(finding: &Finding) -> String {
-    let (value, limit) = (
-        grouped(finding.value),
-        grouped(finding.limit.unwrap_or_default()),
-    );
+    let (value, limit) = (grouped(finding.value), grouped(finding.limit.unwrap_or_default()));
     let at_least = if finding.exact { "" } else { "at least " };
     let fact = match &finding.detail {
         Detail::MergeCost { estimated_micros } => {
@@ -71,10 +62,7 @@ pub fn message(finding: &Finding) -> String {
             let exceeded = |gauge: &&Gauge| gauge.used > gauge.allowed;
             if gauges.iter().any(|gauge| exceeded(&gauge)) {
                 let uses: Vec<String> = gauges.iter().filter(exceeded).map(usage).collect();
-                format!(
-                    "makes ASM {asm} throw LimitExceededException: {}",
-                    uses.join("; ")
-                )
+                format!("makes ASM {asm} throw LimitExceededException: {}", uses.join("; "))
             } else {
                 let uses: Vec<String> = gauges.iter().map(usage).collect();
                 let at_most = if finding.exact { "" } else { "at most " };
@@ -94,10 +82,9 @@ pub fn message(finding: &Finding) -> String {
             "has {value} bytes of code, {} short of the JVM's maximum; the limit is {limit}",
             grouped(MAX_CODE_BYTES.saturating_sub(finding.value)),
         ),
-        Detail::InvalidCode(reason) => format!(
-            "cannot be measured, as its code is invalid: {}",
-            terminal(reason)
-        ),
+        Detail::InvalidCode(reason) => {
+            format!("cannot be measured, as its code is invalid: {}", terminal(reason))
+        }
         Detail::JitSize => format!(
             "has {value} bytes of code, too many for HotSpot to compile; the limit is {limit}"
         ),
@@ -110,23 +97,12 @@ pub fn message(finding: &Finding) -> String {
             grouped(guard.limit),
         ),
     };
-    let shape = finding
-        .shape
-        .as_deref()
-        .map(|shape| format!(" (shape: {})", terminal(shape)));
-    let growth = finding
-        .baseline_value
-        .filter(|_| finding.standing == Some(Standing::Worse));
+    let shape = finding.shape.as_deref().map(|shape| format!(" (shape: {})", terminal(shape)));
+    let growth = finding.baseline_value.filter(|_| finding.standing == Some(Standing::Worse));
     let growth = growth.map(|known| {
-        let unit = if matches!(finding.rule, Rule::AsmLimits | Rule::OptimizerGuard) {
-            "%"
-        } else {
-            ""
-        };
-        format!(
-            " (worse than the baseline: {value}{unit}, up from {}{unit})",
-            grouped(known)
-        )
+        let unit =
+            if matches!(finding.rule, Rule::AsmLimits | Rule::OptimizerGuard) { "%" } else { "" };
+        format!(" (worse than the baseline: {value}{unit}, up from {}{unit})", grouped(known))
     });
     format!(
         "{} {fact}{}{}",
@@ -138,16 +114,9 @@ pub fn message(finding: &Finding) -> String {
 
 fn usage(gauge: &Gauge) -> String {
     let at_least = if gauge.exact { "" } else { "at least " };
-    let verb = if gauge.resource == Resource::Bytes {
-        "allocates"
-    } else {
-        "does"
-    };
+    let verb = if gauge.resource == Resource::Bytes { "allocates" } else { "does" };
     let (used, allowed) = (grouped(gauge.used), grouped(gauge.allowed));
-    format!(
-        "the {} {verb} {at_least}{used} {} of {allowed} allowed",
-        gauge.engine, gauge.resource
-    )
+    format!("the {} {verb} {at_least}{used} {} of {allowed} allowed", gauge.engine, gauge.resource)
 }
 
 /// What to do about it.
@@ -202,12 +171,8 @@ pub fn stale(entry: &Entry) -> String {
 /// The entries to mention, with the baseline's path. An update leaves none.
 pub fn stale_entries(checked: &Checked) -> impl Iterator<Item = (&Path, &Entry)> {
     let baseline = checked.baseline.iter().filter(|baseline| !baseline.updated);
-    baseline.flat_map(|baseline| {
-        baseline
-            .stale
-            .iter()
-            .map(|entry| (baseline.path.as_path(), entry))
-    })
+    baseline
+        .flat_map(|baseline| baseline.stale.iter().map(|entry| (baseline.path.as_path(), entry)))
 }
 
 /// The verdict and the totals, on one line.
@@ -234,24 +199,14 @@ pub fn summary(checked: &Checked) -> String {
         ));
         if !baseline.stale.is_empty() {
             let stale = counted(baseline.stale.len() as u64, "stale entry", "stale entries");
-            parts.push(if baseline.updated {
-                stale + " removed"
-            } else {
-                stale
-            });
+            parts.push(if baseline.updated { stale + " removed" } else { stale });
         }
     }
     if tally.inexact > 0 {
-        parts.push(format!(
-            "{} ran out of budget",
-            counted(tally.inexact, "method", "methods")
-        ));
+        parts.push(format!("{} ran out of budget", counted(tally.inexact, "method", "methods")));
     }
     if tally.unreadable > 0 {
-        parts.push(format!(
-            "{} could not be read",
-            counted(tally.unreadable, "file", "files")
-        ));
+        parts.push(format!("{} could not be read", counted(tally.unreadable, "file", "files")));
     }
     parts.join("; ") + "."
 }

@@ -22,15 +22,9 @@ pub(super) fn write_brief(
         Some(diagnosis) => {
             let groups =
                 causes::main_groups(diagnosis).map(|group| causes::group(diagnosis, group));
-            write_list(
-                out,
-                diagnosis.shapes.iter().map(causes::shape).chain(groups),
-            )?;
+            write_list(out, diagnosis.shapes.iter().map(causes::shape).chain(groups))?;
         }
-        None => writeln!(
-            out,
-            "<p>The budget of its class did not last for a profile.</p>"
-        )?,
+        None => writeln!(out, "<p>The budget of its class did not last for a profile.</p>")?,
     }
     let method = format!("{}.{}", record.class.replace('/', "."), record.method);
     let file = flagged.file.to_string_lossy();
@@ -78,17 +72,9 @@ pub(super) fn write_full(
             rows.join("\n")
         )?;
     }
-    write_part(
-        out,
-        "Inline functions",
-        causes::inlined(record, explanation),
-    )?;
+    write_part(out, "Inline functions", causes::inlined(record, explanation))?;
     if diagnosis.shape() != Shape::Healthy {
-        write_part(
-            out,
-            causes::ADVICE_TITLE,
-            causes::advice(record, explanation),
-        )?;
+        write_part(out, causes::ADVICE_TITLE, causes::advice(record, explanation))?;
         write_part(out, causes::FIX_TITLE, [causes::fix(record, explanation)])?;
     }
     writeln!(out, "</section>")

@@ -31,12 +31,7 @@ impl<'a> Sections<'a> {
 /// The page of `analyze`.
 pub fn write_survey(out: &mut dyn Write, overview: &Overview) -> io::Result<()> {
     let flagged = &overview.flagged;
-    let sections = Sections(
-        flagged
-            .iter()
-            .map(|it| (&it.record, it.diagnosis.as_ref()))
-            .collect(),
-    );
+    let sections = Sections(flagged.iter().map(|it| (&it.record, it.diagnosis.as_ref())).collect());
     write_head(out, &table::verdict(&overview.summary).0)?;
     write_totals(out, overview)?;
     plot::write(out, overview, &sections)?;
@@ -85,11 +80,7 @@ fn write_head(out: &mut dyn Write, title: &str) -> io::Result<()> {
 }
 
 fn write_foot(out: &mut dyn Write) -> io::Result<()> {
-    writeln!(
-        out,
-        "</main>\n<script>\n{}</script>\n</html>",
-        include_str!("sort.js")
-    )
+    writeln!(out, "</main>\n<script>\n{}</script>\n</html>", include_str!("sort.js"))
 }
 
 fn write_totals(out: &mut dyn Write, overview: &Overview) -> io::Result<()> {
@@ -99,10 +90,7 @@ fn write_totals(out: &mut dyn Write, overview: &Overview) -> io::Result<()> {
     let always = [
         (grouped(summary.methods), format!("methods in {classes}")),
         (grouped(summary.flagged), "flagged".to_owned()),
-        (
-            format!("{mark}{}", compact(summary.cost)),
-            "slots merged".to_owned(),
-        ),
+        (format!("{mark}{}", compact(summary.cost)), "slots merged".to_owned()),
         (
             format!("{mark}{}", duration(summary.estimated_micros)),
             format!("estimated for ASM {}", overview.asm),
@@ -130,17 +118,9 @@ fn text(raw: &str) -> String {
 
 /// The method's name, escaped.
 fn name(record: &Record) -> String {
-    text(&names::method_within(
-        &record.class,
-        &record.method,
-        &record.descriptor,
-        NAME_COLUMNS,
-    ))
+    text(&names::method_within(&record.class, &record.method, &record.descriptor, NAME_COLUMNS))
 }
 
 fn badge(record: &Record) -> String {
-    format!(
-        "<span class=\"badge {0}\">{0}</span>",
-        table::status(record).0
-    )
+    format!("<span class=\"badge {0}\">{0}</span>", table::status(record).0)
 }

@@ -27,14 +27,9 @@ struct Axes([u32; 2]);
 impl Axes {
     fn around(cloud: &Cloud) -> Self {
         let decades = |cell: u16| (f64::from(cell) / Cloud::STEPS) as u32 + 1;
-        Self(
-            cloud
-                .cells
-                .keys()
-                .fold(MIN_DECADES, |[x, y], &(column, row)| {
-                    [x.max(decades(column)), y.max(decades(row))]
-                }),
-        )
+        Self(cloud.cells.keys().fold(MIN_DECADES, |[x, y], &(column, row)| {
+            [x.max(decades(column)), y.max(decades(row))]
+        }))
     }
 
     fn x(self, log: f64) -> f64 {
@@ -112,10 +107,7 @@ fn write_cloud(out: &mut dyn Write, axes: Axes, cloud: &Cloud) -> io::Result<()>
     let (width, height) = (axes.x(step) - LEFT, BOTTOM - axes.y(step));
     let mut paths: BTreeMap<u32, String> = BTreeMap::new();
     for (&(column, row), count) in &cloud.cells {
-        let (x, y) = (
-            axes.x(f64::from(column) * step),
-            axes.y(f64::from(row) * step),
-        );
+        let (x, y) = (axes.x(f64::from(column) * step), axes.y(f64::from(row) * step));
         *paths.entry(count.ilog10().min(4)).or_default() +=
             &format!("M{x:.1} {y:.1}h{width:.1}v-{height:.1}h-{width:.1}z");
     }
@@ -126,14 +118,10 @@ fn write_cloud(out: &mut dyn Write, axes: Axes, cloud: &Cloud) -> io::Result<()>
 fn write_guides(out: &mut dyn Write, axes: Axes) -> io::Result<()> {
     let end = f64::from(axes.0[0].min(axes.0[1]));
     let (x, y) = (axes.x(end), axes.y(end));
-    writeln!(
-        out,
-        "<path class=diagonal d=\"M{LEFT} {BOTTOM}L{x:.0} {y:.0}\"/>"
-    )?;
-    for (status, cost) in [
-        ("costly", MethodReport::WARNING_COST),
-        ("explodes", MethodReport::ERROR_COST),
-    ] {
+    writeln!(out, "<path class=diagonal d=\"M{LEFT} {BOTTOM}L{x:.0} {y:.0}\"/>")?;
+    for (status, cost) in
+        [("costly", MethodReport::WARNING_COST), ("explodes", MethodReport::ERROR_COST)]
+    {
         let y = axes.y((cost as f64).log10());
         writeln!(
             out,
@@ -164,23 +152,10 @@ fn write_points(out: &mut dyn Write, axes: Axes, sections: &Sections<'_>) -> io:
         if labelled.len() < MAX_LABELS && labelled.iter().all(is_clear) {
             labelled.push([x, y]);
             let class = crate::survey::simple_name(&record.class);
-            let label = text(&names::method_within(
-                class,
-                &record.method,
-                "",
-                LABEL_COLUMNS,
-            ));
-            let (anchor, gap) = if x < LEFT + LABEL_ROOM[0] {
-                ("start", 10.0)
-            } else {
-                ("end", -10.0)
-            };
-            write!(
-                out,
-                "<text class={anchor} x={:.0} y={:.0}>{label}</text>",
-                x + gap,
-                y + 4.0
-            )?;
+            let label = text(&names::method_within(class, &record.method, "", LABEL_COLUMNS));
+            let (anchor, gap) =
+                if x < LEFT + LABEL_ROOM[0] { ("start", 10.0) } else { ("end", -10.0) };
+            write!(out, "<text class={anchor} x={:.0} y={:.0}>{label}</text>", x + gap, y + 4.0)?;
         }
         writeln!(out, "</a>")?;
     }

@@ -8,9 +8,7 @@ use crate::report::table;
 use crate::survey::{Overview, Record};
 
 /// In the order of [`table::figures`].
-const FIGURES: [&str; 7] = [
-    "cost", "time", "merges", "bound", "waste", "bytes", "locals",
-];
+const FIGURES: [&str; 7] = ["cost", "time", "merges", "bound", "waste", "bytes", "locals"];
 
 pub(super) fn write(
     out: &mut dyn Write,
@@ -18,11 +16,7 @@ pub(super) fn write(
     sections: &Sections<'_>,
 ) -> io::Result<()> {
     let (listed, all) = (overview.methods.len() as u64, overview.summary.methods);
-    let of = if listed < all {
-        format!("{} of ", grouped(listed))
-    } else {
-        String::new()
-    };
+    let of = if listed < all { format!("{} of ", grouped(listed)) } else { String::new() };
     write!(
         out,
         "<section>\n<h2>{of}{}</h2>\n<div class=scroll><table id=methods><thead><tr>",
@@ -38,11 +32,9 @@ pub(super) fn write(
     for record in &overview.methods {
         let section = sections.find(record);
         match section {
-            Some((index, _)) => write!(
-                out,
-                "<tr><td><a href=#method-{index}><code>{}</code></a>",
-                name(record)
-            )?,
+            Some((index, _)) => {
+                write!(out, "<tr><td><a href=#method-{index}><code>{}</code></a>", name(record))?
+            }
             None => write!(out, "<tr><td><code>{}</code>", name(record))?,
         }
         let shape = section.and_then(|(_, diagnosis)| Some(diagnosis?.shape().to_string()));

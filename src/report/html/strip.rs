@@ -32,11 +32,7 @@ pub(super) fn write(out: &mut dyn Write, diagnosis: &Diagnosis) -> io::Result<()
         .collect();
     let most_visits = cells.iter().map(|cell| cell.visits).max().unwrap_or(0);
     let most_slots = cells.iter().map(|cell| cell.join_slots).max().unwrap_or(0);
-    let unit = if heat.iter().any(|it| it.line.is_some()) {
-        "line"
-    } else {
-        "offset"
-    };
+    let unit = if heat.iter().any(|it| it.line.is_some()) { "line" } else { "offset" };
     let place = |heat: &Heat| heat.line.unwrap_or(heat.offset);
     let width = WIDTH / cells.len() as f64;
 
@@ -73,11 +69,7 @@ pub(super) fn write(out: &mut dyn Write, diagnosis: &Diagnosis) -> io::Result<()
         }
         if index % cells.len().div_ceil(LABELS) == 0 {
             let prefix = if index == 0 { unit } else { "" };
-            writeln!(
-                out,
-                "<text x={x:.0} y=65>{prefix} {}</text>",
-                place(cell.first)
-            )?;
+            writeln!(out, "<text x={x:.0} y=65>{prefix} {}</text>", place(cell.first))?;
         }
     }
     writeln!(

@@ -36,25 +36,17 @@ impl<'a> Constants<'a> {
             has_bootstrap: false,
         };
         for &index in in_use {
-            let width = if matches!(class.pool.tag(index), tag::LONG | tag::DOUBLE) {
-                2
-            } else {
-                1
-            };
+            let width =
+                if matches!(class.pool.tag(index), tag::LONG | tag::DOUBLE) { 2 } else { 1 };
             let taken = usize::from(index.0)..usize::from(index.0) + width;
             if taken.end > usize::from(u16::MAX) {
                 return Err(FULL);
             }
-            constants
-                .entries
-                .resize(constants.entries.len().max(taken.end), None);
+            constants.entries.resize(constants.entries.len().max(taken.end), None);
             constants.entries[taken].fill(Some(Vec::new()));
         }
         for &index in in_use {
-            if constants.entries[usize::from(index.0)]
-                .as_ref()
-                .is_some_and(Vec::is_empty)
-            {
+            if constants.entries[usize::from(index.0)].as_ref().is_some_and(Vec::is_empty) {
                 constants.entries[usize::from(index.0)] = Some(constants.placeholder(index)?);
             }
         }
@@ -68,12 +60,9 @@ impl<'a> Constants<'a> {
             tag::INTEGER | tag::FLOAT => entry(kind, &[0, 0]),
             tag::LONG | tag::DOUBLE => entry(kind, &[0, 0, 0, 0]),
             tag::STRING => entry(kind, &[self.text(b"")?.0]),
-            tag::CLASS => entry(
-                kind,
-                &[self
-                    .class_name(pool.class_name(index).ok_or(BAD_REFERENCE)?)?
-                    .0],
-            ),
+            tag::CLASS => {
+                entry(kind, &[self.class_name(pool.class_name(index).ok_or(BAD_REFERENCE)?)?.0])
+            }
             tag::METHOD_TYPE => entry(kind, &[self.text(b"()V")?.0]),
             tag::METHOD_HANDLE => self.method_handle()?,
             tag::DYNAMIC | tag::INVOKE_DYNAMIC => {
@@ -100,10 +89,7 @@ impl<'a> Constants<'a> {
             true => "<init>".to_owned(),
             false => format!("m{}", number(&mut self.member_numbers, name)),
         };
-        let fields = [
-            self.text(name.as_bytes())?.0,
-            self.descriptor(descriptor)?.0,
-        ];
+        let fields = [self.text(name.as_bytes())?.0, self.descriptor(descriptor)?.0];
         self.add(entry(tag::NAME_AND_TYPE, &fields))
     }
 
@@ -185,16 +171,11 @@ impl<'a> Constants<'a> {
         if let Some(&index) = self.by_contents.get(&entry) {
             return Ok(index);
         }
-        while self
-            .entries
-            .get(self.next_free)
-            .is_some_and(Option::is_some)
-        {
+        while self.entries.get(self.next_free).is_some_and(Option::is_some) {
             self.next_free += 1;
         }
         let count = u16::try_from(self.next_free + 1).map_err(|_| FULL)?;
-        self.entries
-            .resize(self.entries.len().max(count.into()), None);
+        self.entries.resize(self.entries.len().max(count.into()), None);
         self.entries[self.next_free] = Some(entry.clone());
         self.by_contents.insert(entry, PoolIndex(count - 1));
         Ok(PoolIndex(count - 1))

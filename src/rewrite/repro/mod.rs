@@ -31,12 +31,7 @@ pub fn anonymous_copy(method: Method<'_>) -> Result<Vec<u8>, Error> {
     let mut code = Vec::new();
     code.u16(body.max_stack);
     code.u16(body.max_locals);
-    code.sized(
-        &body
-            .iter()
-            .flat_map(|(id, _)| blank_instruction(&body, id))
-            .collect::<Vec<_>>(),
-    );
+    code.sized(&body.iter().flat_map(|(id, _)| blank_instruction(&body, id)).collect::<Vec<_>>());
     code.table(&body.exception_table(|id| body.offset_of(id)));
     code.attributes(&blank_attributes(method, &body, &mut constants)?);
 
@@ -45,19 +40,9 @@ pub fn anonymous_copy(method: Method<'_>) -> Result<Vec<u8>, Error> {
     members.u16(constants.class(method.class.raw_name)?.0);
     members.u16(constants.class(b"java/lang/Object")?.0);
     let (interfaces, fields, methods) = (0, 0, 1);
-    [interfaces, fields, methods]
-        .into_iter()
-        .for_each(|count| members.u16(count));
+    [interfaces, fields, methods].into_iter().for_each(|count| members.u16(count));
     members.u16(ACC_PUBLIC | if method.is_static() { ACC_STATIC } else { 0 });
-    members.u16(
-        constants
-            .text(if method.is_constructor() {
-                b"<init>"
-            } else {
-                b"method"
-            })?
-            .0,
-    );
+    members.u16(constants.text(if method.is_constructor() { b"<init>" } else { b"method" })?.0);
     members.u16(constants.descriptor(method.entry.descriptor)?.0);
     members.attributes(&[(constants.text(b"Code")?, code)]);
     members.attributes(&constants.bootstrap_methods()?);
@@ -78,16 +63,9 @@ fn constants_in_use(body: &Body) -> Result<Vec<PoolIndex>, Error> {
                 ..=op::NEW | op::ANEWARRAY | op::CHECKCAST | op::INSTANCEOF | op::MULTIANEWARRAY
         )
     };
-    let operands = body
-        .instructions
-        .iter()
-        .filter(|found| names_constant(found.opcode));
+    let operands = body.instructions.iter().filter(|found| names_constant(found.opcode));
     let mut used: Vec<_> = operands.map(|found| found.constant()).collect();
-    used.extend(
-        body.handlers
-            .iter()
-            .filter_map(|handler| handler.catch_type),
-    );
+    used.extend(body.handlers.iter().filter_map(|handler| handler.catch_type));
     let mut seen = bit_set::BitSet::<u32>::default();
     for entry in StackMap::of(body) {
         let entry = entry?;
@@ -146,19 +124,15 @@ fn blank_attributes(
     let mut attributes = Vec::new();
     for table in body.attributes_of(CodeAttribute::LineNumbers) {
         // Line 0 stays apart, as older releases of ASM make no node for it.
-        let rows: Vec<_> = debug::lines(table)?
-            .map(|entry| [entry.offset, entry.line.min(1)])
-            .collect();
+        let rows: Vec<_> =
+            debug::lines(table)?.map(|entry| [entry.offset, entry.line.min(1)]).collect();
         attributes.push((constants.text(b"LineNumberTable")?, table_bytes(&rows)));
     }
     for table in body.attributes_of(CodeAttribute::Variables) {
         let mut rows = Vec::new();
         for entry in debug::variables(table)? {
-            let descriptor = constants.text(if entry.words(method.pool()) == 2 {
-                b"J"
-            } else {
-                b"I"
-            })?;
+            let descriptor =
+                constants.text(if entry.words(method.pool()) == 2 { b"J" } else { b"I" })?;
             rows.push([
                 entry.range.start as u16,
                 entry.range.len() as u16,
@@ -175,13 +149,7 @@ fn blank_attributes(
             if let Target::Variable(ranges) = annotation.target {
                 let rows: Vec<_> = ranges
                     .iter()
-                    .map(|found| {
-                        [
-                            found.range.start as u16,
-                            found.range.len() as u16,
-                            found.slot,
-                        ]
-                    })
+                    .map(|found| [found.range.start as u16, found.range.len() as u16, found.slot])
                     .collect();
                 let (local_variable, path_length, elements) = (0x40, 0, 0);
                 bytes.push(local_variable);
@@ -208,11 +176,7 @@ fn blank_attributes(
         })?;
         attributes.push((
             name,
-            [
-                &(stack_map.clone().count() as u16).to_be_bytes(),
-                stack_map.raw(),
-            ]
-            .concat(),
+            [&(stack_map.clone().count() as u16).to_be_bytes(), stack_map.raw()].concat(),
         ));
     }
     Ok(attributes)

@@ -57,7 +57,11 @@ fn each_kind_of_mistake_is_named() {
     for (index, (mistake, reason)) in mistakes.into_iter().enumerate() {
         let mut new = original();
         mistake(&mut new);
-        assert_eq!(compare(&original(), &new), Err(Obstacle::Unconfirmed(reason)), "mistake {index}");
+        assert_eq!(
+            compare(&original(), &new),
+            Err(Obstacle::Unconfirmed(reason)),
+            "mistake {index}"
+        );
     }
     let mut harmless = original();
     harmless.code[16] = 0;
@@ -66,7 +70,12 @@ fn each_kind_of_mistake_is_named() {
 
 #[test]
 fn a_store_into_half_of_a_long_is_noticed() {
-    let sample = |slot| Sample::new(&[&[LCONST_1, LSTORE, 1, ICONST_0, ISTORE, slot, LLOAD, 1, POP2], RETURN_ARGUMENT]);
+    let sample = |slot| {
+        Sample::new(&[
+            &[LCONST_1, LSTORE, 1, ICONST_0, ISTORE, slot, LLOAD, 1, POP2],
+            RETURN_ARGUMENT,
+        ])
+    };
     assert_eq!(compare(&sample(4), &sample(3)), Ok(()));
     assert!(compare(&sample(4), &sample(2)).is_err());
 }
@@ -81,12 +90,17 @@ fn no_misdirected_load_or_branch_in_compiled_code_passes() {
         let body = Body::with_code(method, method.code_attribute()).unwrap();
         let verdict = |edit: &Edit| {
             let mut constants = NewConstants::new(&class.pool);
-            check(method, &write::code_attribute(method, &body, edit, None, &mut constants).unwrap())
+            check(
+                method,
+                &write::code_attribute(method, &body, edit, None, &mut constants).unwrap(),
+            )
         };
         assert_eq!(verdict(&Edit::none(&body)), Ok(()));
         for (id, &(mut instruction)) in body.iter() {
             match instruction.action {
-                Action::Load | Action::Increment => instruction.set_slot(instruction.slot() as u16 ^ 1),
+                Action::Load | Action::Increment => {
+                    instruction.set_slot(instruction.slot() as u16 ^ 1)
+                }
                 Action::Branch => instruction.opcode = negated(instruction.opcode),
                 Action::Goto => instruction.set_target(id),
                 _ => continue,

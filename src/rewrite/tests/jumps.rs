@@ -33,7 +33,10 @@ fn a_branch_over_a_goto_is_turned_round_and_the_tables_follow() {
 #[test]
 fn the_instruction_after_a_removed_goto_keeps_its_line() {
     let sample = Sample::new(&[OVER_GOTO]).with(LINES, table(&[[0, 1], [4, 2], [4, 3]]));
-    assert_eq!(attribute(&sample.rewritten(), CodeAttribute::LineNumbers), table(&[[0, 1], [4, 3]]));
+    assert_eq!(
+        attribute(&sample.rewritten(), CodeAttribute::LineNumbers),
+        table(&[[0, 1], [4, 3]])
+    );
 }
 
 #[test]
@@ -82,7 +85,10 @@ fn a_switch_is_padded_anew_and_skips_gotos() {
         for nops in 0..4 {
             let new = [vec![NOP; nops], vec![ILOAD_0]].concat();
             let old = [&[GOTO, 0, 3][..], &new].concat();
-            assert_eq!(switch(opcode, &old, true).rewritten().code, switch(opcode, &new, false).code);
+            assert_eq!(
+                switch(opcode, &old, true).rewritten().code,
+                switch(opcode, &new, false).code
+            );
         }
     }
 }
@@ -106,6 +112,10 @@ fn a_goto_whose_frame_hides_an_array_from_the_verifier_stays() {
 #[test]
 fn an_uninitialized_object_follows_its_new() {
     let code: &[u8] = &[GOTO, 0, 3, NEW, 0, OBJECT];
-    let sample = Sample::new(&[code, JOIN, &[POP], RETURN_ARGUMENT]).with(FRAMES, [0, 2, 3, 64 + 6, 8, 0, 3]);
-    assert_eq!(attribute(&sample.rewritten(), CodeAttribute::StackMapTable), [0, 2, 0, 64 + 6, 8, 0, 0]);
+    let sample = Sample::new(&[code, JOIN, &[POP], RETURN_ARGUMENT])
+        .with(FRAMES, [0, 2, 3, 64 + 6, 8, 0, 3]);
+    assert_eq!(
+        attribute(&sample.rewritten(), CodeAttribute::StackMapTable),
+        [0, 2, 0, 64 + 6, 8, 0, 0]
+    );
 }

@@ -62,7 +62,10 @@ fn variable_tables_that_the_jvm_would_refuse() {
 fn a_stack_map_that_is_vast_when_spelled_out() {
     let frames = [vec![1, 44], vec![0; 300]].concat();
     let sample = Sample::new(&[&[NOP; 300], JOIN, RETURN_ARGUMENT]).with(FRAMES, frames);
-    assert_eq!(Sample { max_locals: u16::MAX, ..sample }.left_alone(), "its stack map is too large");
+    assert_eq!(
+        Sample { max_locals: u16::MAX, ..sample }.left_alone(),
+        "its stack map is too large"
+    );
 }
 
 #[test]
@@ -90,7 +93,8 @@ fn a_full_constant_pool() {
 fn an_uninitialized_this_that_would_drop_out_of_a_frame() {
     let throws = [ICONST_0, IFEQ, 0, 3, ACONST_NULL, ATHROW];
     let hides_this = [ALOAD_0, ASTORE, 1, ICONST_0, ISTORE_0];
-    let sample = Sample::new(&[&hides_this, &throws]).with(FRAMES, [0, 1, 255, 0, 9, 0, 2, 1, 6, 0, 0]);
+    let sample =
+        Sample::new(&[&hides_this, &throws]).with(FRAMES, [0, 1, 255, 0, 9, 0, 2, 1, 6, 0, 0]);
     assert_eq!(
         Sample { name: "<init>", descriptor: "()V", ..sample }.left_alone(),
         "it moves the uninitialized `this` out of its slot"

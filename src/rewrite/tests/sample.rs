@@ -74,7 +74,6 @@ impl Sample {
         }
         pool.extend(["I", self.name, self.descriptor, "Code"].map(text));
 
-
         let mut code = Vec::new();
         code.u16(4);
         code.u16(self.max_locals);

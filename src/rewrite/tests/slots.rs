@@ -117,6 +117,7 @@ fn references_share_a_slot_only_under_a_stack_map() {
 fn a_lock_gets_no_new_reference_for_a_neighbour() {
     let lock = |slot| [ACONST_NULL, DUP, ASTORE, slot, MONITORENTER, ALOAD, slot, MONITOREXIT];
     let others = [ACONST_NULL, ASTORE, 9, ICONST_0, ISTORE, 10];
-    let body = Sample::new(&[&lock(7), &lock(8), &lock(7), &others, JOIN, RETURN_ARGUMENT]).rewritten();
+    let body =
+        Sample::new(&[&lock(7), &lock(8), &lock(7), &others, JOIN, RETURN_ARGUMENT]).rewritten();
     assert_eq!(slots(&body), [1, 1, 2, 2, 1, 1, 3, 1]);
 }

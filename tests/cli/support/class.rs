@@ -18,12 +18,8 @@ pub struct ClassFile {
 
 impl ClassFile {
     pub fn new(name: impl AsRef<[u8]>) -> Self {
-        let mut class = Self {
-            version: (0, 49),
-            pool: vec![],
-            methods: vec![],
-            attributes: vec![],
-        };
+        let mut class =
+            Self { version: (0, 49), pool: vec![], methods: vec![], attributes: vec![] };
         for name in [name.as_ref(), b"java/lang/Object"] {
             let name = class.text(name);
             class.constant([&[7], &name[..]].concat());
@@ -57,10 +53,8 @@ impl ClassFile {
         code: &[u8],
         attributes: &[(&str, &[u8])],
     ) -> Self {
-        let attributes: Vec<_> = attributes
-            .iter()
-            .map(|(name, body)| self.encode(name, body))
-            .collect();
+        let attributes: Vec<_> =
+            attributes.iter().map(|(name, body)| self.encode(name, body)).collect();
         let length = (code.len() as u32).to_be_bytes();
         let code = [&[0, 2, 0, 2], &length, code, &[0, 0], &table(&attributes)].concat();
         let header = [[0, 9], self.text(name.as_ref()), self.text(b"(I)I")].concat();
@@ -96,12 +90,7 @@ impl ClassFile {
     }
 
     fn encode(&mut self, name: &str, body: &[u8]) -> Vec<u8> {
-        [
-            &self.text(name.as_bytes())[..],
-            &(body.len() as u32).to_be_bytes(),
-            body,
-        ]
-        .concat()
+        [&self.text(name.as_bytes())[..], &(body.len() as u32).to_be_bytes(), body].concat()
     }
 }
 

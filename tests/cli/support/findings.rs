@@ -28,17 +28,9 @@ pub fn branchy(name: &str, methods: &[(&str, usize)]) -> Vec<u8> {
 
 pub fn branchy_from(name: &str, source: &str, line: u16, methods: &[(&str, usize)]) -> Vec<u8> {
     let add = |class: ClassFile, &(method, count): &(&str, usize)| {
-        class.method(
-            method,
-            &branches(count),
-            &[("LineNumberTable", &line_table(line))],
-        )
+        class.method(method, &branches(count), &[("LineNumberTable", &line_table(line))])
     };
-    methods
-        .iter()
-        .fold(ClassFile::new(name), add)
-        .source(source)
-        .bytes()
+    methods.iter().fold(ClassFile::new(name), add).source(source).bytes()
 }
 
 impl Sandbox {
@@ -55,11 +47,7 @@ impl Run {
     pub fn findings(&self) -> Vec<String> {
         let short = |line: &str| {
             let (head, message) = line.split_once("]: ")?;
-            Some(format!(
-                "{}] {}",
-                head.rsplit_once(' ')?.1,
-                message.split_once('(')?.0
-            ))
+            Some(format!("{}] {}", head.rsplit_once(' ')?.1, message.split_once('(')?.0))
         };
         self.stdout.lines().filter_map(short).collect()
     }
@@ -73,12 +61,7 @@ impl Run {
     /// Asserts a part of standard output.
     #[track_caller]
     pub fn shows(self, part: &str) -> Self {
-        assert!(
-            self.stdout.contains(part),
-            "no {part:?} in:\n{}{}",
-            self.stdout,
-            self.stderr
-        );
+        assert!(self.stdout.contains(part), "no {part:?} in:\n{}{}", self.stdout, self.stderr);
         self
     }
 }

@@ -5,10 +5,7 @@ use libdeflater::{Compressor, crc32};
 /// An ordinary jar.
 pub fn jar(files: &[(&str, &[u8])]) -> Vec<u8> {
     Zip::default().bytes(
-        &files
-            .iter()
-            .map(|(name, content)| Entry::deflated(name, content))
-            .collect::<Vec<_>>(),
+        &files.iter().map(|(name, content)| Entry::deflated(name, content)).collect::<Vec<_>>(),
     )
 }
 
@@ -42,26 +39,16 @@ impl Entry {
         let mut deflater = Compressor::default();
         let mut data = vec![0; deflater.deflate_compress_bound(content.len())];
         let len = deflater.deflate_compress(content, &mut data).unwrap();
-        Self {
-            method: 8,
-            data: data[..len].into(),
-            ..Self::stored(name, content)
-        }
+        Self { method: 8, data: data[..len].into(), ..Self::stored(name, content) }
     }
 
     /// With its sizes after its data, as `ZipOutputStream` writes them.
     pub fn with_descriptor(self) -> Self {
-        Self {
-            flags: self.flags | 8,
-            ..self
-        }
+        Self { flags: self.flags | 8, ..self }
     }
 
     pub fn named(&self, name: impl AsRef<[u8]>) -> Self {
-        Self {
-            name: name.as_ref().into(),
-            ..self.clone()
-        }
+        Self { name: name.as_ref().into(), ..self.clone() }
     }
 }
 
@@ -88,11 +75,8 @@ impl Zip {
         for entry in entries {
             let (offset, packed) = (out.len() as u64 - base, entry.data.len() as u64);
             let header = |[crc, packed, size]: [u64; 3], offset: Option<u64>| {
-                let wide: Vec<_> = [size, packed]
-                    .into_iter()
-                    .chain(offset)
-                    .map(|value| (value, 8))
-                    .collect();
+                let wide: Vec<_> =
+                    [size, packed].into_iter().chain(offset).map(|value| (value, 8)).collect();
                 let mut extra = EXTRA.to_vec();
                 if self.zip64 {
                     extra.extend(
@@ -124,11 +108,8 @@ impl Zip {
             let rest = fields(&[(2, 2), (0, 6), (entry.mode.into(), 2), (narrow(offset), 4)]);
             directory.extend([b"PK\x01\x02\x2D\x03", &fixed[..], &rest, &variable, b"hi"].concat());
         }
-        let (count, start, len) = (
-            entries.len() as u64,
-            out.len() as u64 - base,
-            directory.len() as u64,
-        );
+        let (count, start, len) =
+            (entries.len() as u64, out.len() as u64 - base, directory.len() as u64);
         out.extend(directory);
         if self.zip64 || count > 0xFFFF {
             #[rustfmt::skip]
@@ -149,12 +130,9 @@ impl Zip {
     /// Every combination of script and zip64, and a jmod.
     pub fn forms() -> Vec<Self> {
         let mut forms = Vec::new();
-        for (prefix, adjusted) in [
-            (&b""[..], false),
-            (SCRIPT, false),
-            (SCRIPT, true),
-            (b"JM\x01\x00", false),
-        ] {
+        for (prefix, adjusted) in
+            [(&b""[..], false), (SCRIPT, false), (SCRIPT, true), (b"JM\x01\x00", false)]
+        {
             forms.extend([false, true].map(|zip64| Self {
                 prefix,
                 adjusted,
@@ -168,8 +146,5 @@ impl Zip {
 
 /// Little-endian numbers of the given lengths.
 pub fn fields(values: &[(u64, usize)]) -> Vec<u8> {
-    values
-        .iter()
-        .flat_map(|&(value, len)| value.to_le_bytes().into_iter().take(len))
-        .collect()
+    values.iter().flat_map(|&(value, len)| value.to_le_bytes().into_iter().take(len)).collect()
 }
