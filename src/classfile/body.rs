@@ -121,11 +121,11 @@ impl CodeAttribute {
     }
 }
 
-#[derive(Debug, Clone)]
-pub(crate) struct Attribute {
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Attribute<'a> {
     pub kind: CodeAttribute,
     pub name: PoolIndex,
-    pub contents: Vec<u8>,
+    pub contents: &'a [u8],
 }
 
 /// Filled by [`Body::decode_attribute`], which reuses the buffers from one method to the next.
@@ -136,7 +136,6 @@ pub(crate) struct Body {
     pub code: Vec<u8>,
     pub instructions: Vec<Instruction>,
     pub handlers: Vec<Handler>,
-    pub attributes: Vec<Attribute>,
     /// The kinds of `this` and the parameters.
     pub parameters: Vec<Kind>,
     pub returns_value: bool,
@@ -147,6 +146,9 @@ pub(crate) struct Body {
     /// Instructions that jump, switch, return or throw.
     pub transfers: Vec<InsnId>,
     pub uses_subroutines: bool,
+    /// For each attribute, its part of `attribute_bytes`.
+    pub(super) attributes: Vec<(CodeAttribute, PoolIndex, Range<usize>)>,
+    pub(super) attribute_bytes: Vec<u8>,
     /// For each switch, its part of `switch_targets`.
     pub(super) switches: Vec<Range<usize>>,
     pub(super) switch_targets: Vec<InsnId>,
@@ -255,10 +257,17 @@ impl Body {
         depths
     }
 
+    pub fn attributes(&self) -> impl DoubleEndedIterator<Item = Attribute<'_>> {
+        self.attributes.iter().map(|&(kind, name, ref range)| Attribute {
+            kind,
+            name,
+            contents: &self.attribute_bytes[range.clone()],
+        })
+    }
+
     /// The contents of each attribute of one kind.
     pub fn attributes_of(&self, kind: CodeAttribute) -> impl DoubleEndedIterator<Item = &[u8]> {
-        let matching = self.attributes.iter().filter(move |attribute| attribute.kind == kind);
-        matching.map(|attribute| attribute.contents.as_slice())
+        self.attributes().filter(move |found| found.kind == kind).map(|found| found.contents)
     }
 
     /// Whether the code is one run of instructions that ends in a return or a throw.

@@ -3,9 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use classfile_parser::attribute_info::AttributeInfo;
 use classfile_parser::field_info::field_parser;
-use classfile_parser::method_info::method_parser;
 
 use super::pool::{self, Pool, PoolIndex};
 use super::reader::Reader;
@@ -97,42 +95,40 @@ impl<'a> Class<'a> {
         self.methods.reserve(usize::from(count));
         let mut name_bytes = 0;
         for _ in 0..count {
-            let start = self.bytes.len() - reader.rest.len();
-            let (rest, method) = method_parser(reader.rest).map_err(|_| cut_off())?;
-            reader.rest = rest;
-            // Flags, name, descriptor and the count of attributes come first.
-            let Some(code) = self.find_code(&method.attributes, start + 8) else {
+            let header = (|| Some((reader.u16()?, reader.u16()?, reader.u16()?)))();
+            let (access, name, descriptor) = header.ok_or_else(cut_off)?;
+            let Some(code) = self.find_code(reader).ok_or_else(cut_off)? else {
                 continue;
             };
             let utf8 = |index| self.pool.utf8(PoolIndex(index));
-            let name = utf8(method.name_index).ok_or_else(|| dangling("a method's name"))?;
-            let descriptor =
-                utf8(method.descriptor_index).ok_or_else(|| dangling("a method's descriptor"))?;
+            let name = utf8(name).ok_or_else(|| dangling("a method's name"))?;
+            let descriptor = utf8(descriptor).ok_or_else(|| dangling("a method's descriptor"))?;
             name_bytes += name.len() + descriptor.len() + self.raw_name.len();
             if name_bytes > MAX_NAME_BYTES {
                 return Err(Error::TooLarge("the full names of the methods add up to over 64 MiB"));
             }
-            let access = method.access_flags.bits();
             self.methods.push(MethodEntry { access, name, descriptor, code });
         }
         Ok(())
     }
 
-    fn find_code(&self, attributes: &[AttributeInfo], mut position: usize) -> Option<Range<usize>> {
-        attributes.iter().find_map(|attribute| {
-            let contents = position + 6..position + 6 + attribute.info.len();
-            position = contents.end;
-            let name = self.pool.utf8(PoolIndex(attribute.attribute_name_index));
-            (name == Some(b"Code")).then_some(contents)
-        })
+    /// Passes over a method's attributes. The outer `None` means that they are cut off.
+    fn find_code(&self, reader: &mut Reader<'a>) -> Option<Option<Range<usize>>> {
+        let mut code = None;
+        for _ in 0..reader.u16()? {
+            let (name, contents) = reader.attribute()?;
+            if code.is_none() && self.pool.utf8(name) == Some(b"Code") {
+                let end = self.bytes.len() - reader.rest.len();
+                code = Some(end - contents.len()..end);
+            }
+        }
+        Some(code)
     }
 
     fn read_attributes(&mut self, reader: &mut Reader<'a>) -> Option<()> {
         for _ in 0..reader.u16()? {
-            let name = self.pool.utf8(PoolIndex(reader.u16()?));
-            let length = reader.u32()?;
-            let contents = reader.take(length as usize)?;
-            match name {
+            let (name, contents) = reader.attribute()?;
+            match self.pool.utf8(name) {
                 Some(b"SourceFile") => {
                     let index = Reader::new(contents).u16();
                     self.source_file = index.and_then(|index| self.pool.utf8(PoolIndex(index)));

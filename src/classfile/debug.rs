@@ -81,15 +81,15 @@ impl Scope {
 /// with how many slots its variable is known to take.
 pub(crate) fn scopes(body: &Body, pool: &Pool<'_>) -> Result<Vec<(Scope, u8)>, InvalidCode> {
     let mut scopes = Vec::new();
-    for attribute in &body.attributes {
+    for attribute in body.attributes() {
         match attribute.kind {
             CodeAttribute::Variables | CodeAttribute::VariableTypes => {
-                for entry in variables(&attribute.contents)? {
+                for entry in variables(attribute.contents)? {
                     scopes.push((Scope::new(body, &entry.range, entry.slot)?, entry.words(pool)));
                 }
             }
             CodeAttribute::TypeAnnotations => {
-                for annotation in type_annotations::parse(&attribute.contents)? {
+                for annotation in type_annotations::parse(attribute.contents)? {
                     if let Target::Variable(ranges) = annotation.target {
                         for variable in ranges {
                             scopes.push((Scope::new(body, &variable.range, variable.slot)?, 1));

@@ -1,15 +1,15 @@
 //! From the bytes of a `Code` attribute to a [`Body`], checking what later stages rely on (§4.9.1).
 
-use classfile_parser::attribute_info::{ExceptionEntry, code_attribute_parser};
 use classfile_parser::code_attribute::{Instruction as Parsed, instruction_parser};
 
-use super::body::Attribute;
 use super::forms::{FORMS, Operand};
 use super::opcode::{self as op, Action, Effect};
 use super::pool::{BAD_REFERENCE, tag};
+use super::reader::Reader;
 use super::{Body, CodeAttribute, Handler, InsnId, Instruction, InvalidCode, Kind};
 use super::{Method, Pool, PoolIndex, descriptor};
 
+const CUT_OFF: InvalidCode = InvalidCode::new("the Code attribute is cut off");
 const BAD_INSTRUCTION: InvalidCode = InvalidCode::new("unknown or cut-off instruction");
 const BAD_JUMP: InvalidCode = InvalidCode::new("jump to no instruction");
 
@@ -39,27 +39,33 @@ impl Body {
         contents: &[u8],
     ) -> Result<(), InvalidCode> {
         self.clear();
-        let (_, attribute) = code_attribute_parser(contents)
-            .map_err(|_| InvalidCode::new("the Code attribute is cut off"))?;
-        let pool = method.pool();
-        self.max_stack = attribute.max_stack;
-        self.max_locals = attribute.max_locals;
-        let code = attribute.code;
-        let decoded = self.decode_instructions(&code, pool);
-        self.code = code;
-        decoded?;
+        let (pool, mut reader) = (method.pool(), Reader::new(contents));
+        let header = (|| Some((reader.u16()?, reader.u16()?, reader.u32()?)))();
+        let (max_stack, max_locals, length) = header.ok_or(CUT_OFF)?;
+        let code = reader.take(length as usize).ok_or(CUT_OFF)?;
+        let exception_table = reader.table::<4>().ok_or(CUT_OFF)?;
+        self.read_attributes(reader, pool).ok_or(CUT_OFF)?;
+        (self.max_stack, self.max_locals) = (max_stack, max_locals);
+        self.code.extend_from_slice(code);
+        self.decode_instructions(code, pool)?;
         self.resolve_jumps()?;
         self.decode_parameters(method)?;
-        for entry in &attribute.exception_table {
-            let handler = self.handler(entry, pool);
+        for row in exception_table {
+            let handler = self.handler(row, pool);
             self.handlers.push(handler.ok_or(InvalidCode::new("malformed exception table"))?);
         }
-        self.attributes.extend(attribute.attributes.into_iter().map(|attribute| {
-            let name = PoolIndex(attribute.attribute_name_index);
-            let kind = pool.utf8(name).map_or(CodeAttribute::Unknown, CodeAttribute::named);
-            Attribute { kind, name, contents: attribute.info }
-        }));
         Ok(())
+    }
+
+    fn read_attributes(&mut self, mut reader: Reader<'_>, pool: &Pool<'_>) -> Option<()> {
+        self.attribute_bytes.extend_from_slice(reader.rest);
+        for _ in 0..reader.u16()? {
+            let (name, contents) = reader.attribute()?;
+            let kind = pool.utf8(name).map_or(CodeAttribute::Unknown, CodeAttribute::named);
+            let end = self.attribute_bytes.len() - reader.rest.len();
+            self.attributes.push((kind, name, end - contents.len()..end));
+        }
+        Some(())
     }
 
     fn clear(&mut self) {
@@ -71,6 +77,7 @@ impl Body {
         self.instructions.clear();
         self.handlers.clear();
         self.attributes.clear();
+        self.attribute_bytes.clear();
         self.parameters.clear();
         self.switches.clear();
         self.switch_targets.clear();
@@ -241,13 +248,14 @@ impl Body {
         Ok(())
     }
 
-    fn handler(&self, entry: &ExceptionEntry, pool: &Pool<'_>) -> Option<Handler> {
+    fn handler(&self, row: [u16; 4], pool: &Pool<'_>) -> Option<Handler> {
+        let [start, end, target, catch_type] = row;
         let at = |offset: u16| self.instruction_at(offset.into());
         let handler = Handler {
-            start: at(entry.start_pc)?,
-            end: at(entry.end_pc)?,
-            target: at(entry.handler_pc)?,
-            catch_type: match entry.catch_type {
+            start: at(start)?,
+            end: at(end)?,
+            target: at(target)?,
+            catch_type: match catch_type {
                 0 => None,
                 index => Some(PoolIndex(class(index, pool).ok()?)),
             },

@@ -1,6 +1,7 @@
 //! A zero-copy index of the constant pool (§4.4). Entries are only looked at when asked for.
 
 use std::borrow::Cow;
+use std::hint::select_unpredictable;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::descriptor::{self, FieldType, Kind};
@@ -27,6 +28,25 @@ pub(crate) mod tag {
     pub const MODULE: u8 = 19;
     pub const PACKAGE: u8 = 20;
 }
+
+/// By tag, the length of an entry's contents, apart from any text. 0 for an unknown tag.
+const FIXED_LENGTHS: [u8; tag::PACKAGE as usize + 1] = {
+    let mut lengths = [0; tag::PACKAGE as usize + 1];
+    let mut tag = 0;
+    while tag <= tag::PACKAGE {
+        lengths[tag as usize] = match tag {
+            tag::UTF8 | tag::CLASS | tag::STRING | tag::METHOD_TYPE => 2,
+            tag::MODULE | tag::PACKAGE => 2,
+            tag::METHOD_HANDLE => 3,
+            tag::INTEGER | tag::FLOAT | tag::FIELD..=tag::NAME_AND_TYPE => 4,
+            tag::DYNAMIC | tag::INVOKE_DYNAMIC => 4,
+            tag::LONG | tag::DOUBLE => 8,
+            _ => 0,
+        };
+        tag += 1;
+    }
+    lengths
+};
 
 pub(crate) const BAD_REFERENCE: InvalidCode =
     InvalidCode::new("reference to a missing or unsuitable constant");
@@ -61,18 +81,14 @@ impl<'a> Pool<'a> {
         while entries.len() < count {
             let tag = reader.u8().ok_or_else(cut_off)?;
             let start = (bytes.len() - reader.rest.len()) as u32;
-            let length = match tag {
-                tag::UTF8 => usize::from(reader.u16().ok_or_else(cut_off)?),
-                tag::CLASS | tag::STRING | tag::METHOD_TYPE | tag::MODULE | tag::PACKAGE => 2,
-                tag::METHOD_HANDLE => 3,
-                tag::INTEGER | tag::FLOAT | tag::FIELD..=tag::NAME_AND_TYPE => 4,
-                tag::DYNAMIC | tag::INVOKE_DYNAMIC => 4,
-                tag::LONG | tag::DOUBLE => 8,
-                _ => {
-                    let index = entries.len();
-                    return Err(Error::Corrupt(format!("constant {index} has unknown tag {tag}")));
-                }
-            };
+            let fixed = usize::from(FIXED_LENGTHS.get(usize::from(tag)).copied().unwrap_or(0));
+            if fixed == 0 {
+                let index = entries.len();
+                return Err(Error::Corrupt(format!("constant {index} has unknown tag {tag}")));
+            }
+            // Every entry has at least two bytes. Tags come in no order that a branch could learn.
+            let text = usize::from({ *reader }.u16().ok_or_else(cut_off)?);
+            let length = fixed + select_unpredictable(tag == tag::UTF8, text, 0);
             reader.take(length).ok_or_else(cut_off)?;
             entries.push(Entry { start, tag, ..unused() });
             if matches!(tag, tag::LONG | tag::DOUBLE) {

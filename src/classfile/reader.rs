@@ -1,5 +1,7 @@
 //! A cursor over big-endian bytes. Every read answers `None` past the end.
 
+use super::PoolIndex;
+
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Reader<'a> {
     pub rest: &'a [u8],
@@ -32,6 +34,13 @@ impl<'a> Reader<'a> {
         let bytes = self.take(rows * N * 2)?;
         let field = |row: &[u8], i: usize| u16::from_be_bytes([row[2 * i], row[2 * i + 1]]);
         Some(bytes.chunks_exact(N * 2).map(move |row| std::array::from_fn(|i| field(row, i))))
+    }
+
+    /// An attribute's name and contents (§4.7). `classfile-parser` would copy the contents, once for
+    /// a method and again for its code, which is a tenth of a whole run.
+    pub fn attribute(&mut self) -> Option<(PoolIndex, &'a [u8])> {
+        let (name, length) = (self.u16()?, self.u32()?);
+        Some((PoolIndex(name), self.take(length as usize)?))
     }
 
     fn array<const N: usize>(&mut self) -> Option<[u8; N]> {

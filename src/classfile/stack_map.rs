@@ -99,7 +99,7 @@ pub(crate) struct StackMap<'a> {
 impl<'a> StackMap<'a> {
     /// The method's stack map; an empty one if it has none, the last if it has several.
     pub fn of(body: &'a Body) -> Self {
-        let attribute = body.attributes.iter().rfind(|attribute| {
+        let attribute = body.attributes().rfind(|attribute| {
             matches!(attribute.kind, CodeAttribute::StackMapTable | CodeAttribute::StackMap)
         });
         Self {

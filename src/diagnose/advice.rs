@@ -1,7 +1,7 @@
 //! What to change in the source, and what that should gain.
 
 use super::evidence::Evidence;
-use super::shape::{handler_depths, region};
+use super::shape::region;
 use super::{Advice, Diagnosis, InlinedFunction, JoinGroup, JoinKind, Lines, Remedy, Shape};
 use crate::MethodReport;
 use crate::classfile::{Action, InsnId};
@@ -181,7 +181,7 @@ fn split_sequence(evidence: &Evidence<'_>, late: Option<&JoinGroup>, exponent: i
 
 /// A called method's instructions are not covered by its caller's handlers, so cut the nest by depth.
 fn split_nest(evidence: &Evidence<'_>) -> Advice {
-    let depths = handler_depths(evidence);
+    let depths = evidence.body.handler_depths();
     let deepest = depths.iter().copied().max().unwrap_or(0);
     // Instructions, the handlers round each, and the locals in scope all shrink together.
     let (count, expected_cost) = pieces(evidence, 3, deepest as usize);

@@ -131,22 +131,8 @@ fn unreused_locals(evidence: &Evidence<'_>) -> Option<ShapeFinding> {
     Some(ShapeFinding { shape: Shape::UnreusedLocals, lines: None, text })
 }
 
-/// For each instruction, how many handlers cover it.
-pub(super) fn handler_depths(evidence: &Evidence<'_>) -> Vec<u32> {
-    let mut opened = vec![0i32; evidence.body.instructions.len() + 1];
-    for handler in &evidence.body.handlers {
-        opened[handler.start.index()] += 1;
-        opened[handler.end.index()] -= 1;
-    }
-    let depths = opened.iter().scan(0, |depth, change| {
-        *depth += change;
-        Some(*depth as u32)
-    });
-    depths.collect()
-}
-
 fn handler_fan_in(evidence: &Evidence<'_>) -> Option<ShapeFinding> {
-    let depths = handler_depths(evidence);
+    let depths = evidence.body.handler_depths();
     let deepest = depths.iter().copied().max()?;
     let percent = evidence.percent(evidence.totals.handlers);
     if percent < HANDLER_PERCENT {

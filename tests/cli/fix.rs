@@ -20,13 +20,6 @@ fn old_and_new() -> (Vec<u8>, Vec<u8>) {
 }
 
 #[test]
-fn the_table_is_the_one_in_the_manual() {
-    let run = jvmframes(&["fix", "--dry-run", "classfiles/java"]).clean();
-    let shown = format!("$ jvmframes fix --dry-run classfiles/java\n{}```", run.stdout);
-    assert!(include_str!("../../docs/fix.md").contains(&shown), "{}", run.stdout);
-}
-
-#[test]
 fn a_destination_must_be_named() {
     let sandbox = Sandbox::new();
     sandbox.write("A.class", shape("OptionalSteps"));

@@ -20,23 +20,26 @@ pub fn exercise(bytes: &[u8]) -> bool {
     (options.replay.budget.method_work, options.replay.budget.class_work) = (300_000, 3_000_000);
 
     let mut replayer = Replayer::new(options.replay);
-    for method in replayer.analyze(&class).methods {
+    let reports = replayer.analyze(&class).methods;
+    for method in &reports {
         for counts in method.analyzer.iter().chain(&method.writer) {
             assert!(counts.merges.max(counts.ordered_merges) <= counts.bound, "{method:?}");
         }
         SourceMap::of(&class).locate(method.line.unwrap_or(0));
     }
-    for method in class.methods().take(12) {
+    for (method, report) in class.methods().zip(reports).take(12) {
         if let (Ok(cfg), Ok(mut frames)) = (ControlFlowGraph::of(method), TypedFrames::of(method)) {
             cfg.graph()
                 .node_weights()
                 .take(8)
                 .for_each(|block| _ = frames.at(block.offsets.end - 1));
         }
+        #[cfg(not(feature = "cli"))]
+        drop(report);
         #[cfg(feature = "cli")]
         {
-            jvmframes::diagnose::explain(method, &mut replayer);
-            let _ = jvmframes::diagnose::Repro::of(method, options.replay);
+            jvmframes::diagnose::explain(method, &report, options.replay, 0);
+            let _ = jvmframes::diagnose::Repro::of(method, report, options.replay);
         }
     }
 

@@ -68,8 +68,8 @@ pub(crate) fn code_attribute<'a>(
         variables_seen: FxHashSet::default(),
     };
     let mut attributes = Vec::new();
-    for attribute in &body.attributes {
-        let contents = &attribute.contents;
+    for attribute in body.attributes() {
+        let contents = attribute.contents;
         let rewritten = match attribute.kind {
             CodeAttribute::LineNumbers => tables.lines(contents)?,
             CodeAttribute::Variables | CodeAttribute::VariableTypes => {
