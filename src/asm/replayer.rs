@@ -57,6 +57,10 @@ fn type_table<'class>(class: &'class Class<'class>, behaviour: Behaviour) -> Typ
     TypeTable::new(class, TypedLattice::with_depth_bits(behaviour.dimension_bits))
 }
 
+fn named(report: MethodReport, method: Method<'_>) -> MethodReport {
+    MethodReport { name: method.name().into(), descriptor: method.descriptor().into(), ..report }
+}
+
 impl Replayer {
     /// A replayer with the given settings.
     pub fn new(options: Options) -> Self {
@@ -78,26 +82,48 @@ impl Replayer {
     pub fn analyze_where(
         &mut self,
         class: &Class<'_>,
+        wanted: impl FnMut(&Method<'_>) -> bool,
+    ) -> ClassReport {
+        self.analyze_keeping(class, wanted, |_| true)
+    }
+
+    /// Also leaves out the reports that `keep` rejects. It sees them without their names, which
+    /// take as long to copy as a short method does to count.
+    pub(crate) fn analyze_keeping(
+        &mut self,
+        class: &Class<'_>,
         mut wanted: impl FnMut(&Method<'_>) -> bool,
+        mut keep: impl FnMut(&MethodReport) -> bool,
     ) -> ClassReport {
         let mut state = ClassState::new(class, self.options);
         // The prediction has a budget of its own, so that asking for it changes no count.
         let limited =
             if self.options.asm.has_limits() { self.options.asm } else { AsmVersion::NEWEST };
         let mut limits_state = ClassState::new(class, Options { asm: limited, ..self.options });
-        let mut methods = Vec::with_capacity(class.methods().len());
+        let mut methods = Vec::new();
         for method in class.methods().filter(|method| wanted(method)) {
-            let mut report = self.measure(method, method.code_attribute(), &mut state);
+            let mut report = self.count(method, method.code_attribute(), &mut state);
             if self.options.predict_limits && (report.analyzer.is_ok() || report.writer.is_ok()) {
                 report.limits = self.predict_limits(method, limited, &mut limits_state);
             }
-            methods.push(report);
+            if keep(&report) {
+                methods.push(named(report, method));
+            }
         }
         ClassReport { name: class.name().into_owned(), source: class.source(), methods }
     }
 
     /// Measures `method` as it would be with `code` as the contents of its `Code` attribute.
     pub(crate) fn measure<'class>(
+        &mut self,
+        method: Method<'class>,
+        code: &[u8],
+        state: &mut ClassState<'class>,
+    ) -> MethodReport {
+        named(self.count(method, code, state), method)
+    }
+
+    fn count<'class>(
         &mut self,
         method: Method<'class>,
         code: &[u8],
@@ -130,8 +156,8 @@ impl Replayer {
         size.bytes = body.code.len() as u32;
         (size.max_locals, size.max_stack) = (body.max_locals.into(), body.max_stack.into());
         MethodReport {
-            name: method.name().into_owned(),
-            descriptor: method.descriptor().into_owned(),
+            name: String::new(),
+            descriptor: String::new(),
             line,
             size,
             analyzer,

@@ -2,37 +2,51 @@
 
 use super::Counts;
 use super::nodes::Subject;
-use crate::classfile::opcode::{self, Rearrangement};
-use crate::classfile::{Action, Instruction};
+use crate::classfile::opcode::{self, Effect, Rearrangement};
 use crate::dataflow::basic::BasicFrame;
+
+/// By opcode, the words that a shuffle takes and leaves, which its [`Effect`] does not tell.
+static SHUFFLED_WORDS: [(u8, u8); 256] = {
+    let mut table = [(0, 0); 256];
+    let mut opcode = opcode::POP;
+    while opcode <= opcode::SWAP {
+        let (popped, pushed) = match opcode::shuffle(opcode) {
+            Rearrangement::Drop { words } => (words, 0),
+            Rearrangement::Duplicate { words, under } => (words + under, 2 * words + under),
+            Rearrangement::Swap => (2, 2),
+        };
+        table[opcode as usize] = (popped as u8, pushed as u8);
+        opcode += 1;
+    }
+    table
+};
 
 /// The analyzer's and the writer's counts. `None` for invalid code, which the engines explain.
 pub(super) fn count(subject: Subject<'_, '_>, frame: &mut BasicFrame) -> Option<(Counts, Counts)> {
     let Subject { body, nodes, .. } = subject;
-    frame.set_to_entry(body).ok()?;
-    let (mut merges, mut slots, mut stack_words) = (0, 0, 0);
+    let (mut merges, mut slots, mut height, mut peak) = (0, 0, 0usize, 0);
+    let mut has_wide_values = body.parameter_slots() > body.parameters.len();
+    // No branch here depends on the instruction, as a processor could not predict it.
     for (id, instruction) in body.iter() {
         // The writer merges once at each label. The analyzer only ever copies.
-        if id.index() > 0 && nodes.has_label(id) {
-            merges += 1;
-            slots += (nodes.writer_locals + stack_words) as u64;
-        }
-        frame.execute(instruction, body, |_| ()).ok()?;
-        let (popped, pushed) = words_moved(instruction);
-        stack_words = stack_words.checked_sub(popped)? + pushed;
+        let merge = u64::from((id.index() > 0) & nodes.has_label(id));
+        merges += merge;
+        slots += merge * (nodes.writer_locals + height) as u64;
+        let Effect { pop_values, pop_words, push } = instruction.effect;
+        let (popped, pushed) = SHUFFLED_WORDS[usize::from(instruction.opcode)];
+        height = height.checked_sub(usize::from(pop_words + popped))?
+            + usize::from(push.words() + pushed);
+        peak = peak.max(height);
+        has_wide_values |= (pop_words > pop_values) | (push.words() > 1);
+    }
+
+    // The analyzer checks no types. Where each value is one word, it only checks these sizes.
+    let lacks_result = body.returns_value && body.instructions.last()?.opcode == opcode::RETURN;
+    let fits = peak <= body.max_stack.into() && body.slots_named <= body.max_locals.into();
+    if has_wide_values || lacks_result || !fits {
+        frame.set_to_entry(body).ok()?;
+        body.instructions.iter().try_for_each(|it| frame.execute(it, body, |_| ())).ok()?;
     }
     let analyzer = Counts { exact: true, ..Counts::default() };
     Some((analyzer, Counts { merges, slots, ordered_merges: merges, bound: merges, exact: true }))
-}
-
-#[inline]
-fn words_moved(instruction: &Instruction) -> (usize, usize) {
-    if instruction.action != Action::Shuffle {
-        return (instruction.effect.pop_words.into(), instruction.effect.push.words().into());
-    }
-    match opcode::shuffle(instruction.opcode) {
-        Rearrangement::Drop { words } => (words, 0),
-        Rearrangement::Duplicate { words, under } => (words + under, 2 * words + under),
-        Rearrangement::Swap => (2, 2),
-    }
 }

@@ -1,8 +1,10 @@
 //! From the bytes of a `Code` attribute to a [`Body`], checking what later stages rely on (§4.9.1).
 
+use std::hint::select_unpredictable;
+
 use classfile_parser::code_attribute::{Instruction as Parsed, instruction_parser};
 
-use super::forms::{FORMS, Operand};
+use super::forms::{FORMS, Form, Operand};
 use super::opcode::{self as op, Action, Effect};
 use super::pool::{BAD_REFERENCE, tag};
 use super::reader::Reader;
@@ -12,12 +14,6 @@ use super::{Method, Pool, PoolIndex, descriptor};
 const CUT_OFF: InvalidCode = InvalidCode::new("the Code attribute is cut off");
 const BAD_INSTRUCTION: InvalidCode = InvalidCode::new("unknown or cut-off instruction");
 const BAD_JUMP: InvalidCode = InvalidCode::new("jump to no instruction");
-
-/// How many bytes an instruction takes, and how many slots it names.
-struct Extent {
-    length: usize,
-    slot_words: usize,
-}
 
 impl Body {
     pub fn of(method: Method<'_>) -> Result<Self, InvalidCode> {
@@ -110,81 +106,55 @@ impl Body {
             return Err(InvalidCode::new("code is empty or longer than 65,535 bytes"));
         }
         self.starts.resize(code.len(), Self::INSIDE);
-        self.instructions.reserve(code.len());
         let (mut slots_named, mut first_written) = (0, usize::MAX);
         let mut position = 0;
-        while position < code.len() {
+        while let Some(&opcode) = code.get(position) {
             let (id, offset) = (self.end(), position as u16);
             self.starts[position] = id.0;
-            let (instruction, extent) = self
-                .decode_one(&code[position..], offset, pool)
-                .map_err(|invalid| invalid.at(offset))?;
-            position += extent.length;
+            let mut form = &FORMS[usize::from(opcode)];
+            // Completed where it lies: one that is put together and then moved stalls the processor.
+            self.instructions.push(form.instruction);
+            let instruction = &mut self.instructions[id.index()];
+            instruction.offset = offset;
+            let length = match form.operand {
+                Operand::Irregular => self.decode_irregular(id, &code[position..], pool, &mut form),
+                _ => decode_operand(instruction, form, &code[position..], pool),
+            };
+            position += length.map_err(|invalid| invalid.at(offset))?;
+
             // Totals that spare later stages a pass of their own.
-            let slot = instruction.slot();
-            slots_named =
-                slots_named.max(if extent.slot_words > 0 { slot + extent.slot_words } else { 0 });
-            let writes = matches!(instruction.action, Action::Store | Action::Increment);
-            first_written = first_written.min(if writes { slot } else { usize::MAX });
-            if !instruction.action.is_sequential() {
+            let (action, slot) = (form.instruction.action, self[id].slot());
+            let words = usize::from(form.slot_words);
+            slots_named = slots_named.max(select_unpredictable(words > 0, slot + words, 0));
+            let writes = matches!(action, Action::Store | Action::Increment);
+            first_written = first_written.min(select_unpredictable(writes, slot, usize::MAX));
+            if !action.is_sequential() {
                 self.transfers.push(id);
-                self.uses_subroutines |= matches!(instruction.action, Action::Jsr | Action::Ret);
+                self.uses_subroutines |= matches!(action, Action::Jsr | Action::Ret);
             }
-            self.instructions.push(instruction);
         }
         self.slots_named = slots_named;
         self.first_slot_written = (first_written != usize::MAX).then_some(first_written);
         Ok(())
     }
 
-    #[inline(always)]
-    fn decode_one(
-        &mut self,
-        bytes: &[u8],
-        offset: u16,
-        pool: &Pool<'_>,
-    ) -> Result<(Instruction, Extent), InvalidCode> {
-        let form = &FORMS[usize::from(bytes[0])];
-        if usize::from(form.length) > bytes.len() {
-            return Err(BAD_INSTRUCTION);
-        }
-        let byte = |index: usize| bytes.get(index).copied().unwrap_or(0);
-        let raw = u16::from_be_bytes([byte(1), byte(2)]);
-        let operand = match form.operand {
-            // No instruction starts at the highest offset, so a jump out of range is caught later.
-            Operand::Jump => offset.checked_add_signed(raw as i16).unwrap_or(u16::MAX),
-            _ => form.instruction.operand | (u32::from(raw) >> form.shift) as u16,
-        };
-        let mut instruction = Instruction { offset, operand, ..form.instruction };
-        match form.operand {
-            Operand::Plain | Operand::Jump => {}
-            Operand::Member => {
-                instruction.effect = member_effect(&instruction, pool).ok_or(BAD_REFERENCE)?
-            }
-            Operand::Class => _ = class(operand, pool)?,
-            Operand::Loadable => {
-                instruction.effect.push =
-                    loadable_kind(instruction.constant(), pool).ok_or(BAD_REFERENCE)?
-            }
-            Operand::Irregular => return self.decode_irregular(bytes, offset, pool),
-        }
-        Ok((instruction, Extent { length: form.length.into(), slot_words: form.slot_words.into() }))
-    }
-
+    /// Returns the instruction's length, and for `wide` sets `form` to that of what it widens.
     #[cold]
     fn decode_irregular(
         &mut self,
+        id: InsnId,
         bytes: &[u8],
-        offset: u16,
         pool: &Pool<'_>,
-    ) -> Result<(Instruction, Extent), InvalidCode> {
+        form: &mut &'static Form,
+    ) -> Result<usize, InvalidCode> {
         use Parsed::*;
+        let offset = self[id].offset;
         if bytes[0] == op::TABLESWITCH && !has_valid_range(bytes, offset) {
             return Err(BAD_INSTRUCTION);
         }
         let (rest, parsed) =
             instruction_parser(bytes, usize::from(offset)).map_err(|_| BAD_INSTRUCTION)?;
-        let form = &FORMS[usize::from(bytes[usize::from(bytes[0] == op::WIDE)])];
+        *form = &FORMS[usize::from(bytes[usize::from(bytes[0] == op::WIDE)])];
         let mut instruction = Instruction { offset, ..form.instruction };
         instruction.operand = match parsed {
             GotoW(by) | JsrW(by) => jump(offset, by)?,
@@ -206,10 +176,8 @@ impl Body {
             _ if bytes[0] == op::WIDE => u16::from_be_bytes([bytes[2], bytes[3]]),
             _ => return Err(BAD_INSTRUCTION),
         };
-        Ok((
-            instruction,
-            Extent { length: bytes.len() - rest.len(), slot_words: form.slot_words.into() },
-        ))
+        self.instructions[id.index()] = instruction;
+        Ok(bytes.len() - rest.len())
     }
 
     fn add_switch(
@@ -264,6 +232,36 @@ impl Body {
     }
 }
 
+/// Completes an instruction of a regular form, and returns its length.
+#[inline(always)]
+fn decode_operand(
+    instruction: &mut Instruction,
+    form: &Form,
+    bytes: &[u8],
+    pool: &Pool<'_>,
+) -> Result<usize, InvalidCode> {
+    if usize::from(form.length) > bytes.len() {
+        return Err(BAD_INSTRUCTION);
+    }
+    let byte = |index: usize| bytes.get(index).copied().unwrap_or(0);
+    let raw = u16::from_be_bytes([byte(1), byte(2)]);
+    // No instruction starts at the highest offset, so a jump out of range is caught later.
+    let target = i32::from(instruction.offset) + i32::from(raw as i16);
+    let target = target.cast_unsigned().min(u16::MAX.into()) as u16;
+    let plain = form.instruction.operand | (u32::from(raw) >> form.shift) as u16;
+    instruction.operand = select_unpredictable(form.operand == Operand::Jump, target, plain);
+    let constant = PoolIndex(plain);
+    if form.operand == Operand::Member {
+        instruction.effect =
+            member_effect(&form.instruction, constant, pool).ok_or(BAD_REFERENCE)?;
+    } else if form.operand == Operand::Class {
+        class(plain, pool)?;
+    } else if form.operand == Operand::Loadable {
+        instruction.effect.push = loadable_kind(constant, pool).ok_or(BAD_REFERENCE)?;
+    }
+    Ok(form.length.into())
+}
+
 /// The parser computes `high - low + 1` unchecked, so a `tableswitch` is vetted first.
 fn has_valid_range(bytes: &[u8], offset: u16) -> bool {
     let field = |index: usize| {
@@ -295,8 +293,7 @@ fn loadable_kind(constant: PoolIndex, pool: &Pool<'_>) -> Option<Kind> {
 
 /// Adds what the member's descriptor says to the receiver, which the opcode's own effect has.
 #[inline]
-fn member_effect(instruction: &Instruction, pool: &Pool<'_>) -> Option<Effect> {
-    let member = instruction.constant();
+fn member_effect(instruction: &Instruction, member: PoolIndex, pool: &Pool<'_>) -> Option<Effect> {
     let suits = match instruction.opcode {
         op::GETSTATIC..=op::PUTFIELD => pool.tag(member) == tag::FIELD,
         op::INVOKEDYNAMIC => pool.tag(member) == tag::INVOKE_DYNAMIC,

@@ -16,7 +16,9 @@ pub(super) enum Operand {
     Irregular,
 }
 
+/// Aligned, so that finding one takes a shift and it lies in one cache line.
 #[derive(Debug, Clone, Copy)]
+#[repr(align(16))]
 pub(super) struct Form {
     /// In its general form, with any slot that the opcode implies as the operand.
     pub instruction: Instruction,

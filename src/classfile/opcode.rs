@@ -36,6 +36,7 @@ pub const POP: u8 = 87;
 pub const POP2: u8 = 88;
 pub const DUP: u8 = 89;
 pub const DUP2_X2: u8 = 94;
+pub const SWAP: u8 = 95;
 pub const INEG: u8 = 116;
 pub const DNEG: u8 = 119;
 pub const IINC: u8 = 132;
@@ -140,11 +141,11 @@ pub(crate) enum Rearrangement {
     Swap,
 }
 
-pub(crate) fn shuffle(opcode: u8) -> Rearrangement {
+pub(crate) const fn shuffle(opcode: u8) -> Rearrangement {
     match opcode {
-        POP | POP2 => Rearrangement::Drop { words: usize::from(opcode - POP) + 1 },
+        POP | POP2 => Rearrangement::Drop { words: (opcode - POP) as usize + 1 },
         DUP..=DUP2_X2 => {
-            let form = usize::from(opcode - DUP);
+            let form = (opcode - DUP) as usize;
             Rearrangement::Duplicate { words: form / 3 + 1, under: form % 3 }
         }
         _ => Rearrangement::Swap,

@@ -15,6 +15,8 @@ use super::{Cause, limits};
 pub(crate) const LOCAL_HEADER_BYTES: usize = 30;
 /// Entries are read in file order, so one system call serves a dozen classes.
 const READ_AHEAD: u64 = 32 << 10;
+/// libdeflate leaves its fast loop this far before the end of its output.
+const INFLATE_SLACK: u64 = 320;
 
 #[derive(Default)]
 pub(crate) struct Reader {
@@ -45,9 +47,8 @@ impl Reader {
         let header = self.load(archive, header)?;
         let data = data_range(archive, entry, &self.window[header])?;
         let data = self.load(archive, data)?;
-        let class = room(&mut self.class, entry.bytes)?;
-        unpack(&mut self.inflater, entry, &self.window[data], class)?;
-        unless_impostor(class)
+        let out = room(&mut self.class, entry.bytes + INFLATE_SLACK)?;
+        unless_impostor(unpack(&mut self.inflater, entry, &self.window[data], out)?)
     }
 
     /// Makes the window cover `range`, and returns where in the window it is.
@@ -105,28 +106,29 @@ fn within(archive: &Archive, start: u64, len: u64) -> Result<Range<u64>, Cause> 
     }
 }
 
-fn unpack(
+/// `out` must have room for the entry.
+fn unpack<'a>(
     inflater: &mut Decompressor,
     entry: &Entry,
     packed: &[u8],
-    out: &mut [u8],
-) -> Result<(), Cause> {
+    out: &'a mut [u8],
+) -> Result<&'a [u8], Cause> {
+    let len = entry.bytes as usize;
     if entry.encrypted {
         return Err(Cause::Encrypted);
     }
     match entry.method {
-        CompressionMethod::STORE if packed.len() == out.len() => out.copy_from_slice(packed),
-        CompressionMethod::DEFLATE if inflater.deflate_decompress(packed, out) == Ok(out.len()) => {
-        }
+        CompressionMethod::STORE if packed.len() == len => out[..len].copy_from_slice(packed),
+        CompressionMethod::DEFLATE if inflater.deflate_decompress(packed, out) == Ok(len) => {}
         CompressionMethod::STORE | CompressionMethod::DEFLATE => {
             return Err(Cause::CorruptArchive("the entry does not unpack to its stated size"));
         }
         other => return Err(Cause::Compression(other)),
     }
-    if libdeflater::crc32(out) != entry.crc {
+    if libdeflater::crc32(&out[..len]) != entry.crc {
         return Err(Cause::CorruptArchive("the entry's checksum is wrong"));
     }
-    Ok(())
+    Ok(&out[..len])
 }
 
 fn unless_impostor(class: &[u8]) -> Result<&[u8], Cause> {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::path::PathBuf;
 
+use super::summary::ClassTotals;
 use super::{Record, Selected, SortKey, Summary, Survey, Surveyed};
 use crate::diagnose::{Diagnoser, Diagnosis};
 use crate::input::Observer;
@@ -121,13 +122,13 @@ impl Selected {
     pub fn overview(&self, options: Options) -> Overview {
         let mut overview = Overview { asm: options.asm, ..Overview::default() };
         if let Ok(class) = Class::parse(&self.bytes) {
-            let mut others =
-                Replayer::new(options).analyze_where(&class, |it| !self.record.is_of(it));
+            let others = Replayer::new(options).analyze_where(&class, |it| !self.record.is_of(it));
             overview
                 .methods
                 .extend(others.methods.iter().map(Record::maker(&self.origin, &others)));
-            others.methods.push(self.report.clone());
-            overview.summary = Summary::of(&others);
+            let mut totals = ClassTotals::default();
+            others.methods.iter().chain([&self.report]).for_each(|method| totals.add(method));
+            overview.summary = totals.summary();
         }
         for record in overview.methods.iter().chain([&self.record]) {
             overview.cloud.add(record);

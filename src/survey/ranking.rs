@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::record::waste;
 use super::{Record, Summary, Survey, Surveyed};
 use crate::input::Observer;
-use crate::{Counts, Size};
+use crate::{Counts, MethodReport, Size};
 
 /// What to order methods by: figures fall and names rise. Ties go by cost, then by name.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -74,21 +74,16 @@ impl Survey {
         // A score that `top` methods have reached already. Workers make no records below it, and
         // whenever they see it rise, the result is the same.
         let floor = AtomicU64::new(0);
-        let candidates = |class: Surveyed<'_>| {
-            let floor = floor.load(Ordering::Relaxed);
-            let mut maker = None;
-            let methods = class.report.methods.iter().filter(|method| {
-                let engines = [method.analyzer.as_ref().ok(), method.writer.as_ref().ok()];
-                key.score(&method.size, engines).0 >= floor
-            });
-            methods
-                .map(|method| {
-                    maker.get_or_insert_with(|| Record::maker(class.origin, &class.report))(method)
-                })
-                .collect::<Vec<_>>()
+        let is_candidate = |method: &MethodReport| {
+            let engines = [method.analyzer.as_ref().ok(), method.writer.as_ref().ok()];
+            key.score(&method.size, engines).0 >= floor.load(Ordering::Relaxed)
+        };
+        let candidates = |class: Surveyed<'_>| match class.report.methods.is_empty() {
+            true => Vec::new(),
+            false => class.records().collect(),
         };
         let mut records = Vec::new();
-        let Ok(summary) = self.run(observer, candidates, |candidates| {
+        let Ok(summary) = self.run_keeping(observer, is_candidate, candidates, |candidates| {
             records.extend(candidates);
             if records.len() / 2 > top {
                 key.keep_first(&mut records, top);

@@ -1,8 +1,9 @@
 //! Replays ASM on every class of the input.
 
+use super::summary::ClassTotals;
 use super::{Filter, Record, Summary};
 use crate::input::{self, Cause, Inputs, Level, Observer, Origin, Problem};
-use crate::{Class, ClassReport, Options, Replayer};
+use crate::{Class, ClassReport, Method, MethodReport, Options, Replayer};
 
 /// What to analyze, and how.
 #[derive(Debug, Clone)]
@@ -43,6 +44,17 @@ impl Survey {
         &self,
         observer: &mut dyn Observer,
         work: impl Fn(Surveyed<'_>) -> T + Sync,
+        sink: impl FnMut(T) -> Result<(), E>,
+    ) -> Result<Summary, E> {
+        self.run_keeping(observer, |_| true, work, sink)
+    }
+
+    /// As [`Survey::run`], but methods whose figures `keep` rejects count only in the summary.
+    pub(super) fn run_keeping<T: Send, E>(
+        &self,
+        observer: &mut dyn Observer,
+        keep: impl Fn(&MethodReport) -> bool + Sync,
+        work: impl Fn(Surveyed<'_>) -> T + Sync,
         mut sink: impl FnMut(T) -> Result<(), E>,
     ) -> Result<Summary, E> {
         let analyze = |replayer: &mut Replayer, origin: &Origin, bytes: &[u8]| {
@@ -50,11 +62,8 @@ impl Survey {
             let remark =
                 |warning: &crate::Warning| Problem::new(origin, Cause::Remark(warning.to_string()));
             let remarks: Vec<Problem> = class.warnings().iter().map(remark).collect();
-            let result = self.replay(replayer, &class).map(|report| {
-                (
-                    Summary::of(&report),
-                    work(Surveyed { origin, bytes, class: &class, report, replayer }),
-                )
+            let result = self.replay(replayer, &class, &keep).map(|(totals, report)| {
+                (totals, work(Surveyed { origin, bytes, class: &class, report, replayer }))
             });
             Ok((remarks, result))
         };
@@ -78,13 +87,20 @@ impl Survey {
     }
 
     /// `None` if a filter leaves nothing of the class.
-    fn replay(&self, replayer: &mut Replayer, class: &Class<'_>) -> Option<ClassReport> {
-        if self.filter.takes_all() {
-            return Some(replayer.analyze(class));
-        }
-        let name = class.name();
-        let report =
-            replayer.analyze_where(class, |method| self.filter.takes(&name, &method.name()));
-        (!report.methods.is_empty()).then_some(report)
+    fn replay(
+        &self,
+        replayer: &mut Replayer,
+        class: &Class<'_>,
+        keep: impl Fn(&MethodReport) -> bool,
+    ) -> Option<(Summary, ClassReport)> {
+        let (name, takes_all) = (class.name(), self.filter.takes_all());
+        let wanted = |method: &Method<'_>| takes_all || self.filter.takes(&name, &method.name());
+        let mut totals = ClassTotals::default();
+        let report = replayer.analyze_keeping(class, wanted, |method| {
+            totals.add(method);
+            keep(method)
+        });
+        let summary = totals.summary();
+        (takes_all || summary.methods > 0).then_some((summary, report))
     }
 }

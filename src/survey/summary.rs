@@ -1,8 +1,10 @@
 //! Totals over all the methods analyzed, listed or not.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{ClassReport, MethodReport};
+use crate::MethodReport;
 
 /// The totals of a survey.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,25 +29,33 @@ pub struct Summary {
     pub unreadable: u64,
 }
 
-impl Summary {
-    pub(super) fn of(class: &ClassReport) -> Self {
-        let methods = &class.methods;
-        let count =
-            |test: fn(&MethodReport) -> bool| methods.iter().filter(|it| test(it)).count() as u64;
-        let nanos: u128 = methods.iter().map(|method| method.estimated_time().as_nanos()).sum();
-        Self {
-            classes: 1,
-            methods: methods.len() as u64,
-            cost: methods.iter().map(MethodReport::cost).fold(0, u64::saturating_add),
-            estimated_micros: ((nanos + 500) / 1000) as u64,
-            flagged: count(|method| method.cost() >= MethodReport::WARNING_COST),
-            exploding: count(|method| method.cost() >= MethodReport::ERROR_COST),
-            inexact: count(|method| !method.is_exact()),
-            refused: count(|method| method.analyzer.is_err() || method.writer.is_err()),
-            unreadable: 0,
-        }
+/// The totals of one class, taken method by method.
+#[derive(Debug, Default)]
+pub(super) struct ClassTotals {
+    summary: Summary,
+    /// Most methods take less than the microsecond that a summary counts in.
+    time: Duration,
+}
+
+impl ClassTotals {
+    pub fn add(&mut self, method: &MethodReport) {
+        let (summary, cost) = (&mut self.summary, method.cost());
+        summary.methods += 1;
+        summary.cost = summary.cost.saturating_add(cost);
+        summary.flagged += u64::from(cost >= MethodReport::WARNING_COST);
+        summary.exploding += u64::from(cost >= MethodReport::ERROR_COST);
+        summary.inexact += u64::from(!method.is_exact());
+        summary.refused += u64::from(method.analyzer.is_err() || method.writer.is_err());
+        self.time += method.estimated_time();
     }
 
+    pub fn summary(&self) -> Summary {
+        let estimated_micros = ((self.time.as_nanos() + 500) / 1000) as u64;
+        Summary { classes: 1, estimated_micros, ..self.summary }
+    }
+}
+
+impl Summary {
     pub(super) fn add(&mut self, other: &Self) {
         self.classes += other.classes;
         self.methods += other.methods;
