@@ -223,7 +223,7 @@ pub struct Advice {
 pub struct FixGain {
     /// The cost afterwards; `None` if the method is left alone.
     pub cost: Option<u64>,
-    /// Why it is left alone.
+    /// Why it is left alone, or stays flagged.
     pub reason: Option<String>,
 }
 

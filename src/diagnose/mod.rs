@@ -33,19 +33,16 @@ pub fn explain(
 
     let mut replayer = Replayer::new(options);
     let mut workshop = Workshop::new(method.class, &mut replayer);
-    let mut cost_after = |passes| {
-        let rewrite = workshop.improve(method, report, passes);
-        rewrite.map(|rewrite| rewrite.report.cost())
+    let mut rewrite = |passes| workshop.improve(method, report, passes);
+    let fix = match rewrite(Passes::BOTH) {
+        Ok(done) => FixGain { cost: Some(done.report.cost()), reason: done.still_flagged },
+        Err(obstacle) => FixGain { cost: None, reason: Some(obstacle.to_string()) },
     };
-    let fixed = cost_after(Passes::BOTH);
     Some(Explanation {
         advice: advice::give(&evidence, &diagnosis, &inlined, || {
-            cost_after(Passes::REUSE_SLOTS).ok()
+            Some(rewrite(Passes::REUSE_SLOTS).ok()?.report.cost())
         }),
-        fix: FixGain {
-            cost: fixed.as_ref().ok().copied(),
-            reason: fixed.err().map(|obstacle| obstacle.to_string()),
-        },
+        fix,
         graph: heat::hot_region(&evidence, &diagnosis.joins),
         inlined,
         diagnosis,

@@ -132,10 +132,11 @@ pub fn advice(record: &Record, explanation: &Explanation) -> impl Iterator<Item 
 }
 
 pub fn fix(record: &Record, explanation: &Explanation) -> String {
-    let fix = &explanation.fix;
-    match fix.cost {
-        Some(cost) => format!("It lowers the cost to {}.", lowered(record, cost)),
-        None => format!("Nothing: {}.", fix.reason.as_deref().unwrap_or_default()),
+    let cost = explanation.fix.cost.map(|cost| lowered(record, cost));
+    match (cost, explanation.fix.reason.as_deref()) {
+        (Some(cost), None) => format!("It lowers the cost to {cost}."),
+        (Some(cost), Some(reason)) => format!("It only lowers the cost to {cost}: {reason}."),
+        (None, reason) => format!("Nothing: {}.", reason.unwrap_or_default()),
     }
 }
 

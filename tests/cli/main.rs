@@ -6,10 +6,13 @@ mod check;
 mod check_formats;
 mod config;
 mod diff;
+mod explain;
 mod fix;
 mod input_forms;
 mod input_limits;
 mod input_messages;
+mod pictures;
+mod repro;
 mod rewriting;
 #[cfg(unix)]
 mod rewriting_unix;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::ops::Range;
 
 use super::{Sections, name, text};
 use crate::MethodReport;
@@ -17,8 +18,9 @@ const BOTTOM: f64 = 330.0;
 const MIN_DECADES: [u32; 2] = [8, 9];
 const MAX_LABELS: usize = 8;
 const LABEL_COLUMNS: usize = 28;
-/// Labels that would be closer than this, across and down, would overlap.
-const LABEL_ROOM: [f64; 2] = [200.0, 13.0];
+/// About the width and the height of a label's characters, and the room that a point needs.
+const GLYPH: [f64; 2] = [7.0, 13.0];
+const POINT_RADIUS: f64 = 8.0;
 
 /// The powers of ten on each axis.
 #[derive(Clone, Copy)]
@@ -64,7 +66,7 @@ pub(super) fn write(
     writeln!(
         out,
         "</svg><figcaption>{}; each darker shade is ten times as many in a cell. Healthy code lies \
-         on or below the diagonal, and explosions stand far above it.</figcaption></figure>\n</section>",
+         near or below the diagonal, and explosions stand far above it.</figcaption></figure>\n</section>",
         counted(overview.summary.methods, "method", "methods")
     )
 }
@@ -135,8 +137,24 @@ fn write_guides(out: &mut dyn Write, axes: Axes) -> io::Result<()> {
     Ok(())
 }
 
+/// A stretch of the plot, one line of text high, that holds a point or a label.
+struct Taken {
+    across: Range<f64>,
+    y: f64,
+}
+
+impl Taken {
+    fn overlaps(&self, other: &Self) -> bool {
+        self.across.start < other.across.end
+            && other.across.start < self.across.end
+            && (self.y - other.y).abs() < GLYPH[1]
+    }
+}
+
 fn write_points(out: &mut dyn Write, axes: Axes, sections: &Sections<'_>) -> io::Result<()> {
-    let mut labelled: Vec<[f64; 2]> = Vec::new();
+    let points = sections.0.iter().map(|&(record, _)| axes.point(record));
+    let mut taken: Vec<_> =
+        points.map(|[x, y]| Taken { across: x - POINT_RADIUS..x + POINT_RADIUS, y }).collect();
     for (index, &(record, _)) in sections.0.iter().enumerate() {
         let [x, y] = axes.point(record);
         write!(
@@ -146,16 +164,20 @@ fn write_points(out: &mut dyn Write, axes: Axes, sections: &Sections<'_>) -> io:
             name(record),
             compact(record.cost)
         )?;
-        let is_clear = |&[other_x, other_y]: &[f64; 2]| {
-            (x - other_x).abs() >= LABEL_ROOM[0] || (y - other_y).abs() >= LABEL_ROOM[1]
-        };
-        if labelled.len() < MAX_LABELS && labelled.iter().all(is_clear) {
-            labelled.push([x, y]);
-            let class = crate::survey::simple_name(&record.class);
-            let label = text(&names::method_within(class, &record.method, "", LABEL_COLUMNS));
-            let (anchor, gap) =
-                if x < LEFT + LABEL_ROOM[0] { ("start", 10.0) } else { ("end", -10.0) };
-            write!(out, "<text class={anchor} x={:.0} y={:.0}>{label}</text>", x + gap, y + 4.0)?;
+        let class = crate::survey::simple_name(&record.class);
+        let label = names::method_within(class, &record.method, "", LABEL_COLUMNS);
+        let width = GLYPH[0] * label.chars().count() as f64;
+        let (left, right) = (x - POINT_RADIUS - 2.0, x + POINT_RADIUS + 2.0);
+        let sides = [("end", left, left - width..left), ("start", right, right..right + width)];
+        let clear = (sides.into_iter())
+            .filter(|(_, _, across)| {
+                index < MAX_LABELS && LEFT < across.start && across.end < RIGHT
+            })
+            .map(|(anchor, x, across)| (anchor, x, Taken { across, y }))
+            .find(|(_, _, place)| !taken.iter().any(|other| other.overlaps(place)));
+        if let Some((anchor, x, place)) = clear {
+            taken.push(place);
+            write!(out, "<text class={anchor} x={x:.0} y={:.0}>{}</text>", y + 4.0, text(&label))?;
         }
         writeln!(out, "</a>")?;
     }

@@ -47,17 +47,24 @@ impl ClassFile {
     }
 
     /// Adds a static `(I)I` method with two locals, two stack slots and these attributes in its code.
-    pub fn method(
+    pub fn method(self, name: impl AsRef<[u8]>, code: &[u8], attributes: &[(&str, &[u8])]) -> Self {
+        self.method_of(name.as_ref(), "(I)I", code, &[], attributes)
+    }
+
+    /// The same with any descriptor, and these rows in its exception table.
+    pub fn method_of(
         mut self,
-        name: impl AsRef<[u8]>,
+        name: &[u8],
+        descriptor: &str,
         code: &[u8],
+        handlers: &[Vec<u8>],
         attributes: &[(&str, &[u8])],
     ) -> Self {
         let attributes: Vec<_> =
             attributes.iter().map(|(name, body)| self.encode(name, body)).collect();
         let length = (code.len() as u32).to_be_bytes();
-        let code = [&[0, 2, 0, 2], &length, code, &[0, 0], &table(&attributes)].concat();
-        let header = [[0, 9], self.text(name.as_ref()), self.text(b"(I)I")].concat();
+        let code = [&[0, 2, 0, 2], &length, code, &table(handlers), &table(&attributes)].concat();
+        let header = [[0, 9], self.text(name), self.text(descriptor.as_bytes())].concat();
         let code = self.encode("Code", &code);
         self.methods.push([header, table(&[code])].concat());
         self
