@@ -104,10 +104,12 @@ fn a_method_that_repeats_nothing_is_merely_large() {
 }
 
 #[test]
-fn a_spent_budget_names_no_shape_and_promises_no_figure() {
-    let found = explain(&["--method-work", "2000", ROUTER, "route"]);
-    assert_eq!(found["shapes"][0]["shape"], "unknown");
-    assert!(each(&found["advice"], "expected_cost").iter().all(|cost| cost.is_null()));
+fn a_spent_budget_names_only_a_shape_that_showed_and_promises_no_figure() {
+    for (work, shape) in [("10", "unknown"), ("2000", "late-arrivals")] {
+        let found = explain(&["--method-work", work, ROUTER, "route"]);
+        assert_eq!(found["shapes"][0]["shape"], shape);
+        assert!(each(&found["advice"], "expected_cost").iter().all(|cost| cost.is_null()));
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! `fix` on the fixtures. `scripts/check-fix` has real ASM and a real JVM judge the same rewrites.
 
-use jvmframes::{Class, FixOptions, Fixed, Fixer, MethodReport, Outcome, analyze, fix};
+use jvmframes::{Class, FixOptions, Fixed, Fixer, MethodReport, Outcome, Replayer, analyze, fix};
 
 use crate::support::{fixture, options};
 
@@ -106,7 +106,7 @@ fn only_rewritten_methods_change_and_a_second_run_changes_nothing() {
         let new = fixed.bytes.as_ref().unwrap_or(&old);
         let ((was, old_rest), (is, new_rest)) = (methods_and_rest(&old), methods_and_rest(new));
         assert_eq!((was.len(), old_rest), (fixed.methods.len(), new_rest));
-        let measured = analyze(new).unwrap().methods;
+        let measured = Replayer::new(options("9.4")).analyze(&Class::parse(new).unwrap()).methods;
         for (index, method) in fixed.methods.iter().enumerate() {
             match &method.outcome {
                 Outcome::Rewritten(after) => {

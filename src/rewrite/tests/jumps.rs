@@ -96,13 +96,17 @@ fn a_switch_is_padded_anew_and_skips_gotos() {
 #[test]
 fn a_goto_whose_frame_hides_an_array_from_the_verifier_stays() {
     let sample = |wanted| {
-        let code: &[u8] = &[ALOAD_0, GOTO, 0, 3, GOTO, 0, 3, POP, ICONST_0, IRETURN];
+        let gotos: &[u8] = &[ALOAD_0, GOTO, 0, 3, GOTO, 0, 3, POP];
+        // The high slot makes a rewrite pay, whatever becomes of the gotos.
+        let end: &[u8] = &[ICONST_0, ISTORE, 200, ILOAD, 200, IRETURN];
         let frames = [0, 2, 64 + 4, 7, 0, OBJECT, 64 + 2, 7, 0, wanted];
-        Sample { descriptor: "([I)I", ..Sample::new(&[code]).with(FRAMES, frames) }
+        Sample { descriptor: "([I)I", ..Sample::new(&[gotos, end]).with(FRAMES, frames) }
     };
-    assert_eq!(sample(OBJECT).rewritten().code, [ALOAD_0, POP, ICONST_0, IRETURN]);
+    // One goto is left either way, as it costs nothing. The frames show which one.
+    let bypassed = sample(OBJECT).rewritten();
+    assert_eq!(attribute(&bypassed, CodeAttribute::StackMapTable), [0, 1, 64 + 4, 7, 0, OBJECT]);
     let body = sample(RUNNABLE).rewritten();
-    assert_eq!(body.code, [ALOAD_0, GOTO, 0, 3, POP, ICONST_0, IRETURN]);
+    assert_eq!(body.code[..5], [ALOAD_0, GOTO, 0, 3, POP]);
     assert_eq!(
         attribute(&body, CodeAttribute::StackMapTable),
         [0, 2, 64 + 1, 7, 0, OBJECT, 64 + 2, 7, 0, RUNNABLE]

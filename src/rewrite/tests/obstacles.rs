@@ -34,7 +34,7 @@ fn an_attribute_that_cannot_be_carried_over() {
 #[test]
 fn invalid_code_or_tables() {
     for (sample, fault) in [
-        (Sample::new(&[&[0xFE]]), "opcode"),
+        (Sample::new(&[&[0xFE]]), "unknown or cut-off instruction"),
         (gainful().with(LINES, table(&[[2, 1]])), "between instructions"),
         (gainful().with(FRAMES, [0, 1, 248, 0, 4]), "stack map does not fit"),
         (gainful().with(FRAMES, [0, 1, 4]).with(FRAMES, [0, 1, 4]), "several stack maps"),
