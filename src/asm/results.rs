@@ -61,7 +61,7 @@ impl MethodReport {
                 counts.merges as f64 * per_merge + counts.slots as f64 * per_slot
             })
         };
-        let total = nanos(&self.analyzer, 40.0, 4.0) + nanos(&self.writer, 20.0, 1.5);
+        let total = nanos(&self.analyzer, 200.0, 2.75) + nanos(&self.writer, 500.0, 3.5);
         Duration::from_nanos(total as u64)
     }
 
