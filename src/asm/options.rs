@@ -32,6 +32,6 @@ pub struct Budget {
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { method_work: 200_000_000, method_memory: 192 << 20, class_work: 600_000_000 }
+        Self { method_work: 100_000_000, method_memory: 192 << 20, class_work: 200_000_000 }
     }
 }

@@ -17,7 +17,7 @@ pub(super) struct Writer {
     pub solver: Solver<TypedLattice>,
     /// Turns the fast path off, for the tests that compare the two.
     pub plain: bool,
-    pub entry_locals: Vec<Type>,
+    entry_locals: Vec<Type>,
     /// Each block's first instruction, and whether ASM follows the block: it ignores code that
     /// comes after a jump or an exit and has no label.
     starts: Vec<(InsnId, bool)>,
@@ -147,6 +147,11 @@ impl Writer {
         }
     }
 
+    /// The locals of the last solve's entry frame that hold anything.
+    pub fn parameters(&self, subject: Subject<'_, '_>) -> &[Type] {
+        &self.entry_locals[..subject.body.parameter_slots()]
+    }
+
     /// The work of the last solve. Unlike the analyzer, the writer calls `merge` for a first frame too.
     pub fn work(&self) -> Work {
         let mut work = self.solver.tally.first_arrivals;
@@ -184,7 +189,8 @@ impl Writer {
     /// `summarized` says that every reachable block has its summary, whose types can be inspected.
     fn bound(&mut self, subject: Subject<'_, '_>, lattice: TypedLattice, summarized: bool) -> u64 {
         let graph = &self.blocks.graph;
-        let types = self.scratch.summaries.outputs().chain(self.entry_locals.iter().copied());
+        let types =
+            self.scratch.summaries.outputs().chain(self.parameters(subject).iter().copied());
         // Taking an element of a block's input, round a loop, could go to any depth.
         let dimensions = |value: Type| u32::try_from(lattice.dimensions(value)).ok();
         let max_dimensions =

@@ -88,7 +88,8 @@ impl Writer {
     fn frame_bytes(&self, subject: Subject<'_, '_>, finished: bool) -> u64 {
         let graph = &self.blocks.graph;
         let is_target = self.jump_targets(subject);
-        let mut bytes = stack_map_entry_bytes(FrameRef { locals: &self.entry_locals, stack: &[] });
+        let mut bytes =
+            stack_map_entry_bytes(FrameRef { locals: self.parameters(subject), stack: &[] });
         for block in graph.nodes() {
             match self.solver.reached_frame(block) {
                 Some(frame) => {

@@ -84,6 +84,7 @@ impl<L: Lattice> Solver<L> {
         if let Some(trace) = &mut self.trace {
             trace.reset(node_count, entry.locals.len());
         }
+        self.spend_on_values(entry.width())?;
         self.worklist.push(NodeId::ENTRY);
         self.frames.insert(NodeId::ENTRY, entry, &mut self.meter)
     }
