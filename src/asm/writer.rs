@@ -5,7 +5,7 @@ use super::purse::Purse;
 use super::{Counts, Refusal};
 use crate::cfg::{Blocks, HandlerOrder, NodeId, ReversePostorder};
 use crate::classfile::{Action, InsnId, InvalidCode};
-use crate::dataflow::bound::{MAX_BOUND, VisitBounds};
+use crate::dataflow::bound::{Load, MAX_BOUND, VisitBounds};
 use crate::dataflow::type_table::TypeTable;
 use crate::dataflow::typed::{Type, TypedLattice};
 use crate::dataflow::typed_flow::{TypedFlow, TypedScratch};
@@ -169,26 +169,40 @@ impl Writer {
         self.build_graph(subject, purse);
         let mut exact = self.solve(subject, types, purse, false)?;
         let Work { merges, slots } = self.work();
-        self.order.compute(&self.blocks.graph);
-        let bound = self.bound(subject, types.lattice, exact);
+        let max_changes = self.max_changes(subject, types.lattice, exact);
         let graph = &self.blocks.graph;
+        match self.plain {
+            true => self.order.compute(graph),
+            false => self.order.compute_or_keep_numbering(graph),
+        }
+        let load = |block| Load { sends: graph.successors(block).len() as u64, nodes: 1 };
+        let sums = self.bounds.sum(graph, &self.order, max_changes, load);
+        let bound = match graph.is_complete() {
+            true => sums.most_sends,
+            false => graph.edge_count().saturating_mul(max_changes + 1),
+        };
         let one_pass = self.order.retreating.is_empty() || exact;
         let ordered_merges = if !self.plain
             && one_pass
             && graph.is_complete()
             && self.solver.one_ordered_pass_suffices(&self.order.retreating)
         {
-            self.order.nodes.iter().map(|&block| graph.successors(block).len() as u64).sum()
+            sums.least_sends
         } else {
             exact &= self.solve(subject, types, purse, true)?;
             self.work().merges
         };
-        Ok(Counts { merges, slots, ordered_merges, bound, exact })
+        Ok(Counts { merges, slots, ordered_merges, bound: bound.min(MAX_BOUND), exact })
     }
 
-    /// `summarized` says that every reachable block has its summary, whose types can be inspected.
-    fn bound(&mut self, subject: Subject<'_, '_>, lattice: TypedLattice, summarized: bool) -> u64 {
-        let graph = &self.blocks.graph;
+    /// How often a block's frame can change. `summarized` says that every reachable block has its
+    /// summary, whose types can be inspected.
+    fn max_changes(
+        &self,
+        subject: Subject<'_, '_>,
+        lattice: TypedLattice,
+        summarized: bool,
+    ) -> u64 {
         let types =
             self.scratch.summaries.outputs().chain(self.parameters(subject).iter().copied());
         // Taking an element of a block's input, round a loop, could go to any depth.
@@ -198,18 +212,10 @@ impl Writer {
         let height = lattice.height(max_dimensions.filter(|_| summarized));
 
         // Valid code keeps within max_stack, but the writer does not ask for that.
-        let stacks = graph.nodes().map(|block| self.solver.frame(block).stack.len() as u64);
-        let stack = stacks.fold(subject.body.max_stack.into(), u64::max);
+        let stack = self.solver.highest_stack().max(subject.body.max_stack.into()) as u64;
         let this_changes = u64::from(subject.method.is_constructor());
         let locals = subject.nodes.writer_locals;
         let locals = (subject.variable_locals(locals) + this_changes).min(locals as u64);
-        let max_changes = height * (locals + stack);
-        let total = match graph.is_complete() {
-            true => self.bounds.total(graph, &self.order, max_changes, |block| {
-                graph.successors(block).len() as u64
-            }),
-            false => graph.edge_count().saturating_mul(max_changes + 1),
-        };
-        total.min(MAX_BOUND)
+        height * (locals + stack)
     }
 }

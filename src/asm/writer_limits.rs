@@ -4,7 +4,7 @@ use super::Usage;
 use super::nodes::Subject;
 use super::purse::Purse;
 use super::writer::Writer;
-use crate::classfile::{Action, Instruction};
+use crate::classfile::Instruction;
 use crate::dataflow::FrameRef;
 use crate::dataflow::type_table::TypeTable;
 use crate::dataflow::typed::Type;
@@ -110,9 +110,7 @@ impl Writer {
 }
 
 fn written_locals_bytes(instructions: &[Instruction]) -> u64 {
-    let writes = instructions
-        .iter()
-        .filter(|found| matches!(found.action, Action::Store | Action::Increment));
+    let writes = instructions.iter().filter(|found| found.action.writes_local());
     let (mut capacity, mut bytes) = (0, 0);
     for slot in writes.filter_map(Instruction::slots).flatten() {
         if capacity == 0 {

@@ -52,18 +52,21 @@ pub(crate) struct Graph {
     edges: Vec<Edge>,
     node_count: usize,
     edge_count: u64,
+    /// Whether some edge leads to its own node or an earlier one.
+    leads_back: bool,
 }
 
 impl Graph {
     pub fn clear(&mut self) {
         self.ends.clear();
         self.edges.clear();
-        (self.node_count, self.edge_count) = (0, 0);
+        (self.node_count, self.edge_count, self.leads_back) = (0, 0, false);
     }
 
     pub fn add_node(&mut self, successors: impl IntoIterator<Item = NodeId>) {
         for target in successors {
             self.edges.push(Edge { target, handler: None });
+            self.leads_back |= target.index() <= self.ends.len();
         }
         self.ends.push(self.edges.len() as u32);
         (self.node_count, self.edge_count) = (self.ends.len(), self.edges.len() as u64);
@@ -80,6 +83,7 @@ impl Graph {
             opened[cover.nodes.start] += 1;
             opened[cover.nodes.end] -= 1;
             self.edge_count += cover.nodes.len() as u64;
+            self.leads_back |= cover.target.index() < cover.nodes.end;
         }
 
         // Lay out each node's normal edges with a gap for its handlers.
@@ -134,6 +138,11 @@ impl Graph {
 
     pub fn built_edges(&self) -> usize {
         self.edges.len()
+    }
+
+    /// If true, the nodes are numbered in a topological order.
+    pub fn only_leads_forward(&self) -> bool {
+        !self.leads_back
     }
 
     pub fn is_complete(&self) -> bool {

@@ -25,6 +25,19 @@ impl ReversePostorder {
         order
     }
 
+    /// Where one visit of each node is enough, any topological order does as well, and the graph's
+    /// own takes no search. It also lists the unreachable nodes.
+    pub fn compute_or_keep_numbering(&mut self, graph: &Graph) {
+        if !graph.only_leads_forward() {
+            return self.compute(graph);
+        }
+        self.retreating.clear();
+        self.nodes.clear();
+        self.nodes.extend(graph.nodes());
+        self.ranks.clear();
+        self.ranks.extend(0..graph.len() as u32);
+    }
+
     pub fn compute(&mut self, graph: &Graph) {
         self.nodes.clear();
         self.retreating.clear();

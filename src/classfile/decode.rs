@@ -126,7 +126,7 @@ impl Body {
             let (action, slot) = (form.instruction.action, self[id].slot());
             let words = usize::from(form.slot_words);
             slots_named = slots_named.max(select_unpredictable(words > 0, slot + words, 0));
-            let writes = matches!(action, Action::Store | Action::Increment);
+            let writes = action.writes_local();
             first_written = first_written.min(select_unpredictable(writes, slot, usize::MAX));
             if !action.is_sequential() {
                 self.transfers.push(id);

@@ -102,6 +102,10 @@ impl Action {
     pub fn is_sequential(self) -> bool {
         matches!(self, Compute | Load | Store | Increment | Shuffle)
     }
+
+    pub fn writes_local(self) -> bool {
+        matches!(self, Store | Increment)
+    }
 }
 
 /// What an instruction takes from the stack and leaves there.

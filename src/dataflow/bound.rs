@@ -5,21 +5,40 @@ use crate::cfg::{Graph, NodeId, ReversePostorder};
 /// The largest integer that every JSON reader keeps exactly.
 pub(crate) const MAX_BOUND: u64 = (1 << 53) - 1;
 
+/// What one visit of a node does.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Load {
+    /// The frames that it sends.
+    pub sends: u64,
+    /// How many of ASM's nodes it stands for. Each has all of its exception edges.
+    pub nodes: u64,
+}
+
+/// Sums over the reachable nodes.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Sums {
+    /// ASM's nodes.
+    pub nodes: u64,
+    /// The frames sent if each is visited once.
+    pub least_sends: u64,
+    /// The frames sent if each is visited as often as it can be.
+    pub most_sends: u64,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct VisitBounds {
     visits: Vec<u64>,
 }
 
 impl VisitBounds {
-    /// Sums `merges_per_visit` over the most visits that each node can get, when no node's frame
-    /// can change more than `max_changes` times.
-    pub fn total(
+    /// No node's frame may change more than `max_changes` times.
+    pub fn sum(
         &mut self,
         graph: &Graph,
         order: &ReversePostorder,
         max_changes: u64,
-        merges_per_visit: impl Fn(NodeId) -> u64,
-    ) -> u64 {
+        load: impl Fn(NodeId) -> Load,
+    ) -> Sums {
         let most = max_changes.saturating_add(1);
         self.visits.clear();
         self.visits.resize(graph.len(), 0);
@@ -27,16 +46,23 @@ impl VisitBounds {
         for &(_, target) in &order.retreating {
             self.visits[target.index()] = most;
         }
-        let mut total = 0u64;
+        let mut sums = Sums::default();
         for &node in &order.nodes {
             // Each visit needs one of a predecessor, and those have all been added by now.
             let visits = self.visits[node.index()].min(most);
-            for edge in graph.successors(node) {
-                let successor = &mut self.visits[edge.target.index()];
-                *successor = successor.saturating_add(visits);
+            if visits == 0 {
+                continue;
             }
-            total = total.saturating_add(visits.saturating_mul(merges_per_visit(node)));
+            let Load { sends, nodes } = load(node);
+            for edge in graph.successors(node) {
+                let sources = if edge.handler.is_some() { nodes } else { 1 };
+                let successor = &mut self.visits[edge.target.index()];
+                *successor = successor.saturating_add(visits.saturating_mul(sources));
+            }
+            sums.nodes += nodes;
+            sums.least_sends += sends;
+            sums.most_sends = sums.most_sends.saturating_add(visits.saturating_mul(sends));
         }
-        total
+        sums
     }
 }

@@ -49,6 +49,7 @@ pub(super) struct Frames<V> {
     pub locals: usize,
     pub nodes: Vec<NodeState>,
     pub values: Vec<V>,
+    pub highest_stack: usize,
     /// Linked lists, so that memory follows the changes pending rather than all ever made.
     changes: Vec<Change>,
     free_change: u32,
@@ -62,6 +63,7 @@ impl<V: Copy> Frames<V> {
         self.nodes.clear();
         self.nodes.resize(node_count, unreached);
         self.values.clear();
+        self.highest_stack = 0;
         self.changes.clear();
         self.free_change = NONE;
     }
@@ -90,6 +92,7 @@ impl<V: Copy> Frames<V> {
         let state = &mut self.nodes[node.index()];
         state.start = u32::try_from(self.values.len()).map_err(|_| Halt::OutOfBudget)?;
         state.height = frame.stack.len() as u32;
+        self.highest_stack = self.highest_stack.max(frame.stack.len());
         self.values.extend_from_slice(frame.locals);
         self.values.extend_from_slice(frame.stack);
         Ok(())

@@ -255,6 +255,11 @@ impl<L: Lattice> Solver<L> {
         self.meter.hold(bytes)
     }
 
+    /// Of all the frames so far.
+    pub fn highest_stack(&self) -> usize {
+        self.frames.highest_stack
+    }
+
     pub fn is_idle(&self) -> bool {
         self.worklist.is_empty()
     }

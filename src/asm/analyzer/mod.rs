@@ -10,7 +10,7 @@ mod subroutines;
 
 use self::discovery::Discovery;
 use self::plain::PlainRun;
-use self::runs::Runs;
+use self::runs::{Grain, Runs};
 use self::sparse::{SparseRun, SparseScratch};
 use self::steps::Steps;
 use self::subroutines::Subroutines;
@@ -21,7 +21,7 @@ use super::{Counts, Refusal};
 use crate::cfg::{NodeId, ReversePostorder};
 use crate::classfile::Action;
 use crate::dataflow::basic::{BasicFrame, BasicLattice};
-use crate::dataflow::bound::{MAX_BOUND, VisitBounds};
+use crate::dataflow::bound::{Load, MAX_BOUND, VisitBounds};
 use crate::dataflow::{Halt, Order, Solver, Work};
 
 /// About what the graph, the solver and the orders keep for a node, beside its frame.
@@ -44,8 +44,7 @@ pub(super) struct Analyzer {
     pub frame: BasicFrame,
     /// Turns the fast paths off, for the tests that compare the two.
     pub plain: bool,
-    /// Whether the current graph is of single nodes, for a [`PlainRun`].
-    single_nodes: bool,
+    grain: Grain,
     discovery: Discovery,
     subroutines: Subroutines,
     steps: Steps,
@@ -64,22 +63,37 @@ impl Analyzer {
             return Ok(Counts { bound: MAX_BOUND, ..Counts::default() });
         };
         let Work { merges, slots } = self.solver.tally.later_arrivals;
-        self.order.compute(&self.runs.graph);
-        let bound = self.bound(subject);
+        let (graph, is_plain) = (&self.runs.graph, self.grain == Grain::Nodes);
+        match is_plain {
+            true => self.order.compute(graph),
+            false => self.order.compute_or_keep_numbering(graph),
+        }
+        let max_changes = self.max_changes(subject);
+        let load = |run| load(subject, &self.runs, run);
+        let sums = self.bounds.sum(graph, &self.order, max_changes, load);
+        // Each reachable node but the first gets one frame that is copied rather than merged.
+        let copies = sums.nodes - 1;
+        let bound = if !graph.is_complete() {
+            let sends = 2 * self.runs.node_edge_count() + u64::from(subject.nodes.count);
+            sends.saturating_mul(max_changes + 1)
+        } else if subject.body.uses_subroutines {
+            // A subroutine need not return to all that the graph allows.
+            sums.most_sends
+        } else {
+            sums.most_sends - copies
+        };
         let one_pass = self.order.retreating.is_empty() || exact;
-        let ordered_merges = if !self.single_nodes
+        let ordered_merges = if !is_plain
             && one_pass
-            && self.runs.graph.is_complete()
+            && graph.is_complete()
             && self.solver.one_ordered_pass_suffices(&self.order.retreating)
         {
-            let sent: u64 =
-                self.order.nodes.iter().map(|&run| sends_per_visit(subject, &self.runs, run)).sum();
-            sent - self.first_arrivals()
+            sums.least_sends - copies
         } else {
             exact &= self.solve_somehow(subject, purse, Pass::Ordered)?;
             self.solver.tally.later_arrivals.merges
         };
-        Ok(Counts { merges, slots, ordered_merges, bound, exact })
+        Ok(Counts { merges, slots, ordered_merges, bound: bound.min(MAX_BOUND), exact })
     }
 
     /// Builds the graph and solves it. `Some(false)` if the budget ran out on the way, `None` if
@@ -94,7 +108,13 @@ impl Analyzer {
         let has_stale_frames = subject.behaviour.handler_frames
             == HandlerFrames::BeforeAndLastExecuted
             && !subject.body.handlers.is_empty();
-        self.single_nodes = self.plain || subject.body.uses_subroutines || has_stale_frames;
+        self.grain = if self.plain || subject.body.uses_subroutines || has_stale_frames {
+            Grain::Nodes
+        } else if pass == Pass::Metered || self.solver.trace.is_some() {
+            Grain::NodesUnderHandlers
+        } else {
+            Grain::Runs
+        };
         match self.build_graph(subject, purse) {
             Ok(()) => self.solve_somehow(subject, purse, pass).map(Some),
             Err(Halt::Invalid(invalid)) => Err(invalid.into()),
@@ -108,7 +128,7 @@ impl Analyzer {
         if lone_nodes * BYTES_PER_NODE > allowance.memory {
             return Err(Halt::OutOfBudget);
         }
-        self.runs.cut(subject, self.single_nodes);
+        self.runs.cut(subject, self.grain);
         self.runs.link(subject, |_| &[], allowance.max_edges());
         purse.pay(self.runs.graph.built_edges() as u64);
         self.discovery = Discovery::default();
@@ -138,7 +158,7 @@ impl Analyzer {
     ) -> Result<bool, Refusal> {
         let mut outcome = self.solve(subject, purse, pass);
         if outcome == Err(Halt::NeedsPlainRun) {
-            self.single_nodes = true;
+            self.grain = Grain::Nodes;
             outcome = self.build_graph(subject, purse).and_then(|()| {
                 self.order.compute(&self.runs.graph);
                 self.solve(subject, purse, pass)
@@ -160,7 +180,8 @@ impl Analyzer {
         frame.set_to_entry(subject.body)?;
         *steps = Steps::default();
         *subroutines = Subroutines::new(&self.discovery, subject.body);
-        scratch.reset(if self.single_nodes { 0 } else { runs.graph.len() }, frame.locals.len());
+        let is_plain = self.grain == Grain::Nodes;
+        scratch.reset(if is_plain { 0 } else { runs.graph.len() }, frame.locals.len());
         let order =
             if pass == Pass::Ordered { Order::Ranked(&self.order.ranks) } else { Order::Stack };
         solver.start(
@@ -170,7 +191,7 @@ impl Analyzer {
             order,
             purse.allowance(subject.nodes.count),
         )?;
-        let outcome = if self.single_nodes {
+        let outcome = if is_plain {
             solver.run(&mut PlainRun {
                 subject,
                 runs,
@@ -193,14 +214,9 @@ impl Analyzer {
         outcome
     }
 
-    /// The frames that are copied rather than merged: one for each reachable node but the first.
-    fn first_arrivals(&self) -> u64 {
-        self.order.nodes.iter().map(|&run| self.runs[run].nodes.len() as u64).sum::<u64>() - 1
-    }
-
-    fn bound(&mut self, subject: Subject<'_, '_>) -> u64 {
-        let Subject { body, nodes, .. } = subject;
-        let graph = &self.runs.graph;
+    /// How often a node's frame can change.
+    fn max_changes(&self, subject: Subject<'_, '_>) -> u64 {
+        let body = subject.body;
         // The lattice is flat, so each slot changes once at most.
         let mut max_changes =
             subject.variable_locals(body.max_locals.into()) + u64::from(body.max_stack);
@@ -208,16 +224,7 @@ impl Analyzer {
             // A node can also join a subroutine, and gain each touched local and each caller.
             max_changes += 1 + u64::from(body.max_locals) + self.discovery.all_callers.len() as u64;
         }
-        if !graph.is_complete() {
-            let sends = 2 * graph.edge_count() + u64::from(nodes.count);
-            return sends.saturating_mul(max_changes + 1).min(MAX_BOUND);
-        }
-        let sent = self.bounds.total(graph, &self.order, max_changes, |run| {
-            sends_per_visit(subject, &self.runs, run)
-        });
-        // A subroutine need not return to all that the graph allows.
-        let copied = if body.uses_subroutines { 0 } else { self.first_arrivals() };
-        (sent - copied).min(MAX_BOUND)
+        max_changes
     }
 
     /// How often ASM visited each node of its list in the last solve.
@@ -235,9 +242,14 @@ impl Analyzer {
     }
 }
 
-/// How many frames a visit that gets through the whole run copies or merges.
-fn sends_per_visit(subject: Subject<'_, '_>, runs: &Runs, run: NodeId) -> u64 {
-    let twice = subject.merges_handlers_twice() && !subject.body.handlers.is_empty();
-    let repeated = if twice { runs.handler_count(run) } else { 0 };
-    (runs[run].nodes.len() - 1 + runs.graph.successors(run).len() + repeated) as u64
+/// The frames that a visit copies or merges if it gets through the whole run.
+#[inline]
+fn load(subject: Subject<'_, '_>, runs: &Runs, run: NodeId) -> Load {
+    let nodes = runs[run].nodes.len() as u64;
+    let handlers = if subject.body.handlers.is_empty() { 0 } else { runs.handler_count(run) };
+    let onward = (runs.graph.successors(run).len() - handlers) as u64;
+    Load {
+        sends: nodes - 1 + onward + nodes * handlers as u64 * subject.frames_to_handlers(),
+        nodes,
+    }
 }

@@ -71,7 +71,7 @@ impl Analysis for PlainRun<'_, '_> {
             self.return_to_callers(inside.as_ref().ok_or(outside)?, solver)?;
         }
 
-        let frames = 1 + usize::from(self.subject.merges_handlers_twice());
+        let frames = self.subject.frames_to_handlers() as usize;
         for edge in edges.iter().filter(|edge| edge.handler.is_some()) {
             for frame in [&self.before, &*self.after].into_iter().take(frames) {
                 solver.send(edge.target, handler_frame(&frame.locals, body)?)?;

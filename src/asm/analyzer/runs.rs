@@ -7,8 +7,11 @@ use crate::asm::version::HandlerFrames;
 use crate::cfg::{Cover, Graph, HandlerOrder, NodeId};
 use crate::classfile::{Action, Body, InsnId, Instruction};
 
-/// Consecutive nodes of ASM's list, entered only at the first and left only after the last. A node
-/// under a handler has other successors, so it is a run of its own.
+/// Consecutive nodes of ASM's list, entered only at the first and left only after the last.
+///
+/// Under a handler each node has further successors. There a run is a single node, unless none of
+/// its nodes can tell the handlers anything new: none writes a local, and the first is entered only
+/// from a node that writes none either and has the same handlers.
 #[derive(Debug, Clone)]
 pub(in crate::asm) struct Run {
     /// Positions in ASM's list.
@@ -23,6 +26,17 @@ impl Run {
     }
 }
 
+/// How finely a method is cut.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(in crate::asm) enum Grain {
+    /// Into ASM's own nodes, for the plain run.
+    Nodes,
+    /// So that each of ASM's exception edges is in the graph, for those who read it afterwards.
+    NodesUnderHandlers,
+    #[default]
+    Runs,
+}
+
 #[derive(Debug, Default)]
 pub(in crate::asm) struct Runs {
     pub graph: Graph,
@@ -33,6 +47,8 @@ pub(in crate::asm) struct Runs {
     entries: Vec<NodeId>,
     /// For each instruction and the end of the code.
     cuts: Vec<Cut>,
+    /// The exception edges of nodes that are not the last of their run.
+    hidden_edges: u64,
 }
 
 /// Where runs end among an instruction and the nodes before it.
@@ -46,14 +62,9 @@ enum Cut {
 }
 
 impl Runs {
-    /// Cuts the method into runs, or with `single_nodes` into ASM's own nodes.
-    pub fn cut(&mut self, subject: Subject<'_, '_>, single_nodes: bool) {
-        let Subject { body, nodes, behaviour, .. } = subject;
-        self.mark(
-            body,
-            single_nodes,
-            behaviour.handler_frames == HandlerFrames::BeforeThroughEndLabel,
-        );
+    pub fn cut(&mut self, subject: Subject<'_, '_>, grain: Grain) {
+        let Subject { body, nodes, .. } = subject;
+        self.mark(subject, grain);
         self.runs.clear();
         self.entries.resize(self.cuts.len(), NodeId::ENTRY);
         let (mut start, mut node) = (InsnId(0), 0);
@@ -82,26 +93,39 @@ impl Runs {
         self.runs.push(Run { nodes: node..node + 1, instructions: start..start });
     }
 
-    fn mark(&mut self, body: &Body, single_nodes: bool, covers_end_label: bool) {
-        self.cuts.clear();
-        self.cuts.resize(
-            body.instructions.len() + 1,
-            if single_nodes { Cut::Everywhere } else { Cut::None },
-        );
-        let mut cut = |at: InsnId, cut: Cut| self.cuts[at.index()] = cut.max(self.cuts[at.index()]);
-        cut(body.end(), Cut::Before);
-        body.all_jump_targets().for_each(|target| cut(target, Cut::Before));
-        body.transfers.iter().for_each(|transfer| cut(transfer.next(), Cut::Before));
+    fn mark(&mut self, Subject { body, nodes, behaviour, .. }: Subject<'_, '_>, grain: Grain) {
+        let cuts = &mut self.cuts;
+        cuts.clear();
+        let everywhere = if grain == Grain::Nodes { Cut::Everywhere } else { Cut::None };
+        cuts.resize(body.instructions.len() + 1, everywhere);
+        let cut = |cuts: &mut [Cut], at: InsnId, cut| cuts[at.index()] = cuts[at.index()].max(cut);
+        body.all_jump_targets().for_each(|target| cut(cuts, target, Cut::Before));
+        let covers_end_label = behaviour.handler_frames == HandlerFrames::BeforeThroughEndLabel;
         for handler in &body.handlers {
-            cut(handler.target, Cut::Before);
-            cut(handler.end, if covers_end_label { Cut::AfterLabel } else { Cut::Before });
+            cut(cuts, handler.start, Cut::Before);
+            cut(cuts, handler.target, Cut::Before);
+            cut(cuts, handler.end, if covers_end_label { Cut::AfterLabel } else { Cut::Before });
         }
         if !body.handlers.is_empty() {
-            let depths = body.handler_depths();
-            body.iter()
-                .filter(|(id, _)| depths[id.index()] > 0)
-                .for_each(|(id, _)| cut(id, Cut::Everywhere));
+            let (mut after_write, mut after_lone) = (false, false);
+            for ((id, instruction), depth) in body.iter().zip(body.handler_depths()) {
+                let (marked, writes) = (cuts[id.index()], instruction.action.writes_local());
+                let may_bring_news = marked != Cut::None || after_write;
+                let needed = match () {
+                    () if depth == 0 => Cut::None,
+                    () if writes || grain != Grain::Runs => Cut::Everywhere,
+                    () if !may_bring_news && after_lone => Cut::Before,
+                    () if !may_bring_news => Cut::None,
+                    // A label that ends another range is under other handlers than what follows.
+                    () if nodes.has_label(id) && marked < Cut::AfterLabel => Cut::AfterLabel,
+                    () => Cut::Everywhere,
+                };
+                cut(cuts, id, needed);
+                (after_write, after_lone) = (writes, needed == Cut::Everywhere);
+            }
         }
+        body.transfers.iter().for_each(|transfer| cut(cuts, transfer.next(), Cut::Before));
+        cut(cuts, body.end(), Cut::Before);
     }
 
     /// Builds the graph, with successors in ASM's order: the next node, the jump targets, and the
@@ -139,7 +163,18 @@ impl Runs {
                 target: self.entry(handler.target),
             })
             .collect();
+        let position =
+            |run: usize| self.runs.get(run).map_or(subject.nodes.count + 1, |run| run.nodes.start);
+        let hidden = |Cover { nodes, .. }: &Cover| {
+            u64::from(position(nodes.end) - position(nodes.start)) - nodes.len() as u64
+        };
+        self.hidden_edges = covers.iter().map(hidden).sum();
         self.graph.add_handlers(&covers, HandlerOrder::Last, max_edges);
+    }
+
+    /// The edges of ASM's own graph, less those that only lead on within a run.
+    pub fn node_edge_count(&self) -> u64 {
+        self.graph.edge_count() + self.hidden_edges
     }
 
     /// The run to which a jump to `instruction` leads.

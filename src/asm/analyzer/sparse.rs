@@ -92,6 +92,7 @@ impl Analysis for SparseRun<'_, '_> {
             return Err(RUNS_OFF_THE_END.into());
         }
         let edges = self.runs.graph.known_successors(visit.node).ok_or(Halt::OutOfBudget)?;
+        let edges = self.count_idle_handlers(visit.node, edges, solver)?;
         match visit.changed {
             None => self.first_visit(visit.node, edges, solver),
             Some(changed) => self.repeat_visit(visit.node, changed, edges, solver),
@@ -100,6 +101,27 @@ impl Analysis for SparseRun<'_, '_> {
 }
 
 impl SparseRun<'_, '_> {
+    /// A [`Run`] of several nodes changes no handler's frame, and no visit ends inside it if it has
+    /// handlers. Counts its merges into them, and returns the other edges.
+    #[inline]
+    fn count_idle_handlers<'e>(
+        &self,
+        run: NodeId,
+        edges: &'e [Edge],
+        solver: &mut Solver<BasicLattice>,
+    ) -> Result<&'e [Edge], Halt> {
+        let nodes = self.runs[run].nodes.len();
+        if self.subject.body.handlers.is_empty() || nodes == 1 {
+            return Ok(edges);
+        }
+        let (onward, handlers) =
+            edges.split_at(edges.partition_point(|edge| edge.handler.is_none()));
+        let merges = (nodes * handlers.len()) as u64 * self.subject.frames_to_handlers();
+        let slots = merges * (u64::from(self.subject.body.max_locals) + 1);
+        solver.tally.later_arrivals += Work { merges, slots };
+        Ok(onward)
+    }
+
     fn first_visit(
         &mut self,
         run: NodeId,
@@ -115,7 +137,7 @@ impl SparseRun<'_, '_> {
         }
         let halves_before = self.steps.halves_unset;
         self.steps.last.halves_unset = 0;
-        // A covered run is one node, so these are all that its two frames can differ in.
+        // A run with handlers is one node here, so these are all that its two frames can differ in.
         let mut written = 0..0;
         for id in (instructions.start.0..instructions.end.0).map(InsnId) {
             self.steps

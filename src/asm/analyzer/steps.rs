@@ -68,4 +68,9 @@ impl Subject<'_, '_> {
             HandlerFrames::BeforeAndLastExecuted | HandlerFrames::BeforeAndAfter
         )
     }
+
+    /// How many frames each handler of a node gets from it.
+    pub(super) fn frames_to_handlers(&self) -> u64 {
+        1 + u64::from(self.merges_handlers_twice())
+    }
 }
