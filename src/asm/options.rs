@@ -16,7 +16,7 @@ pub struct Options {
 
 /// Size guards, in deterministic units: the same input stops at the same point on any machine.
 ///
-/// A unit of work is about one step of our own solver, a few nanoseconds. It is not a count of
+/// A unit of work is about one step of our own solver, at most 10 ns or so. It is not a count of
 /// ASM's work, which is often thousands of times larger.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]

@@ -44,13 +44,17 @@ impl Blocks {
     pub fn cut(&mut self, body: &Body, starts: impl Iterator<Item = InsnId>) {
         self.starts.clear();
         self.starts.extend(starts);
-        let ends_empty = self.starts.last() == Some(&body.end());
-        self.starts.push(body.end());
+        // A running sum of marks, as blocks have no length that a branch could learn.
         self.owners.clear();
-        for (block, next) in self.starts[1..].iter().enumerate() {
-            self.owners.resize(next.index(), NodeId::new(block));
+        self.owners.resize(body.end().index() + 1, NodeId::ENTRY);
+        self.starts[1..].iter().for_each(|start| self.owners[start.index()] = NodeId(1));
+        self.owners[body.end().index()] = NodeId(1);
+        let mut block = 0;
+        for owner in &mut self.owners {
+            block += owner.0;
+            *owner = NodeId(block);
         }
-        self.owners.push(NodeId::new(self.len() - usize::from(ends_empty)));
+        self.starts.push(body.end());
     }
 
     /// Builds the graph. A block's normal successors are the next block and then its jump targets,
