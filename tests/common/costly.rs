@@ -7,14 +7,14 @@ const MAX: u16 = u16::MAX;
 /// Each with its name and whether its counts can be exact, and filled to about `size` bytes with
 /// copies of its method.
 pub fn costly_classes(size: usize) -> Vec<(&'static str, bool, Vec<u8>)> {
-    let nops = [&[0; MAX as usize - 1][..], &[0xB1]].concat();
-
     let mut wide_frames = Code::new(MAX, MAX, &[]);
     wide_frames.put(&[0x03]).local(0x36, MAX - 1).put(&[0x03; 30_000]);
     (0..8_000).for_each(|_| _ = wide_frames.put(&[0x1A]).jump(0x99, 3));
     wide_frames.put(&[0xB1]);
 
-    let mut handlers = Code::new(1, 1, &nops);
+    // With stores all along, no stretch of it can be counted at once.
+    let mut handlers = Code::new(1, 1, &[0x03, 0x3B].repeat(usize::from(MAX) / 2 - 1));
+    handlers.put(&[0, 0xB1, 0xBF]);
     handlers.handlers = vec![[0, MAX - 1, MAX - 1, 0]; MAX.into()];
     handlers.lines = vec![(0..MAX).map(|offset| [offset, 1]).collect()];
 
