@@ -168,7 +168,11 @@ fn split_sequence(evidence: &Evidence<'_>, late: Option<&JoinGroup>, exponent: i
     });
     let parts: Vec<_> = parts.collect();
     let text = match Lines::spanning(parts.iter().flat_map(|part| [part.first, part.last])) {
-        Some(lines) if lines.last - lines.first >= count as u32 => {
+        // A loop's code can come back to an earlier line.
+        Some(lines)
+            if lines.last - lines.first >= count as u32
+                && parts.is_sorted_by(|a, b| a.first < b.first) =>
+        {
             let first_few: Vec<_> =
                 parts.iter().take(3).map(|part| format!("{}-{}", part.first, part.last)).collect();
             let more = if parts.len() > 3 { ", and so on" } else { "" };

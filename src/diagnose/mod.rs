@@ -17,7 +17,7 @@ pub use repro::Repro;
 pub use shape::Shape;
 
 use crate::rewrite::{Passes, Workshop};
-use crate::{Method, MethodReport, Options, Replayer};
+use crate::{Method, MethodReport, Options, Replayer, Usage};
 
 /// Why the method costs what `report` says, and what to do about it unless that is less than
 /// `min_cost`. `None` if both of ASM's engines refuse it, or the budget ends before one starts.
@@ -28,7 +28,15 @@ pub fn explain(
     min_cost: u64,
 ) -> Option<Explanation> {
     let evidence = Diagnoser::with_whole_budget(method.class, options).gather(method, report)?;
-    let diagnosis = diagnoser::conclude(&evidence, min_cost);
+    let mut diagnosis = diagnoser::conclude(&evidence, min_cost);
+    if let [ShapeFinding { shape: Shape::Healthy, text, .. }] = &mut diagnosis.shapes[..]
+        && exceeds_limits(method, options)
+    {
+        text.push_str(
+            " But it is past the limits that ASM has from 9.11 on, which throws \
+             LimitExceededException. Split it; `jvmframes check` gives the figures.",
+        );
+    }
     let inlined = inlining::functions(method, &evidence.body);
 
     let mut replayer = Replayer::new(options);
@@ -47,4 +55,11 @@ pub fn explain(
         inlined,
         diagnosis,
     })
+}
+
+fn exceeds_limits(method: Method<'_>, options: Options) -> bool {
+    let report = Replayer::new(Options { predict_limits: true, ..options })
+        .analyze_where(method.class, |other| other.entry.code == method.entry.code);
+    let limits = report.methods.iter().flat_map(|method| &method.limits);
+    limits.flat_map(|it| it.analyzer.iter().chain(&it.writer)).any(Usage::exceeds_limits)
 }

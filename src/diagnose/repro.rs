@@ -48,6 +48,9 @@ impl Repro {
         let at = |path: &Path, error: io::Error| {
             io::Error::new(error.kind(), format!("{}: {error}", path.display()))
         };
+        if folder.exists() && !folder.is_dir() {
+            return Err(at(folder, io::Error::other("not a folder")));
+        }
         let files = Self::FILES
             .map(|name| folder.join(name))
             .into_iter()

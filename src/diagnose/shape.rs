@@ -7,6 +7,7 @@ use serde::{Serialize, Serializer};
 
 use super::evidence::Evidence;
 use super::{JoinGroup, JoinKind, Lines, ShapeFinding};
+use crate::MethodReport;
 use crate::classfile::{Action, InsnId};
 
 /// A kind of join is a cause when it sets off this share of the engine's work.
@@ -67,10 +68,13 @@ pub(super) fn decide(
 ) -> Vec<ShapeFinding> {
     let finding = |shape, text: &str| ShapeFinding { shape, lines: None, text: text.to_owned() };
     if evidence.report.cost() < min_cost && evidence.report.is_exact() {
-        return vec![finding(
-            Shape::Healthy,
-            "ASM gets through this method quickly. Nothing needs to change.",
-        )];
+        let text = match evidence.report.cost() {
+            MethodReport::WARNING_COST.. => {
+                "It costs less than --min-cost, so no cause was sought."
+            }
+            _ => "ASM gets through this method quickly.",
+        };
+        return vec![finding(Shape::Healthy, text)];
     }
     // Repeated work and work on handlers overlap, so several shapes can each account for most of it.
     let top_slots = joins.first().map_or(0, |group| group.slots);

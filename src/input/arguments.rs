@@ -35,6 +35,10 @@ impl Expansion {
             Ok(text) => text,
             Err(error) => return self.problems.push(Problem::at(list, error)),
         };
+        if text.contains('\0') {
+            let cause = Cause::OtherFormat("no list of paths; give it without the @");
+            return self.problems.push(Problem::at(list, cause));
+        }
         for line in text.split(['\n', '\r']).map(str::trim).map(without_option) {
             if !line.is_empty() && !line.starts_with('#') {
                 let unquoted = line.strip_prefix('"').and_then(|line| line.strip_suffix('"'));

@@ -16,9 +16,11 @@ pub(crate) mod scan;
 pub(crate) mod source;
 pub(crate) mod tree;
 pub(crate) mod walk;
+mod watch;
 
 pub use arguments::read_text;
 pub use log::{Leniency, Level, Log, Observer};
 pub use origin::{Origin, Placement};
 pub use problem::{Cause, ClassError, Problem};
 pub use scan::{Inputs, scan};
+pub(crate) use watch::Watch;

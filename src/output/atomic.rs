@@ -15,6 +15,16 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     Draft::write(path, permissions, |out| out.write_all(bytes))?.commit()
 }
 
+/// Renaming over a device or a pipe would not write to it, but remove it.
+pub(super) fn refuse_special(path: &Path) -> io::Result<()> {
+    match fs::metadata(path) {
+        Ok(old) if !old.is_file() && !old.is_dir() => {
+            Err(io::Error::other("it is not a regular file"))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// The whole new content of a file, beside it under a name that no reader takes for a class or a
 /// jar. Dropping a draft removes it.
 pub(super) struct Draft<'a> {
@@ -34,6 +44,7 @@ impl<'a> Draft<'a> {
         permissions: Option<Permissions>,
         fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> io::Result<Self> {
+        refuse_special(destination)?;
         let mut builder = Self::builder();
         // Temporary files are private; a new file should get what the umask allows.
         #[cfg(unix)]
@@ -44,6 +55,12 @@ impl<'a> Draft<'a> {
         let mut out = BufWriter::with_capacity(64 << 10, file.as_file());
         fill(&mut out)?;
         out.into_inner().map_err(io::IntoInnerError::into_error)?;
+        // Only root may give a file away, and only root's builds would lock its owner out.
+        #[cfg(unix)]
+        if let Ok(old) = destination.symlink_metadata() {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            let _ = fchown(file.as_file(), Some(old.uid()), Some(old.gid()));
+        }
         if let Some(permissions) = permissions {
             file.as_file().set_permissions(permissions)?;
         }

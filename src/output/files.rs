@@ -5,7 +5,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::atomic::Draft;
+use super::atomic::{Draft, refuse_special};
 use super::layout::Layout;
 use crate::input::arguments::folder_of;
 use crate::input::origin::{Location, path_text};
@@ -22,7 +22,8 @@ pub(super) struct InPlace {
 }
 
 impl InPlace {
-    pub fn replace(&mut self, path: &Path, content: Content<'_>) -> io::Result<()> {
+    /// Refuses a file that is reached through a linked folder.
+    pub fn check_folders(path: &Path) -> io::Result<()> {
         // Links at the top of the file system, such as macOS's /tmp, are the system's own.
         let is_users = |folder: &Path| !folder.has_root() || folder.iter().count() > 2;
         let mut folders = path.ancestors().skip(1);
@@ -33,6 +34,11 @@ impl InPlace {
                 path_text(&link.canonicalize()?),
             )));
         }
+        Ok(())
+    }
+
+    pub fn replace(&mut self, path: &Path, content: Content<'_>) -> io::Result<()> {
+        Self::check_folders(path)?;
         let was_link = path.is_symlink();
         Draft::write(path, Some(fs::metadata(path)?.permissions()), content)?.commit()?;
         if was_link {
@@ -84,6 +90,7 @@ impl Copy {
         if fs::read_link(&path).is_ok_and(|old| old == target) {
             return Ok(());
         }
+        refuse_special(&path)?;
         self.check_free(&path)?;
         let link = Draft::builder()
             .make_in(folder_of(&path), |draft| link(&target, draft, at.path().is_dir()))?;

@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
 use crate::input::arguments::folder_of;
+use crate::input::kind::Kind;
 use crate::input::origin::{Location, path_text};
 use crate::input::{Cause, Problem};
 
@@ -31,6 +32,8 @@ impl Layout {
             }
             several => below_common_folder(several).map_err(fail)?,
         };
+        let whole = roots.iter().find(|(_, place)| place.as_os_str().is_empty());
+        check_name(&out, whole.map(|(path, _)| path.as_path()))?;
         let layout = Self { real_out: resolve(&out).map_err(fail)?, out, roots };
         for path in paths {
             if let Ok(real) = path.canonicalize() {
@@ -84,6 +87,25 @@ impl Layout {
         }
         Ok(())
     }
+}
+
+/// Refuses a new name that promises another kind of thing than is written. `whole` is the input
+/// that becomes the output itself, if one does.
+fn check_name(out: &Path, whole: Option<&Path>) -> Result<(), Problem> {
+    let kind = |path: &Path| Kind::of_name(&path_text(path));
+    let is_as_named = !kind(out).is_read()
+        || out.is_dir()
+        || whole.is_some_and(|input| {
+            let name = Path::new(input.file_name().unwrap_or_default());
+            kind(name) == kind(out) || !input.is_dir() && !kind(name).is_read()
+        });
+    let reason = match whole {
+        _ if out == Path::new("-") => "fix cannot write to standard output",
+        _ if is_as_named => return Ok(()),
+        Some(input) if !input.is_dir() => "a class stays a class, and an archive an archive",
+        _ => "the copy of a folder or of several paths is a folder; give it a folder's name",
+    };
+    Err(Problem::at(out, Cause::NotWritten(reason.into())))
 }
 
 fn below_common_folder(paths: &[PathBuf]) -> io::Result<HashMap<PathBuf, PathBuf>> {

@@ -22,8 +22,9 @@ use crate::input::{Cause, ClassError, Inputs, Log, Observer, Origin, Problem, li
 /// Where the result goes.
 #[derive(Debug, Clone)]
 pub enum Destination {
-    /// Nowhere. Archives that could not be rewritten are still refused.
-    DryRun,
+    /// Nowhere. Archives that could not be rewritten are still refused, and so is a wrong choice of
+    /// the destination that the real run would have.
+    DryRun(Option<Box<Destination>>),
     /// A copy of the input: a class for a class, a jar for a jar, a folder for a folder or for
     /// several paths. Nothing that is there already is removed.
     Out {
@@ -61,8 +62,6 @@ pub struct Rewritten<T> {
 /// Like [`scan`](crate::input::scan()), for a `work` that may return new bytes for the class. `sink`
 /// gets the results of a file once that has been written. Whatever cannot be written is an error
 /// for the observer, and leaves the other files to go ahead.
-///
-/// Returns the number of files and entries that could not be read.
 pub fn rewrite<S, T: Send>(
     inputs: &Inputs,
     destination: &Destination,
@@ -70,7 +69,7 @@ pub fn rewrite<S, T: Send>(
     init: impl Fn() -> S + Sync,
     work: impl Fn(&mut S, &Origin, &[u8]) -> Result<(Option<Vec<u8>>, T), ClassError> + Sync,
     mut sink: impl FnMut(Rewritten<T>),
-) -> u64 {
+) {
     let work = |(state, deflater): &mut (S, Compressor), found: &Found, old: &[u8]| {
         let (new, value) = work(state, &found.origin, old)?;
         let new = match (new.filter(|new| new != old), &found.inside) {
@@ -91,7 +90,7 @@ pub fn rewrite<S, T: Send>(
     if let Err(problem) = finished {
         log.report(problem);
     }
-    log.finish()
+    log.finish();
 }
 
 enum New {
@@ -100,7 +99,7 @@ enum New {
 }
 
 enum Target {
-    Nowhere,
+    Nowhere { as_if_in_place: bool },
     InPlace(InPlace),
     Copy(Copy),
 }
@@ -108,7 +107,11 @@ enum Target {
 impl Target {
     fn new(destination: &Destination, inputs: &Inputs, found: &Expansion) -> Result<Self, Problem> {
         Ok(match *destination {
-            Destination::DryRun => Self::Nowhere,
+            Destination::DryRun(ref planned) => {
+                let planned =
+                    planned.as_ref().map(|it| Self::new(it, inputs, found)).transpose()?;
+                Self::Nowhere { as_if_in_place: matches!(planned, Some(Self::InPlace(_))) }
+            }
             Destination::InPlace => Self::InPlace(InPlace::default()),
             Destination::Out { ref path, overwrite } => Self::Copy(Copy {
                 layout: Layout::new(&inputs.arguments, &found.paths, path)?,
@@ -121,7 +124,7 @@ impl Target {
     fn path(&self, at: &Location) -> PathBuf {
         match self {
             Self::Copy(copy) => copy.layout.path(at),
-            Self::Nowhere | Self::InPlace(_) => at.path(),
+            Self::Nowhere { .. } | Self::InPlace(_) => at.path(),
         }
     }
 }
@@ -253,8 +256,16 @@ impl<T> Writer<'_, '_, T> {
             Content::Archive(splice) => splice.write(out),
         };
         match (&mut self.target, content) {
-            (Target::Nowhere | Target::InPlace(_), Content::Unknown | Content::Unchanged) => Ok(()),
-            (Target::Nowhere, _) => write(&mut io::sink()),
+            (
+                Target::Nowhere { .. } | Target::InPlace(_),
+                Content::Unknown | Content::Unchanged,
+            ) => Ok(()),
+            (Target::Nowhere { as_if_in_place }, _) => {
+                if *as_if_in_place {
+                    InPlace::check_folders(&path)?;
+                }
+                write(&mut io::sink())
+            }
             (Target::InPlace(files), _) => files.replace(&path, &write),
             // A folder is copied whole, but the only file would be no result at all.
             (Target::Copy(copy), Content::Unknown) if copy.layout.relative(at) == Path::new("") => {

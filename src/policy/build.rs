@@ -167,10 +167,15 @@ impl<'a> Build<'a> {
             let mut methods = Vec::new();
             let work =
                 |class: Surveyed<'_>| class.records().map(Measured::from).collect::<Vec<_>>();
-            let Ok(_) = survey.run(observer, work, |class| {
-                methods.extend(class);
-                Ok::<(), Infallible>(())
-            });
+            let Ok(_) = survey.run_part(
+                observer,
+                |_| true,
+                work,
+                |class| {
+                    methods.extend(class);
+                    Ok::<(), Infallible>(())
+                },
+            );
             return methods;
         };
         // A report stands for its input, so the same faults have the same effect.

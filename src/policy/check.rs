@@ -11,10 +11,9 @@ use super::baseline::Baseline;
 use super::inspect::inspect;
 use super::pairing::unnumbered;
 use super::sources::SourceRoots;
-use super::watch::Watch;
 use super::{BaselineError, Entry, Finding, Identity, Level, Rule, Settings, Standing};
 use crate::AsmVersion;
-use crate::input::{self, Cause, Inputs, Observer, Problem};
+use crate::input::{self, Cause, Inputs, Observer, Problem, Watch};
 use crate::survey::{Summary, Survey, Surveyed};
 
 /// What to check, and against what.
@@ -61,6 +60,8 @@ pub struct BaselineUse {
     pub path: PathBuf,
     /// The entries that match no finding. An update has removed them.
     pub stale: Vec<Entry>,
+    /// How many entries this run did not look for. An update has kept them.
+    pub not_checked: u64,
     /// Whether it was brought up to date.
     pub updated: bool,
 }
@@ -165,13 +166,15 @@ impl Check {
         let unmatched =
             old.as_ref().map(|old| old.compare(&mut harvest.findings, &harvest.present, settings));
         // An entry that this run did not look for is neither stale nor dropped.
-        let all_was_read = harvest.complete && harvest.summary.unreadable == 0;
+        let all_was_read =
+            harvest.complete && harvest.summary.unreadable == 0 && harvest.summary.classes > 0;
         let (stale, mut entries): (Vec<_>, Vec<_>) =
             unmatched.into_iter().flatten().partition(|entry| {
                 settings.level(entry.rule) != Level::Off
                     && settings.filter.takes(&entry.identity.class, &entry.identity.method)
                     && (all_was_read || harvest.present.contains(&entry.identity))
             });
+        let not_checked = entries.len() as u64;
         let updated = self.update_baseline && harvest.complete;
         if updated {
             entries.extend(harvest.findings.iter().map(Entry::from));
@@ -196,7 +199,7 @@ impl Check {
             );
             observer.problem(input::Level::Warning, &Problem::at(&path, Cause::Remark(remark)));
         }
-        Ok(BaselineUse { path, stale, updated })
+        Ok(BaselineUse { path, stale, not_checked, updated })
     }
 
     fn find_files(&self, findings: &mut [Finding], observer: &mut dyn Observer) {

@@ -11,7 +11,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::settings::Ignore;
 use super::words::unknown;
-use super::{FailOn, Level, Limit, Quantity, Rule, Settings, Word};
+use super::{FailOn, Level, Limit, Percent, Quantity, Rule, Settings, Word};
 use crate::AsmVersion;
 use crate::input::origin::path_text;
 use crate::input::{Cause, read_text};
@@ -41,7 +41,7 @@ struct File {
     asm: Option<Parsed<AsmVersion>>,
     fail_on: Option<FailOn>,
     baseline: Option<Parsed<PortablePath>>,
-    tolerance: Option<u32>,
+    tolerance: Option<Percent>,
     source_roots: Vec<Parsed<PortablePath>>,
     include: Vec<Parsed<Pattern>>,
     exclude: Vec<Parsed<Pattern>>,
@@ -142,6 +142,10 @@ fn check_keys(root: &DeTable<'_>) -> Result<(), Fault> {
         match (key.get_ref().as_ref(), value.get_ref()) {
             ("rules", DeValue::Table(table)) => check(table, Rule::KIND, &rules)?,
             ("limits", DeValue::Table(table)) => check(table, Limit::KIND, &limits)?,
+            // As a number, 9.10 would be 9.1.
+            ("asm", DeValue::Float(_) | DeValue::Integer(_)) => {
+                return Err(Fault(Some(key.span()), "write the release in quotes".into()));
+            }
             ("ignore", DeValue::Table(_)) => {
                 return Err(Fault(
                     Some(key.span()),
@@ -181,7 +185,7 @@ impl File {
             limits: self.limits.into_iter().map(|(limit, value)| (limit, value.0)).collect(),
             fail_on: self.fail_on.unwrap_or(defaults.fail_on),
             baseline: self.baseline.map(path),
-            tolerance: self.tolerance.unwrap_or(defaults.tolerance),
+            tolerance: self.tolerance.map_or(defaults.tolerance, |percent| percent.0),
             source_roots: self.source_roots.into_iter().map(path).collect(),
             ignores: self.ignore.into_iter().map(ignore).collect(),
         }

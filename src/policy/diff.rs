@@ -8,10 +8,9 @@ use serde::Serialize;
 use super::build::Build;
 use super::pairing::{Candidate, pair};
 use super::quantity::exceeds_by;
-use super::watch::Watch;
 use super::words::words;
 use super::{BuildError, Measured, Totals};
-use crate::input::Observer;
+use crate::input::{Observer, Watch};
 use crate::survey::Survey;
 use crate::{AsmVersion, MethodReport};
 
@@ -119,7 +118,16 @@ impl Diff {
         let mut watch = Watch::new(observer);
         let old = old.measure(&self.survey, &mut watch);
         let new = new.measure(&self.survey, &mut watch);
-        Ok(Compared { complete: !watch.failed, ..compare(&old, &new, asm, self.sensitivity) })
+        if old.is_empty() && new.is_empty() && !watch.failed && !self.survey.filter.takes_all() {
+            self.survey.report_empty_filter(&mut watch);
+        }
+        let mut compared = compare(&old, &new, asm, self.sensitivity);
+        compared.complete = !watch.failed;
+        // Against a build that could not be read at all, every method would seem new or gone.
+        if watch.failed && (old.is_empty() || new.is_empty()) {
+            (compared.changes, compared.regressions) = (Vec::new(), 0);
+        }
+        Ok(compared)
     }
 }
 

@@ -13,7 +13,6 @@ mod quantity;
 mod rule;
 mod settings;
 mod sources;
-mod watch;
 mod words;
 
 pub use baseline::{BaselineError, Entry};
@@ -24,7 +23,7 @@ pub use diff::{Change, ChangeKind, Compared, Diff, Sensitivity};
 pub use finding::{Detail, Engine, Finding, Gauge, Resource, Standing};
 pub use guards::{Compiler, Guard};
 pub use pairing::Identity;
-pub use quantity::Quantity;
+pub use quantity::{Percent, Quantity};
 pub use rule::{FailOn, Level, Limit, Rule};
 pub use settings::Settings;
 pub use words::{Assignment, Word};

@@ -128,11 +128,10 @@ fn write_totals(out: &mut dyn Write, compared: &Compared) -> io::Result<()> {
             "Some methods ran out of budget: > marks a lower bound. See --help to raise the budgets."
         )?;
     }
-    match *regressions {
-        0 if !compared.complete => {
-            writeln!(out, "{ERROR}Incomplete: some input could not be read.{ERROR:#}")
-        }
-        0 => writeln!(out, "{GOOD}No regression.{GOOD:#}"),
-        count => writeln!(out, "{ERROR}{}.{ERROR:#}", counted(count, "regression", "regressions")),
+    let count = counted(*regressions, "regression", "regressions");
+    match (*regressions, compared.complete) {
+        (0, true) => writeln!(out, "{GOOD}No regression.{GOOD:#}"),
+        (_, true) => writeln!(out, "{ERROR}{count}.{ERROR:#}"),
+        (_, false) => writeln!(out, "{ERROR}Incomplete: {count} in what was read.{ERROR:#}"),
     }
 }

@@ -20,7 +20,11 @@ pub fn write(out: &mut dyn Write, repairs: &Repairs, dry_run: bool) -> io::Resul
     }
     let methods = |count| counted(count, "method", "methods");
     if repairs.rewritten + repairs.left_alone == 0 {
-        return writeln!(out, "No method needs rewriting.");
+        return match (repairs.took_any, repairs.failed) {
+            (false, _) => writeln!(out, "No method was looked at."),
+            (true, false) => writeln!(out, "No method needs rewriting."),
+            (true, true) => writeln!(out, "No method that was read needs rewriting."),
+        };
     }
     let verb = if dry_run { "Would rewrite" } else { "Rewrote" };
     write!(

@@ -3,6 +3,7 @@
 mod causes;
 pub mod check;
 pub mod columns;
+mod commands;
 pub mod csv;
 pub mod diff;
 pub mod dot;

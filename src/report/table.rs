@@ -61,7 +61,7 @@ pub(super) fn status(record: &Record) -> (&'static str, Style) {
         MethodReport::ERROR_COST.. => ("explodes", ERROR),
         MethodReport::WARNING_COST.. => ("costly", WARNING),
         _ if !record.is_exact() => ("unknown", WARNING),
-        _ if record.analyzer.is_none() => ("invalid", WARNING),
+        _ if record.is_invalid() => ("invalid", WARNING),
         _ => ("healthy", GOOD),
     }
 }

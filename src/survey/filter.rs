@@ -25,10 +25,15 @@ impl Pattern {
 }
 
 impl FromStr for Pattern {
-    type Err = globset::Error;
+    type Err = String;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let glob = GlobBuilder::new(&text.replace('/', ".")).backslash_escape(true).build()?;
+        // Reports show parameters, so names get pasted with them.
+        if text.ends_with(')') && !text.ends_with("\\)") {
+            return Err("a glob names a method without its parameters".into());
+        }
+        let glob = GlobBuilder::new(&text.replace('/', ".")).backslash_escape(true).build();
+        let glob = glob.map_err(|error| error.to_string())?;
         Ok(Self { text: text.to_owned(), matcher: glob.compile_matcher() })
     }
 }

@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::convert::Infallible;
-use std::path::PathBuf;
 
 use super::summary::ClassTotals;
 use super::{Record, Selected, SortKey, Summary, Survey, Surveyed};
@@ -37,8 +36,6 @@ pub struct Overview {
 pub struct Flagged {
     /// Its place and counts.
     pub record: Record,
-    /// The file on disk that holds it.
-    pub file: PathBuf,
     /// `None` if its class's budget was spent on costlier methods.
     pub diagnosis: Option<Diagnosis>,
 }
@@ -108,11 +105,7 @@ fn diagnose(class: &Surveyed<'_>) -> Vec<Flagged> {
     let flagged = |report: &MethodReport| {
         let record = Record::maker(class.origin, &class.report)(report);
         let method = class.class.methods().find(|method| record.is_of(method));
-        Flagged {
-            diagnosis: method.and_then(|method| diagnoser.diagnose(method, report)),
-            file: class.origin.file(),
-            record,
-        }
+        Flagged { diagnosis: method.and_then(|method| diagnoser.diagnose(method, report)), record }
     };
     reports.into_iter().take(MAX_FLAGGED).map(flagged).collect()
 }

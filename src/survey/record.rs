@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Limits;
 use crate::input::Origin;
-use crate::{ClassReport, Counts, MethodReport, Size};
+use crate::{ClassReport, Counts, MethodReport, Refusal, Size};
 
 /// A method with its place and its counts. `docs/analyze.md` describes the fields.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -79,6 +79,15 @@ impl Record {
     /// False when a budget ended a replay, so that the counts are lower bounds.
     pub fn is_exact(&self) -> bool {
         self.analyzer.iter().chain(&self.writer).all(|counts| counts.exact)
+    }
+
+    /// Whether an engine refuses the method for more than its use of `jsr`.
+    pub fn is_invalid(&self) -> bool {
+        self.analyzer.is_none()
+            || self
+                .writer_refusal
+                .as_ref()
+                .is_some_and(|it| *it != Refusal::Subroutines.to_string())
     }
 
     /// One of the counts, summed over both engines.

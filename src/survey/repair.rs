@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 
 use super::{Record, Survey};
-use crate::input::{Cause, Level, Observer, Origin, Problem};
+use crate::input::{Cause, Level, Observer, Origin, Problem, Watch};
 use crate::output::{self, Change, Destination};
-use crate::{Class, ClassReport, FixOptions, Fixer, MethodReport, Outcome};
+use crate::{Class, ClassReport, FixOptions, Fixer, Method, MethodReport, Outcome};
 
 /// A method that was tried.
 #[derive(Debug)]
@@ -27,7 +27,7 @@ pub struct Repairs {
     pub rewritten: u64,
     /// Methods tried and left alone.
     pub left_alone: u64,
-    /// Methods of either kind that are flagged in the end.
+    /// Methods of either kind that are flagged in the end, for a cause that lies in their code.
     pub still_flagged: u64,
     /// Classes changed.
     pub classes: u64,
@@ -35,6 +35,10 @@ pub struct Repairs {
     pub cost_before: u64,
     /// What they cost now.
     pub cost_after: u64,
+    /// Whether any method was looked at.
+    pub took_any: bool,
+    /// Whether an error has been reported.
+    pub failed: bool,
 }
 
 impl Repair {
@@ -44,8 +48,12 @@ impl Repair {
 }
 
 impl Repairs {
-    fn add(&mut self, repair: Repair) {
+    fn add(&mut self, mut repair: Repair, change: Change) {
         match &repair.after {
+            Ok(_) if change == Change::Refused => {
+                self.left_alone += 1;
+                repair.after = Err("its file could not be written".to_owned());
+            }
             Ok(after) => {
                 self.rewritten += 1;
                 self.still_flagged += u64::from(repair.still_flagged.is_some());
@@ -84,9 +92,11 @@ impl Survey {
         let work = |fixer: &mut Fixer, origin: &Origin, bytes: &[u8]| {
             let class = Class::parse(bytes)?;
             let name = class.name();
-            let fixed = fixer.fix_where(&class, |method| {
+            let wanted = |method: &Method<'_>| {
                 self.filter.takes_all() || self.filter.takes(&name, &method.name())
-            });
+            };
+            let took_any = class.methods().any(|method| wanted(&method));
+            let fixed = fixer.fix_where(&class, wanted);
             let record = Record::maker(
                 origin,
                 &ClassReport {
@@ -106,26 +116,23 @@ impl Survey {
             let remark =
                 |warning: &crate::Warning| Problem::new(origin, Cause::Remark(warning.to_string()));
             let remarks: Vec<_> = class.warnings().iter().map(remark).collect();
-            Ok((fixed.bytes, (repairs.collect::<Vec<_>>(), remarks)))
+            Ok((fixed.bytes, (repairs.collect::<Vec<_>>(), remarks, took_any)))
         };
         let mut repairs = Repairs::default();
         let (mut kept, mut all_remarks) = (0, Vec::new());
+        let mut watch = Watch::new(observer);
         output::rewrite(
             &self.inputs,
             destination,
-            observer,
+            &mut watch,
             || Fixer::new(options),
             work,
             |class| {
                 repairs.classes += u64::from(class.change == Change::Made);
-                let (tried, remarks) = class.value;
+                let (tried, remarks, took_any) = class.value;
+                repairs.took_any |= took_any;
                 all_remarks.extend(remarks);
-                for mut repair in tried {
-                    if class.change == Change::Refused && repair.after.is_ok() {
-                        repair.after = Err("its file could not be written".to_owned());
-                    }
-                    repairs.add(repair);
-                }
+                tried.into_iter().for_each(|repair| repairs.add(repair, class.change));
                 if repairs.listed.len() > 2 * kept + 1024 {
                     repairs.trim(top);
                     kept = repairs.listed.len();
@@ -133,8 +140,12 @@ impl Survey {
             },
         );
         for remark in &all_remarks {
-            observer.problem(Level::Warning, remark);
+            watch.problem(Level::Warning, remark);
         }
+        if !repairs.took_any && !watch.failed && !self.filter.takes_all() {
+            self.report_empty_filter(&mut watch);
+        }
+        repairs.failed = watch.failed;
         repairs.trim(top);
         repairs
     }

@@ -55,8 +55,37 @@ impl Survey {
         observer: &mut dyn Observer,
         keep: impl Fn(&MethodReport) -> bool + Sync,
         work: impl Fn(Surveyed<'_>) -> T + Sync,
-        mut sink: impl FnMut(T) -> Result<(), E>,
+        sink: impl FnMut(T) -> Result<(), E>,
     ) -> Result<Summary, E> {
+        let (summary, filtered_out) = self.run_part(observer, keep, work, sink)?;
+        if filtered_out && summary.methods == 0 {
+            self.report_empty_filter(observer);
+        }
+        Ok(summary)
+    }
+
+    /// A mistyped `include` must not pass for a clean result. An `exclude` has at least matched.
+    pub(crate) fn report_empty_filter(&self, observer: &mut dyn Observer) {
+        let Filter { include, exclude } = &self.filter;
+        let fails = !include.is_empty() && !self.inputs.leniency.allow_empty;
+        let globs = [("include", include), ("exclude", exclude)].into_iter();
+        let globs =
+            globs.flat_map(|(key, list)| list.iter().map(move |it| format!("{key} `{it}`")));
+        let hint = "; a glob must match a whole name, as `*.Router$` and `*.Router*.route` do";
+        let remark = format!("no method is left{}", if include.is_empty() { "" } else { hint });
+        let problem = Problem::new(Vec::from_iter(globs).join(", "), Cause::Remark(remark));
+        observer.problem(if fails { Level::Error } else { Level::Warning }, &problem);
+    }
+
+    /// As [`Survey::run_keeping`], for a part of the input, of which the filter may well leave
+    /// nothing. Also returns whether it left out a class.
+    pub(crate) fn run_part<T: Send, E>(
+        &self,
+        observer: &mut dyn Observer,
+        keep: impl Fn(&MethodReport) -> bool + Sync,
+        work: impl Fn(Surveyed<'_>) -> T + Sync,
+        mut sink: impl FnMut(T) -> Result<(), E>,
+    ) -> Result<(Summary, bool), E> {
         let analyze = |replayer: &mut Replayer, origin: &Origin, bytes: &[u8]| {
             let class = Class::parse(bytes)?;
             let remark =
@@ -79,11 +108,7 @@ impl Survey {
                 summary.add(&totals);
                 sink(result)
             })?;
-        if filtered_out && summary.methods == 0 {
-            let remark = Cause::Remark("no method is left to analyze".into());
-            observer.problem(Level::Warning, &Problem::new("--include and --exclude", remark));
-        }
-        Ok(Summary { unreadable, ..summary })
+        Ok((Summary { unreadable, ..summary }, filtered_out))
     }
 
     /// `None` if a filter leaves nothing of the class.

@@ -2,6 +2,7 @@
 
 use std::convert::Infallible;
 use std::fmt;
+use std::path::Path;
 
 use super::{Record, Survey, Surveyed};
 use crate::input::{Observer, Origin};
@@ -65,16 +66,33 @@ impl Selector {
         let readable =
             || super::parameter_names(descriptor).map(|names| format!("({})", names.join(",")));
         let takes = |wanted: &String| {
-            descriptor.starts_with(wanted) || readable() == Some(without_packages(wanted))
+            let fits = |names: String| {
+                names == without_prefixes(wanted, '.')
+                    || without_prefixes(&names, '$') == without_prefixes(wanted, '.')
+            };
+            descriptor.starts_with(wanted) || readable().is_some_and(fits)
         };
         self.parameters.as_ref().is_none_or(takes).then_some(fit)
     }
 }
 
-/// `(String,int[])` for `(java.lang.String,int[])`.
-fn without_packages(parameters: &str) -> String {
+/// `(String,int[])` for `(java.lang.String,int[])`, if the separator is a dot.
+fn without_prefixes(parameters: &str, separator: char) -> String {
     let types = parameters.split_inclusive(['(', ',']);
-    types.filter_map(|name| name.rsplit('.').next()).collect()
+    types.filter_map(|name| name.rsplit(separator).next()).collect()
+}
+
+/// The archive on disk, if `path` is an origin such as `app.war!WEB-INF/lib/core.jar`.
+fn outer_archive(path: &str) -> Option<&Path> {
+    let prefixes = path.match_indices('!').map(|(end, _)| Path::new(&path[..end]));
+    prefixes.filter(|_| !Path::new(path).exists()).find(|prefix| prefix.is_file())
+}
+
+/// Whether `origin` is `place`, or lies in that folder or archive.
+fn is_within(origin: &Origin, place: &str) -> bool {
+    let origin = origin.to_string();
+    let rest = origin.strip_prefix(place.trim_end_matches(['/', '!']));
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '!']))
 }
 
 /// A method, with the class file that it is in.
@@ -138,7 +156,7 @@ impl fmt::Display for NoSelection {
             Self::Ambiguous { selector, count, .. } => {
                 write!(
                     f,
-                    "`{selector}` matches {count} methods; give a fuller name or a narrower path"
+                    "`{selector}` matches {count} methods; give one of these names, or one of these paths"
                 )
             }
         }
@@ -160,6 +178,10 @@ impl Matches {
     fn merged(mut self, mut later: Self) -> Self {
         if self.fit != later.fit {
             return if self.fit > later.fit { self } else { later };
+        }
+        // A build has each class in a folder and again in a jar.
+        if self.costliest.bytes == later.costliest.bytes {
+            return self;
         }
         self.count += later.count;
         self.candidates.append(&mut later.candidates);
@@ -201,7 +223,8 @@ impl Matches {
 }
 
 impl Survey {
-    /// The method that `selector` names. Without one, or with a class's name, the costliest.
+    /// The method that `selector` names. Without one, or with a class's name, the costliest. The
+    /// survey has one path, which may lead into an archive as origins do.
     ///
     /// Of several matches, one that is flagged when none of the others is must be the one meant:
     /// `Router.route` is also the name of a forwarder that scalac writes.
@@ -211,9 +234,18 @@ impl Survey {
         observer: &mut dyn Observer,
     ) -> Result<Selected, NoSelection> {
         let mut best: Option<Matches> = None;
-        let Ok(_) = self.run(
+        let mut survey = self.clone();
+        let origin = self.inputs.arguments.first().and_then(|path| path.to_str());
+        let inside = origin.and_then(|origin| Some((outer_archive(origin)?, origin)));
+        if let Some((archive, _)) = inside {
+            survey.inputs.arguments = vec![archive.to_owned()];
+        }
+        let Ok(_) = survey.run(
             observer,
-            |class| Matches::in_class(&class, selector),
+            |class| {
+                let is_wanted = inside.is_none_or(|(_, place)| is_within(class.origin, place));
+                is_wanted.then(|| Matches::in_class(&class, selector))?
+            },
             |found| {
                 best = best.take().into_iter().chain(found).reduce(Matches::merged);
                 Ok::<(), Infallible>(())

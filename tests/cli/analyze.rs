@@ -148,10 +148,52 @@ fn globs_choose_classes_and_methods() {
     assert_eq!(methods(&["--include", "a/b/**"]), "xy");
     assert_eq!(methods(&["--include", "a.b.One$.y", "--include", "*.Two"]), "yz");
     assert_eq!(methods(&["--include", "a.*", "--exclude", "*.{x,z}"]), "y");
-    sandbox
-        .list(&[".", "--include", "Two"])
-        .exits(0)
-        .says("warning: --include and --exclude: no method is left to analyze");
+}
+
+#[test]
+fn an_include_that_matches_nothing_fails_every_command() {
+    let message = "include `demo.Router`: no method is left; a glob must match a whole name, as \
+                   `*.Router$` and `*.Router*.route` do";
+    for command in [&["analyze"][..], &["check"], &["diff", EXPLODING], &["fix", "--dry-run"]] {
+        let run = |flags: &[&str]| jvmframes(&[command, &[EXPLODING], flags].concat());
+        let failed = run(&["--include", "demo.Router"]).exits(2).says(&format!("error: {message}"));
+        for verdict in ["Nothing explodes", "Passed", "No regression", "needs rewriting"] {
+            assert!(!failed.stdout.contains(verdict), "{}", failed.stdout);
+        }
+        run(&["--include", "demo.Router", "--allow-empty"])
+            .exits(0)
+            .says(&format!("warning: {message}"));
+        run(&["--exclude", "demo.*"]).exits(0).says("warning: exclude `demo.*`: no method is left");
+    }
+}
+
+#[test]
+fn formats_without_a_summary_say_that_they_are_cut_short() {
+    let sandbox = Sandbox::new();
+    let class = (0..21).fold(ClassFile::new("A"), |class, index| class.pick(format!("m{index}")));
+    sandbox.write("A.class", class.bytes());
+    for format in ["jsonl", "csv"] {
+        let run =
+            |flags: &[&str]| sandbox.run(&[&["analyze", ".", "--format", format], flags].concat());
+        run(&[]).exits(0).says("20 of 21 methods are listed; --all lists every one");
+        run(&["--top", "20"]).clean();
+    }
+}
+
+#[test]
+fn every_large_number_takes_a_unit() {
+    let path = "classfiles/java/demo/Assorted.class";
+    for (command, with_units, plain) in [
+        (&["analyze"][..], "--method-work=0.2k", "--method-work=200"),
+        (&["analyze"], "--class-work=1k", "--class-work=1000"),
+        (&["analyze"], "--method-memory=1KiB", "--method-memory=1024"),
+        (&["explain"], "--min-cost=0.1k", "--min-cost=100"),
+        (&["fix", "--dry-run"], "--min-cost=0.1k", "--min-cost=100"),
+        (&["diff", "--format=json", path], "--tolerance=5%", "--tolerance=5"),
+    ] {
+        let run = |flag| jvmframes(&[command, &[path, flag]].concat()).clean();
+        assert_eq!(run(with_units), run(plain));
+    }
 }
 
 #[test]

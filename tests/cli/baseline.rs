@@ -95,7 +95,7 @@ fn an_entry_follows_its_class_into_a_jar_but_covers_no_other_copy() {
 fn stale_entries_are_mentioned_and_an_update_removes_them() {
     let sandbox = accepted(&[("fixed", 200), ("kept", 200)]);
     after_edit(&sandbox, &[("fixed", 2), ("kept", 200)]).clean().shows(
-        "known/baseline.json: note[stale-baseline]: A.fixed(int) has no merge-cost finding any more; --update-baseline removes the entry\n",
+        "known/baseline.json: note[stale-baseline]: A.fixed(int) has no merge-cost finding in these paths; --update-baseline removes the entry\n",
     );
     let json = check(&sandbox, &["--format", "json", "out"]).json();
     assert_eq!(json["stale"][0]["method"], "fixed");
@@ -190,4 +190,13 @@ fn a_known_method_that_is_out_of_budget_is_still_mentioned() {
     check(sandbox.write("A.class", branchy("A", &[("m", 220)])), &["--method-work=1", "A.class"])
         .exits(1)
         .finds(&["error[out-of-budget] A.m"]);
+}
+
+#[test]
+fn an_update_before_the_compile_loses_no_entry() {
+    let sandbox = accepted(&[("m", 200)]);
+    let before = text(&sandbox);
+    sandbox.write("empty/notes", "");
+    update(&sandbox, &["--allow-empty", "empty"]).clean().shows("; 1 other entry kept.");
+    assert_eq!(text(&sandbox), before);
 }

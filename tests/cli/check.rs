@@ -23,7 +23,7 @@ fn the_exploding_fixtures_fail_and_the_healthy_router_passes() {
         .exits(1)
         .finds(&[&["error[merge-cost] demo.Router$.route"], &others[..]].concat())
         .shows("demo/Router.scala:207: error[merge-cost]: demo.Router$.route(Object) costs ASM 7,")
-        .shows("; the limit is 250,000,000 (shape: late-arrivals)\n  help: for the cause and a remedy, run: jvmframes explain 'classfiles/router-2.12.9/demo/Router$.class' 'demo.Router$.route'\n")
+        .shows("; the limit is 250,000,000 (shape: late-arrivals)\n  help: for the cause and a remedy, run: jvmframes explain 'classfiles/router-2.12.9/demo/Router$.class' 'demo.Router$.route(Object)'\n")
         .shows("hold 97,089,600 bytes in 13,425 frames of 1,808 slots")
         .shows("scalac -opt skips inlining and most optimizations: nodes x locals^2 is 43,787,463,300")
         .shows("\nFailed: 1 error, 2 warnings and 2 notes in 4 methods of 1 class.\n");

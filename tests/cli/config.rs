@@ -91,7 +91,9 @@ fn a_mistake_is_named_with_its_line() {
             "[limits]\nmerge-cost = 5",
             "2: the limits of `merge-cost` are `cost-warning` and `cost-error`",
         ),
-        ("[limits]\ncost-error = -5", "2: `-5` is not a whole number such as"),
+        ("[limits]\ncost-error = -5", "2: `-5` is not a number such as"),
+        ("tolerance = 0.5", "1: invalid type: floating point `0.5`, expected a whole number"),
+        ("exclude = ['A.m(int[])']", "1: a glob names a method without its parameters"),
         ("[[ignore]]\nmethod = ['a']", "2: unknown key `method`; did you mean `methods`?"),
         ("[[ignore]]\nrules = []", "1: missing field `methods`"),
         (
@@ -101,7 +103,7 @@ fn a_mistake_is_named_with_its_line() {
         ("[ignore]\nmethods = ['a']", "1: write [[ignore]], with double brackets"),
         ("include = ['[a']", "1: error parsing glob"),
         ("asm = '9.99'", "1: \"9.99\" is not a release of ASM"),
-        ("asm = 9.10", "1: invalid type: floating point `9.1`, expected a string"),
+        ("asm = 9.10", "1: write the release in quotes"),
         ("future = 1\nformat-version = 2", "2: this jvmframes reads only `format-version = 1`"),
         (
             "baseline = \"a\\b.json\"",

@@ -183,3 +183,16 @@ fn a_lower_bound_is_never_silent() {
         .exits(1)
         .shows("> marks a lower bound");
 }
+
+#[test]
+fn a_build_that_cannot_be_read_gives_no_regression() {
+    let run = jvmframes(&["diff", "missing.json", EXPLODING]).exits(2);
+    assert!(!run.stdout.contains("route"), "{}", run.stdout);
+    run.shows("Incomplete: 0 regressions in what was read.");
+}
+
+#[test]
+fn an_include_need_only_match_in_one_build() {
+    let sandbox = builds(&[("old", 20)], &[("new", 200)]);
+    diff(&sandbox, &["--include", "*.new", "old", "new"]).exits(1).says("");
+}

@@ -3,6 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::support::class::{ClassFile, class};
+use crate::support::findings::branches;
+use crate::support::zip::jar;
 use crate::support::{Sandbox, jvmframes};
 
 const ROUTER: &str = "classfiles/router-2.12.9";
@@ -175,4 +177,45 @@ fn findings_carry_the_shape() {
         each(&json!(costly), "shape"),
         ["late-arrivals", "late-arrivals", "copy-chain", "handler-fan-in"]
     );
+}
+
+#[test]
+fn the_command_in_a_finding_explains_that_overload_and_that_copy() {
+    let lib = |count| {
+        let class = ClassFile::new("a/B")
+            .method_of(b"m", "(I[J)I", &branches(count), &[], &[])
+            .method_of(b"m", "(ILjava/util/Map$Entry;)I", &branches(count + 1), &[], &[]);
+        jar(&[("a/B.class", &class.bytes())])
+    };
+    let sandbox = Sandbox::with_low_limits();
+    sandbox.write("my app.war", jar(&[("lib/b.jar", &lib(200)), ("lib/b.jar2.jar", &lib(300))]));
+    let report = sandbox.run(&["check", "--asm", "9.4", "--format", "json", "."]).exits(1).json();
+    assert_eq!(each(&report["findings"], "rule"), ["merge-cost"; 4]);
+    for finding in report["findings"].as_array().unwrap() {
+        let (_, command) = finding["help"].as_str().unwrap().split_once("run: jvmframes ").unwrap();
+        let arguments = shlex::split(&format!("{command} --format json")).unwrap();
+        let found = sandbox.run(&arguments).clean().json();
+        assert_eq!(found["asm"], "9.4");
+        for field in ["origin", "descriptor"] {
+            assert_eq!(found["method"][field], finding[field]);
+        }
+    }
+    sandbox.run(&["explain", "my app.war!lib/b.jar", "m(int, Map.Entry)"]).clean();
+}
+
+#[test]
+fn identical_copies_are_one_method() {
+    let sandbox = Sandbox::new();
+    let class = ClassFile::new("A").pick("m").bytes();
+    sandbox
+        .write("target/classes/A.class", &class)
+        .write("target/a.jar", jar(&[("A.class", &class)]));
+    sandbox.run(&["explain", "target", "A.m"]).clean();
+}
+
+#[test]
+fn a_quick_method_that_asm_refuses_is_not_called_fine() {
+    let text = |path| explain(&[path])["shapes"][0]["text"].as_str().unwrap().to_owned();
+    assert!(text("classfiles/router-2.12.8").contains("LimitExceededException"));
+    assert_eq!(text("classfiles/modern"), "ASM gets through this method quickly.");
 }

@@ -141,3 +141,32 @@ fn a_full_disk_or_a_kill_leaves_each_file_old_or_new() {
         sandbox.run(&["check", "."]).exits(0);
     }
 }
+
+#[test]
+fn a_wrong_output_is_refused_with_no_verdict_even_in_a_dry_run() {
+    let (sandbox, class) = (Sandbox::new(), shape("OptionalSteps"));
+    sandbox.write("in/A.class", &class).write("app.jar", jar(&[("A.class", &class)]));
+    let before = sandbox.files("");
+    for (arguments, reason) in [
+        (&["app.jar", "-o", "app.jar"][..], "it overlaps the input"),
+        (&["in", "-o", "out.jar"], "is a folder"),
+        (&["in", "app.jar", "-o", "out.jar"], "is a folder"),
+        (&["in/A.class", "-o", "out.jar"], "a class stays a class"),
+        (&["app.jar", "-o", "-"], "standard output"),
+    ] {
+        for command in [&["fix"][..], &["fix", "--dry-run"]] {
+            let run = sandbox.run(&[command, arguments].concat()).exits(2);
+            assert!(run.stderr.contains(reason), "{}", run.stderr);
+            assert_eq!(run.stdout, "No method was looked at.\n");
+        }
+    }
+    assert!(sandbox.files("") == before);
+}
+
+#[test]
+fn a_file_that_was_not_written_is_not_blamed_on_the_source() {
+    let sandbox = Sandbox::new();
+    sandbox.write("A.class", shape("OptionalSteps")).write("B.class", "mine");
+    let run = sandbox.run(&["fix", "A.class", "-o", "B.class"]).exits(2);
+    assert!(run.stdout.ends_with("Rewrote 0 methods in 0 classes. 1 method left alone.\n"));
+}

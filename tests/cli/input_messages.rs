@@ -228,3 +228,13 @@ fn names_in_messages_cannot_act_on_the_terminal() {
         Sandbox::new().write("a.jar", jar(&[("\x1b[2J\n::error::x.class", b"")])).list(&["a.jar"]);
     run.exits(2).says(r"error: a.jar!\u{1b}[2J\u{a}::error::x.class: the file is empty");
 }
+
+#[test]
+fn a_jar_is_no_argument_list() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.jar", jar(&[("A.class", &class("A"))]));
+    sandbox
+        .list(&["@a.jar"])
+        .exits(2)
+        .says("error: a.jar: this is no list of paths; give it without the @");
+}

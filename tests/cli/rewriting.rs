@@ -177,7 +177,7 @@ fn a_folder_is_copied_whole() {
     fs::create_dir(sandbox.path("in/empty")).unwrap();
     let before = sandbox.files("");
     let bad = "Error: in/bad.jar: neither a class file nor a zip archive";
-    let planned = run(&sandbox, &["in"], &Destination::DryRun).says(bad);
+    let planned = run(&sandbox, &["in"], &Destination::DryRun(None)).says(bad);
     assert_eq!(sandbox.files(""), before);
 
     assert_eq!(copy(&sandbox, &["in"], "out").says(bad), planned);
@@ -277,7 +277,7 @@ fn a_signed_jar_is_refused_if_it_would_change() {
         .files("");
     let refusal = "s.jar: not written: the jar is signed (META-INF/KEY.SF)";
     for destination in [
-        Destination::DryRun,
+        Destination::DryRun(None),
         Destination::InPlace,
         Destination::Out { path: sandbox.path("out.jar"), overwrite: false },
     ] {

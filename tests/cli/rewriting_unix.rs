@@ -1,7 +1,7 @@
 //! Rewriting among links, permissions and failing writes.
 
 use std::fs::{self, Permissions};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
 use std::process::Command;
 
 use jvmframes::output::{Change, Destination, write_atomically};
@@ -158,4 +158,23 @@ fn a_full_disk_or_a_kill_leaves_each_file_old_or_new() {
         assert!(found == files(&[("a.class", GROWN), ("b.jar", &large), ("c.class", last)]));
         assert_eq!(left.len(), drafts);
     }
+}
+
+#[test]
+fn a_pipe_is_never_replaced() {
+    let sandbox = Sandbox::new();
+    let pipe = sandbox.write("A.class", GROWS).path("pipe");
+    Run::of(Command::new("mkfifo").arg(&pipe)).clean();
+    force(&sandbox, &["A.class"], "pipe")
+        .says("Error: pipe: not written: it is not a regular file");
+    assert!(write_atomically(&pipe, b"new").is_err());
+    assert!(fs::metadata(pipe).unwrap().file_type().is_fifo());
+}
+
+#[test]
+fn a_dry_run_foresees_the_refusal_of_a_linked_folder() {
+    let sandbox = Sandbox::new();
+    let link = sandbox.write("cache/A.class", GROWS).link("out", "cache").path("out");
+    let planned = Destination::DryRun(Some(Destination::InPlace.into()));
+    assert_eq!(rewrite_paths(vec![link], &planned).says("Error: "), [Change::Refused]);
 }

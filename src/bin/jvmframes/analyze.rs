@@ -15,9 +15,9 @@ pub struct Args {
     #[command(flatten)]
     paths: PathArgs,
 
-    /// How many methods to list; 100 by default in html
-    #[arg(long, value_name = "N", default_value_t = 20, default_value_if("format", "html", "100"))]
-    top: usize,
+    /// How many methods to list [default: 20; 100 in html]
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
 
     /// List every method
     #[arg(long, conflicts_with = "top")]
@@ -49,6 +49,7 @@ Examples:
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
     /// For people, in 100 columns
+    #[value(alias = "text")]
     Table,
     /// One document with a summary, which `diff` can read
     Json,
@@ -73,7 +74,8 @@ pub fn run(args: Args, console: &mut Console) -> Outcome {
         console.stream(|out, console| stream_lines(&survey, out, console))?;
         return Ok(Verdict::Pass);
     }
-    let top = (!args.all).then_some(args.top);
+    let top =
+        (!args.all).then(|| args.top.unwrap_or(if args.format == Format::Html { 100 } else { 20 }));
     let sort = args.sort.unwrap_or_default();
     let write: fn(&mut dyn Write, &Document) -> io::Result<()> = match args.format {
         Format::Table => table::write,
@@ -90,6 +92,11 @@ pub fn run(args: Args, console: &mut Console) -> Outcome {
     };
     let document = survey.document(sort, top, console);
     console.print(|out| write(out, &document))?;
+    // These formats have no summary to say so.
+    let (listed, all) = (document.methods.len() as u64, document.summary.methods);
+    if matches!(args.format, Format::Jsonl | Format::Csv) && args.top.is_none() && listed < all {
+        console.remark(format_args!("{listed} of {all} methods are listed; --all lists every one"));
+    }
     Ok(Verdict::Pass)
 }
 

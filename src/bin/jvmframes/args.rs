@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::thread;
 
 use jvmframes::input::{Inputs, Leniency};
+use jvmframes::policy::Quantity;
 use jvmframes::report::table;
 use jvmframes::survey::{Filter, NoSelection, Pattern, Selected, Selector, Survey};
 use jvmframes::{AsmVersion, Budget, Options};
@@ -34,8 +35,11 @@ impl SurveyArgs {
 
 /// The arguments that choose one method.
 #[derive(clap::Args)]
+// Without a method there is nothing to do, so the flag is taken but not offered.
+#[command(mut_arg("allow_empty", |flag| flag.hide(true)))]
 pub struct MethodArgs {
-    /// A class file, a folder, an archive, a classpath, or @FILE for a list of them
+    /// A class file, a folder, an archive, a place in one such as 'app.war!WEB-INF/lib/core.jar',
+    /// a classpath, or @FILE for a list of them
     path: PathBuf,
 
     /// The method, such as 'Router.route' or 'route(Object)', or a class [default: the costliest]
@@ -72,12 +76,12 @@ pub struct InputArgs {
     #[arg(long)]
     skip_unreadable: bool,
 
-    /// Succeed when there is no class to read
+    /// Succeed when there is no class to read, or --include matches none
     #[arg(long)]
     allow_empty: bool,
 
     /// Threads to use [default: one for each core]
-    #[arg(short, long, value_name = "N")]
+    #[arg(short, long, value_name = "N", value_parser = |text: &str| text.parse::<NonZeroUsize>().or(Err("give a whole number from 1")))]
     jobs: Option<NonZeroUsize>,
 }
 
@@ -123,13 +127,13 @@ pub struct ReplayArgs {
     pub asm: Option<AsmVersion>,
 
     #[arg(long, value_name = "STEPS", help = with_default("Work for one replay of a method; past it, counts are lower bounds", Budget::default().method_work))]
-    pub method_work: Option<u64>,
+    pub method_work: Option<Quantity>,
 
     #[arg(long, value_name = "BYTES", help = with_default("Memory for one replay of a method", Budget::default().method_memory))]
-    pub method_memory: Option<u64>,
+    pub method_memory: Option<Quantity>,
 
     #[arg(long, value_name = "STEPS", help = with_default("Work for all replays of a class", Budget::default().class_work))]
-    pub class_work: Option<u64>,
+    pub class_work: Option<Quantity>,
 }
 
 impl ReplayArgs {
@@ -141,9 +145,9 @@ impl ReplayArgs {
     pub fn applied_to(&self, mut options: Options) -> Options {
         options.asm = self.asm.unwrap_or(options.asm);
         let budget = &mut options.budget;
-        budget.method_work = self.method_work.unwrap_or(budget.method_work);
-        budget.method_memory = self.method_memory.unwrap_or(budget.method_memory);
-        budget.class_work = self.class_work.unwrap_or(budget.class_work);
+        budget.method_work = self.method_work.map_or(budget.method_work, u64::from);
+        budget.method_memory = self.method_memory.map_or(budget.method_memory, u64::from);
+        budget.class_work = self.class_work.map_or(budget.class_work, u64::from);
         options
     }
 }

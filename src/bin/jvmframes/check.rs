@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use jvmframes::policy::{Assignment, Check, FailOn, Level, Limit, Quantity, Rule, Settings, Word};
+use jvmframes::policy::{
+    Assignment, Check, FailOn, Level, Limit, Percent, Quantity, Rule, Settings, Word,
+};
 use jvmframes::report::check::{github, json, sarif, text};
 
 use crate::args::{PathArgs, SurveyArgs};
@@ -28,7 +30,7 @@ pub struct Args {
     update_baseline: bool,
 
     #[arg(long, value_name = "PERCENT", help = format!("How much a known finding may grow [default: {}]", Settings::DEFAULT_TOLERANCE))]
-    tolerance: Option<u32>,
+    tolerance: Option<Percent>,
 
     /// A folder to look for source files in (repeatable)
     #[arg(long, value_name = "DIR")]
@@ -72,6 +74,7 @@ fn after_help() -> String {
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
     /// As a compiler does
+    #[value(alias = "table")]
     Text,
     /// One document, known findings included
     Json,
@@ -115,7 +118,7 @@ impl Args {
             .limits
             .extend(self.limit.iter().map(|&Assignment(limit, Quantity(value))| (limit, value)));
         settings.fail_on = self.fail_on.unwrap_or(settings.fail_on);
-        settings.tolerance = self.tolerance.unwrap_or(settings.tolerance);
+        settings.tolerance = self.tolerance.map_or(settings.tolerance, |percent| percent.0);
         settings.baseline = self.baseline.clone().or(settings.baseline.take());
         settings
     }

@@ -1,6 +1,6 @@
 //! `jvmframes completions`
 
-use clap::CommandFactory;
+use clap::{Arg, CommandFactory, ValueHint};
 use clap_complete::Shell;
 
 use crate::Cli;
@@ -19,9 +19,15 @@ Example:
   jvmframes completions bash > ~/.local/share/bash-completion/completions/jvmframes";
 
 pub fn run(args: &Args, console: &mut Console) -> Outcome {
+    // Without a hint, shells offer file names for any value. Paths have a hint of their own.
+    let hinted = |arg: Arg| match arg.get_value_hint() {
+        ValueHint::Unknown if arg.get_action().takes_values() => arg.value_hint(ValueHint::Other),
+        _ => arg,
+    };
+    let mut command = Cli::command().mut_subcommands(|command| command.mut_args(hinted));
     // The generator panics when a write fails, so it must not meet a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "jvmframes", &mut script);
+    clap_complete::generate(args.shell, &mut command, "jvmframes", &mut script);
     console.print(|out| out.write_all(&script))?;
     Ok(Verdict::Pass)
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use jvmframes::policy::{Diff, Quantity, Sensitivity};
+use jvmframes::policy::{Diff, Percent, Quantity, Sensitivity};
 use jvmframes::report::diff::{write_json, write_table};
 
 use crate::args::SurveyArgs;
@@ -24,8 +24,8 @@ pub struct Args {
     min_cost: Quantity,
 
     /// How much a method's cost may grow
-    #[arg(long, value_name = "PERCENT", default_value_t = Sensitivity::default().tolerance)]
-    tolerance: u32,
+    #[arg(long, value_name = "PERCENT", default_value_t = Percent(Sensitivity::default().tolerance))]
+    tolerance: Percent,
 
     /// How many changes to list besides the regressions
     #[arg(long, value_name = "N", default_value_t = 10)]
@@ -52,6 +52,7 @@ Examples:
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
     /// For people, in 100 columns
+    #[value(alias = "text")]
     Table,
     /// One document with every change
     Json,
@@ -63,7 +64,7 @@ pub fn run(args: Args, console: &mut Console) -> Outcome {
         new: args.new,
         survey: args.survey.survey(Vec::new()),
         asm: args.survey.replay.asm,
-        sensitivity: Sensitivity { min_cost: args.min_cost.0, tolerance: args.tolerance },
+        sensitivity: Sensitivity { min_cost: args.min_cost.0, tolerance: args.tolerance.0 },
     };
     let compared = diff.run(console)?;
     console.print(|out| match args.format {

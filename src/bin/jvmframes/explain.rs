@@ -1,5 +1,6 @@
 //! `jvmframes explain`
 
+use jvmframes::policy::Quantity;
 use jvmframes::report::{dot, explanation, html, json};
 use jvmframes::{MethodReport, diagnose};
 
@@ -15,8 +16,8 @@ pub struct Args {
     format: Format,
 
     /// Call a method healthy only if it costs less than this
-    #[arg(long, value_name = "COST", default_value_t = MethodReport::WARNING_COST)]
-    min_cost: u64,
+    #[arg(long, value_name = "COST", default_value_t = Quantity(MethodReport::WARNING_COST))]
+    min_cost: Quantity,
 
     #[command(flatten)]
     method: MethodArgs,
@@ -31,6 +32,7 @@ Examples:
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
     /// For people, in about one screen
+    #[value(alias = "table")]
     Text,
     /// Everything, with each join
     Json,
@@ -44,7 +46,7 @@ pub fn run(args: &Args, console: &mut Console) -> Outcome {
     let (selected, options) = args.method.select(console)?;
     let record = &selected.record;
     let found = selected
-        .with_method(|method| diagnose::explain(method, &selected.report, options, args.min_cost))
+        .with_method(|method| diagnose::explain(method, &selected.report, options, args.min_cost.0))
         .flatten();
     let found = found.ok_or_else(|| {
         let reason = record

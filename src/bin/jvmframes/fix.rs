@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use jvmframes::MethodReport;
 use jvmframes::output::Destination;
+use jvmframes::policy::Quantity;
 use jvmframes::report::fixes;
 
 use crate::args::{PathArgs, SurveyArgs};
@@ -31,7 +32,7 @@ pub struct Args {
     dry_run: bool,
 
     /// Replace files that are already in OUT
-    #[arg(long, requires = "output")]
+    #[arg(long, conflicts_with = "in_place")]
     force: bool,
 
     /// Try every method, not only the flagged ones
@@ -39,8 +40,8 @@ pub struct Args {
     all: bool,
 
     /// Try the methods that cost at least this
-    #[arg(long, value_name = "COST", default_value_t = MethodReport::WARNING_COST, conflicts_with = "all")]
-    min_cost: u64,
+    #[arg(long, value_name = "COST", default_value_t = Quantity(MethodReport::WARNING_COST), conflicts_with = "all")]
+    min_cost: Quantity,
 
     /// How many methods to list; flagged ones always are
     #[arg(long, value_name = "N", default_value_t = 20)]
@@ -57,12 +58,12 @@ Examples:
   jvmframes fix --in-place target/classes";
 
 pub fn run(args: Args, console: &mut Console) -> Outcome {
-    let destination = match args.output {
-        _ if args.dry_run => Destination::DryRun,
-        Some(path) => Destination::Out { path, overwrite: args.force },
-        None => Destination::InPlace,
+    let copy = args.output.map(|path| Destination::Out { path, overwrite: args.force });
+    let destination = match copy.or(args.in_place.then_some(Destination::InPlace)) {
+        Some(destination) if !args.dry_run => destination,
+        planned => Destination::DryRun(planned.map(Box::new)),
     };
-    let min_cost = if args.all { 0 } else { args.min_cost };
+    let min_cost = if args.all { 0 } else { args.min_cost.0 };
     let repairs =
         args.survey.survey(args.paths.paths).repair(min_cost, args.top, &destination, console);
     console.print(|out| fixes::write(out, &repairs, args.dry_run))?;

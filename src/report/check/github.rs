@@ -16,7 +16,8 @@ pub fn write(out: &mut dyn Write, checked: &Checked) -> io::Result<()> {
             Level::Note | Level::Off => "notice",
         };
         let line = wording::line(finding).map(|line| format!(",line={line}")).unwrap_or_default();
-        let (message, help) = (data(&wording::message(finding)), data(&wording::help(finding)));
+        let (message, help) =
+            (data(&wording::message(finding)), data(&wording::help(finding, checked.asm)));
         let (file, rule) = (file(&wording::file(finding)), finding.rule);
         writeln!(
             out,

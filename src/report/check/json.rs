@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::wording;
+use crate::AsmVersion;
 use crate::input::origin::path_text;
 use crate::policy::{Checked, Entry, Finding, Identity, Level, Rule, Standing, Tally};
 use crate::report::json::write_document;
@@ -47,13 +48,13 @@ pub fn write(out: &mut dyn Write, checked: &Checked) -> io::Result<()> {
         format_version: FORMAT_VERSION,
         asm: checked.asm.to_string(),
         summary: checked.tally,
-        findings: checked.findings.iter().map(record).collect(),
+        findings: checked.findings.iter().map(|finding| record(finding, checked.asm)).collect(),
         stale: wording::stale_entries(checked).map(|(_, entry)| entry).collect(),
     };
     write_document(out, &document)
 }
 
-fn record(finding: &Finding) -> Record<'_> {
+fn record(finding: &Finding, asm: AsmVersion) -> Record<'_> {
     Record {
         rule: finding.rule,
         level: finding.level,
@@ -69,6 +70,6 @@ fn record(finding: &Finding) -> Record<'_> {
         baseline: finding.standing,
         baseline_value: finding.baseline_value,
         message: wording::message(finding),
-        help: wording::help(finding),
+        help: wording::help(finding, asm),
     }
 }

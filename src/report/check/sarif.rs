@@ -7,6 +7,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::wording;
+use crate::AsmVersion;
 use crate::policy::{Checked, Finding, Rule, Standing, Word};
 use crate::report::json::write_document;
 
@@ -35,7 +36,7 @@ pub fn write(out: &mut dyn Write, checked: &Checked) -> io::Result<()> {
             "executionSuccessful": checked.tally.complete,
             "toolConfigurationNotifications": stale.collect::<Value>(),
         }],
-        "results": checked.reported().map(result).collect::<Value>(),
+        "results": checked.reported().map(|finding| result(finding, checked.asm)).collect::<Value>(),
         "properties": { "asm": checked.asm.to_string(), "summary": checked.tally },
     });
     write_document(out, &json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] }))
@@ -51,13 +52,13 @@ fn descriptor(rule: Rule) -> Value {
     })
 }
 
-fn result(finding: &Finding) -> Value {
+fn result(finding: &Finding, asm: AsmVersion) -> Value {
     let identity = &finding.identity;
     let mut result = json!({
         "ruleId": finding.rule,
         "ruleIndex": Rule::ALL.iter().position(|&rule| rule == finding.rule),
         "level": finding.level,
-        "message": message(&format!("{}. Help: {}", wording::message(finding), wording::help(finding))),
+        "message": message(&format!("{}. Help: {}", wording::message(finding), wording::help(finding, asm))),
         "locations": [{
             "physicalLocation": physical_location(&wording::file(finding), wording::line(finding)),
             "logicalLocations": [{ "kind": "function", "fullyQualifiedName": wording::method(identity) }],

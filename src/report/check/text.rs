@@ -33,7 +33,7 @@ pub fn write(out: &mut dyn Write, checked: &Checked) -> io::Result<()> {
         if !finding.identity.container.is_empty() || finding.identity.release.is_some() {
             writeln!(out, "  {DETAIL}in {}{DETAIL:#}", terminal(&finding.origin.to_string()))?;
         }
-        writeln!(out, "  {DETAIL}help: {}{DETAIL:#}", wording::help(finding))?;
+        writeln!(out, "  {DETAIL}help: {}{DETAIL:#}", wording::help(finding, checked.asm))?;
     }
     for (path, entry) in wording::stale_entries(checked) {
         let (path, message) = (line_start(path), wording::stale(entry));

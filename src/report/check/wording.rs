@@ -3,11 +3,12 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use crate::AsmVersion;
 use crate::input::origin::path_text;
 use crate::policy::{Checked, Detail, Entry, Finding, Gauge, Identity, Resource, Rule, Standing};
 use crate::report::escape::terminal;
 use crate::report::figures::{counted, duration, grouped};
-use crate::report::names;
+use crate::report::{commands, names};
 
 /// What stands in place of a rule's name for a baseline entry that matches nothing.
 pub const STALE: &str = "stale-baseline";
@@ -120,10 +121,11 @@ fn usage(gauge: &Gauge) -> String {
 }
 
 /// What to do about it.
-pub fn help(finding: &Finding) -> String {
+pub fn help(finding: &Finding, asm: AsmVersion) -> String {
     match finding.rule {
         Rule::MergeCost => {
-            let command = explain_command(&path_text(&finding.origin.file()), &finding.identity);
+            let command =
+                commands::explain(asm, &finding.origin.to_string(), &method(&finding.identity));
             format!("for the cause and a remedy, run: {command}")
         }
         rule => advice(rule).into(),
@@ -152,17 +154,10 @@ pub fn advice(rule: Rule) -> &'static str {
     }
 }
 
-fn explain_command(path: &str, identity: &Identity) -> String {
-    let method = format!("{}.{}", identity.class.replace('/', "."), identity.method);
-    let (path, method) = (terminal(path), terminal(&method));
-    // Quoting fails only on a NUL, which has just been spelled out.
-    shlex::try_join(["jvmframes", "explain", &path, &method]).unwrap_or_default()
-}
-
 /// Why a baseline entry is mentioned.
 pub fn stale(entry: &Entry) -> String {
     format!(
-        "{} has no {} finding any more; --update-baseline removes the entry",
+        "{} has no {} finding in these paths; --update-baseline removes the entry",
         method(&entry.identity),
         entry.rule
     )
@@ -200,6 +195,10 @@ pub fn summary(checked: &Checked) -> String {
         if !baseline.stale.is_empty() {
             let stale = counted(baseline.stale.len() as u64, "stale entry", "stale entries");
             parts.push(if baseline.updated { stale + " removed" } else { stale });
+        }
+        if baseline.updated && baseline.not_checked > 0 {
+            let others = counted(baseline.not_checked, "other entry", "other entries");
+            parts.push(others + " kept");
         }
     }
     if tally.inexact > 0 {

@@ -5,8 +5,7 @@ use std::io::{self, Write};
 use super::{NAME_COLUMNS, badge, name, strip, text};
 use crate::AsmVersion;
 use crate::diagnose::{Diagnosis, Explanation, Shape};
-use crate::report::escape::terminal;
-use crate::report::{causes, table};
+use crate::report::{causes, commands, names, table};
 use crate::survey::{Flagged, Record};
 
 /// The heat strip and the cause, with the command that gives the rest.
@@ -26,15 +25,9 @@ pub(super) fn write_brief(
         }
         None => writeln!(out, "<p>The budget of its class did not last for a profile.</p>")?,
     }
-    let method = format!("{}.{}", record.class.replace('/', "."), record.method);
-    let file = flagged.file.to_string_lossy();
-    // Quoting fails only on a NUL, which has just been spelled out.
-    let arguments = shlex::try_join([&*terminal(&file), &*terminal(&method)]).unwrap_or_default();
-    writeln!(
-        out,
-        "<p class=note>For a remedy: <code>jvmframes explain --asm {asm} {}</code></p>\n</section>",
-        text(&arguments)
-    )
+    let method = names::method(&record.class, &record.method, &record.descriptor);
+    let command = commands::explain(asm, &record.origin, &method);
+    writeln!(out, "<p class=note>For a remedy: <code>{}</code></p>\n</section>", text(&command))
 }
 
 /// All that `explain` prints as text.

@@ -61,12 +61,13 @@ private[sbtplugin] final class Commands(binary: Executable, subject: Subject, sc
   }
 
   private def write(baseline: File, classes: Seq[File]): Output =
-    run(checkArguments ++ baselineFlag(baseline) ++ Seq("--update-baseline", "--allow-empty"), classes)
+    run(checkArguments ++ baselineFlag(baseline) :+ "--update-baseline", classes)
 
   private def baselineFlag(baseline: File): Seq[String] = Seq("--baseline", baseline.getPath)
 
+  /** Projects share the configuration, so its `include` need not match in each of them. */
   private def checkArguments: Seq[String] =
-    Seq("check", "--format=text") ++
+    Seq("check", "--format=text", "--allow-empty") ++
       subject.config.toSeq.flatMap(config => Seq("--config", config.getPath)) ++
       subject.sourceDirectories.filter(_.isDirectory).flatMap(dir => Seq("--source-root", dir.getPath))
 

@@ -1,9 +1,9 @@
 //! Tells whether a verdict rests on all of the input.
 
-use crate::input::{Level, Observer, Problem};
+use super::{Level, Observer, Problem};
 
 /// Passes everything on, and remembers whether there was an error.
-pub(super) struct Watch<'a> {
+pub(crate) struct Watch<'a> {
     observer: &'a mut dyn Observer,
     pub failed: bool,
 }
