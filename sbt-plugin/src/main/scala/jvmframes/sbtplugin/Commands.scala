@@ -40,10 +40,13 @@ private[sbtplugin] final class Commands(binary: Executable, subject: Subject, sc
 
   /** Projects with nothing to accept get no file. */
   def updateBaseline(): Unit =
-    if (subject.baseline.exists || classFiles.nonEmpty && parse(runCheck()).all.nonEmpty) {
+    if (classFiles.isEmpty) {
+      // The binary would keep the entries, as it cannot know that the compile has run.
+      if (subject.baseline.delete()) log.info(s"${prefix}no classes, so removed ${subject.baseline}")
+    } else if (subject.baseline.exists || parse(runCheck()).all.nonEmpty) {
       warn(write(subject.baseline, classFiles))
       log.info(s"${prefix}updated ${subject.baseline}")
-    } else if (classFiles.nonEmpty) log.info(s"${prefix}no findings, so no baseline is needed")
+    } else log.info(s"${prefix}no findings, so no baseline is needed")
 
   private def prefix: String = s"jvmframes (${subject.name}): "
 
