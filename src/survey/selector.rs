@@ -66,10 +66,8 @@ impl Selector {
         let readable =
             || super::parameter_names(descriptor).map(|names| format!("({})", names.join(",")));
         let takes = |wanted: &String| {
-            let fits = |names: String| {
-                names == without_prefixes(wanted, '.')
-                    || without_prefixes(&names, '$') == without_prefixes(wanted, '.')
-            };
+            let short = without_prefixes(wanted, '.');
+            let fits = |names: String| names == short || without_prefixes(&names, '$') == short;
             descriptor.starts_with(wanted) || readable().is_some_and(fits)
         };
         self.parameters.as_ref().is_none_or(takes).then_some(fit)
