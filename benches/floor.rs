@@ -4,7 +4,7 @@
 use std::convert::Infallible;
 use std::path::PathBuf;
 
-use jvmframes::input::{self, Inputs, Leniency, Level, Observer, Problem};
+use jvmframes::archive::{self, Inputs, Level, Observer, Problem};
 use jvmframes::{Class, Options, Replayer, stages};
 
 struct PrintProblems;
@@ -24,13 +24,9 @@ fn main() {
     if arguments.is_empty() {
         arguments.push("classfiles".into());
     }
-    let inputs = Inputs {
-        arguments,
-        jobs: std::thread::available_parallelism().unwrap(),
-        leniency: Leniency::default(),
-    };
+    let inputs = Inputs::new(arguments);
     let mut instructions = 0;
-    let Ok(_) = input::scan(
+    let Ok(_) = archive::scan(
         &inputs,
         &mut PrintProblems,
         || Replayer::new(Options::default()),

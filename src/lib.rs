@@ -13,50 +13,42 @@
 //!
 //! - [`analyze`] measures one class; a [`Replayer`] measures many, with [`Options`].
 //! - [`ControlFlowGraph`] and [`TypedFrames`] look inside one [`Method`] of a [`Class`].
+//! - [`diagnose`] says why a method is costly, and what to do.
 //! - [`fix`] and [`Fixer`] rewrite costly methods into equivalent cheap ones.
 //!
 //! Nothing here prints, exits or panics on any input, and a [`Budget`] bounds the work.
-//! With `default-features = false` the crate pulls in nothing of the command line.
+//! With `default-features = false` the crate pulls in nothing of the command line. The
+//! `archive` feature adds a reader of folders and jars, and `serde` makes the results serializable.
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
-// Profiles, anonymous copies and single passes are only reached from `diagnose`.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
+#[cfg(feature = "archive")]
+pub mod archive;
 mod asm;
 mod cfg;
 mod classfile;
 mod dataflow;
-mod rewrite;
-
-// These serve the binary alone, and are no part of the library's interface.
-#[cfg(feature = "cli")]
-#[doc(hidden)]
 pub mod diagnose;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod input;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod output;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod policy;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod report;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod survey;
+mod rewrite;
+pub mod tools;
 
+#[cfg(test)]
+#[path = "../tests/common/assembler.rs"]
+mod assembler;
+#[cfg(test)]
+#[path = "../tests/common/random_methods.rs"]
+mod random_methods;
+
+// Single stages of a replay, for the benchmarks.
 #[doc(hidden)]
 pub use asm::stages;
 pub use asm::{
-    AsmVersion, Budget, ClassReport, Counts, Frame, FrameType, LimitUsage, MethodReport, Options,
-    Refusal, Replayer, Size, TypedFrames, UnknownAsmVersion, Usage, analyze,
+    AsmVersion, Budget, ClassReplay, ClassReport, Counts, Engine, Frame, FrameType, LimitUsage,
+    MethodReport, Options, Refusal, Replayer, Size, TypedFrames, UnknownAsmVersion, Usage, analyze,
 };
 pub use cfg::{Block, ControlFlowGraph, EdgeKind, Loop};
-pub use classfile::{Class, Error, Location, Method, SourceMap, Warning};
+pub use classfile::{Class, Error, Location, Method, SourceMap, Warning, parameter_types};
 /// The version of `petgraph` whose types [`ControlFlowGraph`] uses.
 pub use petgraph;
 pub use rewrite::{FixOptions, Fixed, Fixer, MethodFix, Outcome, fix};

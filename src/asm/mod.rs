@@ -1,25 +1,30 @@
-//! ASM's two fixpoint engines, each as a graph, a lattice and an order; its versions and limits.
+//! ASM's fixpoint engines, each as a graph, a lattice and an order; its releases and limits.
 
 mod analyzer;
+mod charges;
+mod class_budget;
+mod class_replay;
+pub(crate) mod lattice;
 mod nodes;
 mod options;
 mod profile;
-mod purse;
+mod recorder;
 mod replayer;
 mod results;
 pub mod stages;
 mod straight;
 #[cfg(test)]
 mod tests;
+mod trace;
 mod typed_frames;
 mod version;
 mod writer;
-mod writer_limits;
 
+pub use class_replay::ClassReplay;
 pub use options::{Budget, Options};
 pub(crate) use profile::Profile;
 pub(crate) use replayer::ClassState;
 pub use replayer::{Replayer, analyze};
-pub use results::{ClassReport, Counts, LimitUsage, MethodReport, Refusal, Size, Usage};
+pub use results::{ClassReport, Counts, Engine, LimitUsage, MethodReport, Refusal, Size, Usage};
 pub use typed_frames::{Frame, FrameType, TypedFrames};
 pub use version::{AsmVersion, UnknownAsmVersion};

@@ -11,14 +11,14 @@ use crate::classfile::{Body, CodeAttribute, InsnId, InvalidCode, Method, Pool, d
 
 /// A method, decoded for one behaviour of ASM.
 #[derive(Clone, Copy)]
-pub(super) struct Subject<'a, 'class> {
+pub(super) struct DecodedMethod<'a, 'class> {
     pub method: Method<'class>,
     pub body: &'a Body,
     pub nodes: &'a Nodes,
     pub behaviour: Behaviour,
 }
 
-impl<'a, 'class> Subject<'a, 'class> {
+impl<'a, 'class> DecodedMethod<'a, 'class> {
     /// Decodes `code`, the contents of a `Code` attribute for `method`, into the two buffers.
     pub fn decode(
         method: Method<'class>,

@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use bit_set::BitSet;
 
-use super::Replayer;
-use super::analyzer::Pass;
-use super::nodes::Subject;
-use super::replayer::ClassState;
+use super::analyzer::{Analyzer, Pass};
+use super::nodes::DecodedMethod;
+use super::recorder::Progress;
+use super::trace::{NodeTrace, Trace};
+use super::writer::Writer;
+use super::{ClassState, Engine, Replayer};
 use crate::cfg::Graph;
 use crate::classfile::{InsnId, Method};
-use crate::dataflow::trace::{NodeTrace, Trace};
 
 /// One engine's run. The nodes are those of `graph`.
 #[derive(Debug)]
@@ -25,53 +26,61 @@ pub(crate) struct Profile {
     pub changed_slots: BitSet,
 }
 
-/// Both profile the method that was measured last, and give `None` if the engine refuses it.
 impl Replayer {
-    pub(crate) fn profile_analyzer<'class>(
+    /// `None` if the engine refuses the method, or the budget ends before it starts.
+    pub(crate) fn profile<'class>(
         &mut self,
         method: Method<'class>,
+        engine: Engine,
         state: &mut ClassState<'class>,
     ) -> Option<Profile> {
-        let Self { body, nodes, analyzer, options, .. } = self;
-        let subject = Subject { method, body, nodes, behaviour: options.asm.behaviour() };
-        analyzer.solver.trace = Some(Box::new(Trace::new(false)));
-        let replayed = analyzer.replay(subject, &mut state.purse, Pass::Counting);
-        let trace = analyzer.solver.trace.take().filter(|_| matches!(replayed, Ok(Some(_))))?;
-        let by_node = analyzer.node_visits();
-        Some(Profile {
-            instructions: analyzer.runs.runs.iter().map(|run| run.instructions.clone()).collect(),
-            visits: nodes.positions().map(|node| by_node[node]).collect(),
-            graph: std::mem::take(&mut analyzer.runs.graph),
-            nodes: trace.nodes,
-            changed_slots: trace.changed_slots,
-        })
+        let Self { body, nodes, analyzer, writer, options, .. } = self;
+        let code = method.code_attribute();
+        let decoded = DecodedMethod::decode(method, code, options.asm, body, nodes).ok()?;
+        match engine {
+            Engine::Analyzer => of_analyzer(analyzer, decoded, state),
+            Engine::Writer => of_writer(writer, decoded, state),
+        }
     }
+}
 
-    pub(crate) fn profile_writer<'class>(
-        &mut self,
-        method: Method<'class>,
-        state: &mut ClassState<'class>,
-    ) -> Option<Profile> {
-        let Self { body, nodes, writer, options, .. } = self;
-        let subject = Subject { method, body, nodes, behaviour: options.asm.behaviour() };
-        writer.solver.trace = Some(Box::new(Trace::new(true)));
-        writer.build_graph(subject, &mut state.purse);
-        let solved = writer.solve(subject, &mut state.types, &mut state.purse, false);
-        let trace = writer.solver.trace.take().filter(|_| solved.is_ok())?;
-        Some(Profile {
-            instructions: writer
-                .blocks
-                .graph
-                .nodes()
-                .map(|block| writer.blocks.range(block))
-                .collect(),
-            visits: body
-                .iter()
-                .map(|(id, _)| writer.solver.visits(writer.blocks.block_of(id)))
-                .collect(),
-            graph: std::mem::take(&mut writer.blocks.graph),
-            nodes: trace.nodes,
-            changed_slots: trace.changed_slots,
-        })
-    }
+fn of_analyzer(
+    analyzer: &mut Analyzer,
+    decoded: DecodedMethod<'_, '_>,
+    state: &mut ClassState<'_>,
+) -> Option<Profile> {
+    analyzer.solver.monitor.trace = Some(Box::new(Trace::new(false)));
+    let progress = analyzer.replay(decoded, &mut state.budget, Pass::Counting);
+    let trace = analyzer.solver.monitor.trace.take()?;
+    progress.ok().filter(|&progress| progress != Progress::NotStarted)?;
+    let by_node = analyzer.node_visits();
+    let segments = &mut analyzer.segments;
+    Some(Profile {
+        instructions: segments.segments.iter().map(|it| it.instructions.clone()).collect(),
+        visits: decoded.nodes.positions().map(|node| by_node[node]).collect(),
+        graph: std::mem::take(&mut segments.graph),
+        nodes: trace.nodes,
+        changed_slots: trace.changed_slots,
+    })
+}
+
+fn of_writer<'class>(
+    writer: &mut Writer,
+    decoded: DecodedMethod<'_, 'class>,
+    state: &mut ClassState<'class>,
+) -> Option<Profile> {
+    state.types.make_room();
+    writer.solver.monitor.trace = Some(Box::new(Trace::new(true)));
+    writer.build_graph(decoded, &mut state.budget);
+    let progress = writer.solve(decoded, &mut state.types, &mut state.budget, false);
+    let trace = writer.solver.monitor.trace.take()?;
+    progress.ok()?;
+    let Writer { blocks, solver, .. } = writer;
+    Some(Profile {
+        instructions: blocks.graph.nodes().map(|block| blocks.range(block)).collect(),
+        visits: decoded.body.iter().map(|(id, _)| solver.visits(blocks.block_of(id))).collect(),
+        graph: std::mem::take(&mut blocks.graph),
+        nodes: trace.nodes,
+        changed_slots: trace.changed_slots,
+    })
 }

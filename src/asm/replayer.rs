@@ -1,14 +1,14 @@
 //! From a class to its report: decodes each method and runs both engines on it.
 
 use super::analyzer::Analyzer;
-use super::nodes::{Nodes, Subject};
-use super::purse::Purse;
+use super::class_budget::ClassBudget;
+use super::nodes::{DecodedMethod, Nodes};
 use super::version::Behaviour;
 use super::writer::Writer;
 use super::{AsmVersion, ClassReport, LimitUsage, MethodReport, Options, Size, straight};
+use crate::asm::lattice::type_table::TypeTable;
+use crate::asm::lattice::typed::TypedLattice;
 use crate::classfile::{Body, Class, Error, Method};
-use crate::dataflow::type_table::TypeTable;
-use crate::dataflow::typed::TypedLattice;
 
 /// Measures every method of one class file, with the default [`Options`].
 ///
@@ -35,19 +35,21 @@ pub struct Replayer {
     pub(super) nodes: Nodes,
     pub(super) analyzer: Analyzer,
     pub(super) writer: Writer,
+    /// Kept for its strings: allocating names takes as long as counting a short method.
+    pub(super) last_report: Option<MethodReport>,
 }
 
 /// What the replays of one class's methods share.
 #[derive(Debug)]
 pub(crate) struct ClassState<'class> {
-    pub purse: Purse,
+    pub budget: ClassBudget,
     pub(super) types: TypeTable<'class>,
 }
 
 impl<'class> ClassState<'class> {
     pub fn new(class: &'class Class<'class>, options: Options) -> Self {
         Self {
-            purse: Purse::new(options.budget),
+            budget: ClassBudget::new(options.budget),
             types: type_table(class, options.asm.behaviour()),
         }
     }
@@ -70,6 +72,7 @@ impl Replayer {
             nodes: Nodes::default(),
             analyzer: Analyzer::default(),
             writer: Writer::default(),
+            last_report: None,
         }
     }
 
@@ -82,35 +85,11 @@ impl Replayer {
     pub fn analyze_where(
         &mut self,
         class: &Class<'_>,
-        wanted: impl FnMut(&Method<'_>) -> bool,
-    ) -> ClassReport {
-        self.analyze_keeping(class, wanted, |_| true)
-    }
-
-    /// Also leaves out the reports that `keep` rejects. It sees them without their names, which
-    /// take as long to copy as a short method does to count.
-    pub(crate) fn analyze_keeping(
-        &mut self,
-        class: &Class<'_>,
         mut wanted: impl FnMut(&Method<'_>) -> bool,
-        mut keep: impl FnMut(&MethodReport) -> bool,
     ) -> ClassReport {
-        let mut state = ClassState::new(class, self.options);
-        // The prediction has a budget of its own, so that asking for it changes no count.
-        let limited =
-            if self.options.asm.has_limits() { self.options.asm } else { AsmVersion::NEWEST };
-        let mut limits_state = ClassState::new(class, Options { asm: limited, ..self.options });
-        let mut methods = Vec::new();
-        for method in class.methods().filter(|method| wanted(method)) {
-            let mut report = self.count(method, method.code_attribute(), &mut state);
-            if self.options.predict_limits && (report.analyzer.is_ok() || report.writer.is_ok()) {
-                report.limits = self.predict_limits(method, limited, &mut limits_state);
-            }
-            if keep(&report) {
-                methods.push(named(report, method));
-            }
-        }
-        ClassReport { name: class.name().into_owned(), source: class.source(), methods }
+        let mut replay = self.open(class);
+        let methods = class.methods().filter(|method| wanted(method));
+        ClassReport::new(class, methods.map(|method| replay.measure(method).clone()).collect())
     }
 
     /// Measures `method` as it would be with `code` as the contents of its `Code` attribute.
@@ -123,30 +102,32 @@ impl Replayer {
         named(self.count(method, code, state), method)
     }
 
-    fn count<'class>(
+    /// Leaves the report's names empty.
+    pub(super) fn count<'class>(
         &mut self,
         method: Method<'class>,
         code: &[u8],
         state: &mut ClassState<'class>,
     ) -> MethodReport {
-        let Self { body, nodes, analyzer, writer, options } = self;
+        let Self { body, nodes, analyzer, writer, options, .. } = self;
         let (mut size, mut line) = (Size::default(), None);
-        let (analyzer, writer) = match Subject::decode(method, code, options.asm, body, nodes) {
+        let (analyzer, writer) = match DecodedMethod::decode(method, code, options.asm, body, nodes)
+        {
             Err(invalid) => (Err(invalid.into()), Err(invalid.into())),
-            Ok(subject @ Subject { body, nodes, .. }) => {
+            Ok(decoded @ DecodedMethod { body, nodes, .. }) => {
                 line = nodes.smallest_line.map(u32::from);
                 size.instructions = body.instructions.len() as u32;
                 size.nodes = nodes.count;
                 size.handlers = body.handlers.len() as u32;
                 let is_straight = body.is_straight() && !analyzer.plain;
                 if let Some((analyzed, written)) =
-                    is_straight.then(|| straight::count(subject, &mut analyzer.frame)).flatten()
+                    is_straight.then(|| straight::count(decoded, &mut analyzer.frame)).flatten()
                 {
                     (size.blocks, size.edges) = (written.merges as u32 + 1, written.merges);
                     (Ok(analyzed), Ok(written))
                 } else {
-                    let analyzed = analyzer.count(subject, &mut state.purse);
-                    let written = writer.count(subject, &mut state.types, &mut state.purse);
+                    let analyzed = analyzer.count(decoded, &mut state.budget);
+                    let written = writer.count(decoded, &mut state.types, &mut state.budget);
                     (size.blocks, size.edges) =
                         (writer.blocks.len() as u32, writer.blocks.graph.edge_count());
                     (analyzed, written)
@@ -167,7 +148,7 @@ impl Replayer {
     }
 
     /// The method must be the one just measured.
-    fn predict_limits<'class>(
+    pub(super) fn predict_limits<'class>(
         &mut self,
         method: Method<'class>,
         asm: AsmVersion,
@@ -177,11 +158,11 @@ impl Replayer {
         if !asm.counts_like(self.options.asm) {
             self.nodes.find(&self.body, method.pool(), behaviour).ok()?;
         }
-        let subject = Subject { method, body: &self.body, nodes: &self.nodes, behaviour };
+        let decoded = DecodedMethod { method, body: &self.body, nodes: &self.nodes, behaviour };
         Some(Box::new(LimitUsage {
             asm,
-            analyzer: self.analyzer.usage(subject, &mut state.purse),
-            writer: self.writer.usage(subject, &mut state.types, &mut state.purse),
+            analyzer: self.analyzer.usage(decoded, &mut state.budget),
+            writer: self.writer.usage(decoded, &mut state.types, &mut state.budget),
         }))
     }
 }

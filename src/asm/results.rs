@@ -1,9 +1,10 @@
 //! What a replay reports. `docs/counts.md` defines every figure.
 
+use std::fmt;
 use std::time::Duration;
 
 use super::AsmVersion;
-use crate::classfile::InvalidCode;
+use crate::classfile::{Class, InvalidCode};
 
 /// The methods of one class, measured.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -15,6 +16,34 @@ pub struct ClassReport {
     pub source: Option<String>,
     /// Every method that has code, in class-file order.
     pub methods: Vec<MethodReport>,
+}
+
+impl ClassReport {
+    /// A report on `class` that lists these methods.
+    pub fn new(class: &Class<'_>, methods: Vec<MethodReport>) -> Self {
+        Self { name: class.name().into_owned(), source: class.source(), methods }
+    }
+}
+
+/// One of ASM's fixpoint engines.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "kebab-case"))]
+pub enum Engine {
+    /// `tree.analysis.Analyzer` with a `BasicInterpreter`.
+    Analyzer,
+    /// `ClassWriter.COMPUTE_FRAMES`, fed from a `ClassNode`.
+    Writer,
+}
+
+impl fmt::Display for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Analyzer => "analyzer",
+            Self::Writer => "writer",
+        })
+    }
 }
 
 /// What one method costs ASM.
@@ -73,7 +102,7 @@ impl MethodReport {
 /// The dimensions of a method. Figures that need decoded code are 0 if it cannot be decoded.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
-#[cfg_attr(feature = "cli", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Size {
     /// Length of the bytecode.
     pub bytes: u32,
@@ -96,7 +125,7 @@ pub struct Size {
 /// The work of one engine on one method.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
-#[cfg_attr(feature = "cli", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Counts {
     /// Calls of the engine's `Frame.merge`.
     pub merges: u64,

@@ -1,6 +1,6 @@
 //! Single stages of a replay, for the benchmarks. No part of the library's interface.
 
-use super::nodes::Subject;
+use super::nodes::DecodedMethod;
 use super::{ClassState, Replayer};
 use crate::Class;
 
@@ -18,9 +18,10 @@ pub fn analyzer(replayer: &mut Replayer, class: &Class<'_>) -> u64 {
     let Replayer { body, nodes, analyzer, options, .. } = replayer;
     let mut state = ClassState::new(class, *options);
     let merges = class.methods().filter_map(|method| {
-        let subject =
-            Subject::decode(method, method.code_attribute(), options.asm, body, nodes).ok()?;
-        Some(analyzer.count(subject, &mut state.purse).ok()?.merges)
+        let decoded =
+            DecodedMethod::decode(method, method.code_attribute(), options.asm, body, nodes)
+                .ok()?;
+        Some(analyzer.count(decoded, &mut state.budget).ok()?.merges)
     });
     merges.sum()
 }
@@ -30,9 +31,10 @@ pub fn writer(replayer: &mut Replayer, class: &Class<'_>) -> u64 {
     let Replayer { body, nodes, writer, options, .. } = replayer;
     let mut state = ClassState::new(class, *options);
     let merges = class.methods().filter_map(|method| {
-        let subject =
-            Subject::decode(method, method.code_attribute(), options.asm, body, nodes).ok()?;
-        Some(writer.count(subject, &mut state.types, &mut state.purse).ok()?.merges)
+        let decoded =
+            DecodedMethod::decode(method, method.code_attribute(), options.asm, body, nodes)
+                .ok()?;
+        Some(writer.count(decoded, &mut state.types, &mut state.budget).ok()?.merges)
     });
     merges.sum()
 }

@@ -1,9 +1,9 @@
 //! A short cut for methods without jumps or handlers, which are most methods.
 
 use super::Counts;
-use super::nodes::Subject;
+use super::nodes::DecodedMethod;
+use crate::asm::lattice::basic::BasicFrame;
 use crate::classfile::opcode::{self, Effect, Rearrangement};
-use crate::dataflow::basic::BasicFrame;
 
 /// By opcode, the words that a shuffle takes and leaves, which its [`Effect`] does not tell.
 static SHUFFLED_WORDS: [(u8, u8); 256] = {
@@ -22,8 +22,11 @@ static SHUFFLED_WORDS: [(u8, u8); 256] = {
 };
 
 /// The analyzer's and the writer's counts. `None` for invalid code, which the engines explain.
-pub(super) fn count(subject: Subject<'_, '_>, frame: &mut BasicFrame) -> Option<(Counts, Counts)> {
-    let Subject { body, nodes, .. } = subject;
+pub(super) fn count(
+    decoded: DecodedMethod<'_, '_>,
+    frame: &mut BasicFrame,
+) -> Option<(Counts, Counts)> {
+    let DecodedMethod { body, nodes, .. } = decoded;
     let (mut merges, mut slots, mut height, mut peak) = (0, 0, 0usize, 0);
     let mut has_wide_values = body.parameter_slots() > body.parameters.len();
     // No branch here depends on the instruction, as a processor could not predict it.

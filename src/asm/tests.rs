@@ -1,16 +1,12 @@
 //! Properties of the two engines, on seeded random methods.
 
-#[path = "../../tests/common/assembler.rs"]
-mod assembler;
-#[path = "../../tests/common/random_methods.rs"]
-mod random_methods;
-
 use super::analyzer::Pass;
-use super::nodes::Subject;
+use super::nodes::DecodedMethod;
 use super::{ClassState, MethodReport, Options, Replayer};
+use crate::asm::recorder::CountingSolver;
 use crate::cfg::Graph;
-use crate::dataflow::{Lattice, Solver};
-use crate::{Class, ControlFlowGraph};
+use crate::dataflow::Lattice;
+use crate::{Class, ControlFlowGraph, assembler, random_methods};
 
 const BEHAVIOURS: [&str; 8] = ["7.0", "9.4", "9.5", "9.6", "9.7", "9.10.1", "9.11", "9.11.1"];
 
@@ -90,7 +86,10 @@ fn no_count_passes_its_bound() {
     }
 }
 
-fn frames<L: Lattice>(solver: &Solver<L>, graph: &Graph) -> Vec<Option<[Vec<L::Value>; 2]>> {
+fn frames<L: Lattice>(
+    solver: &CountingSolver<L>,
+    graph: &Graph,
+) -> Vec<Option<[Vec<L::Value>; 2]>> {
     graph
         .nodes()
         .map(|node| {
@@ -110,24 +109,24 @@ fn every_order_reaches_the_same_frames_within_the_bound() {
         let mut state = ClassState::new(&class, replayer.options);
         for (seed, method) in class.methods().enumerate() {
             let report = replayer.measure(method, method.code_attribute(), &mut state);
-            let Replayer { body, nodes, analyzer, writer, options } = &mut replayer;
-            let subject = Subject { method, body, nodes, behaviour: options.asm.behaviour() };
-            let ClassState { purse, types } = &mut state;
+            let Replayer { body, nodes, analyzer, writer, options, .. } = &mut replayer;
+            let decoded = DecodedMethod { method, body, nodes, behaviour: options.asm.behaviour() };
+            let ClassState { budget, types } = &mut state;
 
-            analyzer.replay(subject, purse, Pass::Counting).unwrap();
-            writer.build_graph(subject, purse);
-            writer.solve(subject, types, purse, false).unwrap();
-            let basic = frames(&analyzer.solver, &analyzer.runs.graph);
+            analyzer.replay(decoded, budget, Pass::Counting).unwrap();
+            writer.build_graph(decoded, budget);
+            writer.solve(decoded, types, budget, false).unwrap();
+            let basic = frames(&analyzer.solver, &analyzer.segments.graph);
             let typed = frames(&writer.solver, &writer.blocks.graph);
-            analyzer.order.compute(&analyzer.runs.graph);
+            analyzer.order.compute(&analyzer.segments.graph);
             writer.order.compute(&writer.blocks.graph);
 
             // Reverse postorder first, then priorities at random.
             for _ in 0..4 {
-                analyzer.replay(subject, purse, Pass::Ordered).unwrap();
-                writer.solve(subject, types, purse, true).unwrap();
+                analyzer.replay(decoded, budget, Pass::Ordered).unwrap();
+                writer.solve(decoded, types, budget, true).unwrap();
                 assert_eq!(
-                    frames(&analyzer.solver, &analyzer.runs.graph),
+                    frames(&analyzer.solver, &analyzer.segments.graph),
                     basic,
                     "seed {seed}, ASM {asm}"
                 );
@@ -137,7 +136,7 @@ fn every_order_reaches_the_same_frames_within_the_bound() {
                     "seed {seed}, ASM {asm}"
                 );
                 assert!(
-                    analyzer.solver.tally.later_arrivals.merges
+                    analyzer.solver.monitor.tally.later_arrivals.merges
                         <= report.analyzer.as_ref().unwrap().bound
                 );
                 assert!(writer.work().merges <= report.writer.as_ref().unwrap().bound);

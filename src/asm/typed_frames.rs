@@ -1,13 +1,14 @@
 //! The typed frame before any instruction of a method, as the writer's dataflow finds it.
 
-use super::nodes::{Nodes, Subject};
-use super::purse::Purse;
+use super::class_budget::ClassBudget;
+use super::nodes::{DecodedMethod, Nodes};
+use super::recorder::Progress;
 use super::writer::Writer;
 use super::{AsmVersion, Budget, Refusal};
+use crate::asm::lattice::block_effect::{BlockEffects, Transfer};
+use crate::asm::lattice::type_table::TypeTable;
+use crate::asm::lattice::typed::{Element, Type, TypedLattice};
 use crate::classfile::{Body, Error, Method, pool};
-use crate::dataflow::summary::{Summaries, Transfer};
-use crate::dataflow::type_table::TypeTable;
-use crate::dataflow::typed::{Element, Type, TypedLattice};
 
 /// The type of one local slot or one word of the stack.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -76,14 +77,14 @@ impl<'a> TypedFrames<'a> {
         let behaviour = AsmVersion::NEWEST.behaviour();
         let mut nodes = Nodes::default();
         nodes.find(&body, method.pool(), behaviour)?;
-        let subject = Subject { method, body: &body, nodes: &nodes, behaviour };
+        let decoded = DecodedMethod { method, body: &body, nodes: &nodes, behaviour };
         let mut types = TypeTable::new(method.class, TypedLattice::default());
-        let mut purse = Purse::new(Budget::default());
+        let mut budget = ClassBudget::new(Budget::default());
         let mut writer = Writer::default();
-        writer.build_graph(subject, &mut purse);
-        match writer.solve(subject, &mut types, &mut purse, false) {
-            Ok(true) => Ok(Self { method, body, writer, types }),
-            Ok(false) => Err(Error::TooLarge("the method exhausts the budget")),
+        writer.build_graph(decoded, &mut budget);
+        match writer.solve(decoded, &mut types, &mut budget, false) {
+            Ok(Progress::Finished) => Ok(Self { method, body, writer, types }),
+            Ok(_) => Err(Error::TooLarge("the method exhausts the budget")),
             Err(Refusal::InvalidCode(reason)) => Err(Error::InvalidCode(reason)),
             Err(Refusal::Subroutines) => Err(Error::Subroutines),
         }
@@ -96,12 +97,12 @@ impl<'a> TypedFrames<'a> {
         let instruction = body.instruction_at(offset as usize).filter(|&id| id < body.end())?;
         let block = writer.blocks.block_of(instruction);
         let input = writer.solver.reached_frame(block)?;
-        let mut summaries = Summaries::default();
-        summaries.reset(input.locals.len());
+        let mut effects = BlockEffects::default();
+        effects.reset(input.locals.len());
         let executed = writer.blocks.range(block).start..instruction;
-        let summary = summaries.summarize(body, executed, method.pool(), types).ok()?;
+        let effect = effects.summarize(body, executed, method.pool(), types).ok()?;
         let (mut locals, mut stack) = (Vec::new(), Vec::new());
-        Transfer { summary: &summary, summaries: &summaries, body, types }
+        Transfer { effect: &effect, effects: &effects, body, types }
             .apply(input, &mut locals, &mut stack)
             .ok()?;
         let describe =

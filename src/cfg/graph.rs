@@ -45,7 +45,7 @@ pub(crate) enum HandlerOrder {
 }
 
 /// Built node by node with normal edges; [`Graph::add_handlers`] then adds the rest.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Graph {
     /// Where each node's edges end. Shorter than `node_count` if the graph was too large to build.
     ends: Vec<u32>,
@@ -121,6 +121,26 @@ impl Graph {
             }
         }
         (self.edges, self.ends) = (edges, ends);
+    }
+
+    /// The same nodes, with each edge that was built turned round.
+    pub fn reversed(&self) -> Self {
+        let mut ends = vec![0; self.node_count];
+        self.edges.iter().for_each(|edge| ends[edge.target.index()] += 1);
+        // Each entry starts where its node's edges do, and moves to their end as they are placed.
+        let mut placed = 0;
+        for end in &mut ends {
+            placed += std::mem::replace(end, placed);
+        }
+        let mut edges = self.edges.clone();
+        for source in self.nodes() {
+            for edge in self.successors(source) {
+                let end = &mut ends[edge.target.index()];
+                edges[*end as usize] = Edge { target: source, ..*edge };
+                *end += 1;
+            }
+        }
+        Self { ends, edges, leads_back: true, ..*self }
     }
 
     pub fn len(&self) -> usize {

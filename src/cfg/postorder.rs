@@ -1,6 +1,12 @@
 //! Reverse postorder: depth first from the entry, taking successors in the graph's order.
 
-use super::{Graph, NodeId};
+use std::iter::{Map, Rev};
+use std::slice;
+
+use bit_set::BitSet;
+use petgraph::visit::{DfsPostOrder, GraphBase, IntoNeighbors, VisitMap, Visitable};
+
+use super::{Edge, Graph, NodeId};
 
 #[derive(Debug, Default)]
 pub(crate) struct ReversePostorder {
@@ -10,14 +16,11 @@ pub(crate) struct ReversePostorder {
     pub ranks: Vec<u32>,
     /// The edges that lead to a node of the same or a lower rank. Every cycle has one.
     pub retreating: Vec<(NodeId, NodeId)>,
-    /// The path from the entry, each node with the number of successors already taken.
-    path: Vec<(NodeId, usize)>,
+    search: DfsPostOrder<NodeId, NodeSet>,
 }
 
 impl ReversePostorder {
     pub const UNREACHABLE: u32 = u32::MAX;
-    const ON_PATH: u32 = u32::MAX - 1;
-    const FINISHED: u32 = u32::MAX - 2;
 
     pub fn of(graph: &Graph) -> Self {
         let mut order = Self::default();
@@ -39,33 +42,62 @@ impl ReversePostorder {
     }
 
     pub fn compute(&mut self, graph: &Graph) {
+        self.search.reset(graph);
+        self.search.move_to(NodeId::ENTRY);
         self.nodes.clear();
-        self.retreating.clear();
+        self.nodes.extend(std::iter::from_fn(|| self.search.next(graph)));
+        self.nodes.reverse();
         self.ranks.clear();
         self.ranks.resize(graph.len(), Self::UNREACHABLE);
-        self.ranks[NodeId::ENTRY.index()] = Self::ON_PATH;
-        self.path.push((NodeId::ENTRY, 0));
-        while let Some((node, taken)) = self.path.last_mut() {
-            let node = *node;
-            let Some(edge) = graph.successors(node).get(*taken) else {
-                self.ranks[node.index()] = Self::FINISHED;
-                self.nodes.push(node);
-                self.path.pop();
-                continue;
-            };
-            *taken += 1;
-            match self.ranks[edge.target.index()] {
-                Self::UNREACHABLE => {
-                    self.ranks[edge.target.index()] = Self::ON_PATH;
-                    self.path.push((edge.target, 0));
-                }
-                Self::ON_PATH => self.retreating.push((node, edge.target)),
-                _ => {}
-            }
-        }
-        self.nodes.reverse();
-        for (rank, node) in self.nodes.iter().enumerate() {
+        self.retreating.clear();
+        for (rank, &node) in self.nodes.iter().enumerate() {
             self.ranks[node.index()] = rank as u32;
+            let targets = graph.successors(node).iter().map(|edge| edge.target);
+            let ranked = targets.filter(|target| self.ranks[target.index()] != Self::UNREACHABLE);
+            self.retreating.extend(ranked.map(|target| (node, target)));
         }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct NodeSet(BitSet);
+
+impl VisitMap<NodeId> for NodeSet {
+    fn visit(&mut self, node: NodeId) -> bool {
+        self.0.insert(node.index())
+    }
+
+    fn is_visited(&self, node: &NodeId) -> bool {
+        self.0.contains(node.index())
+    }
+
+    fn unvisit(&mut self, node: NodeId) -> bool {
+        self.0.remove(node.index())
+    }
+}
+
+impl GraphBase for Graph {
+    type NodeId = NodeId;
+    type EdgeId = ();
+}
+
+impl Visitable for Graph {
+    type Map = NodeSet;
+
+    fn visit_map(&self) -> NodeSet {
+        NodeSet::default()
+    }
+
+    fn reset_map(&self, map: &mut NodeSet) {
+        map.0.clear();
+    }
+}
+
+impl<'a> IntoNeighbors for &'a Graph {
+    type Neighbors = Map<Rev<slice::Iter<'a, Edge>>, fn(&Edge) -> NodeId>;
+
+    /// Last first, as petgraph's search goes on with the neighbour that it was given last.
+    fn neighbors(self, node: NodeId) -> Self::Neighbors {
+        self.successors(node).iter().rev().map(|edge| edge.target)
     }
 }

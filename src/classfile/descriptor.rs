@@ -99,3 +99,30 @@ pub(crate) fn result_type(descriptor: &[u8]) -> Result<FieldType<'_>, InvalidCod
         FieldType::parse(descriptor)
     }
 }
+
+/// The parameters of a method descriptor, as a programmer writes them but with internal class
+/// names. `None` if the descriptor is malformed.
+///
+/// ```
+/// let types = jvmframes::parameter_types("(Ljava/lang/Object;[I)V").unwrap();
+/// assert_eq!(types, ["java/lang/Object", "int[]"]);
+/// ```
+pub fn parameter_types(method_descriptor: &str) -> Option<Vec<String>> {
+    let mut names = Vec::new();
+    let parsed = parse_method(method_descriptor.as_bytes(), |parameter| {
+        let class = super::pool::text(parameter.element_class().unwrap_or_default());
+        let element = match parameter.element_letter() {
+            b'B' => "byte",
+            b'C' => "char",
+            b'D' => "double",
+            b'F' => "float",
+            b'I' => "int",
+            b'J' => "long",
+            b'S' => "short",
+            b'Z' => "boolean",
+            _ => &class,
+        };
+        names.push(format!("{element}{}", "[]".repeat(parameter.dimensions)));
+    });
+    parsed.ok().map(|_| names)
+}

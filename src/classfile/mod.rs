@@ -12,6 +12,8 @@ pub(crate) mod pool;
 mod reader;
 mod source_map;
 pub(crate) mod stack_map;
+#[cfg(test)]
+mod tests;
 pub(crate) mod type_annotations;
 pub(crate) mod write;
 
@@ -19,6 +21,7 @@ pub(crate) use body::{Body, CodeAttribute, Handler, InsnId, Instruction};
 pub(crate) use class::MAGIC;
 pub use class::{Class, Method};
 pub(crate) use descriptor::Kind;
+pub use descriptor::parameter_types;
 pub(crate) use error::InvalidCode;
 pub use error::{Error, Warning};
 pub(crate) use opcode::Action;

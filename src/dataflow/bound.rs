@@ -7,7 +7,7 @@ pub(crate) const MAX_BOUND: u64 = (1 << 53) - 1;
 
 /// What one visit of a node does.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Load {
+pub(crate) struct VisitCost {
     /// The frames that it sends.
     pub sends: u64,
     /// How many of ASM's nodes it stands for. Each has all of its exception edges.
@@ -37,7 +37,7 @@ impl VisitBounds {
         graph: &Graph,
         order: &ReversePostorder,
         max_changes: u64,
-        load: impl Fn(NodeId) -> Load,
+        load: impl Fn(NodeId) -> VisitCost,
     ) -> Sums {
         let most = max_changes.saturating_add(1);
         self.visits.clear();
@@ -53,7 +53,7 @@ impl VisitBounds {
             if visits == 0 {
                 continue;
             }
-            let Load { sends, nodes } = load(node);
+            let VisitCost { sends, nodes } = load(node);
             for edge in graph.successors(node) {
                 let sources = if edge.handler.is_some() { nodes } else { 1 };
                 let successor = &mut self.visits[edge.target.index()];

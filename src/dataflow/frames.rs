@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::meter::{Halt, Meter};
+use super::budget::{Halt, RunBudget};
 use crate::cfg::NodeId;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -31,8 +31,6 @@ pub(super) struct NodeState {
     start: u32,
     height: u32,
     pub visits: u32,
-    /// How many nodes had been visited before this one first was.
-    pub first_visit: u32,
     /// The head of the node's list in [`Frames::changes`].
     changes: u32,
 }
@@ -57,8 +55,7 @@ pub(super) struct Frames<V> {
 
 impl<V: Copy> Frames<V> {
     pub fn reset(&mut self, node_count: usize, locals: usize) {
-        let unreached =
-            NodeState { start: NONE, height: 0, visits: 0, first_visit: 0, changes: NONE };
+        let unreached = NodeState { start: NONE, height: 0, visits: 0, changes: NONE };
         self.locals = locals;
         self.nodes.clear();
         self.nodes.resize(node_count, unreached);
@@ -86,9 +83,9 @@ impl<V: Copy> Frames<V> {
         &mut self,
         node: NodeId,
         frame: FrameRef<'_, V>,
-        meter: &mut Meter,
+        budget: &mut RunBudget,
     ) -> Result<(), Halt> {
-        meter.hold(size_of_val(frame.locals) + size_of_val(frame.stack))?;
+        budget.hold(size_of_val(frame.locals) + size_of_val(frame.stack))?;
         let state = &mut self.nodes[node.index()];
         state.start = u32::try_from(self.values.len()).map_err(|_| Halt::OutOfBudget)?;
         state.height = frame.stack.len() as u32;
@@ -103,7 +100,7 @@ impl<V: Copy> Frames<V> {
         &mut self,
         node: NodeId,
         slot: usize,
-        meter: &mut Meter,
+        budget: &mut RunBudget,
     ) -> Result<(), Halt> {
         let head = &mut self.nodes[node.index()].changes;
         let change = Change { slot: slot as u32, next: *head };
@@ -111,7 +108,7 @@ impl<V: Copy> Frames<V> {
             *head = std::mem::replace(&mut self.free_change, free.next);
             *free = change;
         } else {
-            meter.hold(size_of::<Change>())?;
+            budget.hold(size_of::<Change>())?;
             *head = u32::try_from(self.changes.len()).map_err(|_| Halt::OutOfBudget)?;
             self.changes.push(change);
         }

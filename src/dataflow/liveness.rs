@@ -2,19 +2,57 @@
 //!
 //! A long or a double is tracked by its first slot.
 
-use bit_set::BitSet;
-
-use super::{Halt, Meter};
+use super::{Analysis, Direction, FlowGraph, FrameRef, Halt, Lattice, RunBudget, Solver, Visit};
 use crate::cfg::{Blocks, NodeId};
 use crate::classfile::debug::Scope;
 use crate::classfile::{Action, Body};
 
+const WORD_BITS: usize = u64::BITS as usize;
+
+/// Sets of 64 slots, under union.
+#[derive(Debug, Clone, Copy, Default)]
+struct Union;
+
+impl Lattice for Union {
+    type Value = u64;
+    const TOP: u64 = u64::MAX;
+
+    fn join_distinct(self, a: u64, b: u64) -> u64 {
+        a | b
+    }
+}
+
+/// Local slots, a bit for each.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct SlotSet<'a>(&'a [u64]);
+
+impl SlotSet<'_> {
+    pub fn contains(self, slot: usize) -> bool {
+        self.0[slot / WORD_BITS] & bit(slot) != 0
+    }
+
+    pub fn len(self) -> usize {
+        self.0.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = usize> {
+        let words = self.0.iter().enumerate().filter(|&(_, &word)| word != 0);
+        let slots = words.flat_map(|(index, _)| index * WORD_BITS..(index + 1) * WORD_BITS);
+        slots.filter(move |&slot| self.contains(slot))
+    }
+}
+
+fn bit(slot: usize) -> u64 {
+    1 << (slot % WORD_BITS)
+}
+
+/// A block's frame is two sets: the slots live at its end, then the slots [held](Self::held).
 #[derive(Debug)]
 pub(crate) struct Liveness {
-    live_in: Vec<BitSet>,
-    /// The slots needed at every point of a block, whatever it stores: those that its handlers
-    /// need, since any instruction may throw, and those of variables in scope.
-    held: Vec<BitSet>,
+    solver: Solver<Union>,
+    /// The length of one set.
+    words: usize,
+    live_in: Vec<u64>,
 }
 
 impl Liveness {
@@ -24,55 +62,85 @@ impl Liveness {
         blocks: &Blocks,
         scopes: impl IntoIterator<Item = Scope>,
         slots: usize,
-        meter: &mut Meter,
+        budget: &mut RunBudget,
     ) -> Result<Self, Halt> {
-        meter.hold(2 * blocks.len() * slots.div_ceil(8))?;
-        let empty = vec![BitSet::with_capacity(slots); blocks.len()];
-        let mut liveness = Self { live_in: empty.clone(), held: empty };
-        for scope in scopes {
-            let covered = blocks.block_of(scope.start).index()..blocks.block_of(scope.end).index();
-            meter.spend(covered.len())?;
-            liveness.held[covered].iter_mut().for_each(|held| _ = held.insert(scope.slot.into()));
-        }
+        let words = slots.div_ceil(WORD_BITS);
+        budget.hold(blocks.len() * words * size_of::<u64>())?;
+        let graph = FlowGraph::new(&blocks.graph, Direction::Backward);
+        let mut transfer = Transfer {
+            body,
+            blocks,
+            graph: &graph,
+            words,
+            live_in: vec![0; blocks.len() * words],
+            sent: vec![0; 3 * words],
+        };
+        let mut solver = Solver::default();
+        let empty = FrameRef { locals: &transfer.sent[..2 * words], stack: &[] };
+        let outcome = solver.start_on(Union, &graph, empty, budget.left()).and_then(|()| {
+            for scope in scopes {
+                let slot = usize::from(scope.slot);
+                let held = [((words + slot / WORD_BITS) as u32, bit(slot))];
+                let covered = blocks.block_of(scope.start).0..blocks.block_of(scope.end).0;
+                solver.spend(covered.len())?;
+                covered
+                    .into_iter()
+                    .try_for_each(|block| solver.join_slots(NodeId(block), &held))?;
+            }
+            solver.run(&mut transfer)
+        });
+        budget.absorb(solver.budget())?;
+        outcome.map(|()| Self { solver, words, live_in: transfer.live_in })
+    }
 
-        // Dead code is included, as the verifier checks it too.
-        let mut live = BitSet::with_capacity(slots);
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for block in blocks.graph.nodes().rev() {
-                let instructions = body.slice(blocks.range(block));
-                let edges = blocks.graph.successors(block);
-                meter.spend(instructions.len() + (edges.len() + 3) * (1 + slots / 128))?;
-                live.clear();
-                for edge in edges {
-                    let into = if edge.handler.is_some() {
-                        &mut liveness.held[block.index()]
-                    } else {
-                        &mut live
-                    };
-                    into.union_with(&liveness.live_in[edge.target.index()]);
-                }
-                for instruction in instructions.iter().rev().filter(|found| found.slots().is_some())
-                {
-                    match instruction.action {
-                        Action::Store => live.remove(instruction.slot()),
-                        _ => live.insert(instruction.slot()),
-                    };
-                }
-                live.union_with(&liveness.held[block.index()]);
-                let known = &mut liveness.live_in[block.index()];
-                changed |= !live.is_subset(known);
-                known.union_with(&live);
+    pub fn live_in(&self, block: NodeId) -> SlotSet<'_> {
+        SlotSet(&self.live_in[block.index() * self.words..][..self.words])
+    }
+
+    /// The slots needed at every point of a block, whatever it stores: those that its handlers
+    /// need, since any instruction may throw, and those of variables in scope.
+    pub fn held(&self, block: NodeId) -> SlotSet<'_> {
+        SlotSet(&self.solver.frame(block).locals[self.words..])
+    }
+}
+
+struct Transfer<'a> {
+    body: &'a Body,
+    blocks: &'a Blocks,
+    graph: &'a FlowGraph<'a>,
+    words: usize,
+    live_in: Vec<u64>,
+    /// The current block's live slots between two empty sets, so that they can be sent as either
+    /// half of a frame.
+    sent: Vec<u64>,
+}
+
+impl Analysis for Transfer<'_> {
+    type Lattice = Union;
+    type Monitor = ();
+    type Error = Halt;
+
+    fn visit(&mut self, visit: Visit<'_>, solver: &mut Solver<Union>) -> Result<(), Halt> {
+        let (block, words) = (visit.node, self.words);
+        let instructions = self.body.slice(self.blocks.range(block));
+        solver.spend(instructions.len() + words)?;
+        let (live_out, held) = solver.frame(block).locals.split_at(words);
+        let live = &mut self.sent[words..2 * words];
+        live.copy_from_slice(live_out);
+        for instruction in instructions.iter().rev().filter(|found| found.slots().is_some()) {
+            let slot = instruction.slot();
+            match instruction.action {
+                Action::Store => live[slot / WORD_BITS] &= !bit(slot),
+                _ => live[slot / WORD_BITS] |= bit(slot),
             }
         }
-        Ok(liveness)
-    }
+        live.iter_mut().zip(held).for_each(|(live, held)| *live |= held);
+        self.live_in[block.index() * words..][..words].copy_from_slice(live);
 
-    pub fn live_in(&self, block: NodeId) -> &BitSet {
-        &self.live_in[block.index()]
-    }
-
-    pub fn held(&self, block: NodeId) -> &BitSet {
-        &self.held[block.index()]
+        self.graph.edges(block).iter().try_for_each(|edge| {
+            let start = if edge.handler.is_some() { 0 } else { words };
+            let locals = &self.sent[start..start + 2 * words];
+            solver.send(edge.target, FrameRef { locals, stack: &[] })
+        })
     }
 }

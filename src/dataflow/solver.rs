@@ -1,27 +1,47 @@
-//! The one fixpoint loop. It holds the frames, merges into them, and counts as it goes.
+//! The one fixpoint loop. It holds the frames, the worklist and the budget, and does the merges.
 
-use std::ops::{AddAssign, Range};
+use std::ops::Range;
 
 use super::frames::Frames;
-use super::meter::Meter;
-use super::trace::Trace;
 use super::worklist::Worklist;
-use super::{Allowance, FrameRef, Halt, Lattice, Order};
+use super::{FlowGraph, FrameRef, Halt, Lattice, Order, RunBudget, RunLimit};
 use crate::cfg::NodeId;
 use crate::classfile::InvalidCode;
 
-const UNEQUAL_STACKS: InvalidCode = InvalidCode::new("paths join with stacks of different heights");
+pub(crate) const UNEQUAL_STACKS: InvalidCode =
+    InvalidCode::new("paths join with stacks of different heights");
 
 /// The transfer functions of a dataflow problem.
 pub(crate) trait Analysis {
     type Lattice: Lattice;
+    type Monitor: Monitor;
+    /// Why a run can end early: [`Halt`], or that and reasons of the analysis's own.
+    type Error: From<Halt>;
 
-    /// Computes what leaves `node`, and sends it to each successor in turn.
+    /// Computes what leaves `node`, and sends it along each edge in turn.
     ///
     /// After a node's first visit its successors have absorbed a whole frame from it, so a later
     /// visit need only send what differs from that.
-    fn visit(&mut self, visit: Visit<'_>, solver: &mut Solver<Self::Lattice>) -> Result<(), Halt>;
+    fn visit(
+        &mut self,
+        visit: Visit<'_>,
+        solver: &mut Solver<Self::Lattice, Self::Monitor>,
+    ) -> Result<(), Self::Error>;
 }
+
+/// Is told of each step of a run. `()` ignores them all.
+pub(crate) trait Monitor: Default {
+    fn start(&mut self, _node_count: usize, _locals: usize) {}
+    fn begin_visit(&mut self, _node: NodeId, _is_first: bool) {}
+    fn end_visit(&mut self) {}
+    /// A frame of `width` slots was sent to a node, which had none if `is_first`.
+    fn merged(&mut self, _is_first: bool, _width: usize) {}
+    /// A slot changed at a node that had been visited.
+    fn changed(&mut self, _node: NodeId, _slot: usize, _is_top: bool) {}
+    fn scheduled(&mut self, _node: NodeId, _is_repeat: bool) {}
+}
+
+impl Monitor for () {}
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Visit<'a> {
@@ -31,42 +51,17 @@ pub(crate) struct Visit<'a> {
     pub changed: Option<&'a [u32]>,
 }
 
-/// A number of merges, and the frame slots that they span.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Work {
-    pub merges: u64,
-    pub slots: u64,
-}
-
-impl AddAssign for Work {
-    fn add_assign(&mut self, other: Self) {
-        self.merges += other.merges;
-        self.slots += other.slots;
-    }
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Tally {
-    /// Frames sent to a node that had none yet. The entry frame is not one.
-    pub first_arrivals: Work,
-    pub later_arrivals: Work,
-    pub visits: u64,
-    pub nodes_visited: u32,
-}
-
 #[derive(Debug, Default)]
-pub(crate) struct Solver<L: Lattice> {
-    pub tally: Tally,
-    /// Set it before a run to learn where the work came from.
-    pub trace: Option<Box<Trace>>,
+pub(crate) struct Solver<L: Lattice, M: Monitor = ()> {
+    pub monitor: M,
     lattice: L,
     frames: Frames<L::Value>,
     worklist: Worklist,
-    meter: Meter,
+    budget: RunBudget,
     changed: Vec<u32>,
 }
 
-impl<L: Lattice> Solver<L> {
+impl<L: Lattice, M: Monitor> Solver<L, M> {
     /// Forgets the last run, and gives the entry node its frame.
     pub fn start(
         &mut self,
@@ -74,23 +69,39 @@ impl<L: Lattice> Solver<L> {
         node_count: usize,
         entry: FrameRef<'_, L::Value>,
         order: Order<'_>,
-        allowance: Allowance,
+        limit: RunLimit,
     ) -> Result<(), Halt> {
         self.lattice = lattice;
-        self.tally = Tally::default();
-        self.meter = Meter::new(allowance);
+        self.budget = RunBudget::new(limit);
         self.frames.reset(node_count, entry.locals.len());
         self.worklist.reset(order);
-        if let Some(trace) = &mut self.trace {
-            trace.reset(node_count, entry.locals.len());
-        }
-        self.spend_on_values(entry.width())?;
-        self.worklist.push(NodeId::ENTRY);
-        self.frames.insert(NodeId::ENTRY, entry, &mut self.meter)
+        self.monitor.start(node_count, entry.locals.len());
+        self.seed(NodeId::ENTRY, entry)
     }
 
-    /// Visits pending nodes until there are none. The tally stays valid after an error.
-    pub fn run(&mut self, analysis: &mut impl Analysis<Lattice = L>) -> Result<(), Halt> {
+    /// As [`Self::start`], with the starts and the order that suit the graph's direction.
+    pub fn start_on(
+        &mut self,
+        lattice: L,
+        graph: &FlowGraph<'_>,
+        initial: FrameRef<'_, L::Value>,
+        limit: RunLimit,
+    ) -> Result<(), Halt> {
+        self.start(lattice, graph.len(), initial, Order::Ranked(&graph.ranks()), limit)?;
+        graph.starts().skip(1).try_for_each(|node| self.seed(node, initial))
+    }
+
+    fn seed(&mut self, node: NodeId, frame: FrameRef<'_, L::Value>) -> Result<(), Halt> {
+        self.spend_on_values(frame.width())?;
+        self.worklist.push(node);
+        self.frames.insert(node, frame, &mut self.budget)
+    }
+
+    /// Visits pending nodes until there are none.
+    pub fn run<A>(&mut self, analysis: &mut A) -> Result<(), A::Error>
+    where
+        A: Analysis<Lattice = L, Monitor = M>,
+    {
         let mut changed = std::mem::take(&mut self.changed);
         while let Some(node) = self.worklist.pop() {
             self.frames.take_changes(node, &mut changed);
@@ -98,19 +109,10 @@ impl<L: Lattice> Solver<L> {
             let state = &mut self.frames.nodes[node.index()];
             let is_first = state.visits == 0;
             state.visits = state.visits.saturating_add(1);
-            self.tally.visits += 1;
-            if is_first {
-                state.first_visit = self.tally.nodes_visited;
-                self.tally.nodes_visited += 1;
-            }
-            if let Some(trace) = &mut self.trace {
-                trace.begin_visit(node, is_first, &self.tally);
-            }
+            self.monitor.begin_visit(node, is_first);
             let outcome =
                 analysis.visit(Visit { node, changed: (!is_first).then_some(&changed) }, self);
-            if let Some(trace) = &mut self.trace {
-                trace.end_visit(&self.tally);
-            }
+            self.monitor.end_visit();
             outcome?;
         }
         self.changed = changed;
@@ -123,59 +125,33 @@ impl<L: Lattice> Solver<L> {
         let width = frame.width();
         self.spend_on_values(width)?;
         let Some(span) = self.frames.span(target) else {
-            self.frames.insert(target, frame, &mut self.meter)?;
-            self.tally.first_arrivals += Work { merges: 1, slots: width as u64 };
+            self.frames.insert(target, frame, &mut self.budget)?;
+            self.monitor.merged(true, width);
             self.schedule(target);
             return Ok(());
         };
         if span.len() != width {
             return Err(UNEQUAL_STACKS.into());
         }
-        self.tally.later_arrivals += Work { merges: 1, slots: width as u64 };
+        self.monitor.merged(false, width);
         self.join_slice(target, span.start, 0, frame.locals)?;
         self.join_slice(target, span.start, frame.locals.len(), frame.stack)
     }
 
-    /// Counts as merging a whole frame into `target`'s, when only `changes` can make a difference.
+    /// Joins single slots into the frame of a node that has one. The caller pays for it.
     #[inline]
-    pub fn send_changes(
-        &mut self,
-        target: NodeId,
-        changes: &[(u32, L::Value)],
-    ) -> Result<(), Halt> {
-        let span = self.frames.span(target).ok_or(Halt::NeedsPlainRun)?;
-        self.tally.later_arrivals += Work { merges: 1, slots: span.len() as u64 };
-        self.spend(1 + changes.len())?;
-        changes
+    pub fn join_slots(&mut self, node: NodeId, values: &[(u32, L::Value)]) -> Result<(), Halt> {
+        let Some(span) = self.frames.span(node) else { return Ok(()) };
+        values
             .iter()
-            .try_for_each(|&(slot, value)| self.join_slot(target, span.start, slot as usize, value))
+            .try_for_each(|&(slot, value)| self.join_slot(node, span.start, slot as usize, value))
     }
 
-    /// Merges more locals into a frame that was just sent, as part of the same merge.
-    pub fn send_more_locals(&mut self, target: NodeId, locals: &[L::Value]) -> Result<(), Halt> {
+    /// Joins locals alone into the frame of a node that has one.
+    pub fn join_locals(&mut self, node: NodeId, locals: &[L::Value]) -> Result<(), Halt> {
         self.spend_on_values(locals.len())?;
-        let span = self.frames.span(target).ok_or(Halt::NeedsPlainRun)?;
-        self.join_slice(target, span.start, 0, locals)
-    }
-
-    /// Merges into `node`'s own frame slot by slot, each value being computed from the frame as
-    /// the slots before have left it.
-    pub fn send_in_place(
-        &mut self,
-        node: NodeId,
-        height: usize,
-        mut value_of: impl FnMut(FrameRef<'_, L::Value>, usize) -> L::Value,
-    ) -> Result<(), Halt> {
-        let width = self.frames.locals + height;
-        let span =
-            self.frames.span(node).filter(|span| span.len() == width).ok_or(UNEQUAL_STACKS)?;
-        self.tally.later_arrivals += Work { merges: 1, slots: width as u64 };
-        self.spend(1 + width)?;
-        for slot in 0..width {
-            let value = value_of(self.frame(node), slot);
-            self.join_slot(node, span.start, slot, value)?;
-        }
-        Ok(())
+        let Some(span) = self.frames.span(node) else { return Ok(()) };
+        self.join_slice(node, span.start, 0, locals)
     }
 
     #[inline]
@@ -220,10 +196,8 @@ impl<L: Lattice> Solver<L> {
         *stored = joined;
         // Until a node's first visit, which reads its whole frame, it is pending anyway.
         if self.visits(node) > 0 {
-            self.frames.note_change(node, slot, &mut self.meter)?;
-            if let Some(trace) = &mut self.trace {
-                trace.note_change(node, slot, joined == L::TOP);
-            }
+            self.frames.note_change(node, slot, &mut self.budget)?;
+            self.monitor.changed(node, slot, joined == L::TOP);
             self.schedule(node);
         }
         Ok(())
@@ -232,16 +206,14 @@ impl<L: Lattice> Solver<L> {
     /// Has `node` visited again, for a reason that lies outside its frame.
     #[inline]
     pub fn schedule(&mut self, node: NodeId) {
-        if self.worklist.push(node)
-            && let Some(trace) = &mut self.trace
-        {
-            trace.note_scheduled(node, self.frames.nodes[node.index()].visits > 0);
+        if self.worklist.push(node) {
+            self.monitor.scheduled(node, self.frames.nodes[node.index()].visits > 0);
         }
     }
 
     #[inline]
     pub fn spend(&mut self, work: usize) -> Result<(), Halt> {
-        self.meter.spend(work)
+        self.budget.spend(work)
     }
 
     /// Charges for copying or comparing `count` values in bulk.
@@ -252,7 +224,7 @@ impl<L: Lattice> Solver<L> {
 
     /// Charges for memory that the analysis keeps beside the frames.
     pub fn hold(&mut self, bytes: usize) -> Result<(), Halt> {
-        self.meter.hold(bytes)
+        self.budget.hold(bytes)
     }
 
     /// Of all the frames so far.
@@ -265,7 +237,12 @@ impl<L: Lattice> Solver<L> {
     }
 
     pub fn work_done(&self) -> u64 {
-        self.meter.work_done()
+        self.budget.work_done()
+    }
+
+    /// What the last run has used.
+    pub fn budget(&self) -> &RunBudget {
+        &self.budget
     }
 
     /// The frame before `node`; `None` if no path has reached it.
@@ -283,20 +260,5 @@ impl<L: Lattice> Solver<L> {
     #[inline]
     pub fn visits(&self, node: NodeId) -> u32 {
         self.frames.nodes[node.index()].visits
-    }
-
-    /// Whether the finished run proves that one pass in reverse postorder is enough, given that
-    /// order's `retreating` edges.
-    ///
-    /// Without such edges it always is. Otherwise, suppose that no node was visited twice and that
-    /// the target of each such edge was visited before its source. Then every frame was final
-    /// before any retreating edge added to it, and reverse postorder builds the same frames.
-    pub fn one_ordered_pass_suffices(&self, retreating: &[(NodeId, NodeId)]) -> bool {
-        let first_visit = |node: NodeId| self.frames.nodes[node.index()].first_visit;
-        retreating.is_empty()
-            || (self.tally.visits == u64::from(self.tally.nodes_visited)
-                && retreating
-                    .iter()
-                    .all(|&(source, target)| first_visit(target) <= first_visit(source)))
     }
 }

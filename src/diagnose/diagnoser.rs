@@ -3,14 +3,14 @@
 use std::cell::OnceCell;
 
 use super::evidence::{Evidence, Totals, sorted_variables, source_lines};
-use super::{Diagnosis, Engine, Shape, heat, joins, shape};
+use super::{Diagnosis, Shape, heat, joins, shape};
 use crate::asm::ClassState;
 use crate::classfile::Body;
-use crate::dataflow::Meter;
+use crate::dataflow::RunBudget;
 use crate::rewrite::webs::Webs;
-use crate::{Class, Method, MethodReport, Options, Replayer, SourceMap};
+use crate::{Class, Engine, Method, MethodReport, Options, Replayer, SourceMap};
 
-/// Diagnoses come on top of a survey, and a step of a profile is slower than one of a replay, so
+/// Diagnoses come on top of the counts, and a step of a profile is slower than one of a replay, so
 /// they get only this part of a class's budget.
 const BUDGET_DIVISOR: u64 = 3;
 
@@ -18,15 +18,13 @@ const BUDGET_DIVISOR: u64 = 3;
 pub struct Diagnoser<'class> {
     class: &'class Class<'class>,
     options: Options,
-    bench: Option<Box<Bench<'class>>>,
+    profiler: Option<Box<Profiler<'class>>>,
     source_map: OnceCell<SourceMap>,
 }
 
-struct Bench<'class> {
+struct Profiler<'class> {
     replayer: Replayer,
     state: ClassState<'class>,
-    /// Has no budget, so that measuring with it does little more than load a method.
-    loading: ClassState<'class>,
 }
 
 impl<'class> Diagnoser<'class> {
@@ -37,7 +35,7 @@ impl<'class> Diagnoser<'class> {
     }
 
     pub(super) fn with_whole_budget(class: &'class Class<'class>, options: Options) -> Self {
-        Self { class, options, bench: None, source_map: OnceCell::new() }
+        Self { class, options, profiler: None, source_map: OnceCell::new() }
     }
 
     /// `None` if the method is not flagged, if both engines refuse it, or once the budget is spent.
@@ -62,37 +60,30 @@ impl<'class> Diagnoser<'class> {
     where
         'class: 'a,
     {
-        let Bench { replayer, state, loading } = &mut **self.bench.get_or_insert_with(|| {
-            let mut penniless = self.options;
-            penniless.budget.class_work = 0;
-            Box::new(Bench {
+        let Profiler { replayer, state } = &mut **self.profiler.get_or_insert_with(|| {
+            Box::new(Profiler {
                 replayer: Replayer::new(self.options),
                 state: ClassState::new(self.class, self.options),
-                loading: ClassState::new(self.class, penniless),
             })
         });
-        if state.purse.is_empty() {
+        if state.budget.is_spent() {
             return None;
         }
         let engines = [(Engine::Writer, &report.writer), (Engine::Analyzer, &report.analyzer)];
         let (engine, counts) = (engines.into_iter())
             .filter_map(|(engine, counts)| Some((engine, counts.as_ref().ok()?)))
             .max_by_key(|(_, counts)| counts.slots)?;
-        replayer.measure(method, method.code_attribute(), loading);
-        let profile = match engine {
-            Engine::Analyzer => replayer.profile_analyzer(method, state),
-            Engine::Writer => replayer.profile_writer(method, state),
-        }?;
-        let is_complete = counts.exact && !state.purse.is_empty();
+        let profile = replayer.profile(method, engine, state)?;
+        let is_complete = counts.exact && !state.budget.is_spent();
 
         let body = Body::of(method).ok()?;
-        let allowance = state.purse.allowance(report.size.nodes);
-        let mut meter = Meter::new(allowance);
+        let limit = state.budget.run_limit(report.size.nodes);
+        let mut run_budget = RunBudget::new(limit);
         let webs = (!body.uses_subroutines)
-            .then(|| Webs::find(&body, &[], allowance, &mut meter).ok())
+            .then(|| Webs::find(&body, &[], limit, &mut run_budget).ok())
             .flatten();
         // Graphs are built and walked outside any meter.
-        state.purse.pay(meter.work_done() + 4 * profile.graph.built_edges() as u64);
+        state.budget.spend(run_budget.work_done() + 4 * profile.graph.built_edges() as u64);
 
         let source_map = self.source_map.get_or_init(|| SourceMap::of(self.class));
         Some(Evidence {

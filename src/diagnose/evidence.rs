@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::{Engine, Lines};
+use super::Lines;
 use crate::asm::Profile;
 use crate::classfile::debug::{self, VariableEntry};
 use crate::classfile::{Body, CodeAttribute, InsnId, pool};
 use crate::rewrite::webs::Webs;
-use crate::{Method, MethodReport, SourceMap};
+use crate::{Engine, Method, MethodReport, SourceMap};
 
 /// Every join can repeat a name, so a huge one would multiply.
 const MAX_NAME_BYTES: usize = 200;

@@ -2,15 +2,16 @@
 
 use std::fmt;
 
-use serde::Serialize;
-
 use super::Shape;
+use crate::Engine;
 
 /// Why one method costs what it does, and what to do about it.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct Explanation {
     /// The cause and the place.
-    #[serde(flatten)]
+    #[cfg_attr(feature = "serde", serde(flatten))]
     pub diagnosis: Diagnosis,
     /// The Kotlin inline functions in the method, the one with most bytes first.
     pub inlined: Vec<InlinedFunction>,
@@ -19,12 +20,14 @@ pub struct Explanation {
     /// What `fix` does to the method.
     pub fix: FixGain,
     /// The part of the control-flow graph to draw.
-    #[serde(skip)]
+    #[cfg_attr(feature = "serde", serde(skip))]
     pub graph: HotRegion,
 }
 
 /// What one profiled replay shows.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct Diagnosis {
     /// The engine that does more work. Everything below is about it.
     pub engine: Engine,
@@ -53,24 +56,10 @@ impl Diagnosis {
     }
 }
 
-/// One of ASM's two engines.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Engine {
-    /// `tree.analysis.Analyzer`.
-    Analyzer,
-    /// `ClassWriter.COMPUTE_FRAMES`.
-    Writer,
-}
-
-impl fmt::Display for Engine {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Self::Analyzer { "analyzer" } else { "writer" })
-    }
-}
-
 /// A shape, and the evidence for it.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct ShapeFinding {
     /// Which.
     pub shape: Shape,
@@ -81,7 +70,9 @@ pub struct ShapeFinding {
 }
 
 /// Source lines, both included.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct Lines {
     /// The lowest.
     pub first: u32,
@@ -106,8 +97,10 @@ impl fmt::Display for Lines {
 }
 
 /// What happens at a join.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "kebab-case"))]
+#[non_exhaustive]
 pub enum JoinKind {
     /// A path arrives late and unsets locals.
     Unsets,
@@ -120,7 +113,9 @@ pub enum JoinKind {
 }
 
 /// Joins of one kind.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct JoinGroup {
     /// What they have in common.
     pub kind: JoinKind,
@@ -139,7 +134,9 @@ pub struct JoinGroup {
 }
 
 /// A place where paths meet, and one arrived after the code beyond had been analyzed.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct Join {
     /// In the bytecode.
     pub offset: u32,
@@ -154,7 +151,9 @@ pub struct Join {
 }
 
 /// A local variable.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct Local {
     /// Its slot.
     pub slot: u32,
@@ -163,7 +162,9 @@ pub struct Local {
 }
 
 /// A line of a listing.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct Listed {
     /// In the bytecode.
     pub offset: u32,
@@ -174,12 +175,14 @@ pub struct Listed {
     /// The instruction's part in the join.
     pub note: Option<&'static str>,
     /// Whether instructions are left out just before this one.
-    #[serde(skip)]
+    #[cfg_attr(feature = "serde", serde(skip))]
     pub follows_gap: bool,
 }
 
 /// A Kotlin inline function, as it appears in one method.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct InlinedFunction {
     /// Its simple name.
     pub name: String,
@@ -190,8 +193,10 @@ pub struct InlinedFunction {
 }
 
 /// A kind of change to the source.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "kebab-case"))]
+#[non_exhaustive]
 pub enum Remedy {
     /// Move code into methods of its own.
     Split,
@@ -206,7 +211,9 @@ pub enum Remedy {
 }
 
 /// One thing to do in the source.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct Advice {
     /// Its kind.
     pub remedy: Remedy,
@@ -219,7 +226,9 @@ pub struct Advice {
 }
 
 /// The result of really running `fix` on the method.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct FixGain {
     /// The cost afterwards; `None` if the method is left alone.
     pub cost: Option<u64>,
@@ -228,7 +237,9 @@ pub struct FixGain {
 }
 
 /// How hard one source line, or one stretch of code, is worked.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct Heat {
     /// `None` throughout a method without line numbers.
     pub line: Option<u32>,
@@ -242,6 +253,7 @@ pub struct Heat {
 
 /// Consecutive basic blocks: the whole method, or its hottest stretch.
 #[derive(Debug, Clone, Default)]
+#[non_exhaustive]
 pub struct HotRegion {
     /// In the order of the code.
     pub blocks: Vec<HotBlock>,
@@ -255,6 +267,7 @@ pub struct HotRegion {
 
 /// A basic block of a [`HotRegion`].
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct HotBlock {
     /// Its bytecode offsets.
     pub offsets: std::ops::Range<u32>,

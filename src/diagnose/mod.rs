@@ -1,4 +1,7 @@
 //! From counts to a cause, a place and a remedy.
+//!
+//! [`explain`] gives all that `jvmframes explain` shows about one method, a [`Diagnoser`] only the
+//! cause, for many, and a [`Repro`] is an anonymous copy to attach to a bug report.
 
 mod advice;
 mod diagnoser;
@@ -16,7 +19,7 @@ pub use explanation::*;
 pub use repro::Repro;
 pub use shape::Shape;
 
-use crate::rewrite::{Passes, Workshop};
+use crate::rewrite::{PassManager, Passes};
 use crate::{Method, MethodReport, Options, Replayer, Usage};
 
 /// Why the method costs what `report` says, and what to do about it unless that is less than
@@ -40,8 +43,8 @@ pub fn explain(
     let inlined = inlining::functions(method, &evidence.body);
 
     let mut replayer = Replayer::new(options);
-    let mut workshop = Workshop::new(method.class, &mut replayer);
-    let mut rewrite = |passes| workshop.improve(method, report, passes);
+    let mut manager = PassManager::new(method.class, &mut replayer);
+    let mut rewrite = |passes| manager.improve(method, report, passes);
     let fix = match rewrite(Passes::BOTH) {
         Ok(done) => FixGain { cost: Some(done.report.cost()), reason: done.still_flagged },
         Err(obstacle) => FixGain { cost: None, reason: Some(obstacle.to_string()) },

@@ -3,8 +3,6 @@
 use std::cmp::Reverse;
 use std::fmt;
 
-use serde::{Serialize, Serializer};
-
 use super::evidence::Evidence;
 use super::{JoinGroup, JoinKind, Lines, ShapeFinding};
 use crate::MethodReport;
@@ -23,6 +21,7 @@ const CHAIN_TRIPS: u32 = 8;
 
 /// What makes a method costly.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Shape {
     /// Paths reach joins late and unset locals, so that everything after is analyzed again.
     LateArrivals,
@@ -54,8 +53,9 @@ impl fmt::Display for Shape {
     }
 }
 
-impl Serialize for Shape {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+#[cfg(feature = "serde")]
+impl serde::Serialize for Shape {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }
 }

@@ -1,6 +1,6 @@
 //! The library's way to rewrite a class: bytes in, bytes out.
 
-use super::workshop::{Passes, Workshop};
+use super::pass_manager::{PassManager, Passes};
 use crate::asm::{ClassState, MethodReport, Options, Replayer};
 use crate::classfile::{Class, Error, Method, write};
 
@@ -95,14 +95,14 @@ impl Fixer {
         mut wanted: impl FnMut(&Method<'_>) -> bool,
     ) -> Fixed {
         let mut state = ClassState::new(class, self.replayer.options);
-        let mut workshop = Workshop::new(class, &mut self.replayer);
+        let mut manager = PassManager::new(class, &mut self.replayer);
         let (mut methods, mut replacements) = (Vec::new(), Vec::new());
         for method in class.methods().filter(|method| wanted(method)) {
-            let before = workshop.replayer.measure(method, method.code_attribute(), &mut state);
+            let before = manager.replayer.measure(method, method.code_attribute(), &mut state);
             if before.cost() < self.min_cost && before.is_exact() {
                 continue;
             }
-            let (outcome, still_flagged) = match workshop.improve(method, &before, Passes::BOTH) {
+            let (outcome, still_flagged) = match manager.improve(method, &before, Passes::BOTH) {
                 Ok(rewrite) => {
                     replacements.push((method.entry.code.clone(), rewrite.code));
                     (Outcome::Rewritten(Box::new(rewrite.report)), rewrite.still_flagged)
@@ -112,7 +112,7 @@ impl Fixer {
             methods.push(MethodFix { before, outcome, still_flagged });
         }
         let bytes = (!replacements.is_empty())
-            .then(|| write::patch_class(class, &workshop.constants, &replacements));
+            .then(|| write::patch_class(class, &manager.constants, &replacements));
         Fixed { bytes, methods }
     }
 }

@@ -1,6 +1,7 @@
 //! Passes that change a method, the checker that vets them, and anonymous copies.
 
 mod fixer;
+mod pass_manager;
 mod remainder;
 pub(crate) mod repro;
 mod same_paths;
@@ -10,10 +11,9 @@ mod straighten;
 #[cfg(test)]
 mod tests;
 pub(crate) mod webs;
-mod workshop;
 
 pub use fixer::{FixOptions, Fixed, Fixer, MethodFix, Outcome, fix};
-pub(crate) use workshop::{Passes, Workshop};
+pub(crate) use pass_manager::{PassManager, Passes};
 
 use crate::asm::Refusal;
 use crate::classfile::InvalidCode;
@@ -50,7 +50,7 @@ impl From<Halt> for Obstacle {
     fn from(halt: Halt) -> Self {
         match halt {
             Halt::Invalid(invalid) => invalid.into(),
-            Halt::OutOfBudget | Halt::NeedsPlainRun => Self::OutOfBudget,
+            Halt::OutOfBudget => Self::OutOfBudget,
         }
     }
 }

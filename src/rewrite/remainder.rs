@@ -3,19 +3,19 @@
 use super::slot_reuse::infers_types;
 use super::webs::Webs;
 use crate::classfile::{Body, Method, debug};
-use crate::dataflow::{Allowance, Meter};
+use crate::dataflow::{RunBudget, RunLimit};
 
 /// `None` if the budget does not stretch to an answer.
 pub(super) fn explain(
     method: Method<'_>,
     code: &[u8],
-    allowance: Allowance,
-    meter: &mut Meter,
+    limit: RunLimit,
+    run_budget: &mut RunBudget,
 ) -> Option<String> {
     let body = Body::with_code(method, code).ok()?;
     let scopes = debug::scopes(&body, method.pool()).ok()?;
     let mut most_live =
-        |scopes| Some(Webs::find(&body, scopes, allowance, meter).ok()?.most_live());
+        |scopes| Some(Webs::find(&body, scopes, limit, run_budget).ok()?.most_live());
     let (needed, visible) = (most_live(&[])?, most_live(&scopes)?);
     let slots = usize::from(body.max_locals);
     Some(if visible > 2 * needed {

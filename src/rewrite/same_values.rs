@@ -5,10 +5,12 @@
 
 use super::Obstacle;
 use super::same_paths::{Steps, confirm};
-use crate::cfg::{Blocks, NodeId, ReversePostorder};
+use crate::cfg::{Blocks, NodeId};
 use crate::classfile::debug::{self, Scope};
 use crate::classfile::{Action, InsnId, InvalidCode, Pool};
-use crate::dataflow::{Allowance, Analysis, FrameRef, Halt, Lattice, Meter, Order, Solver, Visit};
+use crate::dataflow::{
+    Analysis, Direction, FlowGraph, FrameRef, Halt, Lattice, RunBudget, RunLimit, Solver, Visit,
+};
 
 /// Where the value of an old slot is.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -57,8 +59,8 @@ pub(super) fn check(
     old: &Steps<'_>,
     new: &Steps<'_>,
     pool: &Pool<'_>,
-    allowance: Allowance,
-    meter: &mut Meter,
+    limit: RunLimit,
+    run_budget: &mut RunBudget,
 ) -> Result<(), Obstacle> {
     let (old_scopes, new_scopes) = (debug::scopes(old.body, pool)?, debug::scopes(new.body, pool)?);
     let span = |steps: &Steps<'_>, scope: &Scope| {
@@ -77,23 +79,16 @@ pub(super) fn check(
         .collect();
 
     let cuts = variables.iter().flat_map(|(_, scope)| [scope.start, scope.end]);
-    let blocks =
-        Blocks::basic(new.body, cuts, allowance.max_edges()).ok_or(Obstacle::OutOfBudget)?;
+    let blocks = Blocks::basic(new.body, cuts, limit.max_edges()).ok_or(Obstacle::OutOfBudget)?;
     let slots = variables.iter().map(|&(slot, _)| slot + 1).fold(old.body.slots_named, usize::max);
     let mut places: Vec<_> = (0..old.body.parameter_slots()).map(Place::of).collect();
     places.resize(slots, Place::UNASSIGNED);
 
     let mut solver = Solver::default();
-    let ranks = ReversePostorder::of(&blocks.graph).ranks;
-    solver.start(
-        Places,
-        blocks.len(),
-        FrameRef { locals: &places, stack: &[] },
-        Order::Ranked(&ranks),
-        allowance,
-    )?;
+    let graph = FlowGraph::new(&blocks.graph, Direction::Forward);
+    solver.start_on(Places, &graph, FrameRef { locals: &places, stack: &[] }, limit)?;
     let outcome = solver.run(&mut Tracker { old, new, blocks: &blocks, variables, places });
-    meter.spend(solver.work_done() as usize)?;
+    run_budget.spend(solver.work_done() as usize)?;
     outcome.map_err(|halt| match halt {
         Halt::Invalid(invalid) => Obstacle::Unconfirmed(invalid.reason),
         _ => Obstacle::OutOfBudget,
@@ -102,6 +97,8 @@ pub(super) fn check(
 
 impl Analysis for Tracker<'_> {
     type Lattice = Places;
+    type Monitor = ();
+    type Error = Halt;
 
     fn visit(
         &mut self,

@@ -11,7 +11,7 @@ use crate::classfile::debug::{self, Scope};
 use crate::classfile::opcode as op;
 use crate::classfile::write::{Edit, SlotMoves};
 use crate::classfile::{Body, CodeAttribute, InsnId, Method};
-use crate::dataflow::{Allowance, Halt, Meter};
+use crate::dataflow::{Halt, RunBudget, RunLimit};
 
 /// Before this version a JVM ignores stack maps, and after it requires them (§4.10).
 const VERSION_WITH_OPTIONAL_MAPS: u16 = 50;
@@ -27,7 +27,7 @@ pub(super) struct Allocation {
 
 /// Which references may take turns in one slot.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Company {
+enum SlotClass {
     Any,
     /// Only those that already shared this slot.
     Former(u16),
@@ -39,15 +39,15 @@ enum Company {
 struct Slot {
     /// The start and end of each range of points that is taken.
     taken: BTreeMap<u32, u32>,
-    company: Option<Company>,
+    class: Option<SlotClass>,
 }
 
 impl Slot {
-    fn admits(&self, web: &Web, company: Option<Company>) -> bool {
+    fn admits(&self, web: &Web, class: Option<SlotClass>) -> bool {
         let is_free = |points: &Range<u32>| {
             self.taken.range(..points.end).next_back().is_none_or(|(_, &end)| end <= points.start)
         };
-        self.company.zip(company).is_none_or(|(present, new)| present == new)
+        self.class.zip(class).is_none_or(|(present, new)| present == new)
             && web.points.iter().all(is_free)
     }
 }
@@ -56,10 +56,10 @@ impl Allocation {
     pub fn of(
         method: Method<'_>,
         body: &Body,
-        allowance: Allowance,
-        meter: &mut Meter,
+        limit: RunLimit,
+        run_budget: &mut RunBudget,
     ) -> Result<Self, Obstacle> {
-        let webs = Webs::find(body, &debug::scopes(body, method.pool())?, allowance, meter)?;
+        let webs = Webs::find(body, &debug::scopes(body, method.pool())?, limit, run_budget)?;
         // A long that was stored across the last parameter stays too.
         let mut fixed = body.parameter_slots();
         let mut wide: Vec<_> = webs
@@ -74,19 +74,19 @@ impl Allocation {
         let infers_types = infers_types(method, body);
         let is_lock = lock_webs(body, &webs);
         let mut allocation = Self { webs, slots: Vec::new(), fixed, max_locals: fixed };
-        let company = |index: usize, web: &Web| match (infers_types, is_lock[index]) {
-            (true, _) => Company::Alone(index),
-            (false, true) => Company::Former(web.slot),
-            (false, false) => Company::Any,
+        let class = |index: usize, web: &Web| match (infers_types, is_lock[index]) {
+            (true, _) => SlotClass::Alone(index),
+            (false, true) => SlotClass::Former(web.slot),
+            (false, false) => SlotClass::Any,
         };
-        allocation.assign(company, meter)?;
+        allocation.assign(class, run_budget)?;
         Ok(allocation)
     }
 
     fn assign(
         &mut self,
-        company: impl Fn(usize, &Web) -> Company,
-        meter: &mut Meter,
+        class: impl Fn(usize, &Web) -> SlotClass,
+        run_budget: &mut RunBudget,
     ) -> Result<(), Halt> {
         let mut slots: Vec<Slot> = Vec::new();
         for (index, web) in self.webs.webs.iter().enumerate() {
@@ -94,17 +94,17 @@ impl Allocation {
                 self.slots.push(web.slot.into());
                 continue;
             }
-            let company = web.holds_references.then(|| company(index, web));
+            let class = web.holds_references.then(|| class(index, web));
             let words = usize::from(web.words);
             let mut first = 0;
-            while !slots.iter().skip(first).take(words).all(|slot| slot.admits(web, company)) {
-                meter.spend(8 * web.points.len())?;
+            while !slots.iter().skip(first).take(words).all(|slot| slot.admits(web, class)) {
+                run_budget.spend(8 * web.points.len())?;
                 first += 1;
             }
             slots.resize(slots.len().max(first + words), Slot::default());
             for slot in &mut slots[first..first + words] {
                 slot.taken.extend(web.points.iter().map(|points| (points.start, points.end)));
-                slot.company = slot.company.or(company);
+                slot.class = slot.class.or(class);
             }
             self.slots.push(self.fixed + first);
         }

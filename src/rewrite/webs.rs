@@ -13,7 +13,7 @@ use crate::classfile::debug::Scope;
 use crate::classfile::stack_map::StackMap;
 use crate::classfile::{Action, Body, InsnId, Kind};
 use crate::dataflow::liveness::Liveness;
-use crate::dataflow::{Allowance, Halt, Meter};
+use crate::dataflow::{Halt, RunBudget, RunLimit};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct WebId(u32);
@@ -59,18 +59,18 @@ impl Webs {
     pub fn find(
         body: &Body,
         scopes: &[(Scope, u8)],
-        allowance: Allowance,
-        meter: &mut Meter,
+        limit: RunLimit,
+        run_budget: &mut RunBudget,
     ) -> Result<Self, Halt> {
         let frames = StackMap::of(body).filter_map(|entry| body.instruction_at(entry.ok()?.offset));
         let assigned = scopes.iter().map(|(scope, _)| scope.assigned(body));
         let cuts = assigned.clone().flat_map(|scope| [scope.start, scope.end]).chain(frames);
-        let blocks = Blocks::basic(body, cuts, allowance.max_edges()).ok_or(Halt::OutOfBudget)?;
+        let blocks = Blocks::basic(body, cuts, limit.max_edges()).ok_or(Halt::OutOfBudget)?;
         let slots = scopes
             .iter()
             .map(|(scope, _)| usize::from(scope.slot) + 1)
             .fold(body.slots_named, usize::max);
-        let liveness = Liveness::solve(body, &blocks, assigned, slots, meter)?;
+        let liveness = Liveness::solve(body, &blocks, assigned, slots, run_budget)?;
 
         let mut found = Self {
             webs: Vec::new(),
@@ -84,7 +84,7 @@ impl Webs {
         for block in found.blocks.graph.nodes() {
             let (first, start) =
                 (found.pieces.len(), 2 * u32::from(found.blocks.range(block).start.0));
-            meter.hold(liveness.live_in(block).len() * 48)?;
+            run_budget.hold(liveness.live_in(block).len() * 48)?;
             found.pieces.extend(
                 liveness
                     .live_in(block)
@@ -97,10 +97,10 @@ impl Webs {
             UnionFind::new(found.pieces.len() + body.instructions.len() + scopes.len());
         let mut current = vec![0; slots];
         for block in found.blocks.graph.nodes() {
-            found.follow_block(body, block, &liveness, &mut current, &mut joined, meter)?;
+            found.follow_block(body, block, &liveness, &mut current, &mut joined, run_budget)?;
         }
         for &(scope, _) in scopes {
-            found.join_scope(body, scope, &mut joined, meter)?;
+            found.join_scope(body, scope, &mut joined, run_budget)?;
         }
         found.gather(body, scopes, joined);
         Ok(found)
@@ -114,7 +114,7 @@ impl Webs {
         liveness: &Liveness,
         current: &mut [usize],
         joined: &mut UnionFind<usize>,
-        meter: &mut Meter,
+        run_budget: &mut RunBudget,
     ) -> Result<(), Halt> {
         let range = self.blocks.range(block);
         let end = 2 * u32::from(range.end.0);
@@ -139,7 +139,7 @@ impl Webs {
         }
         for edge in self.blocks.graph.successors(block) {
             let needed = self.entering[edge.target.index()].clone();
-            meter.spend(1 + 2 * needed.len())?;
+            run_budget.spend(1 + 2 * needed.len())?;
             for piece in needed {
                 let leaving = current[usize::from(self.pieces[piece].slot)];
                 self.pieces[leaving].points.end = end;
@@ -154,14 +154,14 @@ impl Webs {
         body: &Body,
         scope: Scope,
         joined: &mut UnionFind<usize>,
-        meter: &mut Meter,
+        run_budget: &mut RunBudget,
     ) -> Result<(), Halt> {
         if self.scoped.contains_key(&scope) {
             return Ok(());
         }
         let start = scope.assigned(body).start;
         let covered = self.blocks.block_of(start).index()..self.blocks.block_of(scope.end).index();
-        meter.spend(8 * covered.len())?;
+        run_budget.spend(8 * covered.len())?;
         let pieces: Vec<_> = covered
             .filter_map(|block| self.entering_piece(NodeId::new(block), scope.slot.into()))
             .collect();

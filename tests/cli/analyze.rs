@@ -3,7 +3,6 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use jvmframes::survey::{Document, DocumentError};
 use serde_json::{Value, json};
 
 use crate::support::class::{ClassFile, class};
@@ -81,7 +80,7 @@ fn json_lines_have_the_counts_of_real_asm() {
 }
 
 #[test]
-fn a_json_document_says_what_it_holds_and_reads_back() {
+fn a_json_document_says_what_it_holds() {
     let document = |args: &[&str]| {
         jvmframes(&[&["analyze", "--format", "json", GENERATED], args].concat()).clean()
     };
@@ -92,12 +91,6 @@ fn a_json_document_says_what_it_holds_and_reads_back() {
         json!([1, "9.4", true])
     );
     assert_eq!(json["summary"]["methods"], json["methods"].as_array().unwrap().len());
-    assert_eq!(serde_json::to_value(Document::parse(&all.stdout).unwrap()).unwrap(), json);
-    assert!(matches!(Document::parse(r#"{"format_version": 2}"#), Err(DocumentError::Version(2))));
-    assert!(matches!(
-        Document::parse(r#"{"format_version": 1}"#),
-        Err(DocumentError::Malformed(_))
-    ));
 
     let top = document(&["--asm", "9.4"]).json();
     assert_eq!((&top["complete"], &top["summary"]), (&json!(false), &json["summary"]));

@@ -196,3 +196,11 @@ fn an_include_need_only_match_in_one_build() {
     let sandbox = builds(&[("old", 20)], &[("new", 200)]);
     diff(&sandbox, &["--include", "*.new", "old", "new"]).exits(1).says("");
 }
+
+#[test]
+fn a_stored_report_of_version_1_stands_for_its_build() {
+    let (old, new) =
+        ("tests/cli/samples/report-v1.json", "classfiles/java/demo/OptionalSteps.class");
+    let compared = jvmframes(&["diff", "--format", "json", old, new]).clean().json();
+    assert_eq!((&compared["paired"], &compared["regressions"]), (&3.into(), &0.into()));
+}

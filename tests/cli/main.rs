@@ -1,5 +1,10 @@
 //! Runs the binary as a user would. One crate with a module for each topic links only once.
 
+#[path = "../common/assembler.rs"]
+mod assembler;
+#[path = "../common/exercise_archive.rs"]
+mod exercise_archive;
+
 mod analyze;
 mod baseline;
 mod check;
@@ -8,6 +13,7 @@ mod config;
 mod diff;
 mod explain;
 mod fix;
+mod input_damage;
 mod input_forms;
 mod input_limits;
 mod input_messages;

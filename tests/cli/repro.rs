@@ -93,7 +93,8 @@ fn planted(marker: &'static str, n: u8) -> Vec<u8> {
         ("StackMapTable", &[0, 1, 247, end[0], end[1], 7, framed[0], framed[1]]),
         (marker, marker.as_bytes()),
     ];
-    let (handler, signature) = ([[0, 0], end, end, caught].concat(), format!("(L{marker};I)V"));
+    let (handler, signature) =
+        ([[0, 0], end, end, caught].map(u16::from_be_bytes), format!("(L{marker};I)V"));
     (pool.class.method_of(marker.as_bytes(), &signature, &code, &[handler], &attributes))
         .source(&format!("{marker}.java"))
         .attribute("SourceDebugExtension", marker.as_bytes())

@@ -5,8 +5,8 @@ use std::fs;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use jvmframes::input::{Inputs, Leniency, Level, Observer, Problem};
-use jvmframes::output::{Change, Destination, rewrite};
+use jvmframes::archive::{Change, Destination, rewrite};
+use jvmframes::archive::{Inputs, Level, Observer, Problem};
 
 use crate::support::Sandbox;
 use crate::support::zip::{Entry, Zip, jar};
@@ -47,15 +47,15 @@ impl Outcome {
 }
 
 pub fn rewrite_paths(arguments: Vec<PathBuf>, destination: &Destination) -> Outcome {
-    let inputs =
-        Inputs { arguments, jobs: NonZeroUsize::new(3).unwrap(), leniency: Leniency::default() };
+    let mut inputs = Inputs::new(arguments);
+    inputs.jobs = NonZeroUsize::new(3).unwrap();
     let (mut outcome, mut changes) = (Outcome::default(), Vec::new());
     let stand_in = |class: &[u8]| match class {
         GROWS => Some(GROWN.to_vec()),
         SHRINKS => Some(SHRUNK.to_vec()),
         _ => None,
     };
-    let sink = |class: jvmframes::output::Rewritten<()>| changes.push(class.change);
+    let sink = |class: jvmframes::archive::Rewritten<()>| changes.push(class.change);
     rewrite(
         &inputs,
         destination,

@@ -4,7 +4,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
 use std::process::Command;
 
-use jvmframes::output::{Change, Destination, write_atomically};
+use jvmframes::archive::{Change, Destination, write_atomically};
 
 use crate::rewriting::{GROWN, GROWS, KEPT, copy, files, force, in_place, rewrite_paths};
 use crate::support::zip::{Entry, Zip};

@@ -34,13 +34,8 @@ pub fn exercise(bytes: &[u8]) -> bool {
                 .take(8)
                 .for_each(|block| _ = frames.at(block.offsets.end - 1));
         }
-        #[cfg(not(feature = "cli"))]
-        drop(report);
-        #[cfg(feature = "cli")]
-        {
-            jvmframes::diagnose::explain(method, &report, options.replay, 0);
-            let _ = jvmframes::diagnose::Repro::of(method, report, options.replay);
-        }
+        jvmframes::diagnose::explain(method, &report, options.replay, 0);
+        let _ = jvmframes::diagnose::Repro::of(method, report, options.replay);
     }
 
     let fixed = Fixer::new(options).fix(&class);

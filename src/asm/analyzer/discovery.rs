@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::runs::Runs;
+use super::segments::Segments;
 use super::steps::RUNS_OFF_THE_END;
-use super::subroutines::{Charges, list_bytes};
-use crate::asm::nodes::Subject;
+use crate::asm::charges::{Charges, flag_bytes, list_bytes};
+use crate::asm::nodes::DecodedMethod;
 use crate::cfg::NodeId;
 use crate::classfile::Action;
 use crate::dataflow::Halt;
@@ -32,22 +32,22 @@ pub(super) struct Discovery {
 }
 
 impl Discovery {
-    pub fn walk(subject: Subject<'_, '_>, runs: &Runs) -> Result<Self, Halt> {
+    pub fn walk(decoded: DecodedMethod<'_, '_>, segments: &Segments) -> Result<Self, Halt> {
         let mut found =
-            Self { owners: vec![Owner::Unreached; runs.graph.len()], ..Self::default() };
-        found.claim(NodeId::ENTRY, Owner::Main, subject, runs)?;
+            Self { owners: vec![Owner::Unreached; segments.graph.len()], ..Self::default() };
+        found.claim(NodeId::ENTRY, Owner::Main, decoded, segments)?;
         while let Some(jsr) = found.unexplored_calls.pop_front() {
-            let start = runs.graph.successors(jsr).first().ok_or(Halt::OutOfBudget)?.target;
+            let start = segments.graph.successors(jsr).first().ok_or(Halt::OutOfBudget)?.target;
             let callers = found.callers.entry(start).or_default();
             callers.push(jsr);
             found.all_callers.push(jsr);
             if callers.len() == 1 {
-                found.claim(start, Owner::Subroutine(start), subject, runs)?;
+                found.claim(start, Owner::Subroutine(start), decoded, segments)?;
             }
         }
         // The main code gets a record like a subroutine's, with one caller.
         let caller_counts = found.callers.values().map(Vec::len).chain([1]);
-        let flags = Charges::flag_bytes(subject.body);
+        let flags = flag_bytes(decoded.body.max_locals);
         found.charges.bytes += caller_counts.map(|count| flags + list_bytes(count)).sum::<u64>();
         found.charges.bytes += list_bytes(found.most_unexplored);
         found.charges.operations += 5 * found.all_callers.len() as u64;
@@ -69,24 +69,24 @@ impl Discovery {
         &mut self,
         start: NodeId,
         owner: Owner,
-        subject: Subject<'_, '_>,
-        runs: &Runs,
+        decoded: DecodedMethod<'_, '_>,
+        segments: &Segments,
     ) -> Result<(), Halt> {
         let mut pending = vec![start];
         let mut most_pending = 1;
         while let Some(node) = pending.pop() {
-            if node == runs.past_the_end() {
+            if node == segments.past_the_end() {
                 return Err(RUNS_OFF_THE_END.into());
             }
             if self.owners[node.index()] != Owner::Unreached {
                 continue;
             }
             self.owners[node.index()] = owner;
-            let edges = runs.graph.known_successors(node).ok_or(Halt::OutOfBudget)?;
-            let (normal, handlers) = edges.split_at(edges.len() - runs.handler_count(node));
+            let edges = segments.graph.known_successors(node).ok_or(Halt::OutOfBudget)?;
+            let (normal, handlers) = edges.split_at(edges.len() - segments.handler_count(node));
             let normal = normal.iter().map(|edge| edge.target);
-            let action = runs[node]
-                .last_instruction(subject.body)
+            let action = segments[node]
+                .last_instruction(decoded.body)
                 .map_or(Action::Compute, |last| last.action);
             let taken_first = match action {
                 Action::Jsr => {
@@ -97,7 +97,7 @@ impl Discovery {
                 Action::Ret => None,
                 Action::Switch => {
                     let default = normal.clone().next();
-                    let default_first = subject.behaviour.explores_default_first;
+                    let default_first = decoded.behaviour.explores_default_first;
                     pending.extend(default.filter(|_| !default_first));
                     pending.extend(normal.skip(1).rev());
                     default.filter(|_| default_first)
@@ -110,8 +110,8 @@ impl Discovery {
             pending.extend(handlers.iter().map(|edge| edge.target).chain(taken_first));
             most_pending = most_pending.max(pending.len());
 
-            let length = runs[node].nodes.len() as u64;
-            self.charges.bytes += length * Charges::flag_bytes(subject.body);
+            let length = segments[node].nodes.len() as u64;
+            self.charges.bytes += length * flag_bytes(decoded.body.max_locals);
             self.charges.operations += 10 * length + handlers.len() as u64;
         }
         self.charges.bytes += list_bytes(most_pending);

@@ -1,12 +1,13 @@
 //! What the analyzer of ASM 9.11 and later charges against its compute limits.
 
 use super::discovery::Discovery;
-use super::subroutines::{Charges, list_bytes};
+
 use super::{Analyzer, Pass};
 use crate::asm::Usage;
-use crate::asm::nodes::Subject;
-use crate::asm::purse::Purse;
-use crate::asm::writer_limits::array_bytes;
+use crate::asm::charges::{Charges, array_bytes, list_bytes};
+use crate::asm::class_budget::ClassBudget;
+use crate::asm::nodes::DecodedMethod;
+use crate::asm::recorder::Progress;
 use crate::classfile::opcode as op;
 use crate::classfile::pool::tag;
 use crate::classfile::{Action, Instruction, Pool};
@@ -17,49 +18,52 @@ const MAX_OPERATIONS: u64 = 50_000_000_000;
 impl Analyzer {
     pub(in crate::asm) fn usage(
         &mut self,
-        subject: Subject<'_, '_>,
-        purse: &mut Purse,
+        decoded: DecodedMethod<'_, '_>,
+        budget: &mut ClassBudget,
     ) -> Option<Usage> {
-        let finished = self.replay(subject, purse, Pass::Metered).ok()?;
+        let progress = self.replay(decoded, budget, Pass::Metered).ok()?;
+        let finished = progress.is_finished();
         let mut charges = Charges::default();
-        if let Some(finished) = finished {
-            charges =
-                Discovery::walk(subject, &self.runs).map(|found| found.charges).unwrap_or_default();
-            self.charge_frames(subject, finished, &mut charges);
-            self.charge_visits(subject, finished, &mut charges);
+        if progress != Progress::NotStarted {
+            charges = Discovery::walk(decoded, &self.segments)
+                .map(|found| found.charges)
+                .unwrap_or_default();
+            self.charge_frames(decoded, finished, &mut charges);
+            self.charge_visits(decoded, finished, &mut charges);
         }
         Some(Usage {
             bytes: charges.bytes,
             max_bytes: MAX_BYTES,
             operations: charges.operations,
             max_operations: MAX_OPERATIONS,
-            exact: finished == Some(true),
+            exact: finished,
         })
     }
 
     /// The entry frame, the copies and merges of frames, and the handlers.
-    fn charge_frames(&self, subject: Subject<'_, '_>, finished: bool, charges: &mut Charges) {
-        let body = subject.body;
-        let tally = self.solver.tally;
+    fn charge_frames(&self, decoded: DecodedMethod<'_, '_>, finished: bool, charges: &mut Charges) {
+        let body = decoded.body;
+        let tally = self.solver.monitor.tally;
         let frame_bytes = array_bytes(usize::from(body.max_locals) + usize::from(body.max_stack));
         charges.bytes +=
             (2 + tally.first_arrivals.merges) * frame_bytes + self.subroutines.charges.bytes;
         charges.operations += u64::from(body.max_locals) + 1 + self.subroutines.charges.operations;
         charges.operations += 10 * (1 + tally.first_arrivals.merges + tally.later_arrivals.merges);
         charges.operations += tally.later_arrivals.slots + self.steps.halves_unset;
-        for run in self.runs.graph.nodes() {
-            let handlers = self.runs.handler_count(run);
+        for segment in self.segments.graph.nodes() {
+            let handlers = self.segments.handler_count(segment);
             if handlers > 0 {
                 // An unfinished run may have cut a node's last visit short.
-                let visits = u64::from(self.solver.visits(run).saturating_sub((!finished).into()));
+                let visits =
+                    u64::from(self.solver.visits(segment).saturating_sub((!finished).into()));
                 charges.bytes += list_bytes(handlers) + visits * handlers as u64 * 2 * frame_bytes;
                 charges.operations += (5 + 16 * visits) * handlers as u64;
             }
         }
     }
 
-    fn charge_visits(&self, subject: Subject<'_, '_>, finished: bool, charges: &mut Charges) {
-        let Subject { body, nodes, method, .. } = subject;
+    fn charge_visits(&self, decoded: DecodedMethod<'_, '_>, finished: bool, charges: &mut Charges) {
+        let DecodedMethod { body, nodes, method, .. } = decoded;
         let visits = self.node_visits();
         // Each visit is charged for walking the list up to its node.
         let walked =
@@ -79,8 +83,8 @@ impl Analyzer {
             charges.operations -=
                 last.instruction.map_or(0, |id| interpreter_operations(&body[id], method.pool()))
                     + last.halves_unset
-                    + (self.solver.tally.later_arrivals.slots - last.slots_before)
-                    + self.runs.handler_count(last.run) as u64;
+                    + (self.solver.monitor.tally.later_arrivals.slots - last.slots_before)
+                    + self.segments.handler_count(last.segment) as u64;
         }
     }
 }

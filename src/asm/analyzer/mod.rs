@@ -3,26 +3,27 @@
 mod discovery;
 mod limits;
 mod plain;
-mod runs;
+mod segments;
 mod sparse;
 mod steps;
 mod subroutines;
 
 use self::discovery::Discovery;
 use self::plain::PlainRun;
-use self::runs::{Grain, Runs};
-use self::sparse::{SparseRun, SparseScratch};
+use self::segments::{Granularity, Segments};
+use self::sparse::{Interrupt, SparseRun, SparseScratch};
 use self::steps::Steps;
 use self::subroutines::Subroutines;
-use super::nodes::Subject;
-use super::purse::Purse;
+use super::class_budget::ClassBudget;
+use super::nodes::DecodedMethod;
 use super::version::HandlerFrames;
 use super::{Counts, Refusal};
+use crate::asm::lattice::basic::{BasicFrame, BasicLattice};
+use crate::asm::recorder::{CountingSolver, Progress, Work};
 use crate::cfg::{NodeId, ReversePostorder};
 use crate::classfile::Action;
-use crate::dataflow::basic::{BasicFrame, BasicLattice};
-use crate::dataflow::bound::{Load, MAX_BOUND, VisitBounds};
-use crate::dataflow::{Halt, Order, Solver, Work};
+use crate::dataflow::bound::{MAX_BOUND, VisitBounds, VisitCost};
+use crate::dataflow::{Halt, Order};
 
 /// About what the graph, the solver and the orders keep for a node, beside its frame.
 const BYTES_PER_NODE: u64 = 128;
@@ -39,12 +40,12 @@ pub(super) enum Pass {
 
 #[derive(Debug, Default)]
 pub(super) struct Analyzer {
-    pub runs: Runs,
-    pub solver: Solver<BasicLattice>,
+    pub segments: Segments,
+    pub solver: CountingSolver<BasicLattice>,
     pub frame: BasicFrame,
     /// Turns the fast paths off, for the tests that compare the two.
     pub plain: bool,
-    grain: Grain,
+    granularity: Granularity,
     discovery: Discovery,
     subroutines: Subroutines,
     steps: Steps,
@@ -56,27 +57,29 @@ pub(super) struct Analyzer {
 impl Analyzer {
     pub fn count(
         &mut self,
-        subject: Subject<'_, '_>,
-        purse: &mut Purse,
+        decoded: DecodedMethod<'_, '_>,
+        budget: &mut ClassBudget,
     ) -> Result<Counts, Refusal> {
-        let Some(mut exact) = self.replay(subject, purse, Pass::Counting)? else {
+        let progress = self.replay(decoded, budget, Pass::Counting)?;
+        if progress == Progress::NotStarted {
             return Ok(Counts { bound: MAX_BOUND, ..Counts::default() });
-        };
-        let Work { merges, slots } = self.solver.tally.later_arrivals;
-        let (graph, is_plain) = (&self.runs.graph, self.grain == Grain::Nodes);
+        }
+        let mut exact = progress.is_finished();
+        let Work { merges, slots } = self.solver.monitor.tally.later_arrivals;
+        let (graph, is_plain) = (&self.segments.graph, self.granularity == Granularity::Nodes);
         match is_plain {
             true => self.order.compute(graph),
             false => self.order.compute_or_keep_numbering(graph),
         }
-        let max_changes = self.max_changes(subject);
-        let load = |run| load(subject, &self.runs, run);
+        let max_changes = self.max_changes(decoded);
+        let load = |segment| load(decoded, &self.segments, segment);
         let sums = self.bounds.sum(graph, &self.order, max_changes, load);
         // Each reachable node but the first gets one frame that is copied rather than merged.
         let copies = sums.nodes - 1;
         let bound = if !graph.is_complete() {
-            let sends = 2 * self.runs.node_edge_count() + u64::from(subject.nodes.count);
+            let sends = 2 * self.segments.node_edge_count() + u64::from(decoded.nodes.count);
             sends.saturating_mul(max_changes + 1)
-        } else if subject.body.uses_subroutines {
+        } else if decoded.body.uses_subroutines {
             // A subroutine need not return to all that the graph allows.
             sums.most_sends
         } else {
@@ -86,140 +89,146 @@ impl Analyzer {
         let ordered_merges = if !is_plain
             && one_pass
             && graph.is_complete()
-            && self.solver.one_ordered_pass_suffices(&self.order.retreating)
+            && self.solver.monitor.one_ordered_pass_suffices(&self.order.retreating)
         {
             sums.least_sends - copies
         } else {
-            exact &= self.solve_somehow(subject, purse, Pass::Ordered)?;
-            self.solver.tally.later_arrivals.merges
+            exact &= self.solve_somehow(decoded, budget, Pass::Ordered)?.is_finished();
+            self.solver.monitor.tally.later_arrivals.merges
         };
         Ok(Counts { merges, slots, ordered_merges, bound: bound.min(MAX_BOUND), exact })
     }
 
-    /// Builds the graph and solves it. `Some(false)` if the budget ran out on the way, `None` if
-    /// it did before the start.
+    /// Builds the graph and solves it.
     pub fn replay(
         &mut self,
-        subject: Subject<'_, '_>,
-        purse: &mut Purse,
+        decoded: DecodedMethod<'_, '_>,
+        budget: &mut ClassBudget,
         pass: Pass,
-    ) -> Result<Option<bool>, Refusal> {
+    ) -> Result<Progress, Refusal> {
         // A frame left over from another node can differ anywhere, so there is no change to follow.
-        let has_stale_frames = subject.behaviour.handler_frames
+        let has_stale_frames = decoded.behaviour.handler_frames
             == HandlerFrames::BeforeAndLastExecuted
-            && !subject.body.handlers.is_empty();
-        self.grain = if self.plain || subject.body.uses_subroutines || has_stale_frames {
-            Grain::Nodes
-        } else if pass == Pass::Metered || self.solver.trace.is_some() {
-            Grain::NodesUnderHandlers
+            && !decoded.body.handlers.is_empty();
+        self.granularity = if self.plain || decoded.body.uses_subroutines || has_stale_frames {
+            Granularity::Nodes
+        } else if pass == Pass::Metered || self.solver.monitor.trace.is_some() {
+            Granularity::NodesUnderHandlers
         } else {
-            Grain::Runs
+            Granularity::Segments
         };
-        match self.build_graph(subject, purse) {
-            Ok(()) => self.solve_somehow(subject, purse, pass).map(Some),
+        match self.build_graph(decoded, budget) {
+            Ok(()) => self.solve_somehow(decoded, budget, pass),
             Err(Halt::Invalid(invalid)) => Err(invalid.into()),
-            Err(_) => Ok(None),
+            Err(Halt::OutOfBudget) => Ok(Progress::NotStarted),
         }
     }
 
-    fn build_graph(&mut self, subject: Subject<'_, '_>, purse: &mut Purse) -> Result<(), Halt> {
-        let allowance = purse.allowance(subject.nodes.count);
-        let lone_nodes = u64::from(subject.nodes.count) - subject.body.instructions.len() as u64;
-        if lone_nodes * BYTES_PER_NODE > allowance.memory {
+    fn build_graph(
+        &mut self,
+        decoded: DecodedMethod<'_, '_>,
+        budget: &mut ClassBudget,
+    ) -> Result<(), Halt> {
+        let limit = budget.run_limit(decoded.nodes.count);
+        let lone_nodes = u64::from(decoded.nodes.count) - decoded.body.instructions.len() as u64;
+        if lone_nodes * BYTES_PER_NODE > limit.memory {
             return Err(Halt::OutOfBudget);
         }
-        self.runs.cut(subject, self.grain);
-        self.runs.link(subject, |_| &[], allowance.max_edges());
-        purse.pay(self.runs.graph.built_edges() as u64);
+        self.segments.cut(decoded, self.granularity);
+        self.segments.link(decoded, |_| &[], limit.max_edges());
+        budget.spend(self.segments.graph.built_edges() as u64);
         self.discovery = Discovery::default();
-        if subject.body.uses_subroutines {
-            self.discovery = Discovery::walk(subject, &self.runs)?;
+        if decoded.body.uses_subroutines {
+            self.discovery = Discovery::walk(decoded, &self.segments)?;
             let returns = self.discovery.all_callers.len()
-                * subject.body.iter().filter(|(_, found)| found.action == Action::Ret).count();
-            if returns > allowance.max_edges() {
+                * decoded.body.iter().filter(|(_, found)| found.action == Action::Ret).count();
+            if returns > limit.max_edges() {
                 return Err(Halt::OutOfBudget);
             }
-            self.runs.link(
-                subject,
+            self.segments.link(
+                decoded,
                 |ret| self.discovery.possible_callers(ret),
-                allowance.max_edges(),
+                limit.max_edges(),
             );
-            purse.pay(self.runs.graph.built_edges() as u64);
+            budget.spend(self.segments.graph.built_edges() as u64);
         }
         Ok(())
     }
 
-    /// Solves by the fast path if it holds, or else node by node. False if the budget ran out.
+    /// Solves by the fast path if it holds, or else node by node.
     fn solve_somehow(
         &mut self,
-        subject: Subject<'_, '_>,
-        purse: &mut Purse,
+        decoded: DecodedMethod<'_, '_>,
+        budget: &mut ClassBudget,
         pass: Pass,
-    ) -> Result<bool, Refusal> {
-        let mut outcome = self.solve(subject, purse, pass);
-        if outcome == Err(Halt::NeedsPlainRun) {
-            self.grain = Grain::Nodes;
-            outcome = self.build_graph(subject, purse).and_then(|()| {
-                self.order.compute(&self.runs.graph);
-                self.solve(subject, purse, pass)
+    ) -> Result<Progress, Refusal> {
+        let mut outcome = self.solve(decoded, budget, pass);
+        if outcome == Err(Interrupt::NeedsPlainRun) {
+            self.granularity = Granularity::Nodes;
+            outcome = self.build_graph(decoded, budget).map_err(Interrupt::from).and_then(|()| {
+                self.order.compute(&self.segments.graph);
+                self.solve(decoded, budget, pass)
             });
         }
         match outcome {
-            Err(Halt::Invalid(invalid)) => Err(invalid.into()),
-            _ => Ok(outcome.is_ok()),
+            Ok(()) => Ok(Progress::Finished),
+            Err(Interrupt::Halt(Halt::Invalid(invalid))) => Err(invalid.into()),
+            Err(_) => Ok(Progress::Unfinished),
         }
     }
 
     fn solve(
         &mut self,
-        subject: Subject<'_, '_>,
-        purse: &mut Purse,
+        decoded: DecodedMethod<'_, '_>,
+        budget: &mut ClassBudget,
         pass: Pass,
-    ) -> Result<(), Halt> {
-        let Self { runs, solver, frame, steps, scratch, subroutines, .. } = self;
-        frame.set_to_entry(subject.body)?;
+    ) -> Result<(), Interrupt> {
+        let Self { segments, solver, frame, steps, scratch, subroutines, .. } = self;
+        frame.set_to_entry(decoded.body)?;
         *steps = Steps::default();
-        *subroutines = Subroutines::new(&self.discovery, subject.body);
-        let is_plain = self.grain == Grain::Nodes;
-        scratch.reset(if is_plain { 0 } else { runs.graph.len() }, frame.locals.len());
+        *subroutines = Subroutines::new(&self.discovery, decoded.body);
+        let is_plain = self.granularity == Granularity::Nodes;
+        scratch.reset(if is_plain { 0 } else { segments.graph.len() }, frame.locals.len());
         let order =
             if pass == Pass::Ordered { Order::Ranked(&self.order.ranks) } else { Order::Stack };
         solver.start(
             BasicLattice,
-            runs.graph.len(),
+            segments.graph.len(),
             frame.view(),
             order,
-            purse.allowance(subject.nodes.count),
+            budget.run_limit(decoded.nodes.count),
         )?;
         let outcome = if is_plain {
-            solver.run(&mut PlainRun {
-                subject,
-                runs,
-                subroutines,
-                steps,
-                before: BasicFrame::default(),
-                after: frame,
-            })
+            solver
+                .run(&mut PlainRun {
+                    decoded,
+                    segments,
+                    subroutines,
+                    steps,
+                    before: BasicFrame::default(),
+                    after: frame,
+                })
+                .map_err(Interrupt::from)
         } else {
             solver.run(&mut SparseRun {
-                subject,
-                runs,
+                decoded,
+                segments,
                 scratch,
                 frame,
                 steps,
                 metered: pass == Pass::Metered,
             })
         };
-        purse.pay(solver.work_done());
+        budget.spend(solver.work_done());
         outcome
     }
 
     /// How often a node's frame can change.
-    fn max_changes(&self, subject: Subject<'_, '_>) -> u64 {
-        let body = subject.body;
+    fn max_changes(&self, decoded: DecodedMethod<'_, '_>) -> u64 {
+        let body = decoded.body;
         // The lattice is flat, so each slot changes once at most.
         let mut max_changes =
-            subject.variable_locals(body.max_locals.into()) + u64::from(body.max_stack);
+            decoded.variable_locals(body.max_locals.into()) + u64::from(body.max_stack);
         if body.uses_subroutines {
             // A node can also join a subroutine, and gain each touched local and each caller.
             max_changes += 1 + u64::from(body.max_locals) + self.discovery.all_callers.len() as u64;
@@ -230,26 +239,28 @@ impl Analyzer {
     /// How often ASM visited each node of its list in the last solve.
     pub fn node_visits(&self) -> Vec<u32> {
         let mut visits = Vec::new();
-        for run in self.runs.graph.nodes() {
-            let mut still_going = self.solver.visits(run);
-            for access in self.scratch.accesses_of(run).iter().filter(|access| access.stops > 0) {
+        for segment in self.segments.graph.nodes() {
+            let mut still_going = self.solver.visits(segment);
+            for access in self.scratch.accesses_of(segment).iter().filter(|access| access.stops > 0)
+            {
                 visits.resize(access.node as usize + 1, still_going);
                 still_going -= access.stops;
             }
-            visits.resize(self.runs[run].nodes.end as usize, still_going);
+            visits.resize(self.segments[segment].nodes.end as usize, still_going);
         }
         visits
     }
 }
 
-/// The frames that a visit copies or merges if it gets through the whole run.
+/// The frames that a visit copies or merges if it gets through the whole segment.
 #[inline]
-fn load(subject: Subject<'_, '_>, runs: &Runs, run: NodeId) -> Load {
-    let nodes = runs[run].nodes.len() as u64;
-    let handlers = if subject.body.handlers.is_empty() { 0 } else { runs.handler_count(run) };
-    let onward = (runs.graph.successors(run).len() - handlers) as u64;
-    Load {
-        sends: nodes - 1 + onward + nodes * handlers as u64 * subject.frames_to_handlers(),
+fn load(decoded: DecodedMethod<'_, '_>, segments: &Segments, segment: NodeId) -> VisitCost {
+    let nodes = segments[segment].nodes.len() as u64;
+    let handlers =
+        if decoded.body.handlers.is_empty() { 0 } else { segments.handler_count(segment) };
+    let onward = (segments.graph.successors(segment).len() - handlers) as u64;
+    VisitCost {
+        sends: nodes - 1 + onward + nodes * handlers as u64 * decoded.frames_to_handlers(),
         nodes,
     }
 }

@@ -2,19 +2,20 @@
 //!
 //! This is the reference for the fast path in `sparse.rs`, and takes the methods which that cannot.
 
-use super::runs::Runs;
+use super::segments::Segments;
 use super::steps::{LastStep, RUNS_OFF_THE_END, Steps, handler_frame};
 use super::subroutines::{Subroutine, Subroutines};
-use crate::asm::nodes::Subject;
+use crate::asm::lattice::basic::{BasicFrame, BasicLattice};
+use crate::asm::nodes::DecodedMethod;
+use crate::asm::recorder::{CountingSolver, Recorder};
 use crate::asm::version::HandlerFrames;
 use crate::cfg::NodeId;
 use crate::classfile::{Action, InvalidCode};
-use crate::dataflow::basic::{BasicFrame, BasicLattice};
-use crate::dataflow::{Analysis, Halt, Solver, Visit};
+use crate::dataflow::{Analysis, Halt, Visit};
 
 pub(super) struct PlainRun<'a, 'class> {
-    pub subject: Subject<'a, 'class>,
-    pub runs: &'a Runs,
+    pub decoded: DecodedMethod<'a, 'class>,
+    pub segments: &'a Segments,
     pub subroutines: &'a mut Subroutines,
     pub steps: &'a mut Steps,
     pub before: BasicFrame,
@@ -24,24 +25,26 @@ pub(super) struct PlainRun<'a, 'class> {
 
 impl Analysis for PlainRun<'_, '_> {
     type Lattice = BasicLattice;
+    type Monitor = Recorder;
+    type Error = Halt;
 
     fn visit(
         &mut self,
         Visit { node, .. }: Visit<'_>,
-        solver: &mut Solver<BasicLattice>,
+        solver: &mut CountingSolver<BasicLattice>,
     ) -> Result<(), Halt> {
-        if node == self.runs.past_the_end() {
+        if node == self.segments.past_the_end() {
             return Err(RUNS_OFF_THE_END.into());
         }
-        let Subject { body, behaviour, .. } = self.subject;
-        let edges = self.runs.graph.known_successors(node).ok_or(Halt::OutOfBudget)?;
-        let id = self.runs[node].instructions.start;
-        let instruction = self.runs[node].last_instruction(body);
+        let DecodedMethod { body, behaviour, .. } = self.decoded;
+        let edges = self.segments.graph.known_successors(node).ok_or(Halt::OutOfBudget)?;
+        let id = self.segments[node].instructions.start;
+        let instruction = self.segments[node].last_instruction(body);
         self.steps.last = LastStep {
-            run: node,
+            segment: node,
             instruction: instruction.map(|_| id),
             halves_unset: 0,
-            slots_before: solver.tally.later_arrivals.slots,
+            slots_before: solver.monitor.tally.later_arrivals.slots,
         };
 
         self.before.set_to(solver.frame(node));
@@ -71,7 +74,7 @@ impl Analysis for PlainRun<'_, '_> {
             self.return_to_callers(inside.as_ref().ok_or(outside)?, solver)?;
         }
 
-        let frames = self.subject.frames_to_handlers() as usize;
+        let frames = self.decoded.frames_to_handlers() as usize;
         for edge in edges.iter().filter(|edge| edge.handler.is_some()) {
             for frame in [&self.before, &*self.after].into_iter().take(frames) {
                 solver.send(edge.target, handler_frame(&frame.locals, body)?)?;
@@ -87,7 +90,7 @@ impl PlainRun<'_, '_> {
     fn return_to_callers(
         &mut self,
         subroutine: &Subroutine,
-        solver: &mut Solver<BasicLattice>,
+        solver: &mut CountingSolver<BasicLattice>,
     ) -> Result<(), Halt> {
         for &jsr in &subroutine.callers {
             solver.spend(1 + self.after.locals.len() / 2)?;

@@ -1,21 +1,36 @@
-//! The fast path of the analyzer: a frame for each run, and no execution after the first visit.
+//! The fast path of the analyzer: a frame for each segment, and no execution after the first visit.
 //!
 //! In this lattice a slot can only change to unset. Valid code never reads such a local, so on a
-//! repeated visit the change just passes down the run until a store overwrites it. ASM visits the
+//! repeated visit the change just passes down the segment until a store overwrites it. ASM visits the
 //! nodes up to the store that overwrites the last changed local; if one survives, it visits them
 //! all and goes on to the successors. Either way the merges can be counted without doing them.
 
+use crate::asm::recorder::{CountingSolver, Recorder, Work};
 use std::ops::Range;
 
-use super::runs::{Run, Runs};
+use super::segments::{Segment, Segments};
 use super::steps::{LastStep, RUNS_OFF_THE_END, Steps, handler_frame};
-use crate::asm::nodes::Subject;
+use crate::asm::lattice::basic::{Basic, BasicFrame, BasicLattice};
+use crate::asm::nodes::DecodedMethod;
 use crate::cfg::{Edge, NodeId};
 use crate::classfile::{Action, InsnId};
-use crate::dataflow::basic::{Basic, BasicFrame, BasicLattice};
-use crate::dataflow::{Analysis, Halt, Solver, Visit, Work};
+use crate::dataflow::{Analysis, Halt, Visit};
 
-/// A read or write of a local within a run.
+/// Why the fast path ends early.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Interrupt {
+    Halt(Halt),
+    /// It met something that it cannot count exactly, so the plain run must start over.
+    NeedsPlainRun,
+}
+
+impl<Cause: Into<Halt>> From<Cause> for Interrupt {
+    fn from(cause: Cause) -> Self {
+        Self::Halt(cause.into())
+    }
+}
+
+/// A read or write of a local within a segment.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Access {
     slot: u16,
@@ -23,9 +38,9 @@ pub(super) struct Access {
     instruction: InsnId,
     /// The instruction's position in ASM's list.
     pub node: u32,
-    /// How many visits of the run ended with this instruction.
+    /// How many visits of the segment ended with this instruction.
     pub stops: u32,
-    /// The slots of the frames after the run's first, up to the one that follows this instruction.
+    /// The slots of the frames after the segment's first, up to the one that follows this instruction.
     slots_so_far: u64,
 }
 
@@ -35,7 +50,7 @@ const NO_OUTLINE: u32 = u32::MAX;
 #[derive(Debug)]
 struct Outline {
     accesses: Range<u32>,
-    /// The merges between the run's own nodes.
+    /// The merges between the segment's own nodes.
     inside: Work,
     unsets_halves: bool,
 }
@@ -44,7 +59,7 @@ struct Outline {
 pub(super) struct SparseScratch {
     accesses: Vec<Access>,
     outlines: Vec<Outline>,
-    /// By run: an index into `outlines`, or [`NO_OUTLINE`].
+    /// By segment: an index into `outlines`, or [`NO_OUTLINE`].
     outline_of: Vec<u32>,
     outline_frame: BasicFrame,
     before: Vec<Basic>,
@@ -54,19 +69,19 @@ pub(super) struct SparseScratch {
 }
 
 impl SparseScratch {
-    pub fn reset(&mut self, runs: usize, locals: usize) {
+    pub fn reset(&mut self, segments: usize, locals: usize) {
         self.accesses.clear();
         self.outlines.clear();
         self.outline_of.clear();
-        self.outline_of.resize(runs, NO_OUTLINE);
+        self.outline_of.resize(segments, NO_OUTLINE);
         self.is_changed.clear();
         self.is_changed.resize(locals, false);
     }
 
-    /// The accesses of a run that was visited again, in order.
-    pub fn accesses_of(&self, run: NodeId) -> &[Access] {
+    /// The accesses of a segment that was visited again, in order.
+    pub fn accesses_of(&self, segment: NodeId) -> &[Access] {
         self.outline_of
-            .get(run.index())
+            .get(segment.index())
             .and_then(|&index| self.outlines.get(index as usize))
             .map_or(&[], |outline| {
                 &self.accesses[outline.accesses.start as usize..outline.accesses.end as usize]
@@ -75,8 +90,8 @@ impl SparseScratch {
 }
 
 pub(super) struct SparseRun<'a, 'class> {
-    pub subject: Subject<'a, 'class>,
-    pub runs: &'a Runs,
+    pub decoded: DecodedMethod<'a, 'class>,
+    pub segments: &'a Segments,
     pub scratch: &'a mut SparseScratch,
     pub frame: &'a mut BasicFrame,
     pub steps: &'a mut Steps,
@@ -86,12 +101,18 @@ pub(super) struct SparseRun<'a, 'class> {
 
 impl Analysis for SparseRun<'_, '_> {
     type Lattice = BasicLattice;
+    type Monitor = Recorder;
+    type Error = Interrupt;
 
-    fn visit(&mut self, visit: Visit<'_>, solver: &mut Solver<BasicLattice>) -> Result<(), Halt> {
-        if visit.node == self.runs.past_the_end() {
+    fn visit(
+        &mut self,
+        visit: Visit<'_>,
+        solver: &mut CountingSolver<BasicLattice>,
+    ) -> Result<(), Interrupt> {
+        if visit.node == self.segments.past_the_end() {
             return Err(RUNS_OFF_THE_END.into());
         }
-        let edges = self.runs.graph.known_successors(visit.node).ok_or(Halt::OutOfBudget)?;
+        let edges = self.segments.graph.known_successors(visit.node).ok_or(Halt::OutOfBudget)?;
         let edges = self.count_idle_handlers(visit.node, edges, solver)?;
         match visit.changed {
             None => self.first_visit(visit.node, edges, solver),
@@ -101,53 +122,57 @@ impl Analysis for SparseRun<'_, '_> {
 }
 
 impl SparseRun<'_, '_> {
-    /// A [`Run`] of several nodes changes no handler's frame, and no visit ends inside it if it has
+    /// A [`Segment`] of several nodes changes no handler's frame, and no visit ends inside it if it has
     /// handlers. Counts its merges into them, and returns the other edges.
     #[inline]
     fn count_idle_handlers<'e>(
         &self,
-        run: NodeId,
+        segment: NodeId,
         edges: &'e [Edge],
-        solver: &mut Solver<BasicLattice>,
+        solver: &mut CountingSolver<BasicLattice>,
     ) -> Result<&'e [Edge], Halt> {
-        let nodes = self.runs[run].nodes.len();
-        if self.subject.body.handlers.is_empty() || nodes == 1 {
+        let nodes = self.segments[segment].nodes.len();
+        if self.decoded.body.handlers.is_empty() || nodes == 1 {
             return Ok(edges);
         }
         let (onward, handlers) =
             edges.split_at(edges.partition_point(|edge| edge.handler.is_none()));
-        let merges = (nodes * handlers.len()) as u64 * self.subject.frames_to_handlers();
-        let slots = merges * (u64::from(self.subject.body.max_locals) + 1);
-        solver.tally.later_arrivals += Work { merges, slots };
+        let merges = (nodes * handlers.len()) as u64 * self.decoded.frames_to_handlers();
+        let slots = merges * (u64::from(self.decoded.body.max_locals) + 1);
+        solver.monitor.tally.later_arrivals += Work { merges, slots };
         Ok(onward)
     }
 
     fn first_visit(
         &mut self,
-        run: NodeId,
+        segment: NodeId,
         edges: &[Edge],
-        solver: &mut Solver<BasicLattice>,
-    ) -> Result<(), Halt> {
-        let Run { nodes, instructions } = &self.runs[run];
-        let body = self.subject.body;
-        self.frame.set_to(solver.frame(run));
+        solver: &mut CountingSolver<BasicLattice>,
+    ) -> Result<(), Interrupt> {
+        let Segment { nodes, instructions } = &self.segments[segment];
+        let body = self.decoded.body;
+        self.frame.set_to(solver.frame(segment));
         solver.spend_on_values(self.frame.view().width())?;
         if edges.last().is_some_and(|edge| edge.handler.is_some()) {
             self.scratch.before.clone_from(&self.frame.locals);
         }
         let halves_before = self.steps.halves_unset;
         self.steps.last.halves_unset = 0;
-        // A run with handlers is one node here, so these are all that its two frames can differ in.
+        // A segment with handlers is one node here, so these are all that its two frames can differ in.
         let mut written = 0..0;
         for id in (instructions.start.0..instructions.end.0).map(InsnId) {
             self.steps
                 .execute(self.frame, id, body, |slot| written = slot.saturating_sub(1)..slot + 2)?;
         }
-        solver.tally.first_arrivals.merges += nodes.len() as u64 - 1;
-        self.note_last_step(run, instructions.clone(), solver.tally.later_arrivals.slots);
+        solver.monitor.tally.first_arrivals.merges += nodes.len() as u64 - 1;
+        self.note_last_step(
+            segment,
+            instructions.clone(),
+            solver.monitor.tally.later_arrivals.slots,
+        );
         // Which halves a store unsets depends on types that a later frame may have lost.
         if self.steps.halves_unset > halves_before {
-            self.outline(run, solver)?;
+            self.outline(segment, solver)?;
         }
 
         let writes = &mut self.scratch.changes;
@@ -159,22 +184,26 @@ impl SparseRun<'_, '_> {
                 solver.send(edge.target, self.frame.view())?;
                 continue;
             }
-            solver.send(edge.target, handler_frame(&self.scratch.before, self.subject.body)?)?;
-            if self.subject.merges_handlers_twice() {
+            solver.send(edge.target, handler_frame(&self.scratch.before, self.decoded.body)?)?;
+            if self.decoded.merges_handlers_twice() {
                 solver.send_changes(edge.target, writes)?;
             }
         }
         Ok(())
     }
 
-    /// Executes the run once more, to list its accesses. Few runs are ever visited again and need that.
+    /// Executes the segment once more, to list its accesses. Few segments are ever visited again and need that.
     #[cold]
-    fn outline(&mut self, run: NodeId, solver: &mut Solver<BasicLattice>) -> Result<(), Halt> {
+    fn outline(
+        &mut self,
+        segment: NodeId,
+        solver: &mut CountingSolver<BasicLattice>,
+    ) -> Result<(), Interrupt> {
         let frame = &mut self.scratch.outline_frame;
-        frame.set_to(solver.frame(run));
+        frame.set_to(solver.frame(segment));
         solver.spend_on_values(frame.view().width())?;
-        let Subject { body, nodes, .. } = self.subject;
-        let Run { nodes: positions, instructions } = &self.runs[run];
+        let DecodedMethod { body, nodes, .. } = self.decoded;
+        let Segment { nodes: positions, instructions } = &self.segments[segment];
         let accesses = &mut self.scratch.accesses;
         let first_access = accesses.len() as u32;
         let mut steps = Steps::default();
@@ -183,7 +212,7 @@ impl SparseRun<'_, '_> {
         let later = (instructions.start.0..instructions.end.0)
             .skip(1)
             .map(|id| nodes.before(InsnId(id)) + 1);
-        // The first instruction's label may belong to a run of its own, so count back from the end.
+        // The first instruction's label may belong to a segment of its own, so count back from the end.
         let mut node = positions.end - 1 - later.sum::<u32>();
         let mut width = locals + frame.stack.len() as u64;
         let mut slots = u64::from(node - positions.start) * width;
@@ -206,7 +235,7 @@ impl SparseRun<'_, '_> {
             // The first visit got through, so this fails only on reading a slot that has changed.
             steps
                 .execute(frame, id, body, |slot| note(slot, false))
-                .map_err(|_| Halt::NeedsPlainRun)?;
+                .map_err(|_| Interrupt::NeedsPlainRun)?;
             width = locals + frame.stack.len() as u64;
             accesses[own_accesses..]
                 .iter_mut()
@@ -222,36 +251,36 @@ impl SparseRun<'_, '_> {
             inside: Work { merges: positions.len() as u64 - 1, slots },
             unsets_halves: steps.halves_unset > 0,
         });
-        self.scratch.outline_of[run.index()] = self.scratch.outlines.len() as u32 - 1;
+        self.scratch.outline_of[segment.index()] = self.scratch.outlines.len() as u32 - 1;
         Ok(())
     }
 
     fn repeat_visit(
         &mut self,
-        run: NodeId,
+        segment: NodeId,
         changed: &[u32],
         edges: &[Edge],
-        solver: &mut Solver<BasicLattice>,
-    ) -> Result<(), Halt> {
-        if self.scratch.outline_of[run.index()] == NO_OUTLINE {
-            self.outline(run, solver)?;
+        solver: &mut CountingSolver<BasicLattice>,
+    ) -> Result<(), Interrupt> {
+        if self.scratch.outline_of[segment.index()] == NO_OUTLINE {
+            self.outline(segment, solver)?;
         }
         let SparseScratch { accesses, outline_of, outlines, is_changed, changes, .. } =
             &mut *self.scratch;
-        let outline = &outlines[outline_of[run.index()] as usize];
+        let outline = &outlines[outline_of[segment.index()] as usize];
         let accesses =
             &mut accesses[outline.accesses.start as usize..outline.accesses.end as usize];
         solver.spend(accesses.len() / 2)?;
         for &slot in changed {
             // A stack value that became unset changes what the instructions do with it.
-            *is_changed.get_mut(slot as usize).ok_or(Halt::NeedsPlainRun)? = true;
+            *is_changed.get_mut(slot as usize).ok_or(Interrupt::NeedsPlainRun)? = true;
         }
         let mut surviving = changed.len();
         let mut stop = None;
         for access in accesses {
             if std::mem::take(&mut is_changed[usize::from(access.slot)]) {
                 if access.is_read {
-                    return Err(Halt::NeedsPlainRun);
+                    return Err(Interrupt::NeedsPlainRun);
                 }
                 surviving -= 1;
                 if surviving == 0 {
@@ -261,17 +290,17 @@ impl SparseRun<'_, '_> {
             }
         }
 
-        let Run { nodes, instructions } = &self.runs[run];
+        let Segment { nodes, instructions } = &self.segments[segment];
         let executes = self.metered && outline.unsets_halves;
         if let Some(stop) = stop.filter(|stop| stop.node + 1 < nodes.end) {
             stop.stops += 1;
             let inside =
                 Work { merges: u64::from(stop.node + 1 - nodes.start), slots: stop.slots_so_far };
             let executed = instructions.start..stop.instruction.next();
-            solver.tally.later_arrivals += inside;
-            return self.meter(run, executed, executes, true, solver);
+            solver.monitor.tally.later_arrivals += inside;
+            return self.track_steps(segment, executed, executes, true, solver);
         }
-        solver.tally.later_arrivals += outline.inside;
+        solver.monitor.tally.later_arrivals += outline.inside;
 
         // The changes that survive come first; handlers also get those that the node overwrote.
         changes.clear();
@@ -281,14 +310,14 @@ impl SparseRun<'_, '_> {
         if edges.last().is_some_and(|edge| edge.handler.is_some()) {
             changes.extend(changed.iter().map(|&slot| (slot, Basic::Unset)));
         }
-        self.meter(run, instructions.clone(), executes, false, solver)?;
+        self.track_steps(segment, instructions.clone(), executes, false, solver)?;
         let (to_successors, to_handlers) = self.scratch.changes.split_at(surviving);
         for edge in edges {
             solver.send_changes(
                 edge.target,
                 if edge.handler.is_some() { to_handlers } else { to_successors },
             )?;
-            if edge.handler.is_some() && self.subject.merges_handlers_twice() {
+            if edge.handler.is_some() && self.decoded.merges_handlers_twice() {
                 solver.send_changes(edge.target, &[])?;
             }
         }
@@ -298,37 +327,37 @@ impl SparseRun<'_, '_> {
     /// Keeps `steps` exact over a repeated visit that got through `executed`. `stopped` says that
     /// the last of those instructions has already merged into the node after it.
     #[inline]
-    fn meter(
+    fn track_steps(
         &mut self,
-        run: NodeId,
+        segment: NodeId,
         executed: Range<InsnId>,
         unsets_halves: bool,
         stopped: bool,
-        solver: &mut Solver<BasicLattice>,
-    ) -> Result<(), Halt> {
+        solver: &mut CountingSolver<BasicLattice>,
+    ) -> Result<(), Interrupt> {
         if !self.metered {
             return Ok(());
         }
-        let mut slots_before = solver.tally.later_arrivals.slots;
+        let mut slots_before = solver.monitor.tally.later_arrivals.slots;
         self.steps.last.halves_unset = 0;
         // Only the last visit's figures are used, and that leaves the worklist empty.
         if unsets_halves || (stopped && solver.is_idle()) {
-            self.frame.set_to(solver.frame(run));
+            self.frame.set_to(solver.frame(segment));
             solver.spend_on_values(self.frame.view().width())?;
             solver.spend(usize::from(executed.end.0 - executed.start.0))?;
             for id in (executed.start.0..executed.end.0).map(InsnId) {
-                self.steps.execute(self.frame, id, self.subject.body, |_| ())?;
+                self.steps.execute(self.frame, id, self.decoded.body, |_| ())?;
             }
             if stopped {
                 slots_before -= self.frame.view().width() as u64;
             }
         }
-        self.note_last_step(run, executed, slots_before);
+        self.note_last_step(segment, executed, slots_before);
         Ok(())
     }
 
-    fn note_last_step(&mut self, run: NodeId, executed: Range<InsnId>, slots_before: u64) {
+    fn note_last_step(&mut self, segment: NodeId, executed: Range<InsnId>, slots_before: u64) {
         let instruction = (!executed.is_empty()).then(|| InsnId(executed.end.0 - 1));
-        self.steps.last = LastStep { run, instruction, slots_before, ..self.steps.last };
+        self.steps.last = LastStep { segment, instruction, slots_before, ..self.steps.last };
     }
 }

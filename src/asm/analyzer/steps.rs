@@ -1,12 +1,12 @@
 //! What both ways of running the analyzer share: executing an instruction, and the few facts
 //! about a run that ASM's compute limits depend on and the solver does not know.
 
-use crate::asm::nodes::Subject;
+use crate::asm::lattice::basic::{Basic, BasicFrame, OVERFLOW};
+use crate::asm::nodes::DecodedMethod;
 use crate::asm::version::HandlerFrames;
 use crate::cfg::NodeId;
 use crate::classfile::{Body, InsnId, InvalidCode};
 use crate::dataflow::FrameRef;
-use crate::dataflow::basic::{Basic, BasicFrame, OVERFLOW};
 
 pub(super) const RUNS_OFF_THE_END: InvalidCode =
     InvalidCode::new("execution can run off the end of the code");
@@ -21,7 +21,7 @@ pub(super) struct Steps {
 /// The node that ASM visited last.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct LastStep {
-    pub run: NodeId,
+    pub segment: NodeId,
     pub instruction: Option<InsnId>,
     pub halves_unset: u64,
     /// The slots that had been merged before it.
@@ -60,7 +60,7 @@ pub(super) fn handler_frame<'a>(
     }
 }
 
-impl Subject<'_, '_> {
+impl DecodedMethod<'_, '_> {
     /// Whether a node is merged into each of its handlers twice, before and after it executes.
     pub(super) fn merges_handlers_twice(&self) -> bool {
         matches!(

@@ -1,33 +1,15 @@
 //! The analyzer's second dataflow, beside the frames: for each node in a `jsr` subroutine, who
 //! calls it and which locals it has touched so far. A change here also has the node visited again.
 
+use crate::asm::recorder::CountingSolver;
 use bit_set::BitSet;
 
 use super::discovery::{Discovery, Owner};
-use crate::asm::writer_limits::{array_bytes, doubling_bytes};
+use crate::asm::charges::{Charges, array_bytes, flag_bytes, list_bytes};
+use crate::asm::lattice::basic::BasicLattice;
 use crate::cfg::NodeId;
 use crate::classfile::{Action, Body, Instruction};
-use crate::dataflow::basic::BasicLattice;
-use crate::dataflow::{Halt, Solver};
-
-/// What ASM 9.11 and later charge against the analyzer's compute limits.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Charges {
-    pub bytes: u64,
-    pub operations: u64,
-}
-
-impl Charges {
-    /// The charge for a record of the locals touched.
-    pub fn flag_bytes(body: &Body) -> u64 {
-        16 + u64::from(body.max_locals)
-    }
-}
-
-/// The charge for one of the analyzer's lists that has grown to `length`.
-pub(super) fn list_bytes(length: usize) -> u64 {
-    doubling_bytes(4, length, 0)
-}
+use crate::dataflow::Halt;
 
 #[derive(Debug, Clone)]
 pub(super) struct Subroutine {
@@ -68,7 +50,7 @@ impl Subroutines {
         Self {
             states: discovery.owners.iter().map(state).collect(),
             locals: body.max_locals.into(),
-            flag_bytes: Charges::flag_bytes(body),
+            flag_bytes: flag_bytes(body.max_locals),
             charges: Charges::default(),
         }
     }
@@ -78,7 +60,7 @@ impl Subroutines {
         &mut self,
         node: NodeId,
         instruction: Option<&Instruction>,
-        solver: &mut Solver<BasicLattice>,
+        solver: &mut CountingSolver<BasicLattice>,
     ) -> Result<Option<Subroutine>, Halt> {
         let Some(mut state) = self.states.get(node.index()).cloned().flatten() else {
             return Ok(None);
@@ -98,14 +80,18 @@ impl Subroutines {
         &mut self,
         caller: NodeId,
         start: NodeId,
-        solver: &mut Solver<BasicLattice>,
+        solver: &mut CountingSolver<BasicLattice>,
     ) -> Result<(), Halt> {
         self.charges.bytes += self.flag_bytes + list_bytes(1);
         self.send(start, Some(&Subroutine::called_from(caller, start)), solver)
     }
 
     /// After a return to the caller `jsr`, carries on with the state that it had.
-    pub fn resume(&mut self, jsr: NodeId, solver: &mut Solver<BasicLattice>) -> Result<(), Halt> {
+    pub fn resume(
+        &mut self,
+        jsr: NodeId,
+        solver: &mut CountingSolver<BasicLattice>,
+    ) -> Result<(), Halt> {
         if self.states[jsr.next().index()].is_none() {
             return Ok(());
         }
@@ -117,7 +103,7 @@ impl Subroutines {
         &mut self,
         target: NodeId,
         incoming: Option<&Subroutine>,
-        solver: &mut Solver<BasicLattice>,
+        solver: &mut CountingSolver<BasicLattice>,
     ) -> Result<(), Halt> {
         let Some(incoming) = incoming else {
             return Ok(());

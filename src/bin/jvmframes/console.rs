@@ -6,10 +6,11 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
+use crate::report::style;
+use crate::text::escape;
 use anstream::AutoStream;
 use indicatif::{ProgressBar, ProgressStyle};
-use jvmframes::input::{Level, Observer, Problem};
-use jvmframes::report::{escape, style};
+use jvmframes::archive::{Level, Observer, Problem};
 
 /// A run that ends sooner shows no progress.
 const QUIET_TIME: Duration = Duration::from_millis(500);
@@ -67,7 +68,7 @@ impl Console {
         self.failed |= level == Level::Error;
         let (label, style) = match level {
             Level::Warning => ("warning", style::WARNING),
-            Level::Error => ("error", style::ERROR),
+            _ => ("error", style::ERROR),
         };
         self.clear_progress();
         let line = format!("{style}{label}:{style:#} {}\n", escape::terminal(&text.to_string()));

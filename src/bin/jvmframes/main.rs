@@ -2,20 +2,18 @@
 
 #![forbid(unsafe_code)]
 
-mod analyze;
-mod args;
-mod check;
-mod completions;
+mod batch;
+mod commands;
 mod console;
-mod diff;
-mod explain;
-mod fix;
-mod repro;
+mod policy;
+mod report;
+mod text;
 
 use std::process::ExitCode;
 
-use clap::{ColorChoice, Parser, Subcommand};
+use clap::{ColorChoice, Parser};
 
+use crate::commands::Command;
 use crate::console::Console;
 
 /// Finds the JVM methods whose shape makes ASM's Frame.merge explode
@@ -39,28 +37,9 @@ Exit status:
   1  check or diff found something at a failing level
   2  wrong usage, no class found, or some input could not be read";
 
-#[derive(Subcommand)]
-enum Command {
-    Analyze(analyze::Args),
-    Check(check::Args),
-    Diff(diff::Args),
-    Explain(explain::Args),
-    Repro(repro::Args),
-    Fix(fix::Args),
-    Completions(completions::Args),
-}
-
 fn main() -> ExitCode {
     let cli = Cli::parse();
     let mut console = Console::new(cli.color);
-    let result = match cli.command {
-        Command::Analyze(args) => analyze::run(args, &mut console),
-        Command::Check(args) => check::run(args, &mut console),
-        Command::Diff(args) => diff::run(args, &mut console),
-        Command::Explain(args) => explain::run(&args, &mut console),
-        Command::Repro(args) => repro::run(&args, &mut console),
-        Command::Fix(args) => fix::run(args, &mut console),
-        Command::Completions(args) => completions::run(&args, &mut console),
-    };
+    let result = cli.command.run(&mut console);
     console.exit_status(result)
 }

@@ -1,5 +1,6 @@
 //! Writes an edited `Code` attribute, carrying over everything that refers to offsets or slots.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
@@ -19,6 +20,13 @@ pub(crate) struct Edit {
     pub instructions: Vec<Option<Instruction>>,
     /// For each instruction, where a switch that led to it leads now.
     pub switch_redirects: Vec<InsnId>,
+    /// Encoded instructions, without jumps, to put before an instruction that is kept. Whatever
+    /// led to or began at that instruction now leads to or begins at them.
+    pub before: BTreeMap<InsnId, Vec<u8>>,
+    /// The same, to put after it. They run only when it falls through, and share its line, its
+    /// handlers and its variables.
+    pub after: BTreeMap<InsnId, Vec<u8>>,
+    pub max_stack: u16,
     pub max_locals: u16,
 }
 
@@ -27,6 +35,9 @@ impl Edit {
         Self {
             instructions: body.instructions.iter().copied().map(Some).collect(),
             switch_redirects: body.iter().map(|(id, _)| id).collect(),
+            before: BTreeMap::new(),
+            after: BTreeMap::new(),
+            max_stack: body.max_stack,
             max_locals: body.max_locals,
         }
     }
@@ -93,7 +104,7 @@ pub(crate) fn code_attribute<'a>(
     }
 
     let mut bytes = Vec::new();
-    bytes.u16(body.max_stack);
+    bytes.u16(edit.max_stack);
     bytes.u16(edit.max_locals);
     bytes.sized(&assembled.code);
     bytes.table(&body.exception_table(|id| assembled.offset(id)));
@@ -192,7 +203,7 @@ impl Tables<'_> {
                 }
                 Target::Handler(index) => bytes.u16(index),
                 Target::Instruction(offset) => {
-                    bytes.u16(self.assembled.offset(debug::boundary(self.body, offset.into())?))
+                    bytes.u16(self.assembled.own_offset(debug::boundary(self.body, offset.into())?))
                 }
             }
             bytes.extend_from_slice(annotation.rest);

@@ -146,7 +146,7 @@ impl Table<'_, '_> {
                 }
                 Declared::Uninitialized(offset) => {
                     let new = self.body.instruction_at(offset.into()).ok_or(MISPLACED)?;
-                    (UNINITIALIZED_TAG, Some(self.assembled.offset(new)))
+                    (UNINITIALIZED_TAG, Some(self.assembled.own_offset(new)))
                 }
             };
             self.bytes.push(tag);

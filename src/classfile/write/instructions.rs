@@ -12,12 +12,15 @@ pub(super) struct Assembled {
     /// For each old instruction and the end of the code, the new offset. A removed instruction
     /// has that of the next one kept.
     offsets: Vec<usize>,
+    /// The same, but past any code inserted before the instruction.
+    own_offsets: Vec<usize>,
 }
 
 impl Assembled {
     pub fn of(body: &Body, edit: &Edit) -> Result<Self, Unwritable> {
         let count = edit.instructions.len();
-        let mut assembled = Self { code: Vec::new(), offsets: vec![0; count + 1] };
+        let offsets = vec![0; count + 1];
+        let mut assembled = Self { code: Vec::new(), own_offsets: offsets.clone(), offsets };
         let mut is_far = vec![false; count];
         for _ in 0..MAX_LAYOUT_ROUNDS {
             // Lengths do not depend on targets, so one pass finds the offsets and a second uses them.
@@ -56,14 +59,20 @@ impl Assembled {
         self.offsets[id.index()] as u16
     }
 
+    pub fn own_offset(&self, id: InsnId) -> u16 {
+        self.own_offsets[id.index()] as u16
+    }
+
     fn distance(&self, from: InsnId, to: InsnId) -> i32 {
-        self.offsets[to.index()] as i32 - self.offsets[from.index()] as i32
+        self.offsets[to.index()] as i32 - self.own_offsets[from.index()] as i32
     }
 
     fn encode(&mut self, body: &Body, edit: &Edit, is_far: &[bool]) {
         self.code.clear();
         for (id, _) in body.iter() {
             self.offsets[id.index()] = self.code.len();
+            self.code.extend(edit.before.get(&id).into_iter().flatten());
+            self.own_offsets[id.index()] = self.code.len();
             let Some(instruction) = &edit.instructions[id.index()] else {
                 continue;
             };
@@ -82,8 +91,10 @@ impl Assembled {
                 Action::Switch => self.switch(body, edit, id),
                 _ => self.code.extend_from_slice(body.bytes_of(id)),
             }
+            self.code.extend(edit.after.get(&id).into_iter().flatten());
         }
         self.offsets[body.end().index()] = self.code.len();
+        self.own_offsets[body.end().index()] = self.code.len();
     }
 
     fn local(&mut self, instruction: &Instruction, first_general: u8, first_short: u8) {

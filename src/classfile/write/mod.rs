@@ -1,15 +1,17 @@
 //! The way back: from edited methods to the bytes of a class.
 
 mod code;
+mod constants;
 mod frames;
 mod instructions;
-mod new_constants;
 mod old_frames;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 
 pub(crate) use code::{Edit, SlotMoves, code_attribute};
-pub(crate) use new_constants::NewConstants;
+pub(crate) use constants::NewConstants;
 pub(crate) use old_frames::OldFrames;
 
 use super::{Class, InvalidCode, PoolIndex};

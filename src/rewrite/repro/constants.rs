@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::asm::lattice::type_table::IMPLIED_NAMES;
 use crate::classfile::descriptor::{self, FieldType};
 use crate::classfile::pool::{BAD_REFERENCE, tag};
 use crate::classfile::write::Put;
 use crate::classfile::{Class, Error, PoolIndex};
-use crate::dataflow::type_table::IMPLIED_NAMES;
 
 const FULL: Error =
     Error::TooLarge("the anonymous copy needs more constants than a class can hold");

@@ -3,12 +3,12 @@
 use super::sample::*;
 use crate::classfile::write::{self, Edit, NewConstants};
 use crate::classfile::{Action, Body, Class, Method};
-use crate::dataflow::{Allowance, Meter};
-use crate::rewrite::{Obstacle, workshop};
+use crate::dataflow::{RunBudget, RunLimit};
+use crate::rewrite::{Obstacle, pass_manager};
 
 fn check(method: Method<'_>, new: &[u8]) -> Result<(), Obstacle> {
-    let allowance = Allowance { work: 1 << 30, memory: 1 << 30 };
-    workshop::check(method, method.code_attribute(), new, allowance, &mut Meter::new(allowance))
+    let limit = RunLimit { work: 1 << 30, memory: 1 << 30 };
+    pass_manager::check(method, method.code_attribute(), new, limit, &mut RunBudget::new(limit))
 }
 
 fn compare(old: &Sample, new: &Sample) -> Result<(), Obstacle> {

@@ -1,6 +1,7 @@
 //! A class with one method, given as bytes.
 
-use crate::classfile::write::Put;
+pub use crate::assembler::table;
+use crate::assembler::{ClassFile, Code};
 use crate::classfile::{Body, Class, CodeAttribute};
 use crate::{FixOptions, Fixed, Fixer, Outcome};
 
@@ -40,12 +41,6 @@ pub struct Sample {
     pub pool_is_full: bool,
 }
 
-pub fn table<const N: usize>(rows: &[[u16; N]]) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    bytes.table(rows);
-    bytes
-}
-
 impl Sample {
     /// `static int m(int)`, with far more locals than it needs.
     pub fn new(code: &[&[u8]]) -> Self {
@@ -67,40 +62,18 @@ impl Sample {
     }
 
     pub fn bytes(&self) -> Vec<u8> {
-        let text = |text: &str| [&[1, 0, text.len() as u8], text.as_bytes()].concat();
-        let mut pool = Vec::new();
-        for class in ["Sample", "java/lang/Object", "java/lang/Runnable"] {
-            pool.extend([text(class), vec![7, 0, pool.len() as u8 + 1]]);
-        }
-        pool.extend(["I", self.name, self.descriptor, "Code"].map(text));
-
-        let mut code = Vec::new();
-        code.u16(4);
-        code.u16(self.max_locals);
-        code.sized(&self.code);
-        code.table(&self.handlers);
-        code.u16(self.attributes.len() as u16);
-        for (name, contents) in &self.attributes {
-            pool.push(text(name));
-            code.u16(pool.len() as u16);
-            code.sized(contents);
-        }
-        if self.pool_is_full {
-            pool.resize(65_534, text(""));
-        }
-
-        let mut bytes = vec![0xCA, 0xFE, 0xBA, 0xBE, 0, 0];
-        bytes.u16(self.version);
-        bytes.u16(pool.len() as u16 + 1);
-        bytes.extend(pool.concat());
+        let mut class = ClassFile::new("Sample");
+        class.version = (0, self.version);
+        class.class(b"java/lang/Runnable");
+        class.text(b"I");
+        let mut code = Code::new(4, self.max_locals, &self.code);
+        (code.handlers, code.attributes) = (self.handlers.clone(), self.attributes.clone());
         let access = if self.name == "<init>" { 0 } else { 8 };
-        // The class's flags and supertypes, no fields, and the start of one method.
-        for field in [0x21, 2, 4, 0, 0, 1, access, 8, 9, 1, 10] {
-            bytes.u16(field);
+        let mut class = class.with_method(access, self.name.as_bytes(), self.descriptor, &code);
+        if self.pool_is_full {
+            class.pool.resize(65_534, vec![1, 0, 0]);
         }
-        bytes.sized(&code);
-        bytes.u16(0);
-        bytes
+        class.bytes()
     }
 
     #[track_caller]

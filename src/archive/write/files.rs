@@ -1,0 +1,132 @@
+//! Puts rewritten files on disk: over the old ones, or in a copy of the input.
+
+use std::collections::HashSet;
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use super::atomic::{Draft, refuse_special};
+use super::layout::Layout;
+use crate::archive::read::arguments::folder_of;
+use crate::archive::read::origin::{Location, path_text};
+use crate::archive::read::source::Source;
+
+/// Writes the content of a file.
+pub(super) type Content<'a> = &'a dyn Fn(&mut dyn Write) -> io::Result<()>;
+
+/// Changes the input itself.
+#[derive(Default)]
+pub(super) struct InPlace {
+    /// Files that were links and are now files of their own.
+    detached: HashSet<PathBuf>,
+}
+
+impl InPlace {
+    /// Refuses a file that is reached through a linked folder.
+    pub fn check_folders(path: &Path) -> io::Result<()> {
+        // Links at the top of the file system, such as macOS's /tmp, are the system's own.
+        let is_users = |folder: &Path| !folder.has_root() || folder.iter().count() > 2;
+        let mut folders = path.ancestors().skip(1);
+        if let Some(link) = folders.find(|folder| folder.is_symlink() && is_users(folder)) {
+            return Err(io::Error::other(format!(
+                "{} is a link to a folder, perhaps a build cache; use --output, or name {} itself",
+                path_text(link),
+                path_text(&link.canonicalize()?),
+            )));
+        }
+        Ok(())
+    }
+
+    pub fn replace(&mut self, path: &Path, content: Content<'_>) -> io::Result<()> {
+        Self::check_folders(path)?;
+        let was_link = path.is_symlink();
+        Draft::write(path, Some(fs::metadata(path)?.permissions()), content)?.commit()?;
+        if was_link {
+            self.detached.insert(path.to_owned());
+        }
+        Ok(())
+    }
+
+    /// A second link to a cached file follows the first out of the cache.
+    pub fn alias(&mut self, at: &Path, of: &Path) -> io::Result<()> {
+        if self.detached.contains(of)
+            && at.is_symlink()
+            && at.canonicalize()? != of.canonicalize()?
+        {
+            return self.replace(at, &|out| Source::open(of)?.copy_to(out));
+        }
+        Ok(())
+    }
+}
+
+/// Builds a copy of the input.
+pub(super) struct Copy {
+    pub layout: Layout,
+    pub overwrite: bool,
+}
+
+impl Copy {
+    pub fn file(&self, at: &Location, content: Content<'_>) -> io::Result<()> {
+        self.layout.make_folders(at, false)?;
+        let path = self.layout.path(at);
+        let draft = Draft::write(&path, Some(fs::metadata(at.path())?.permissions()), content)?;
+        if path.is_file() && have_same_content(&path, draft.path())? {
+            return Ok(());
+        }
+        self.check_free(&path)?;
+        draft.commit()
+    }
+
+    /// A second name in the input is a link in the copy.
+    pub fn alias(&self, at: &Location, of: &Location) -> io::Result<()> {
+        let (from, to) = (self.layout.relative(at), self.layout.relative(of));
+        if from == to {
+            return Ok(());
+        }
+        let target = pathdiff::diff_paths(&to, from.parent().unwrap_or(&from)).unwrap_or(to);
+        let target = if target.as_os_str().is_empty() { ".".into() } else { target };
+        self.layout.make_folders(at, false)?;
+        let path = self.layout.path(at);
+        if fs::read_link(&path).is_ok_and(|old| old == target) {
+            return Ok(());
+        }
+        refuse_special(&path)?;
+        self.check_free(&path)?;
+        let link = Draft::builder()
+            .make_in(folder_of(&path), |draft| link(&target, draft, at.path().is_dir()))?;
+        Ok(link.persist(path)?)
+    }
+
+    fn check_free(&self, path: &Path) -> io::Result<()> {
+        if self.overwrite || path.symlink_metadata().is_err() {
+            return Ok(());
+        }
+        Err(io::Error::other("it exists with other content; remove it, or pass --force"))
+    }
+}
+
+#[cfg(unix)]
+fn link(target: &Path, path: &Path, _is_folder: bool) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, path)
+}
+
+#[cfg(windows)]
+fn link(target: &Path, path: &Path, is_folder: bool) -> io::Result<()> {
+    use std::os::windows::fs::{symlink_dir, symlink_file};
+    if is_folder { symlink_dir(target, path) } else { symlink_file(target, path) }
+}
+
+fn have_same_content(a: &Path, b: &Path) -> io::Result<bool> {
+    const CHUNK: usize = 1 << 20;
+    let (a, b) = (Source::open(a)?, Source::open(b)?);
+    if a.len() != b.len() {
+        return Ok(false);
+    }
+    for start in (0..a.len()).step_by(CHUNK) {
+        let chunk = |source: &Source| source.slice(start..start + CHUNK as u64).to_vec();
+        if chunk(&a)? != chunk(&b)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}

@@ -1,0 +1,267 @@
+//! Finds the one method that a user means.
+
+use std::convert::Infallible;
+use std::fmt;
+use std::path::Path;
+
+use super::{AnalyzedClass, Batch, Record};
+use jvmframes::archive::{Observer, Origin};
+use jvmframes::{Class, Method, MethodReport, Options, Replayer};
+
+/// How many of the candidates an ambiguous selector lists.
+const CANDIDATES_SHOWN: usize = 20;
+
+/// A method's name as people write it: `route`, `Router.route`, `demo/Router$.route`,
+/// `Router#route(Object)`, `Router::route(Ljava/lang/Object;)I`, or just a class.
+#[derive(Debug, Clone)]
+pub struct Selector {
+    text: String,
+    name: String,
+    parameters: Option<String>,
+}
+
+/// How closely a method fits a selector. Only the closest count.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    ClassIgnoringCase,
+    MethodIgnoringCase,
+    Class,
+    /// With `$` taken for a dot, or left out at the end of a class.
+    Method,
+    Exact,
+}
+
+impl From<String> for Selector {
+    fn from(text: String) -> Self {
+        let (name, parameters) = text.split_at(text.find('(').unwrap_or(text.len()));
+        let name = name.trim().replace("::", ".").replace(['/', '#'], ".");
+        let parameters = (!parameters.is_empty()).then(|| parameters.replace(' ', ""));
+        Self { name, parameters, text }
+    }
+}
+
+impl Selector {
+    fn fit(&self, class: &str, method: &str, descriptor: &str) -> Option<Fit> {
+        let class = class.replace('/', ".");
+        let plain = |name: &str| name.replace("$.", ".").trim_end_matches('$').replace('$', ".");
+        let (full, wanted) = (format!("{class}.{method}"), plain(&self.name));
+        let ends_with = |name: &str, end: &str| {
+            name.strip_suffix(end).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+        };
+        let names_method = |full: &str, wanted: &str| {
+            ends_with(full, wanted) && wanted.len() >= plain(method).len()
+        };
+        let fit = match () {
+            () if full == self.name => Fit::Exact,
+            () if names_method(&plain(&full), &wanted) => Fit::Method,
+            () if ends_with(&plain(&class), &wanted) => Fit::Class,
+            () if names_method(&plain(&full).to_lowercase(), &wanted.to_lowercase()) => {
+                Fit::MethodIgnoringCase
+            }
+            () if ends_with(&plain(&class).to_lowercase(), &wanted.to_lowercase()) => {
+                Fit::ClassIgnoringCase
+            }
+            () => return None,
+        };
+        let readable = || {
+            crate::text::names::parameter_names(descriptor)
+                .map(|names| format!("({})", names.join(",")))
+        };
+        let takes = |wanted: &String| {
+            let short = without_prefixes(wanted, '.');
+            let fits = |names: String| names == short || without_prefixes(&names, '$') == short;
+            descriptor.starts_with(wanted) || readable().is_some_and(fits)
+        };
+        self.parameters.as_ref().is_none_or(takes).then_some(fit)
+    }
+}
+
+/// `(String,int[])` for `(java.lang.String,int[])`, if the separator is a dot.
+fn without_prefixes(parameters: &str, separator: char) -> String {
+    let types = parameters.split_inclusive(['(', ',']);
+    types.filter_map(|name| name.rsplit(separator).next()).collect()
+}
+
+/// The archive on disk, if `path` is an origin such as `app.war!WEB-INF/lib/core.jar`.
+fn outer_archive(path: &str) -> Option<&Path> {
+    let prefixes = path.match_indices('!').map(|(end, _)| Path::new(&path[..end]));
+    prefixes.filter(|_| !Path::new(path).exists()).find(|prefix| prefix.is_file())
+}
+
+/// Whether `origin` is `place`, or lies in that folder or archive.
+fn is_within(origin: &Origin, place: &str) -> bool {
+    let origin = origin.to_string();
+    let rest = origin.strip_prefix(place.trim_end_matches(['/', '!']));
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '!']))
+}
+
+/// A method, with the class file that it is in.
+#[derive(Debug)]
+pub struct Selected {
+    /// Its place and counts.
+    pub record: Record,
+    /// Its counts, as the replay gave them.
+    pub report: MethodReport,
+    pub(super) origin: Origin,
+    pub(super) bytes: Vec<u8>,
+}
+
+impl Selected {
+    /// Calls `work` on the method.
+    pub fn with_method<T>(&self, work: impl FnOnce(Method<'_>) -> T) -> Option<T> {
+        let class = Class::parse(&self.bytes).ok()?;
+        class.methods().find(|method| self.record.is_of(method)).map(work)
+    }
+
+    /// Replays the method again, with a budget that the rest of its class has not touched.
+    fn measure_alone(&mut self, options: Options) -> Option<()> {
+        let class = Class::parse(&self.bytes).ok()?;
+        let report = Replayer::new(options).analyze_where(&class, |it| self.record.is_of(it));
+        self.report = report.methods.first()?.clone();
+        self.record = Record::maker(&self.origin, &report)(&self.report);
+        Some(())
+    }
+}
+
+impl Record {
+    /// Whether this is the record of `method`, given that the class is right.
+    pub(super) fn is_of(&self, method: &Method<'_>) -> bool {
+        method.name() == self.method && method.descriptor() == self.descriptor
+    }
+}
+
+/// Why no single method was found.
+#[derive(Debug)]
+pub enum NoSelection {
+    /// Nothing fits this selector, or without one there is no method at all.
+    Nothing(Option<String>),
+    /// Several methods fit equally.
+    Ambiguous {
+        /// The selector.
+        selector: String,
+        /// The costliest of them.
+        candidates: Vec<Record>,
+        /// How many there are in all.
+        count: usize,
+    },
+}
+
+impl fmt::Display for NoSelection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Nothing(None) => f.write_str("no method with code was found"),
+            Self::Nothing(Some(selector)) => {
+                write!(f, "no method matches `{selector}`; `jvmframes analyze` lists the methods")
+            }
+            Self::Ambiguous { selector, count, .. } => {
+                write!(
+                    f,
+                    "`{selector}` matches {count} methods; give one of these names, or one of these paths"
+                )
+            }
+        }
+    }
+}
+
+impl std::error::Error for NoSelection {}
+
+/// The closest matches so far.
+struct Matches {
+    fit: Fit,
+    count: usize,
+    /// Costliest first.
+    candidates: Vec<Record>,
+    costliest: Selected,
+}
+
+impl Matches {
+    fn merged(mut self, mut later: Self) -> Self {
+        if self.fit != later.fit {
+            return if self.fit > later.fit { self } else { later };
+        }
+        // A build has each class in a folder and again in a jar.
+        if self.costliest.bytes == later.costliest.bytes {
+            return self;
+        }
+        self.count += later.count;
+        self.candidates.append(&mut later.candidates);
+        self.candidates.sort_by_key(|record| std::cmp::Reverse(record.cost));
+        self.candidates.truncate(CANDIDATES_SHOWN);
+        if later.costliest.record.cost > self.costliest.record.cost {
+            self.costliest = later.costliest;
+        }
+        self
+    }
+
+    fn in_class(class: &AnalyzedClass<'_>, selector: Option<&Selector>) -> Option<Self> {
+        let fit = |method: &MethodReport| match selector {
+            Some(selector) => selector.fit(&class.report.name, &method.name, &method.descriptor),
+            None => Some(Fit::Class),
+        };
+        let mut fitting: Vec<_> =
+            class.report.methods.iter().filter_map(|method| Some((fit(method)?, method))).collect();
+        fitting.sort_by_key(|&(fit, method)| std::cmp::Reverse((fit, method.cost())));
+        let fit = fitting.first()?.0;
+        fitting.retain(|&(other, _)| other == fit);
+        let shown = fitting.iter().take(if selector.is_some() { CANDIDATES_SHOWN } else { 1 });
+        let candidates: Vec<_> = shown
+            .map(|&(_, method)| method)
+            .map(Record::maker(class.origin, &class.report))
+            .collect();
+        Some(Self {
+            fit,
+            count: fitting.len(),
+            costliest: Selected {
+                record: candidates.first()?.clone(),
+                report: fitting.first()?.1.clone(),
+                origin: class.origin.clone(),
+                bytes: class.bytes.to_vec(),
+            },
+            candidates,
+        })
+    }
+}
+
+impl Batch {
+    /// The method that `selector` names. Without one, or with a class's name, the costliest. The
+    /// batch has one path, which may lead into an archive as origins do.
+    ///
+    /// Of several matches, one that is flagged when none of the others is must be the one meant:
+    /// `Router.route` is also the name of a forwarder that scalac writes.
+    pub fn select(
+        &self,
+        selector: Option<&Selector>,
+        observer: &mut dyn Observer,
+    ) -> Result<Selected, NoSelection> {
+        let mut best: Option<Matches> = None;
+        let mut batch = self.clone();
+        let origin = self.inputs.arguments.first().and_then(|path| path.to_str());
+        let inside = origin.and_then(|origin| Some((outer_archive(origin)?, origin)));
+        if let Some((archive, _)) = inside {
+            batch.inputs.arguments = vec![archive.to_owned()];
+        }
+        let Ok(_) = batch.run(
+            observer,
+            |class| {
+                let is_wanted = inside.is_none_or(|(_, place)| is_within(class.origin, place));
+                is_wanted.then(|| Matches::in_class(&class, selector))?
+            },
+            |found| {
+                best = best.take().into_iter().chain(found).reduce(Matches::merged);
+                Ok::<(), Infallible>(())
+            },
+        );
+        let selector = selector.map(|selector| selector.text.clone());
+        let Matches { fit, count, candidates, mut costliest } =
+            best.ok_or_else(|| NoSelection::Nothing(selector.clone()))?;
+        let flagged =
+            candidates.iter().filter(|record| record.cost >= MethodReport::WARNING_COST).count();
+        if count == 1 || flagged == 1 || matches!(fit, Fit::Class | Fit::ClassIgnoringCase) {
+            if !costliest.record.is_exact() {
+                costliest.measure_alone(self.options);
+            }
+            return Ok(costliest);
+        }
+        Err(NoSelection::Ambiguous { selector: selector.unwrap_or_default(), candidates, count })
+    }
+}

@@ -1,0 +1,70 @@
+//! Totals over all the methods analyzed, listed or not.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use jvmframes::MethodReport;
+
+/// The totals of a batch.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Summary {
+    /// Classes read, less those of which a filter took no method.
+    pub classes: u64,
+    /// Methods analyzed.
+    pub methods: u64,
+    /// The sum of their costs.
+    pub cost: u64,
+    /// Roughly how long ASM takes for them all.
+    pub estimated_micros: u64,
+    /// Methods that cost [`MethodReport::WARNING_COST`] or more.
+    pub flagged: u64,
+    /// Those of them that cost [`MethodReport::ERROR_COST`] or more.
+    pub exploding: u64,
+    /// Methods whose counts are lower bounds.
+    pub inexact: u64,
+    /// Methods for which an engine has no counts.
+    pub refused: u64,
+    /// Files and entries that could not be read.
+    pub unreadable: u64,
+}
+
+/// The totals of one class, taken method by method.
+#[derive(Debug, Default)]
+pub(super) struct ClassTotals {
+    summary: Summary,
+    /// Most methods take less than the microsecond that a summary counts in.
+    time: Duration,
+}
+
+impl ClassTotals {
+    pub fn add(&mut self, method: &MethodReport) {
+        let (summary, cost) = (&mut self.summary, method.cost());
+        summary.methods += 1;
+        summary.cost = summary.cost.saturating_add(cost);
+        summary.flagged += u64::from(cost >= MethodReport::WARNING_COST);
+        summary.exploding += u64::from(cost >= MethodReport::ERROR_COST);
+        summary.inexact += u64::from(!method.is_exact());
+        summary.refused += u64::from(method.analyzer.is_err() || method.writer.is_err());
+        self.time += method.estimated_time();
+    }
+
+    pub fn summary(&self) -> Summary {
+        let estimated_micros = ((self.time.as_nanos() + 500) / 1000) as u64;
+        Summary { classes: 1, estimated_micros, ..self.summary }
+    }
+}
+
+impl Summary {
+    pub(super) fn add(&mut self, other: &Self) {
+        self.classes += other.classes;
+        self.methods += other.methods;
+        self.cost = self.cost.saturating_add(other.cost);
+        self.estimated_micros = self.estimated_micros.saturating_add(other.estimated_micros);
+        self.flagged += other.flagged;
+        self.exploding += other.exploding;
+        self.inexact += other.inexact;
+        self.refused += other.refused;
+        self.unreadable += other.unreadable;
+    }
+}

@@ -1,0 +1,149 @@
+//! The flags that several subcommands share.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use crate::batch::{Batch, Filter, NoSelection, Pattern, Selected, Selector};
+use crate::policy::Quantity;
+use crate::report::table;
+use jvmframes::archive::Inputs;
+use jvmframes::{AsmVersion, Budget, Options};
+
+use crate::console::Console;
+
+/// Everything that a [`Batch`] needs except its paths.
+#[derive(clap::Args)]
+pub struct BatchArgs {
+    #[command(flatten)]
+    pub input: InputArgs,
+    #[command(flatten)]
+    pub filter: FilterArgs,
+    #[command(flatten)]
+    pub replay: ReplayArgs,
+}
+
+impl BatchArgs {
+    pub fn batch(&self, paths: Vec<PathBuf>) -> Batch {
+        Batch {
+            inputs: self.input.inputs(paths),
+            options: self.replay.options(),
+            filter: self.filter.filter(),
+        }
+    }
+}
+
+/// The arguments that choose one method.
+#[derive(clap::Args)]
+// Without a method there is nothing to do, so the flag is taken but not offered.
+#[command(mut_arg("allow_empty", |flag| flag.hide(true)))]
+pub struct MethodArgs {
+    /// A class file, a folder, an archive, a place in one such as 'app.war!WEB-INF/lib/core.jar',
+    /// a classpath, or @FILE for a list of them
+    path: PathBuf,
+
+    /// The method, such as 'Router.route' or 'route(Object)', or a class [default: the costliest]
+    method: Option<Selector>,
+
+    #[command(flatten)]
+    batch: BatchArgs,
+}
+
+impl MethodArgs {
+    /// Finds the method. If several fit, lists them and fails.
+    pub fn select(&self, console: &mut Console) -> Result<(Selected, Options), NoSelection> {
+        let batch = self.batch.batch(vec![self.path.clone()]);
+        let selected = batch.select(self.method.as_ref(), console);
+        if let Err(NoSelection::Ambiguous { candidates, .. }) = &selected {
+            candidates.iter().for_each(|candidate| console.remark(table::candidate(candidate)));
+        }
+        Ok((selected?, batch.options))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct PathArgs {
+    /// Class files, folders, archives (jar, war, ear, aar, zip, jmod), classpaths, or @FILE for a
+    /// list of them
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Input")]
+pub struct InputArgs {
+    /// Warn about files that cannot be read, instead of exiting with status 2
+    #[arg(long)]
+    skip_unreadable: bool,
+
+    /// Succeed when there is no class to read, or --include matches none
+    #[arg(long)]
+    allow_empty: bool,
+
+    /// Threads to use [default: one for each core]
+    #[arg(short, long, value_name = "N", value_parser = |text: &str| text.parse::<NonZeroUsize>().or(Err("give a whole number from 1")))]
+    jobs: Option<NonZeroUsize>,
+}
+
+impl InputArgs {
+    pub fn inputs(&self, arguments: Vec<PathBuf>) -> Inputs {
+        let mut inputs = Inputs::new(arguments);
+        inputs.jobs = self.jobs.unwrap_or(inputs.jobs);
+        (inputs.skip_unreadable, inputs.allow_empty) = (self.skip_unreadable, self.allow_empty);
+        inputs
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Input")]
+pub struct FilterArgs {
+    /// Take only classes or methods that match, such as 'demo.*' or '*.Router$.route' (repeatable)
+    #[arg(long, value_name = "GLOB")]
+    include: Vec<Pattern>,
+
+    /// Leave out classes or methods that match (repeatable)
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<Pattern>,
+}
+
+impl FilterArgs {
+    pub fn filter(&self) -> Filter {
+        Filter { include: self.include.clone(), exclude: self.exclude.clone() }
+    }
+}
+
+/// A flag that was not given is `None`, so that a configuration file can fill it in.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Replay")]
+pub struct ReplayArgs {
+    #[arg(long, value_name = "VERSION", help = with_default("The release of ASM to replay, from 7.0 on", AsmVersion::NEWEST))]
+    pub asm: Option<AsmVersion>,
+
+    #[arg(long, value_name = "STEPS", help = with_default("Work for one replay of a method; past it, counts are lower bounds", Budget::default().method_work))]
+    pub method_work: Option<Quantity>,
+
+    #[arg(long, value_name = "BYTES", help = with_default("Memory for one replay of a method", Budget::default().method_memory))]
+    pub method_memory: Option<Quantity>,
+
+    #[arg(long, value_name = "STEPS", help = with_default("Work for all replays of a class", Budget::default().class_work))]
+    pub class_work: Option<Quantity>,
+}
+
+impl ReplayArgs {
+    pub fn options(&self) -> Options {
+        self.applied_to(Options::default())
+    }
+
+    /// `options` with the flags that were given.
+    pub fn applied_to(&self, mut options: Options) -> Options {
+        options.asm = self.asm.unwrap_or(options.asm);
+        let budget = &mut options.budget;
+        budget.method_work = self.method_work.map_or(budget.method_work, u64::from);
+        budget.method_memory = self.method_memory.map_or(budget.method_memory, u64::from);
+        budget.class_work = self.class_work.map_or(budget.class_work, u64::from);
+        options
+    }
+}
+
+fn with_default(help: &str, default: impl std::fmt::Display) -> String {
+    format!("{help} [default: {default}]")
+}

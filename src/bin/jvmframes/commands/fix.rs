@@ -1,0 +1,71 @@
+//! `jvmframes fix`
+
+use std::path::PathBuf;
+
+use crate::policy::Quantity;
+use crate::report::fixes;
+use jvmframes::MethodReport;
+use jvmframes::archive::Destination;
+
+use super::args::{BatchArgs, PathArgs};
+use crate::console::{Console, Outcome, Verdict};
+
+/// Rewrite costly methods into equivalent cheap ones
+///
+/// This helps the tools that run after the compiler, not the compile that made the class.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, group = clap::ArgGroup::new("destination").required(true).multiple(true))]
+pub struct Args {
+    #[command(flatten)]
+    paths: PathArgs,
+
+    /// Where to write the result: a folder for a folder, a jar for a jar
+    #[arg(short, long, value_name = "OUT", group = "destination")]
+    output: Option<PathBuf>,
+
+    /// Replace the input, each file atomically
+    #[arg(long, group = "destination", conflicts_with = "output")]
+    in_place: bool,
+
+    /// Only show what would change
+    #[arg(long, group = "destination")]
+    dry_run: bool,
+
+    /// Replace files that are already in OUT
+    #[arg(long, conflicts_with = "in_place")]
+    force: bool,
+
+    /// Try every method, not only the flagged ones
+    #[arg(long)]
+    all: bool,
+
+    /// Try the methods that cost at least this
+    #[arg(long, value_name = "COST", default_value_t = Quantity(MethodReport::WARNING_COST), conflicts_with = "all")]
+    min_cost: Quantity,
+
+    /// How many methods to list; flagged ones always are
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    top: usize,
+
+    #[command(flatten)]
+    batch: BatchArgs,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  jvmframes fix app.jar -o app-fixed.jar
+  jvmframes fix --dry-run target/classes
+  jvmframes fix --in-place target/classes";
+
+pub fn run(args: Args, console: &mut Console) -> Outcome {
+    let copy = args.output.map(|path| Destination::Out { path, overwrite: args.force });
+    let destination = match copy.or(args.in_place.then_some(Destination::InPlace)) {
+        Some(destination) if !args.dry_run => destination,
+        planned => Destination::DryRun(planned.map(Box::new)),
+    };
+    let min_cost = if args.all { 0 } else { args.min_cost.0 };
+    let repairs =
+        args.batch.batch(args.paths.paths).repair(min_cost, args.top, &destination, console);
+    console.print(|out| fixes::write(out, &repairs, args.dry_run))?;
+    Ok(Verdict::Pass)
+}

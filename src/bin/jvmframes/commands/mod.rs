@@ -1,0 +1,37 @@
+//! One file a subcommand: arguments in, exit status out.
+
+mod analyze;
+mod args;
+mod check;
+mod completions;
+mod diff;
+mod explain;
+mod fix;
+mod repro;
+
+use crate::console::{Console, Outcome};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Analyze(analyze::Args),
+    Check(check::Args),
+    Diff(diff::Args),
+    Explain(explain::Args),
+    Repro(repro::Args),
+    Fix(fix::Args),
+    Completions(completions::Args),
+}
+
+impl Command {
+    pub fn run(self, console: &mut Console) -> Outcome {
+        match self {
+            Self::Analyze(args) => analyze::run(args, console),
+            Self::Check(args) => check::run(args, console),
+            Self::Diff(args) => diff::run(args, console),
+            Self::Explain(args) => explain::run(&args, console),
+            Self::Repro(args) => repro::run(&args, console),
+            Self::Fix(args) => fix::run(args, console),
+            Self::Completions(args) => completions::run(&args, console),
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! The file of known findings. Its format is promised: fields may be added, but never changed.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use serde::{Deserialize, Serialize};
+
+use super::pairing::{Candidate, pair};
+use super::quantity::exceeds_by;
+use super::{Finding, Identity, Keyword, Rule, Settings, Standing};
+use jvmframes::AsmVersion;
+
+use crate::text::file::{Unreadable, read_text};
+use jvmframes::archive::path_text;
+use jvmframes::archive::write_atomically;
+
+const FORMAT_VERSION: u32 = 1;
+
+/// A known finding.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Entry {
+    /// The method.
+    #[serde(flatten)]
+    pub identity: Identity,
+    /// The rule that it breaks.
+    pub rule: Rule,
+    /// See [`Finding::value`].
+    pub value: u64,
+}
+
+impl From<&Finding> for Entry {
+    fn from(finding: &Finding) -> Self {
+        Self { identity: finding.identity.clone(), rule: finding.rule, value: finding.value }
+    }
+}
+
+/// A baseline that cannot be read or written.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {reason}", path_text(.path))]
+pub struct BaselineError {
+    path: PathBuf,
+    reason: Reason,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Reason {
+    #[error("there is no baseline yet; make one with --update-baseline")]
+    Missing,
+    #[error("{0}")]
+    Unreadable(Unreadable),
+    #[error("the baseline has a merge conflict; take either side, then run --update-baseline")]
+    Conflict,
+    #[error("not a baseline, and left as it is: {0}")]
+    Malformed(#[from] serde_json::Error),
+    #[error(
+        "the baseline has format version {0}, and this jvmframes reads version {FORMAT_VERSION}"
+    )]
+    Version(u32),
+    #[error("cannot write the baseline: {0}")]
+    Unwritable(io::Error),
+}
+
+#[derive(Debug, PartialEq, Eq, Deserialize)]
+pub(super) struct Baseline {
+    /// Text, as a later jvmframes may have replayed a release that this one does not know.
+    pub asm: String,
+    pub entries: Vec<Entry>,
+}
+
+impl Baseline {
+    pub fn new(asm: AsmVersion, mut entries: Vec<Entry>) -> Self {
+        entries.sort_unstable();
+        Self { asm: asm.to_string(), entries }
+    }
+
+    /// `None` if the file is missing or blank and `may_be_new`.
+    pub fn read(path: &Path, may_be_new: bool) -> Result<Option<Self>, BaselineError> {
+        let baseline = match read_text(path) {
+            Ok(text) if !text.trim().is_empty() => Self::parse(&text).map(Some),
+            Err(cause) if !cause.is_missing() => Err(Reason::Unreadable(cause)),
+            _ => may_be_new.then_some(None).ok_or(Reason::Missing),
+        };
+        baseline.map_err(|reason| BaselineError { path: path.to_owned(), reason })
+    }
+
+    fn parse(text: &str) -> Result<Self, Reason> {
+        #[derive(Deserialize)]
+        #[serde(expecting = "an object with a `format_version`")]
+        struct Versioned {
+            format_version: u32,
+        }
+        if text.lines().any(|line| line.starts_with("<<<<<<<")) {
+            return Err(Reason::Conflict);
+        }
+        match serde_json::from_str::<Versioned>(text)?.format_version {
+            FORMAT_VERSION => Ok(serde_json::from_str(text)?),
+            other => Err(Reason::Version(other)),
+        }
+    }
+
+    pub fn write(&self, path: &Path) -> Result<(), BaselineError> {
+        let write = || {
+            // Modules may share one baseline through links.
+            let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+            target.parent().map(fs::create_dir_all).transpose()?;
+            write_atomically(&target, self.text()?.as_bytes())
+        };
+        write().map_err(|error| BaselineError {
+            path: path.to_owned(),
+            reason: Reason::Unwritable(error),
+        })
+    }
+
+    /// One entry a line, so that a review shows each change with its method.
+    fn text(&self) -> serde_json::Result<String> {
+        let line = |entry| Ok(format!("\n    {}", ascii(&serde_json::to_string(entry)?)));
+        let lines =
+            self.entries.iter().map(line).collect::<serde_json::Result<Vec<_>>>()?.join(",");
+        let asm = &self.asm;
+        Ok(format!(
+            "{{\n  \"format_version\": {FORMAT_VERSION},\n  \"asm\": \"{asm}\",\n  \"entries\": [{lines}\n  ]\n}}\n"
+        ))
+    }
+
+    /// Gives each finding its standing, and returns the entries that match none. `present` holds
+    /// the methods that the input has in the baseline's classes, with or without findings.
+    pub fn compare(
+        &self,
+        findings: &mut [Finding],
+        present: &HashSet<Identity>,
+        settings: &Settings,
+    ) -> Vec<Entry> {
+        let mut unmatched = Vec::new();
+        for rule in Rule::all() {
+            let entries: Vec<&Entry> =
+                self.entries.iter().filter(|entry| entry.rule == rule).collect();
+            let mut findings: Vec<&mut Finding> =
+                findings.iter_mut().filter(|finding| finding.rule == rule).collect();
+            // The entry of a corrected method must not cover for an overload or another copy.
+            let is_pinned =
+                |identity: &Identity| !identity.is_numbered() && present.contains(identity);
+            let old = entries.iter().map(|it| Candidate {
+                identity: &it.identity,
+                value: it.value,
+                pinned: is_pinned(&it.identity),
+            });
+            let new = findings.iter().map(|it| Candidate {
+                identity: &it.identity,
+                value: it.value,
+                pinned: false,
+            });
+            let partners = pair(&old.collect::<Vec<_>>(), &new.collect::<Vec<_>>());
+            let mut entries: Vec<Option<&Entry>> = entries.into_iter().map(Some).collect();
+            for (finding, partner) in findings.iter_mut().zip(partners) {
+                finding.baseline_value =
+                    partner.and_then(|index| entries[index].take()).map(|entry| entry.value);
+                finding.standing = Some(standing(finding, settings));
+            }
+            unmatched.extend(entries.into_iter().flatten().cloned());
+        }
+        unmatched.sort_unstable();
+        unmatched
+    }
+}
+
+fn standing(finding: &Finding, settings: &Settings) -> Standing {
+    let level = |value| settings.judge(finding.rule, value).map(|(level, _)| level);
+    match finding.baseline_value {
+        None => Standing::New,
+        Some(known) if exceeds_by(finding.value, known, settings.tolerance) => Standing::Worse,
+        // The tolerance carries no finding over a limit.
+        Some(known) if level(finding.value) > level(known) => Standing::Worse,
+        Some(_) => Standing::Known,
+    }
+}
+
+/// JSON that no editor's encoding can damage, and in which no name can act on a reviewer's screen.
+fn ascii(json: &str) -> String {
+    let spell = |unit: u16| match u8::try_from(unit) {
+        Ok(byte @ ..=b'~') => char::from(byte).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    json.encode_utf16().map(spell).collect()
+}

@@ -1,0 +1,247 @@
+//! One run of `check`: the batch, the rules, the baseline and the verdict.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+use std::convert::Infallible;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::apply::apply_rules;
+use super::baseline::Baseline;
+use super::pairing::unnumbered;
+use super::rules::asm_limits;
+use super::sources::SourceRoots;
+use super::{BaselineError, Entry, Finding, Identity, Level, Settings, Standing};
+use crate::batch::{AnalyzedClass, Batch, FailureTracker, Summary};
+use jvmframes::AsmVersion;
+use jvmframes::archive::{self, Inputs, Observer, Problem, path_text};
+
+/// What to check, and against what.
+#[derive(Debug)]
+pub struct Check {
+    /// The paths to read.
+    pub inputs: Inputs,
+    /// The rules and all else.
+    pub settings: Settings,
+    /// Whether to accept every finding and write it to the baseline.
+    pub update_baseline: bool,
+}
+
+/// Why a check could not be done.
+#[derive(Debug, thiserror::Error)]
+pub enum CheckError {
+    /// There is no baseline to update.
+    #[error(
+        "--update-baseline needs a file: give --baseline FILE, or `baseline` in jvmframes.toml"
+    )]
+    NoBaseline,
+    /// The baseline cannot be read or written.
+    #[error(transparent)]
+    Baseline(#[from] BaselineError),
+}
+
+/// The result of a check.
+#[derive(Debug)]
+pub struct Checked {
+    /// The release replayed.
+    pub asm: AsmVersion,
+    /// Gravest first, the known ones included.
+    pub findings: Vec<Finding>,
+    /// `None` without a baseline.
+    pub baseline: Option<BaselineUse>,
+    /// The totals and the verdict.
+    pub tally: Tally,
+}
+
+/// What became of the baseline.
+#[derive(Debug)]
+pub struct BaselineUse {
+    /// Its file.
+    pub path: PathBuf,
+    /// The entries that match no finding. An update has removed them.
+    pub stale: Vec<Entry>,
+    /// How many entries this run did not look for. An update has kept them.
+    pub not_checked: u64,
+    /// Whether it was brought up to date.
+    pub updated: bool,
+}
+
+/// The totals of a check. Known findings count only as `known`.
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct Tally {
+    pub classes: u64,
+    pub methods: u64,
+    pub errors: u64,
+    pub warnings: u64,
+    pub notes: u64,
+    pub known: u64,
+    pub failing: u64,
+    pub inexact: u64,
+    pub unreadable: u64,
+    pub complete: bool,
+}
+
+impl Checked {
+    /// The findings that the baseline does not let pass.
+    pub fn reported(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| !finding.is_known())
+    }
+}
+
+/// What the batch leaves for the baseline and the verdict.
+struct Harvest {
+    findings: Vec<Finding>,
+    /// All methods of the classes that the baseline names.
+    present: HashSet<Identity>,
+    summary: Summary,
+    /// False if a problem with the input fails the run.
+    complete: bool,
+}
+
+impl Check {
+    /// Runs the check. Problems with the input go to `observer`, and the rest is still checked.
+    pub fn run(&self, observer: &mut dyn Observer) -> Result<Checked, CheckError> {
+        let old = match &self.settings.baseline {
+            Some(path) => Baseline::read(path, self.update_baseline)?,
+            None if self.update_baseline => return Err(CheckError::NoBaseline),
+            None => None,
+        };
+        let mut harvest = self.batch(old.as_ref(), observer);
+        let baseline = self.settings.baseline.clone();
+        let baseline = baseline
+            .map(|path| self.use_baseline(path, old, &mut harvest, observer))
+            .transpose()?;
+        self.find_files(&mut harvest.findings, observer);
+        let tally = self.tally(&harvest);
+        Ok(Checked { asm: self.settings.options.asm, findings: harvest.findings, baseline, tally })
+    }
+
+    fn batch(&self, baseline: Option<&Baseline>, observer: &mut dyn Observer) -> Harvest {
+        let settings = &self.settings;
+        let mut batch = Batch {
+            inputs: self.inputs.clone(),
+            options: settings.options,
+            filter: settings.filter.clone(),
+        };
+        batch.options.predict_limits = settings.level(asm_limits::RULE) != Level::Off;
+        let entries = baseline.iter().flat_map(|baseline| &baseline.entries);
+        let known_classes: HashSet<_> =
+            entries.map(|entry| unnumbered(&entry.identity.class)).collect();
+        let work = |class: AnalyzedClass<'_>| {
+            let mut methods = Vec::new();
+            if known_classes.contains(&unnumbered(&class.report.name)) {
+                methods.extend(
+                    class
+                        .report
+                        .methods
+                        .iter()
+                        .map(Identity::maker(class.origin, &class.report.name)),
+                );
+            }
+            (apply_rules(settings, &class), methods)
+        };
+        let (mut findings, mut present) = (Vec::new(), HashSet::new());
+        let mut tracker = FailureTracker::new(observer);
+        let Ok(summary) = batch.run(&mut tracker, work, |(found, methods)| {
+            findings.extend(found);
+            present.extend(methods);
+            Ok::<(), Infallible>(())
+        });
+        let rank =
+            |finding: &Finding| (Reverse(finding.level), finding.rule, Reverse(finding.value));
+        findings.sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| a.identity.cmp(&b.identity)));
+        Harvest { findings, present, summary, complete: !tracker.failed }
+    }
+
+    fn use_baseline(
+        &self,
+        path: PathBuf,
+        old: Option<Baseline>,
+        harvest: &mut Harvest,
+        observer: &mut dyn Observer,
+    ) -> Result<BaselineUse, BaselineError> {
+        let settings = &self.settings;
+        let asm = settings.options.asm;
+        let unmatched =
+            old.as_ref().map(|old| old.compare(&mut harvest.findings, &harvest.present, settings));
+        // An entry that this run did not look for is neither stale nor dropped.
+        let all_was_read =
+            harvest.complete && harvest.summary.unreadable == 0 && harvest.summary.classes > 0;
+        let (stale, mut entries): (Vec<_>, Vec<_>) =
+            unmatched.into_iter().flatten().partition(|entry| {
+                settings.level(entry.rule) != Level::Off
+                    && settings.filter.takes(&entry.identity.class, &entry.identity.method)
+                    && (all_was_read || harvest.present.contains(&entry.identity))
+            });
+        let not_checked = entries.len() as u64;
+        let updated = self.update_baseline && harvest.complete;
+        if updated {
+            entries.extend(harvest.findings.iter().map(Entry::from));
+            let new = Baseline::new(asm, entries);
+            // An untouched file keeps its line ends, and triggers no build tool.
+            if old.as_ref() != Some(&new) {
+                new.write(&path)?;
+            }
+            for finding in &mut harvest.findings {
+                (finding.standing, finding.baseline_value) =
+                    (Some(Standing::Known), Some(finding.value));
+            }
+        } else if self.update_baseline {
+            let cause = "not written: some input could not be read";
+            observer.problem(archive::Level::Error, &Problem::remark(path_text(&path), cause));
+        } else if let Some(old) =
+            old.filter(|old| !old.asm.parse().is_ok_and(|old| asm.counts_like(old)))
+        {
+            let remark = format!(
+                "made for ASM {0}, which counts differently from {asm}; use --asm {0}, or --update-baseline",
+                old.asm
+            );
+            observer.problem(archive::Level::Warning, &Problem::remark(path_text(&path), remark));
+        }
+        Ok(BaselineUse { path, stale, not_checked, updated })
+    }
+
+    fn find_files(&self, findings: &mut [Finding], observer: &mut dyn Observer) {
+        let roots = &self.settings.source_roots;
+        // Snapshot tools list source folders that were never made, so one that exists is enough.
+        if let Some(first) = roots
+            .first()
+            .filter(|_| !findings.is_empty() && !roots.iter().any(|root| root.is_dir()))
+        {
+            let cause = "the source root is not a folder";
+            observer.problem(archive::Level::Warning, &Problem::remark(path_text(first), cause));
+        }
+        let roots = SourceRoots::new(roots);
+        let mut files = HashMap::new();
+        for finding in findings {
+            if let Some(source) = &finding.source {
+                finding.file =
+                    files.entry(source.clone()).or_insert_with(|| roots.find(source)).clone();
+            }
+        }
+    }
+
+    fn tally(&self, harvest: &Harvest) -> Tally {
+        let levels = harvest
+            .findings
+            .iter()
+            .filter(|finding| !finding.is_known())
+            .map(|finding| finding.level);
+        let count = |level| levels.clone().filter(|&it| it == level).count() as u64;
+        let Summary { classes, methods, inexact, unreadable, .. } = harvest.summary;
+        Tally {
+            classes,
+            methods,
+            errors: count(Level::Error),
+            warnings: count(Level::Warning),
+            notes: count(Level::Note),
+            known: (harvest.findings.len() - levels.clone().count()) as u64,
+            failing: levels.clone().filter(|&level| self.settings.fail_on.covers(level)).count()
+                as u64,
+            inexact,
+            unreadable,
+            complete: harvest.complete,
+        }
+    }
+}

@@ -1,0 +1,274 @@
+//! Compares the costs of two builds, method by method.
+
+use std::cmp::Reverse;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::keyword::keywords;
+use super::pairing::{Candidate, pair};
+use super::quantity::exceeds_by;
+use super::snapshot::Snapshot;
+use super::{Measured, SnapshotError, Totals};
+use crate::batch::{Batch, FailureTracker};
+use jvmframes::archive::Observer;
+use jvmframes::{AsmVersion, MethodReport};
+
+/// A change of less than this share of [`Sensitivity::min_cost`] is not worth a line.
+const NOISE_DIVISOR: u64 = 100;
+
+/// What to compare, and how.
+#[derive(Debug)]
+pub struct Diff {
+    /// The earlier build: classes, or a saved report.
+    pub old: PathBuf,
+    /// The later build.
+    pub new: PathBuf,
+    /// How to analyze classes. Its paths are not used.
+    pub batch: Batch,
+    /// The release that the user asked for. Without one, a saved report decides.
+    pub asm: Option<AsmVersion>,
+    /// What counts as a regression.
+    pub sensitivity: Sensitivity,
+}
+
+/// What counts as a regression.
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct Sensitivity {
+    /// A method that costs less is never one.
+    pub min_cost: u64,
+    /// Nor is one that grew by no more than this many per cent.
+    pub tolerance: u32,
+}
+
+impl Default for Sensitivity {
+    fn default() -> Self {
+        Self { min_cost: MethodReport::WARNING_COST, tolerance: 10 }
+    }
+}
+
+keywords! {
+    /// What happened to a method.
+    ChangeKind, "change" {
+        /// It costs more.
+        Worse = "worse",
+        /// Only the new build has it.
+        New = "new",
+        /// A lower bound leaves the direction open.
+        Unknown = "unknown",
+        /// It costs less.
+        Better = "better",
+        /// Only the old build has it.
+        Gone = "gone",
+    }
+}
+
+/// A method whose cost differs between the builds, or may.
+#[derive(Debug, Clone, Serialize)]
+pub struct Change {
+    /// What happened.
+    pub kind: ChangeKind,
+    /// Whether it fails the comparison.
+    pub regression: bool,
+    /// The method in the old build.
+    pub old: Option<Measured>,
+    /// The method in the new build. At least one of the two is present.
+    pub new: Option<Measured>,
+}
+
+impl Change {
+    /// Whether it is listed however many other changes there are.
+    pub fn needs_attention(&self) -> bool {
+        self.regression || self.kind == ChangeKind::Unknown
+    }
+}
+
+/// The result of a comparison.
+#[derive(Debug, Serialize)]
+pub struct Compared {
+    /// The release replayed.
+    #[serde(skip)]
+    pub asm: AsmVersion,
+    /// What counted as a regression.
+    #[serde(flatten)]
+    pub sensitivity: Sensitivity,
+    /// False if a problem with the input fails the run.
+    pub complete: bool,
+    /// How many of the changes are regressions.
+    pub regressions: u64,
+    /// The sums over the old build.
+    pub old: Totals,
+    /// The sums over the new build.
+    pub new: Totals,
+    /// Methods that both builds have.
+    pub paired: u64,
+    /// Regressions, then open cases, then the rest; within each, the largest first.
+    pub changes: Vec<Change>,
+}
+
+impl Diff {
+    /// Compares the builds. Problems with classes go to `observer`, and the rest is still compared.
+    pub fn run(mut self, observer: &mut dyn Observer) -> Result<Compared, SnapshotError> {
+        let old = Snapshot::open(&self.old, &self.batch.filter)?;
+        let new = Snapshot::open(&self.new, &self.batch.filter)?;
+        let asm = self.asm.or(new.asm()).or(old.asm()).unwrap_or_default();
+        old.require(asm)?;
+        new.require(asm)?;
+        self.batch.options.asm = asm;
+        let mut tracker = FailureTracker::new(observer);
+        let old = old.measure(&self.batch, &mut tracker);
+        let new = new.measure(&self.batch, &mut tracker);
+        if old.is_empty() && new.is_empty() && !tracker.failed && !self.batch.filter.takes_all() {
+            self.batch.report_empty_filter(&mut tracker);
+        }
+        let mut compared = compare(&old, &new, asm, self.sensitivity);
+        compared.complete = !tracker.failed;
+        // Against a build that could not be read at all, every method would seem new or gone.
+        if tracker.failed && (old.is_empty() || new.is_empty()) {
+            (compared.changes, compared.regressions) = (Vec::new(), 0);
+        }
+        Ok(compared)
+    }
+}
+
+fn compare(
+    old: &[Measured],
+    new: &[Measured],
+    asm: AsmVersion,
+    sensitivity: Sensitivity,
+) -> Compared {
+    fn candidates(methods: &[Measured]) -> Vec<Candidate<'_>> {
+        methods
+            .iter()
+            .map(|it| Candidate { identity: &it.identity, value: it.cost, pinned: false })
+            .collect()
+    }
+    let partners = pair(&candidates(old), &candidates(new));
+    let mut unpaired: Vec<Option<&Measured>> = old.iter().map(Some).collect();
+    let mut changes = Vec::new();
+    for (method, partner) in new.iter().zip(&partners) {
+        changes.extend(
+            sensitivity.change(partner.and_then(|index| unpaired[index].take()), Some(method)),
+        );
+    }
+    changes.extend(
+        unpaired.into_iter().flatten().filter_map(|method| sensitivity.change(Some(method), None)),
+    );
+    changes.sort_by_cached_key(|change| {
+        let (old, new) = (change.old.as_ref(), change.new.as_ref());
+        let name = new.or(old).map(|method| (method.identity.clone(), method.origin.clone()));
+        (
+            !change.regression,
+            !change.needs_attention(),
+            Reverse(cost(old).abs_diff(cost(new))),
+            name,
+        )
+    });
+    Compared {
+        asm,
+        sensitivity,
+        complete: true,
+        regressions: changes.iter().filter(|change| change.regression).count() as u64,
+        old: Totals::of(old),
+        new: Totals::of(new),
+        paired: partners.iter().flatten().count() as u64,
+        changes,
+    }
+}
+
+fn cost(method: Option<&Measured>) -> u64 {
+    method.map_or(0, |method| method.cost)
+}
+
+impl Sensitivity {
+    /// `None` if nothing worth a line happened.
+    fn change(self, old: Option<&Measured>, new: Option<&Measured>) -> Option<Change> {
+        let is_exact = |method: Option<&Measured>| method.is_none_or(|method| method.exact);
+        let (before, after) = (cost(old), cost(new));
+        let rose = exceeds_by(after, before, self.tolerance);
+        let fell = exceeds_by(before, after, self.tolerance);
+        let is_costly = after >= self.min_cost;
+        let (kind, regression) = match (old, new) {
+            (_, None) => (ChangeKind::Gone, false),
+            (None, Some(new)) => (ChangeKind::New, is_costly || !new.exact),
+            (Some(old), Some(new)) => match (old.exact, new.exact) {
+                (true, true) if rose => (ChangeKind::Worse, is_costly),
+                (true, false) if rose => (ChangeKind::Worse, true),
+                (_, true) if fell => (ChangeKind::Better, false),
+                (_, true) if !rose => return None,
+                (_, true) => (ChangeKind::Unknown, false),
+                (true, false) => (ChangeKind::Unknown, true),
+                // Two lower bounds say little, so the length of the code has a say too.
+                (false, false) => (
+                    ChangeKind::Unknown,
+                    rose || exceeds_by(new.bytes.into(), old.bytes.into(), self.tolerance),
+                ),
+            },
+        };
+        let is_noise = before.abs_diff(after) < self.min_cost / NOISE_DIVISOR
+            && is_exact(old)
+            && is_exact(new);
+        (regression || !is_noise).then(|| Change {
+            kind,
+            regression,
+            old: old.cloned(),
+            new: new.cloned(),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::ChangeKind::{Better, Gone, New, Unknown, Worse};
+    use super::*;
+    use crate::policy::Identity;
+
+    /// A cost in thousands; a negative one stands for a lower bound.
+    fn method(cost: i64) -> Measured {
+        let identity = Identity {
+            class: "A".into(),
+            method: "m".into(),
+            descriptor: "()V".into(),
+            container: "".into(),
+            release: None,
+        };
+        Measured {
+            identity,
+            origin: "A.class".into(),
+            source: None,
+            line: None,
+            cost: cost.unsigned_abs() * 1000,
+            estimated_micros: 0,
+            bytes: 1,
+            max_locals: 1,
+            exact: cost >= 0,
+        }
+    }
+
+    #[test]
+    fn every_kind_of_change_at_its_boundary() {
+        for (old, new, expected) in [
+            (Some(100_000), Some(110_000), None),
+            (Some(100_000), Some(110_001), Some((Worse, true))),
+            (Some(24_000), Some(26_000), None),
+            (Some(1), Some(24_999), Some((Worse, false))),
+            (Some(1), Some(25_000), Some((Worse, true))),
+            (Some(1), Some(200), None),
+            (Some(100_000), Some(1), Some((Better, false))),
+            (None, Some(25_000), Some((New, true))),
+            (None, Some(24_999), Some((New, false))),
+            (None, Some(-1), Some((New, true))),
+            (Some(100_000), None, Some((Gone, false))),
+            (Some(1), Some(-5), Some((Worse, true))),
+            (Some(100_000), Some(-5), Some((Unknown, true))),
+            (Some(-5), Some(-5), Some((Unknown, false))),
+            (Some(-5), Some(-6), Some((Unknown, true))),
+            (Some(-5), Some(100_000), Some((Unknown, false))),
+            (Some(-5), Some(1), Some((Better, false))),
+        ] {
+            let change =
+                Sensitivity::default().change(old.map(method).as_ref(), new.map(method).as_ref());
+            assert_eq!(change.map(|it| (it.kind, it.regression)), expected, "{old:?} to {new:?}");
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! One side of a `diff`: classes to analyze, or a saved report.
+
+use std::convert::Infallible;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::Identity;
+use crate::batch::{AnalyzedClass, Batch, Document, DocumentError, Filter, Pattern, Record};
+use crate::text::file::{Unreadable, read_text};
+use jvmframes::AsmVersion;
+use jvmframes::archive::path_text;
+use jvmframes::archive::{Level, Observer, Problem};
+
+const SAVE: &str = "jvmframes analyze --all --format json";
+
+/// What `diff` keeps of a method.
+#[derive(Debug, Clone, Serialize)]
+pub struct Measured {
+    #[serde(flatten)]
+    pub identity: Identity,
+    pub origin: Arc<str>,
+    pub source: Option<Arc<str>>,
+    pub line: Option<u32>,
+    pub cost: u64,
+    pub estimated_micros: u64,
+    pub bytes: u32,
+    pub max_locals: u32,
+    /// False if `cost` is a lower bound.
+    pub exact: bool,
+}
+
+impl From<Record> for Measured {
+    fn from(record: Record) -> Self {
+        let exact = record.is_exact();
+        let Record {
+            class,
+            method,
+            descriptor,
+            container,
+            release,
+            origin,
+            source,
+            line,
+            cost,
+            estimated_micros,
+            size,
+            ..
+        } = record;
+        let identity = Identity {
+            class,
+            method: method.into(),
+            descriptor: descriptor.into(),
+            container,
+            release,
+        };
+        Self {
+            identity,
+            origin,
+            source,
+            line,
+            cost,
+            estimated_micros,
+            bytes: size.bytes,
+            max_locals: size.max_locals,
+            exact,
+        }
+    }
+}
+
+/// The sums over one build.
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct Totals {
+    /// Methods with code.
+    pub methods: u64,
+    /// The sum of their costs.
+    pub cost: u64,
+    /// Roughly how long ASM takes for them all.
+    pub estimated_micros: u64,
+    /// Methods whose cost is a lower bound.
+    pub inexact: u64,
+}
+
+impl Totals {
+    pub(super) fn of(methods: &[Measured]) -> Self {
+        let sum =
+            |figure: fn(&Measured) -> u64| methods.iter().map(figure).fold(0, u64::saturating_add);
+        Self {
+            methods: methods.len() as u64,
+            cost: sum(|method| method.cost),
+            estimated_micros: sum(|method| method.estimated_micros),
+            inexact: sum(|method| u64::from(!method.exact)),
+        }
+    }
+}
+
+/// A saved report that cannot be compared.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {reason}", path_text(.path))]
+pub struct SnapshotError {
+    path: PathBuf,
+    reason: Reason,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Reason {
+    #[error("{0}")]
+    Unreadable(Unreadable),
+    #[error("{0}")]
+    Document(DocumentError),
+    #[error(
+        "the report lists only the top {listed} of {all} methods, so the others would seem new or gone; \
+         save it with `{SAVE}`"
+    )]
+    TopOnly { listed: usize, all: u64 },
+    #[error(
+        "the report was saved with --include or --exclude, so the other methods would seem new or gone; \
+         give diff the same patterns, or save it with `{SAVE}`"
+    )]
+    Filtered,
+    #[error(
+        "the report replayed ASM {saved}, which counts differently from ASM {wanted}; \
+         save it with `{SAVE} --asm {wanted}`"
+    )]
+    OtherAsm { saved: AsmVersion, wanted: AsmVersion },
+}
+
+pub(super) struct Snapshot<'a> {
+    path: &'a Path,
+    /// `None` for classes.
+    report: Option<Document>,
+}
+
+impl<'a> Snapshot<'a> {
+    /// Reads a saved report at once, so that a refusal comes before any analysis.
+    pub fn open(path: &'a Path, filter: &Filter) -> Result<Self, SnapshotError> {
+        let report = is_report(path).then(|| read_report(path, filter)).transpose();
+        Ok(Self {
+            path,
+            report: report.map_err(|reason| SnapshotError { path: path.to_owned(), reason })?,
+        })
+    }
+
+    /// The release that a saved report replayed.
+    pub fn asm(&self) -> Option<AsmVersion> {
+        self.report.as_ref().map(|report| report.asm)
+    }
+
+    pub fn require(&self, wanted: AsmVersion) -> Result<(), SnapshotError> {
+        match self.asm().filter(|saved| !saved.counts_like(wanted)) {
+            Some(saved) => Err(SnapshotError {
+                path: self.path.to_owned(),
+                reason: Reason::OtherAsm { saved, wanted },
+            }),
+            None => Ok(()),
+        }
+    }
+
+    /// The methods of this build. `template` gives everything but the path.
+    pub fn measure(self, template: &Batch, observer: &mut dyn Observer) -> Vec<Measured> {
+        let Some(report) = self.report else {
+            let mut batch = template.clone();
+            batch.inputs.arguments = vec![self.path.to_owned()];
+            let mut methods = Vec::new();
+            let work =
+                |class: AnalyzedClass<'_>| class.records().map(Measured::from).collect::<Vec<_>>();
+            let Ok(_) = batch.run_part(
+                observer,
+                |_| true,
+                work,
+                |class| {
+                    methods.extend(class);
+                    Ok::<(), Infallible>(())
+                },
+            );
+            return methods;
+        };
+        // A report stands for its input, so the same faults have the same effect.
+        let inputs = &template.inputs;
+        let mut complain = |tolerated, remark: &str| {
+            let level = if tolerated { Level::Warning } else { Level::Error };
+            observer.problem(level, &Problem::remark(path_text(self.path), remark));
+        };
+        if report.summary.unreadable > 0 {
+            complain(
+                inputs.skip_unreadable,
+                "some input could not be read when the report was saved",
+            );
+        } else if report.summary.classes == 0 && !inputs.allow_empty {
+            complain(false, "the report has no classes");
+        }
+        let taken = report
+            .methods
+            .into_iter()
+            .filter(|record| template.filter.takes(&record.class, &record.method));
+        taken.map(Measured::from).collect()
+    }
+}
+
+/// Goes by the content, as a report saved with `>` may have any name.
+fn is_report(path: &Path) -> bool {
+    let mut start = Vec::new();
+    path.is_file()
+        && File::open(path).and_then(|file| file.take(256).read_to_end(&mut start)).is_ok()
+        && encoding_rs::UTF_8.decode(&start).0.trim_start().starts_with('{')
+}
+
+fn read_report(path: &Path, filter: &Filter) -> Result<Document, Reason> {
+    let text = read_text(path).map_err(Reason::Unreadable)?;
+    let report = Document::parse(&text).map_err(Reason::Document)?;
+    let (listed, all) = (report.methods.len(), report.summary.methods);
+    if (listed as u64) < all {
+        return Err(Reason::TopOnly { listed, all });
+    }
+    // The report must hold every method that this run takes.
+    let texts = |patterns: &[Pattern]| patterns.iter().map(Pattern::to_string).collect::<Vec<_>>();
+    let (include, exclude, saved) =
+        (texts(&filter.include), texts(&filter.exclude), &report.selection);
+    let includes_enough = saved.include.is_empty()
+        || !include.is_empty() && include.iter().all(|it| saved.include.contains(it));
+    if includes_enough && saved.exclude.iter().all(|it| exclude.contains(it)) {
+        Ok(report)
+    } else {
+        Err(Reason::Filtered)
+    }
+}

@@ -1,0 +1,100 @@
+//! The report of `explain` for people.
+
+use std::io::{self, Write};
+
+use super::style::{DETAIL, HEADING};
+use super::{causes, table};
+use crate::batch::Record;
+use crate::text::columns::{PAGE, shorten};
+use crate::text::escape::terminal;
+use crate::text::names;
+use jvmframes::AsmVersion;
+use jvmframes::diagnose::{Explanation, Shape};
+
+/// About one screen: cost, shape, place and remedy.
+pub fn write(
+    out: &mut dyn Write,
+    asm: AsmVersion,
+    record: &Record,
+    explanation: &Explanation,
+) -> io::Result<()> {
+    let (status, style) = table::status(record);
+    let name = names::method_within(
+        &record.class,
+        &record.method,
+        &record.descriptor,
+        PAGE - status.len() - 2,
+    );
+    writeln!(out, "{HEADING}{name}{HEADING:#}: {style}{status}{style:#}")?;
+    writeln!(out, "{DETAIL}{}{DETAIL:#}", table::place(record, PAGE))?;
+    write_cost(out, asm, record)?;
+
+    let diagnosis = &explanation.diagnosis;
+    section(out, "Shape", "  ", diagnosis.shapes.iter().map(causes::shape))?;
+    for (index, group) in causes::main_groups(diagnosis).enumerate() {
+        if index == 0 {
+            heading(out, "Where")?;
+        }
+        paragraph(out, "  ", &causes::group(diagnosis, group))?;
+        if index == 0 {
+            paragraph(out, "  ", &causes::typical_join(group))?;
+            for row in causes::listing(group) {
+                writeln!(out, "    {row}")?;
+            }
+        }
+    }
+    section(out, "Inline functions", "  ", causes::inlined(record, explanation))?;
+    if diagnosis.shape() == Shape::Healthy {
+        return Ok(());
+    }
+    section(out, causes::ADVICE_TITLE, "  - ", causes::advice(record, explanation))?;
+    section(out, causes::FIX_TITLE, "  ", [causes::fix(record, explanation)])
+}
+
+/// Writes nothing if there are no paragraphs.
+fn section(
+    out: &mut dyn Write,
+    title: &str,
+    lead: &str,
+    paragraphs: impl IntoIterator<Item = String>,
+) -> io::Result<()> {
+    for (index, text) in paragraphs.into_iter().enumerate() {
+        if index == 0 {
+            heading(out, title)?;
+        }
+        paragraph(out, lead, &text)?;
+    }
+    Ok(())
+}
+
+fn heading(out: &mut dyn Write, text: &str) -> io::Result<()> {
+    writeln!(out, "\n{HEADING}{text}{HEADING:#}")
+}
+
+fn paragraph(out: &mut dyn Write, lead: &str, text: &str) -> io::Result<()> {
+    let options = textwrap::Options::new(PAGE).initial_indent(lead).subsequent_indent("    ");
+    writeln!(
+        out,
+        "{}",
+        textwrap::fill(
+            &terminal(text),
+            options.word_splitter(textwrap::WordSplitter::NoHyphenation)
+        )
+    )
+}
+
+fn write_cost(out: &mut dyn Write, asm: AsmVersion, record: &Record) -> io::Result<()> {
+    heading(out, &causes::cost(asm, record))?;
+    let headings = ("", Ok(causes::COUNT_HEADINGS.map(String::from)));
+    for (engine, figures) in [headings].into_iter().chain(causes::engines(record)) {
+        match figures {
+            Ok([merges, ordered, waste, slots]) => {
+                writeln!(out, "  {engine:8} {merges:>15} {ordered:>21} {waste:>7} {slots:>19}")?
+            }
+            Err(refusal) => {
+                writeln!(out, "  {engine:8} {}", shorten(&terminal(refusal), PAGE - 11))?
+            }
+        }
+    }
+    Ok(())
+}

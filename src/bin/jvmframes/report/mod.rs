@@ -1,0 +1,15 @@
+//! Results as text, one file a format.
+
+mod causes;
+pub mod check;
+mod commands;
+pub mod csv;
+pub mod diff;
+pub mod dot;
+pub mod explanation;
+pub mod fixes;
+pub mod html;
+pub mod json;
+pub mod repro;
+pub mod style;
+pub mod table;

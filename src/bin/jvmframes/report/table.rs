@@ -1,0 +1,164 @@
+//! The report of `analyze` for people.
+
+use std::io::{self, Write};
+
+use anstyle::Style;
+
+use super::style::{DETAIL, ERROR, GOOD, HEADING, WARNING};
+use crate::batch::{Document, Record, Summary};
+use crate::text::columns::{PAGE, shorten, width};
+use crate::text::escape::terminal;
+use crate::text::figures::{compact, counted, duration, grouped, ratio};
+use crate::text::names;
+use jvmframes::MethodReport;
+
+const HEADINGS: [&str; 7] = ["COST", "TIME", "MERGES", "BOUND", "WASTE", "BYTES", "LOCALS"];
+const STATUS_WIDTH: usize = "explodes".len();
+
+/// Two lines for each method, its figures and its place, and then the verdict.
+pub fn write(out: &mut dyn Write, document: &Document) -> io::Result<()> {
+    if !document.methods.is_empty() {
+        write_rows(out, &document.methods)?;
+        writeln!(out)?;
+    }
+    write_summary(out, document)
+}
+
+fn write_rows(out: &mut dyn Write, methods: &[Record]) -> io::Result<()> {
+    let mut widths = HEADINGS.map(str::len);
+    for cells in methods.iter().map(figures) {
+        for (width, cell) in widths.iter_mut().zip(cells) {
+            *width = cell.len().max(*width);
+        }
+    }
+    let aligned = |cells: [String; 7]| -> String {
+        cells.iter().zip(widths).map(|(cell, width)| format!("{cell:>width$}  ")).collect()
+    };
+    let headings = aligned(HEADINGS.map(String::from));
+    let name_width = PAGE.saturating_sub(STATUS_WIDTH + 2 + headings.len());
+    writeln!(out, "{HEADING}{:STATUS_WIDTH$}  {headings}METHOD{HEADING:#}", "STATUS")?;
+    for record in methods {
+        let (status, style) = status(record);
+        let name =
+            names::method_within(&record.class, &record.method, &record.descriptor, name_width);
+        writeln!(
+            out,
+            "{style}{status:STATUS_WIDTH$}{style:#}  {}{name}",
+            aligned(figures(record))
+        )?;
+        let room = PAGE - STATUS_WIDTH - 2;
+        let refusal = record.analyzer_refusal.as_deref().or(record.writer_refusal.as_deref());
+        let refusal = refusal.map(|refusal| shorten(&terminal(refusal), room));
+        for detail in [place(record, room)].into_iter().chain(refusal) {
+            writeln!(out, "{:STATUS_WIDTH$}  {DETAIL}{detail}{DETAIL:#}", "")?;
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn status(record: &Record) -> (&'static str, Style) {
+    match record.cost {
+        MethodReport::ERROR_COST.. => ("explodes", ERROR),
+        MethodReport::WARNING_COST.. => ("costly", WARNING),
+        _ if !record.is_exact() => ("unknown", WARNING),
+        _ if record.is_invalid() => ("invalid", WARNING),
+        _ => ("healthy", GOOD),
+    }
+}
+
+pub(super) fn figures(record: &Record) -> [String; 7] {
+    let mark = if record.is_exact() { "" } else { ">" };
+    let time = duration(record.estimated_micros);
+    [
+        format!("{mark}{}", compact(record.cost)),
+        if record.is_exact() { time } else { format!(">{}", time.replace("<1", "0")) },
+        format!("{mark}{}", compact(record.total(|counts| counts.merges))),
+        compact(record.total(|counts| counts.bound)),
+        // The ratio of two lower bounds says nothing.
+        if record.is_exact() { ratio(record.waste()) } else { "?".to_owned() },
+        grouped(record.size.bytes.into()),
+        grouped(record.size.max_locals.into()),
+    ]
+}
+
+/// `demo/Router.scala:207 in lib/app.jar`: the origin goes without the class's own path.
+pub(super) fn place(record: &Record, room: usize) -> String {
+    let holder =
+        record.origin.strip_suffix(".class").and_then(|path| path.strip_suffix(&*record.class));
+    let holder = holder.and_then(|path| path.strip_suffix(['/', '!']));
+    let origin = terminal(holder.unwrap_or(&record.origin));
+    let Some(mut position) = names::position(record.source.as_deref(), record.line) else {
+        return format!("in {}", shorten(&origin, room - "in ".len()));
+    };
+    let room = room - " in ".len();
+    let own_room = room - width(&origin).min(room / 2);
+    if width(&position) > own_room {
+        position = shorten(position.rsplit('/').next().unwrap_or_default(), own_room);
+    }
+    format!("{position} in {}", shorten(&origin, room - width(&position)))
+}
+
+/// One line that tells a method from others with a like name, in a form that selects it.
+pub fn candidate(record: &Record) -> String {
+    let name = format!("{}.{}{}", record.class.replace('/', "."), record.method, record.descriptor);
+    format!("{:>6}  {name}  in {}", compact(record.cost), record.origin)
+}
+
+fn write_summary(out: &mut dyn Write, document: &Document) -> io::Result<()> {
+    let summary = &document.summary;
+    let methods = |number| counted(number, "method", "methods");
+    let listed = document.methods.len() as u64;
+    write!(
+        out,
+        "{} in {}",
+        methods(summary.methods),
+        counted(summary.classes, "class", "classes")
+    )?;
+    if listed < summary.methods {
+        write!(out, ", {} shown", grouped(listed))?;
+    }
+    let time = match duration(summary.estimated_micros) {
+        time if summary.inexact > 0 => format!("more than {}", time.replace("<1", "0")),
+        time if time.starts_with('<') => time.replace('<', "under "),
+        time => format!("about {time}"),
+    };
+    writeln!(out, ". Merging takes ASM {} {time}.", document.asm)?;
+    if summary.inexact > 0 {
+        let count = methods(summary.inexact);
+        writeln!(
+            out,
+            "{count} ran out of budget: > marks a lower bound. See --help to raise the budgets."
+        )?;
+    }
+    if summary.refused > 0 {
+        writeln!(out, "ASM refuses {} (invalid code or jsr/ret).", methods(summary.refused))?;
+    }
+    if summary.unreadable > 0 {
+        writeln!(out, "{} could not be read.", counted(summary.unreadable, "file", "files"))?;
+    }
+    let (verdict, style) = verdict(summary);
+    writeln!(out, "{style}{verdict}{style:#}")
+}
+
+pub(super) fn verdict(summary: &Summary) -> (String, Style) {
+    let exploding = counted(summary.exploding, "method explodes", "methods explode");
+    let costly = summary.flagged - summary.exploding;
+    match (summary.exploding, costly) {
+        (0, 0) if summary.methods == 0 => ("No method was analyzed.".into(), Style::new()),
+        (0, 0) if summary.inexact > 0 => {
+            ("Nothing explodes as far as it was counted.".into(), WARNING)
+        }
+        (0, 0) => ("Nothing explodes.".into(), GOOD),
+        (0, _) => (
+            format!(
+                "Nothing explodes, but {} costly.",
+                counted(costly, "method is", "methods are")
+            ),
+            WARNING,
+        ),
+        (_, 0) => (format!("{exploding}."), ERROR),
+        _ => {
+            (format!("{exploding}, and {} costly.", counted(costly, "more is", "more are")), ERROR)
+        }
+    }
+}

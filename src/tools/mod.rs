@@ -1,0 +1,5 @@
+//! What real tools do with a class.
+
+mod guards;
+
+pub use guards::{Compiler, Guard};
