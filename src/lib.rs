@@ -45,7 +45,8 @@ mod random_methods;
 pub use asm::stages;
 pub use asm::{
     AsmVersion, Budget, ClassReplay, ClassReport, Counts, Engine, Frame, FrameType, LimitUsage,
-    MethodReport, Options, Refusal, Replayer, Size, TypedFrames, UnknownAsmVersion, Usage, analyze,
+    MethodReport, Options, Refusal, Replayer, Size, SourceCounts, TypedFrames, UnknownAsmVersion,
+    Usage, analyze,
 };
 pub use cfg::{Block, ControlFlowGraph, EdgeKind, Loop};
 pub use classfile::{Class, Error, Location, Method, SourceMap, Warning, parameter_types};

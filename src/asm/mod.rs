@@ -11,6 +11,7 @@ mod profile;
 mod recorder;
 mod replayer;
 mod results;
+mod source;
 pub mod stages;
 mod straight;
 #[cfg(test)]
@@ -26,5 +27,6 @@ pub(crate) use profile::Profile;
 pub(crate) use replayer::ClassState;
 pub use replayer::{Replayer, analyze};
 pub use results::{ClassReport, Counts, Engine, LimitUsage, MethodReport, Refusal, Size, Usage};
+pub use source::SourceCounts;
 pub use typed_frames::{Frame, FrameType, TypedFrames};
 pub use version::{AsmVersion, UnknownAsmVersion};

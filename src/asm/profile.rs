@@ -40,6 +40,7 @@ impl Replayer {
         match engine {
             Engine::Analyzer => of_analyzer(analyzer, decoded, state),
             Engine::Writer => of_writer(writer, decoded, state),
+            Engine::SourceAnalyzer => super::source::profile(decoded, &mut state.budget),
         }
     }
 }

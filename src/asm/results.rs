@@ -35,6 +35,8 @@ pub enum Engine {
     Analyzer,
     /// `ClassWriter.COMPUTE_FRAMES`, fed from a `ClassNode`.
     Writer,
+    /// `tree.analysis.Analyzer` with a `SourceInterpreter`, as in scalac's optimizer.
+    SourceAnalyzer,
 }
 
 impl fmt::Display for Engine {
@@ -42,6 +44,7 @@ impl fmt::Display for Engine {
         f.pad(match self {
             Self::Analyzer => "analyzer",
             Self::Writer => "writer",
+            Self::SourceAnalyzer => "source analyzer",
         })
     }
 }

@@ -10,8 +10,9 @@ mod subroutines;
 
 use self::discovery::Discovery;
 use self::plain::PlainRun;
-use self::segments::{Granularity, Segments};
+pub(super) use self::segments::{Granularity, Segments};
 use self::sparse::{Interrupt, SparseRun, SparseScratch};
+pub(super) use self::steps::RUNS_OFF_THE_END;
 use self::steps::Steps;
 use self::subroutines::Subroutines;
 use super::class_budget::ClassBudget;

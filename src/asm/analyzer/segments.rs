@@ -63,8 +63,20 @@ enum Cut {
 
 impl Segments {
     pub fn cut(&mut self, decoded: DecodedMethod<'_, '_>, granularity: Granularity) {
+        self.cut_also_before(decoded, granularity, []);
+    }
+
+    pub fn cut_also_before(
+        &mut self,
+        decoded: DecodedMethod<'_, '_>,
+        granularity: Granularity,
+        starts: impl IntoIterator<Item = InsnId>,
+    ) {
         let DecodedMethod { body, nodes, .. } = decoded;
         self.mark(decoded, granularity);
+        for start in starts {
+            self.cuts[start.index()] = self.cuts[start.index()].max(Cut::Before);
+        }
         self.segments.clear();
         self.entries.resize(self.cuts.len(), NodeId::ENTRY);
         let (mut start, mut node) = (InsnId(0), 0);

@@ -8,7 +8,7 @@ use crate::cfg::NodeId;
 use crate::classfile::{Body, InsnId, InvalidCode};
 use crate::dataflow::FrameRef;
 
-pub(super) const RUNS_OFF_THE_END: InvalidCode =
+pub(in crate::asm) const RUNS_OFF_THE_END: InvalidCode =
     InvalidCode::new("execution can run off the end of the code");
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -70,7 +70,7 @@ impl DecodedMethod<'_, '_> {
     }
 
     /// How many frames each handler of a node gets from it.
-    pub(super) fn frames_to_handlers(&self) -> u64 {
+    pub(in crate::asm) fn frames_to_handlers(&self) -> u64 {
         1 + u64::from(self.merges_handlers_twice())
     }
 }

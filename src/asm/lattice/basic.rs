@@ -10,8 +10,9 @@ use crate::classfile::{Action, Body, Instruction, InvalidCode, Kind};
 use crate::dataflow::{FrameRef, Lattice};
 
 pub(crate) const UNDERFLOW: InvalidCode = InvalidCode::new("pop from an empty stack");
-const NO_SUCH_LOCAL: InvalidCode = InvalidCode::new("local beyond max_locals");
-const SPLIT_VALUE: InvalidCode = InvalidCode::new("stack instruction splits a long or double");
+pub(crate) const NO_SUCH_LOCAL: InvalidCode = InvalidCode::new("local beyond max_locals");
+pub(crate) const SPLIT_VALUE: InvalidCode =
+    InvalidCode::new("stack instruction splits a long or double");
 pub(crate) const OVERFLOW: InvalidCode = InvalidCode::new("stack beyond max_stack");
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

@@ -1,0 +1,94 @@
+//! A proved ceiling on the counts, from one pass over the instructions and without a graph.
+//!
+//! A node is visited once, and again only when its frame has gained a producer. Sets never shrink,
+//! so if the sets of a frame can gain `G` producers in all, no node is visited more than `G + 1`
+//! times. A local can gain one for each store to it, and "not assigned". The stack can gain only
+//! the values that are still on it when their basic block ends, and exceptions: any other is gone
+//! before two paths meet.
+//!
+//! A merge that leaves a set as it is compares no more elements than the slot has producers, `p`.
+//! A node's set changes fewer than `p` times, and each change copies at most `2p` elements.
+
+use bit_set::BitSet;
+
+use super::SourceCounts;
+use super::replay::SMALL_SET;
+use crate::asm::nodes::DecodedMethod;
+use crate::classfile::opcode::{self, Rearrangement};
+use crate::classfile::{Action, Body, Instruction};
+
+/// No count of a method that ASM accepts is higher than this one's.
+pub(in crate::asm) fn ceiling(decoded: DecodedMethod<'_, '_>) -> SourceCounts {
+    let DecodedMethod { body, nodes, .. } = decoded;
+    let jumps = body.all_jump_targets().count() as u64;
+    if jumps == 0 && body.handlers.is_empty() {
+        return SourceCounts::default();
+    }
+    // The whole stack counts as one slot, which overstates every sum.
+    let stack = values_that_outlive_blocks(body) + body.handlers.len() as u64;
+    let (mut gains, mut elements, mut copies) = (0, 0, 0);
+    for producers in local_producers(body).into_iter().chain([stack + 1]) {
+        gains += producers - 1;
+        if producers > SMALL_SET {
+            elements += producers;
+            copies += 2 * producers * producers;
+        }
+    }
+
+    let nodes_covered = |depths: Vec<u32>| -> u64 {
+        let covered = body.iter().zip(depths);
+        covered.map(|((id, _), depth)| u64::from(nodes.before(id) + 1) * u64::from(depth)).sum()
+    };
+    let throws = match body.handlers.len() as u64 {
+        0 => 0,
+        // One release also covers the label at which a range ends.
+        handlers => nodes_covered(body.handler_depths()) + handlers,
+    };
+    let sends = u64::from(nodes.count) + jumps + throws * decoded.frames_to_handlers();
+    let merges = sends.saturating_mul(gains + 1);
+    SourceCounts {
+        merges,
+        slots: merges.saturating_mul(u64::from(body.max_locals) + u64::from(body.max_stack)),
+        compared: merges.saturating_mul(elements),
+        copied: u64::from(nodes.count).saturating_mul(copies),
+        exact: false,
+    }
+}
+
+/// For each local, "not assigned", the parameter if it can be one, and the instructions that set it.
+fn local_producers(body: &Body) -> Vec<u64> {
+    let mut producers = vec![2; body.parameter_slots()];
+    producers.resize(body.slots_named, 1);
+    for write in body.instructions.iter().filter(|found| found.action.writes_local()) {
+        producers[write.slot()] += 1;
+    }
+    producers
+}
+
+/// In words, of which a value has at least one.
+fn values_that_outlive_blocks(body: &Body) -> u64 {
+    let mut starts = BitSet::with_capacity(body.instructions.len() + 1);
+    starts.extend(body.all_jump_targets().map(|target| target.index()));
+    starts.extend(body.handlers.iter().map(|handler| handler.target.index()));
+    starts.extend(body.transfers.iter().map(|transfer| transfer.index() + 1));
+    let (mut total, mut fresh) = (0, 0usize);
+    for (id, instruction) in body.iter() {
+        if starts.contains(id.index()) {
+            total += std::mem::take(&mut fresh) as u64;
+        }
+        let (popped, pushed) = words_moved(instruction);
+        fresh = fresh.saturating_sub(popped) + pushed;
+    }
+    total
+}
+
+fn words_moved(instruction: &Instruction) -> (usize, usize) {
+    if instruction.action != Action::Shuffle {
+        return (instruction.effect.pop_words.into(), instruction.effect.push.words().into());
+    }
+    match opcode::shuffle(instruction.opcode) {
+        Rearrangement::Drop { words } => (words, 0),
+        Rearrangement::Duplicate { words, under } => (words + under, 2 * words + under),
+        Rearrangement::Swap => (2, 2),
+    }
+}

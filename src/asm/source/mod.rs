@@ -1,0 +1,132 @@
+//! `tree.analysis.Analyzer` with a `SourceInterpreter`, as scalac's optimizer sets it up.
+//!
+//! The graph and the order are the analyzer's. A value is the set of instructions that can have
+//! produced it, so a frame changes far more often than with a `BasicInterpreter`, and a merge costs
+//! more the larger its sets are. A parameter, an unassigned local and a caught exception each count
+//! as a producer.
+
+mod bits;
+#[cfg(test)]
+mod ceiling;
+mod replay;
+#[cfg(test)]
+mod tests;
+mod transfer;
+
+use std::ops::Range;
+
+#[cfg(test)]
+pub(super) use self::ceiling::ceiling;
+use self::replay::Replay;
+use self::transfer::Transfers;
+use super::analyzer::{Granularity, Segments};
+use super::class_budget::ClassBudget;
+use super::nodes::DecodedMethod;
+use super::recorder::Recorder;
+use super::trace::Trace;
+use super::version::HandlerFrames;
+use super::{Profile, Refusal, Replayer};
+use crate::classfile::{InsnId, Method};
+use crate::dataflow::{Halt, RunBudget};
+
+/// The work of ASM's analyzer with a `SourceInterpreter`, in one run on one method.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SourceCounts {
+    /// Calls of `Frame.merge`.
+    pub merges: u64,
+    /// Locals and stack values, summed over those calls.
+    pub slots: u64,
+    /// Elements of arriving hash sets that were looked up, and added nothing.
+    pub compared: u64,
+    /// Elements that were put into a new hash set, because the arriving set added something.
+    pub copied: u64,
+    /// False when a budget ended the run: the counts are then lower bounds.
+    pub exact: bool,
+}
+
+impl Replayer {
+    /// Replays the analysis that scalac's optimizer spends most of its time in, under a budget of
+    /// its own. The counts are exact for code that the JVM's verifier accepts.
+    ///
+    /// # Errors
+    /// If the code is invalid, or uses `jsr` or `ret`, which scalac never writes.
+    pub fn count_sources(&mut self, method: Method<'_>) -> Result<SourceCounts, Refusal> {
+        let Self { body, nodes, options, .. } = self;
+        let decoded =
+            DecodedMethod::decode(method, method.code_attribute(), options.asm, body, nodes)?;
+        count(decoded, &mut ClassBudget::new(options.budget))
+    }
+}
+
+pub(super) fn count(
+    decoded: DecodedMethod<'_, '_>,
+    budget: &mut ClassBudget,
+) -> Result<SourceCounts, Refusal> {
+    let mut recorder = Recorder::default();
+    Ok(replay(decoded, budget, &mut recorder)?.map_or_else(SourceCounts::default, |it| it.counts))
+}
+
+/// `None` if the engine refuses the method, or the budget ends before it starts.
+pub(super) fn profile(decoded: DecodedMethod<'_, '_>, budget: &mut ClassBudget) -> Option<Profile> {
+    let mut recorder = Recorder::default();
+    recorder.trace = Some(Box::new(Trace::new(false)));
+    let Replayed { segments, visits, .. } = replay(decoded, budget, &mut recorder).ok()??;
+    let instructions: Vec<_> = segments.segments.iter().map(|it| it.instructions.clone()).collect();
+    let of_each = |(range, visits): (&Range<InsnId>, u32)| {
+        std::iter::repeat_n(visits, range.end.index() - range.start.index())
+    };
+    let trace = recorder.trace?;
+    Some(Profile {
+        visits: instructions.iter().zip(visits).flat_map(of_each).collect(),
+        instructions,
+        graph: segments.graph,
+        nodes: trace.nodes,
+        changed_slots: trace.changed_slots,
+    })
+}
+
+struct Replayed {
+    counts: SourceCounts,
+    segments: Segments,
+    /// Of each segment's first node.
+    visits: Vec<u32>,
+}
+
+/// `None` if the budget ends before the first visit.
+fn replay(
+    decoded: DecodedMethod<'_, '_>,
+    class_budget: &mut ClassBudget,
+    recorder: &mut Recorder,
+) -> Result<Option<Replayed>, Refusal> {
+    let body = decoded.body;
+    if body.uses_subroutines {
+        return Err(Refusal::Subroutines);
+    }
+    let granularity = match decoded.behaviour.handler_frames {
+        // A frame left over from another node can bring a handler news anywhere.
+        HandlerFrames::BeforeAndLastExecuted if !body.handlers.is_empty() => Granularity::Nodes,
+        _ if recorder.trace.is_some() => Granularity::NodesUnderHandlers,
+        _ => Granularity::Segments,
+    };
+    let limit = class_budget.run_limit(decoded.nodes.count);
+    let mut budget = RunBudget::new(limit);
+    let wide_locals = transfer::wide_locals(body);
+    let splitting = body.iter().filter(|(_, it)| transfer::split_by(it, &wide_locals).is_some());
+    let mut segments = Segments::default();
+    segments.cut_also_before(decoded, granularity, splitting.map(|(store, _)| store.next()));
+    segments.link(decoded, |_| &[], limit.max_edges());
+
+    let outcome =
+        Transfers::find(decoded, &segments, &wide_locals, &mut budget).and_then(|found| {
+            let mut replay = Replay::new(decoded, &segments, &found, recorder, &mut budget)?;
+            let exact = replay.run().is_ok();
+            Ok((SourceCounts { exact, ..replay.counts() }, replay.visits()))
+        });
+    class_budget.spend(budget.work_done() + segments.graph.built_edges() as u64);
+    match outcome {
+        Ok((counts, visits)) => Ok(Some(Replayed { counts, segments, visits })),
+        Err(Halt::OutOfBudget) => Ok(None),
+        Err(Halt::Invalid(invalid)) => Err(invalid.into()),
+    }
+}
