@@ -13,6 +13,7 @@
 //!
 //! - [`analyze`] measures one class; a [`Replayer`] measures many, with [`Options`].
 //! - [`ControlFlowGraph`] and [`TypedFrames`] look inside one [`Method`] of a [`Class`].
+//! - [`tools`] predicts what scalac, JaCoCo and others will do with a class.
 //! - [`diagnose`] says why a method is costly, and what to do.
 //! - [`fix`] and [`Fixer`] rewrite costly methods into equivalent cheap ones.
 //!
@@ -45,8 +46,8 @@ mod random_methods;
 pub use asm::stages;
 pub use asm::{
     AsmVersion, Budget, ClassReplay, ClassReport, Counts, Engine, Frame, FrameType, LimitUsage,
-    MethodReport, Options, Refusal, Replayer, Size, SourceCounts, TypedFrames, UnknownAsmVersion,
-    Usage, analyze,
+    MethodReport, Options, Refusal, Replayer, Size, SourceCounts, Thresholds, TypedFrames,
+    UnknownAsmVersion, Usage, analyze,
 };
 pub use cfg::{Block, ControlFlowGraph, EdgeKind, Loop};
 pub use classfile::{Class, Error, Location, Method, SourceMap, Warning, parameter_types};

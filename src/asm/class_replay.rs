@@ -1,17 +1,81 @@
-//! The replays of one class's methods, one at a time.
+//! The replays of one class's methods, one at a time, and only of those that can matter.
 
-use super::{AsmVersion, ClassState, MethodReport, Options, Replayer};
+use super::analyzer::Pass;
+use super::ceiling::{Outline, lattice_height};
+use super::nodes::DecodedMethod;
+use super::recorder::{Progress, Work};
+use super::validity::HeightCheck;
+use super::{AsmVersion, ClassState, Counts, MethodReport, Options, Refusal, Replayer, straight};
 use crate::classfile::{Class, Method};
+
+/// The figures from which a caller cares about a method. Start from [`Thresholds::default`], which
+/// no method reaches, and lower some.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Thresholds {
+    /// Of [`MethodReport::cost`].
+    pub cost: u64,
+    /// Of the length of the bytecode.
+    pub bytes: u64,
+    /// Of nodes × (`max_locals` + `max_stack`).
+    pub frame_slots: u64,
+    /// A method that may use more than this percentage of one of ASM's compute limits gets
+    /// [`MethodReport::limits`].
+    pub limits_percent: u64,
+}
+
+impl Default for Thresholds {
+    fn default() -> Self {
+        Self { cost: u64::MAX, bytes: u64::MAX, frame_slots: u64::MAX, limits_percent: u64::MAX }
+    }
+}
+
+impl Thresholds {
+    /// False if the method is below all of them, and both engines got through it.
+    pub fn are_reached_by(&self, method: &MethodReport) -> bool {
+        let size = method.size;
+        let is_settled =
+            |engine: &Result<Counts, Refusal>| engine.as_ref().is_ok_and(|it| it.exact);
+        method.cost() >= self.cost
+            || u64::from(size.bytes) >= self.bytes
+            || u64::from(size.nodes) * u64::from(size.max_locals + size.max_stack)
+                >= self.frame_slots
+            || method.limits.is_some()
+            || !(is_settled(&method.analyzer) && is_settled(&method.writer))
+    }
+
+    fn may_be_reached_by(&self, outline: &Outline) -> bool {
+        outline.analyzer.slots.saturating_add(outline.writer.slots) >= self.cost
+            || u64::from(outline.bytes) >= self.bytes
+            || outline.frame_slots() >= self.frame_slots
+            || self.needs_limits(outline, outline.analyzer, outline.writer)
+    }
+
+    fn needs_limits(&self, outline: &Outline, analyzer: Work, writer: Work) -> bool {
+        // Subroutines have charges of their own, and an outline without a ceiling.
+        self.limits_percent < u64::MAX
+            && (outline.analyzer.merges == u64::MAX
+                || outline.writer_usage(writer).is_over(self.limits_percent)
+                || outline.analyzer_usage(analyzer).is_over(self.limits_percent))
+    }
+}
 
 /// Replays the methods of one class, which share its [`Budget`](crate::Budget). Made by
 /// [`Replayer::open`].
 #[derive(Debug)]
 pub struct ClassReplay<'a, 'class> {
     replayer: &'a mut Replayer,
+    pub(crate) class: &'class Class<'class>,
+    /// The methods seen so far, less those whose code cannot be decoded.
+    pub(crate) outlines: Vec<(Method<'class>, Outline)>,
     state: ClassState<'class>,
-    /// The prediction of ASM's limits has a budget of its own, so that it changes no count.
+    /// Screening and the prediction of ASM's limits have budgets of their own, so that they change
+    /// no count.
+    screening_state: ClassState<'class>,
     limits_state: ClassState<'class>,
     limited: AsmVersion,
+    lattice_height: Option<u64>,
+    heights: HeightCheck,
 }
 
 impl Replayer {
@@ -20,20 +84,42 @@ impl Replayer {
         let options = self.options;
         let limited = if options.asm.has_limits() { options.asm } else { AsmVersion::NEWEST };
         ClassReplay {
+            class,
+            outlines: Vec::with_capacity(class.methods().len()),
             state: ClassState::new(class, options),
+            screening_state: ClassState::new(class, options),
             limits_state: ClassState::new(class, Options { asm: limited, ..options }),
             limited,
+            lattice_height: None,
+            heights: HeightCheck::default(),
             replayer: self,
         }
     }
 }
 
 impl<'class> ClassReplay<'_, 'class> {
-    /// Measures a method of the class. The next call reuses the report's memory.
-    pub fn measure(&mut self, method: Method<'class>) -> &MethodReport {
+    /// Measures a method of the class. Of `thresholds`, only `limits_percent` has a say. The next
+    /// call reuses the report's memory.
+    pub fn measure(&mut self, method: Method<'class>, thresholds: &Thresholds) -> &MethodReport {
+        let mut report = self.replayer.count(method, method.code_attribute(), &mut self.state);
+        let mut needs_limits = self.replayer.options.predict_limits;
+        if report.size.instructions > 0 {
+            let outline = self.outline_after(method, &report);
+            // Counts are the tightest ceiling, if they are those of the release with the limits.
+            let is_limited = self.limited == self.replayer.options.asm;
+            let work = |engine: &Result<Counts, Refusal>, ceiling| match *engine {
+                Ok(Counts { merges, slots, exact: true, .. }) if is_limited => {
+                    Work { merges, slots }
+                }
+                _ => ceiling,
+            };
+            let analyzer = work(&report.analyzer, outline.analyzer);
+            needs_limits |=
+                thresholds.needs_limits(&outline, analyzer, work(&report.writer, outline.writer));
+            self.outlines.push((method, outline));
+        }
         let replayer = &mut *self.replayer;
-        let mut report = replayer.count(method, method.code_attribute(), &mut self.state);
-        if replayer.options.predict_limits && (report.analyzer.is_ok() || report.writer.is_ok()) {
+        if needs_limits && (report.analyzer.is_ok() || report.writer.is_ok()) {
             report.limits = replayer.predict_limits(method, self.limited, &mut self.limits_state);
         }
         if let Some(last) = replayer.last_report.take() {
@@ -42,5 +128,69 @@ impl<'class> ClassReplay<'_, 'class> {
         method.name().as_ref().clone_into(&mut report.name);
         method.descriptor().as_ref().clone_into(&mut report.descriptor);
         replayer.last_report.insert(report)
+    }
+
+    /// As [`Self::measure`], but `None` if a ceiling proves that the method is valid and reaches
+    /// none of `thresholds`. That clears nearly every method, and takes little more than decoding.
+    pub fn measure_if_needed(
+        &mut self,
+        method: Method<'class>,
+        thresholds: &Thresholds,
+    ) -> Option<&MethodReport> {
+        let Some(outline) = self.clear(method, thresholds) else {
+            return Some(self.measure(method, thresholds));
+        };
+        self.outlines.push((method, outline));
+        None
+    }
+
+    fn clear(&mut self, method: Method<'class>, thresholds: &Thresholds) -> Option<Outline> {
+        let Replayer { body, nodes, analyzer, writer, options, .. } = &mut *self.replayer;
+        let code = method.code_attribute();
+        let decoded = DecodedMethod::decode(method, code, options.asm, body, nodes).ok()?;
+        if decoded.body.is_straight() {
+            let (_, counts) = straight::count(decoded, &mut analyzer.frame)?;
+            let outline = Outline::of_straight(decoded, &counts);
+            return (!thresholds.may_be_reached_by(&outline)).then_some(outline);
+        }
+        let doubts = self.heights.run(decoded)?;
+        let height = || *self.lattice_height.get_or_insert_with(|| lattice_height(self.class));
+        let outline = Outline::of(decoded, decoded.body.max_stack.into(), height);
+        if thresholds.may_be_reached_by(&outline) {
+            return None;
+        }
+        let ClassState { budget, types } = &mut self.screening_state;
+        let finished = Ok(Progress::Finished);
+        if doubts.analyzer && analyzer.replay(decoded, budget, Pass::Counting) != finished {
+            return None;
+        }
+        if doubts.writer {
+            types.make_room();
+            writer.build_graph(decoded, budget);
+            (writer.solve(decoded, types, budget, false) == finished).then_some(())?;
+        }
+        Some(outline)
+    }
+
+    /// `report` is that of the method which the replayer has just decoded and counted.
+    fn outline_after(&mut self, method: Method<'class>, report: &MethodReport) -> Outline {
+        let Replayer { body, nodes, writer, options, .. } = &*self.replayer;
+        let decoded = DecodedMethod { method, body, nodes, behaviour: options.asm.behaviour() };
+        match &report.writer {
+            Ok(counts) if body.is_straight() && counts.exact => {
+                Outline::of_straight(decoded, counts)
+            }
+            _ => {
+                // Valid code keeps within `max_stack`, but the writer does not ask for that.
+                let stack = writer.solver.highest_stack().max(body.max_stack.into()) as u64;
+                let height =
+                    || *self.lattice_height.get_or_insert_with(|| lattice_height(self.class));
+                Outline::of(decoded, stack, height)
+            }
+        }
+    }
+
+    pub(crate) fn options(&self) -> Options {
+        self.replayer.options
     }
 }

@@ -1,9 +1,11 @@
 //! ASM's fixpoint engines, each as a graph, a lattice and an order; its releases and limits.
 
 mod analyzer;
+mod ceiling;
 mod charges;
 mod class_budget;
 mod class_replay;
+mod engine_run;
 pub(crate) mod lattice;
 mod nodes;
 mod options;
@@ -18,10 +20,13 @@ mod straight;
 mod tests;
 mod trace;
 mod typed_frames;
+mod validity;
 mod version;
 mod writer;
 
-pub use class_replay::ClassReplay;
+pub(crate) use ceiling::Outline;
+pub use class_replay::{ClassReplay, Thresholds};
+pub(crate) use engine_run::EngineRun;
 pub use options::{Budget, Options};
 pub(crate) use profile::Profile;
 pub(crate) use replayer::ClassState;

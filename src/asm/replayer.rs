@@ -5,7 +5,9 @@ use super::class_budget::ClassBudget;
 use super::nodes::{DecodedMethod, Nodes};
 use super::version::Behaviour;
 use super::writer::Writer;
-use super::{AsmVersion, ClassReport, LimitUsage, MethodReport, Options, Size, straight};
+use super::{
+    AsmVersion, ClassReport, LimitUsage, MethodReport, Options, Size, Thresholds, straight,
+};
 use crate::asm::lattice::type_table::TypeTable;
 use crate::asm::lattice::typed::TypedLattice;
 use crate::classfile::{Body, Class, Error, Method};
@@ -89,7 +91,10 @@ impl Replayer {
     ) -> ClassReport {
         let mut replay = self.open(class);
         let methods = class.methods().filter(|method| wanted(method));
-        ClassReport::new(class, methods.map(|method| replay.measure(method).clone()).collect())
+        ClassReport::new(
+            class,
+            methods.map(|method| replay.measure(method, &Thresholds::default()).clone()).collect(),
+        )
     }
 
     /// Measures `method` as it would be with `code` as the contents of its `Code` attribute.

@@ -6,7 +6,7 @@ use crate::asm::lattice::basic::BasicFrame;
 use crate::classfile::opcode::{self, Effect, Rearrangement};
 
 /// By opcode, the words that a shuffle takes and leaves, which its [`Effect`] does not tell.
-static SHUFFLED_WORDS: [(u8, u8); 256] = {
+pub(super) static SHUFFLED_WORDS: [(u8, u8); 256] = {
     let mut table = [(0, 0); 256];
     let mut opcode = opcode::POP;
     while opcode <= opcode::SWAP {

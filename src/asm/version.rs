@@ -29,6 +29,10 @@ impl AsmVersion {
     /// The newest release that this version of jvmframes can replay.
     pub const NEWEST: Self = Self(RELEASES[RELEASES.len() - 1]);
 
+    pub(crate) const fn new(release: Release) -> Self {
+        Self(release)
+    }
+
     /// Whether the two releases give the same counts on every method.
     pub fn counts_like(self, other: Self) -> bool {
         self.behaviour() == other.behaviour()

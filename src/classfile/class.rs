@@ -27,7 +27,7 @@ pub struct Class<'a> {
     /// Where the constant pool ends.
     pub(crate) pool_end: usize,
     pub(super) source_debug_extension: Option<&'a [u8]>,
-    source_file: Option<&'a [u8]>,
+    pub(crate) source_file: Option<&'a [u8]>,
     methods: Vec<MethodEntry<'a>>,
     warnings: Vec<Warning>,
 }
@@ -197,6 +197,11 @@ impl<'a> Method<'a> {
 
     pub(crate) fn is_static(&self) -> bool {
         self.entry.access & ACC_STATIC != 0
+    }
+
+    /// The length of the bytecode, as the class states it.
+    pub fn code_length(&self) -> u32 {
+        self.code_attribute().get(4..).and_then(|rest| Reader::new(rest).u32()).unwrap_or(0)
     }
 
     pub(crate) fn is_constructor(&self) -> bool {

@@ -1,5 +1,38 @@
-//! What real tools do with a class.
+//! What the tools that people really run will do with a class: compilers, coverage and shading.
+//!
+//! No tool runs ASM as a [`Replayer`](crate::Replayer) does. Each runs some engines of some release
+//! some number of times, so the same method can be harmless to one and stall another.
+//!
+//! ```
+//! use jvmframes::tools::{Harm, Tool, predict};
+//!
+//! let bytes = std::fs::read("classfiles/router-2.12.9/demo/Router$.class")?;
+//! let scalac: Tool = "scalac@2.12.9".parse()?;
+//! let verdicts = predict(&bytes, &[scalac])?;
+//! assert!(matches!(&verdicts[0].harm, Harm::Delay(delay) if delay.time.as_secs() > 10));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod assessment;
+mod compiler;
 mod guards;
+mod predictor;
+mod tool;
+mod verdict;
 
-pub use guards::{Compiler, Guard};
+pub use predictor::{Predictor, predict};
+pub use tool::{Tool, UnknownTool};
+pub use verdict::{Delay, Failure, FailureKind, Guard, Harm, MethodRef, Verdict};
+
+macro_rules! tools {
+    ($($name:ident,)+) => {
+        $(mod $name;)+
+        const DEFINITIONS: &[&tool::Definition] = &[$(&$name::DEFINITION),+];
+    };
+}
+
+tools! {
+    scalac,
+    scalac_opt,
+    kotlinc,
+}

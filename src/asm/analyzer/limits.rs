@@ -12,8 +12,8 @@ use crate::classfile::opcode as op;
 use crate::classfile::pool::tag;
 use crate::classfile::{Action, Instruction, Pool};
 
-const MAX_BYTES: u64 = 400 << 20;
-const MAX_OPERATIONS: u64 = 50_000_000_000;
+pub(in crate::asm) const MAX_BYTES: u64 = 400 << 20;
+pub(in crate::asm) const MAX_OPERATIONS: u64 = 50_000_000_000;
 
 impl Analyzer {
     pub(in crate::asm) fn usage(

@@ -9,6 +9,7 @@ mod steps;
 mod subroutines;
 
 use self::discovery::Discovery;
+pub(super) use self::limits::{MAX_BYTES, MAX_OPERATIONS};
 use self::plain::PlainRun;
 pub(super) use self::segments::{Granularity, Segments};
 use self::sparse::{Interrupt, SparseRun, SparseScratch};

@@ -10,8 +10,8 @@ use crate::asm::nodes::DecodedMethod;
 use crate::classfile::Instruction;
 use crate::dataflow::FrameRef;
 
-const MAX_BYTES: u64 = 10 << 20;
-const MAX_OPERATIONS: u64 = 100_000_000;
+pub(in crate::asm) const MAX_BYTES: u64 = 10 << 20;
+pub(in crate::asm) const MAX_OPERATIONS: u64 = 100_000_000;
 
 impl Writer {
     pub(in crate::asm) fn usage<'class>(

@@ -4,6 +4,7 @@ mod flow;
 mod limits;
 
 use self::flow::{TypedFlow, TypedScratch};
+pub(super) use self::limits::{MAX_BYTES, MAX_OPERATIONS};
 use super::class_budget::ClassBudget;
 use super::nodes::DecodedMethod;
 use super::{Counts, Refusal};

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use super::{Batch, Pattern, Record, SortKey, Summary};
+use super::{Batch, Record, SortKey, Summary};
+use crate::policy::Pattern;
 use jvmframes::AsmVersion;
 use jvmframes::archive::Observer;
 
@@ -17,6 +18,9 @@ pub struct Document {
     /// The release replayed.
     #[serde(serialize_with = "write_version", deserialize_with = "read_version")]
     pub asm: AsmVersion,
+    /// The tools that were named, for which the findings are.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tools: Vec<String>,
     /// Whether `methods` has every method that was read: none was filtered out or cut off.
     pub complete: bool,
     /// How `methods` was chosen.
@@ -77,11 +81,13 @@ impl Batch {
     ) -> Document {
         let (methods, summary) = self.rank(sort, top, observer);
         let texts = |patterns: &[Pattern]| patterns.iter().map(Pattern::to_string).collect();
-        let (include, exclude) = (texts(&self.filter.include), texts(&self.filter.exclude));
+        let (include, exclude) =
+            (texts(&self.settings.filter.include), texts(&self.settings.filter.exclude));
         Document {
             format_version: FORMAT_VERSION,
-            asm: self.options.asm,
-            complete: self.filter.takes_all() && methods.len() as u64 == summary.methods,
+            asm: self.settings.options.asm,
+            tools: self.settings.tools.iter().map(ToString::to_string).collect(),
+            complete: self.settings.filter.takes_all() && methods.len() as u64 == summary.methods,
             selection: Selection { sort, top, include, exclude },
             summary,
             methods,

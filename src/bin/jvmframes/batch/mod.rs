@@ -1,8 +1,9 @@
-//! From paths to a record for each method.
+//! Runs over the whole input: a record for each method, a check, a comparison or a repair.
 
+mod check;
+mod diff;
 mod document;
 mod failures;
-mod filter;
 mod limits;
 mod overview;
 mod ranking;
@@ -10,17 +11,20 @@ mod record;
 mod repair;
 mod run;
 mod selector;
+mod snapshot;
 mod summary;
 
+pub use check::{Check, Checked, Tally};
+pub use diff::{Change, ChangeKind, Compared, Diff, Sensitivity};
 pub use document::{Document, DocumentError};
 pub use failures::FailureTracker;
-pub use filter::{Filter, Pattern};
 pub use limits::Limits;
 pub use overview::{Cloud, Flagged, Overview};
 pub use ranking::SortKey;
-pub use record::Record;
 pub(crate) use record::waste;
+pub use record::{Record, Remark};
 pub use repair::{Repair, Repairs};
 pub use run::{AnalyzedClass, Batch};
 pub use selector::{NoSelection, Selected, Selector};
+pub use snapshot::{Measured, SnapshotError, Totals};
 pub use summary::Summary;

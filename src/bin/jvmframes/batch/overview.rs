@@ -6,9 +6,10 @@ use std::convert::Infallible;
 
 use super::summary::ClassTotals;
 use super::{AnalyzedClass, Batch, Record, Selected, SortKey, Summary};
+use crate::policy::{CheckedMethod, Checker, Depth, Level, Settings};
 use jvmframes::archive::Observer;
 use jvmframes::diagnose::{Diagnoser, Diagnosis};
-use jvmframes::{AsmVersion, Class, MethodReport, Options, Replayer};
+use jvmframes::{AsmVersion, Class, Options};
 
 /// A browser sorts this many rows without a pause.
 const MAX_ROWS: usize = 2000;
@@ -21,6 +22,8 @@ const NEIGHBOURS: usize = 20;
 pub struct Overview {
     /// The release replayed.
     pub asm: AsmVersion,
+    /// The flags with which `explain` gives the same verdicts.
+    pub flags: Vec<String>,
     /// Totals over all methods.
     pub summary: Summary,
     /// All methods, by size and cost.
@@ -36,7 +39,7 @@ pub struct Overview {
 pub struct Flagged {
     /// Its place and counts.
     pub record: Record,
-    /// `None` if its class's budget was spent on costlier methods.
+    /// `None` if its cost is not the trouble, or its class's budget was spent on costlier methods.
     pub diagnosis: Option<Diagnosis>,
 }
 
@@ -74,10 +77,14 @@ impl Batch {
         observer: &mut dyn Observer,
     ) -> Overview {
         let rows = top.unwrap_or(MAX_ROWS).min(MAX_ROWS);
-        let mut overview = Overview { asm: self.options.asm, ..Overview::default() };
+        let mut overview = Overview {
+            asm: self.settings.options.asm,
+            flags: self.settings.flags(None),
+            ..Overview::default()
+        };
         let Overview { cloud, methods, flagged, .. } = &mut overview;
         let work = |class: AnalyzedClass<'_>| {
-            (class.records().collect::<Vec<_>>(), diagnose(&class, self.options))
+            (class.records().collect::<Vec<_>>(), diagnose(&class, self.settings.options))
         };
         let Ok(summary) = self.run(observer, work, |(records, mut found)| {
             records.iter().for_each(|record| cloud.add(record));
@@ -87,7 +94,8 @@ impl Batch {
             }
             if !found.is_empty() {
                 flagged.append(&mut found);
-                flagged.sort_by_key(|method| Reverse(method.record.cost));
+                flagged
+                    .sort_by_key(|method| Reverse((method.record.gravity(), method.record.cost)));
                 flagged.truncate(MAX_FLAGGED);
             }
             Ok::<(), Infallible>(())
@@ -98,31 +106,35 @@ impl Batch {
 }
 
 /// The costliest go first, in case the budget does not last.
-fn diagnose(class: &AnalyzedClass<'_>, options: Options) -> Vec<Flagged> {
-    let mut reports: Vec<_> = (class.report.methods.iter())
-        .filter(|method| method.cost() >= MethodReport::WARNING_COST)
-        .collect();
-    reports.sort_by_key(|method| Reverse(method.cost()));
+fn diagnose<'a>(class: &AnalyzedClass<'a>, options: Options) -> Vec<Flagged> {
+    let is_flagged =
+        |it: &&CheckedMethod<'_>| it.findings.iter().any(|it| it.level >= Level::Warning);
+    let mut methods: Vec<_> = class.methods.iter().filter(is_flagged).collect();
+    methods.sort_by_key(|method| Reverse(method.report.cost()));
     let mut diagnoser = Diagnoser::new(class.class, options);
-    let flagged = |report: &MethodReport| {
-        let record = Record::maker(class.origin, &class.report)(report);
-        let method = class.class.methods().find(|method| record.is_of(method));
-        Flagged { diagnosis: method.and_then(|method| diagnoser.diagnose(method, report)), record }
+    let flagged = |method: &CheckedMethod<'a>| Flagged {
+        diagnosis: diagnoser.diagnose(method.method, &method.report),
+        record: class.recorder()(method),
     };
-    reports.into_iter().take(MAX_FLAGGED).map(flagged).collect()
+    methods.into_iter().take(MAX_FLAGGED).map(flagged).collect()
 }
 
 impl Selected {
     /// The method among the others of its class. Nothing is diagnosed.
-    pub fn overview(&self, options: Options) -> Overview {
-        let mut overview = Overview { asm: options.asm, ..Overview::default() };
+    pub fn overview(&self, settings: &Settings) -> Overview {
+        let mut overview = Overview { asm: settings.options.asm, ..Overview::default() };
         if let Ok(class) = Class::parse(&self.bytes) {
-            let others = Replayer::new(options).analyze_where(&class, |it| !self.record.is_of(it));
-            overview
-                .methods
-                .extend(others.methods.iter().map(Record::maker(&self.origin, &others)));
-            let mut totals = ClassTotals::default();
-            others.methods.iter().chain([&self.report]).for_each(|method| totals.add(method));
+            let (mut totals, record) =
+                (ClassTotals::default(), Record::maker(&self.origin, &class));
+            for other in Checker::new(settings, Depth::Counts).check(&self.origin, &class, |_| true)
+            {
+                let is_selected = self.record.is_of(&other.method);
+                totals.add(Some(if is_selected { &self.report } else { &other.report }));
+                totals.add_findings(&other.findings);
+                overview
+                    .methods
+                    .extend((!is_selected).then(|| record(&other.report, &other.findings)));
+            }
             overview.summary = totals.summary();
         }
         for record in overview.methods.iter().chain([&self.record]) {

@@ -15,6 +15,8 @@ use jvmframes::{Counts, MethodReport, Size};
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum SortKey {
+    /// Errors, then warnings, then cost
+    Verdict,
     /// Frame slots merged by both engines
     #[default]
     Cost,
@@ -36,7 +38,7 @@ impl SortKey {
         let total = |count: fn(&Counts) -> u64| engines.into_iter().flatten().map(count).sum();
         let cost = total(|it| it.slots);
         match self {
-            Self::Cost => (cost, cost),
+            Self::Verdict | Self::Cost => (cost, cost),
             Self::Merges => (total(|it| it.merges), cost),
             // Positive floats order as their bits do.
             Self::Waste => {
@@ -56,7 +58,8 @@ impl SortKey {
         fn name(record: &Record) -> [&str; 4] {
             [&record.class, &record.method, &record.descriptor, &record.origin]
         }
-        let rank = |record: &Record| Reverse(self.score_of(record));
+        let gravity = |record: &Record| (self == Self::Verdict).then(|| record.gravity());
+        let rank = |record: &Record| Reverse((gravity(record), self.score_of(record)));
         records.sort_unstable_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| name(a).cmp(&name(b))));
         records.truncate(count);
     }
@@ -78,7 +81,7 @@ impl Batch {
             let engines = [method.analyzer.as_ref().ok(), method.writer.as_ref().ok()];
             key.score(&method.size, engines).0 >= floor.load(Ordering::Relaxed)
         };
-        let candidates = |class: AnalyzedClass<'_>| match class.report.methods.is_empty() {
+        let candidates = |class: AnalyzedClass<'_>| match class.methods.is_empty() {
             true => Vec::new(),
             false => class.records().collect(),
         };
@@ -87,10 +90,8 @@ impl Batch {
             records.extend(candidates);
             if records.len() / 2 > top {
                 key.keep_first(&mut records, top);
-                floor.store(
-                    records.last().map_or(u64::MAX, |last| key.score_of(last).0),
-                    Ordering::Relaxed,
-                );
+                let lowest = records.iter().map(|record| key.score_of(record).0).min();
+                floor.store(lowest.unwrap_or(u64::MAX), Ordering::Relaxed);
             }
             Ok::<(), Infallible>(())
         });

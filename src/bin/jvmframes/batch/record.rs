@@ -1,12 +1,15 @@
 //! One method, as the JSON formats show it.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::Limits;
+use crate::policy::{Finding, Level, Rule, Status};
 use jvmframes::archive::Origin;
-use jvmframes::{ClassReport, Counts, MethodReport, Refusal, Size};
+use jvmframes::tools::Verdict;
+use jvmframes::{Class, Counts, MethodReport, Size};
 
 /// A method with its place and its counts. `docs/analyze.md` describes the fields.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,17 +49,47 @@ pub struct Record {
     /// Present with `--limits`, unless both engines refuse the method.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub limits: Option<Box<Limits>>,
+    /// The warnings and errors that `check` gives, gravest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Remark>,
+}
+
+/// A [`Finding`], as a record keeps it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Remark {
+    pub rule: Rule,
+    pub level: Level,
+    pub status: Status,
+    /// As `--tool` takes it, with the version that was predicted.
+    pub tool: Option<String>,
+    pub value: u64,
+    pub message: String,
+    /// The prediction behind a finding about a tool. A stored report has none.
+    #[serde(skip)]
+    pub verdict: Option<Verdict>,
+}
+
+impl From<&Finding> for Remark {
+    fn from(finding: &Finding) -> Self {
+        let Finding { rule, level, status, value, .. } = *finding;
+        let (message, verdict) = (finding.message.clone(), finding.verdict.clone());
+        let tool = verdict.as_ref().map(|verdict| verdict.tool.to_string());
+        Self { rule, level, status, tool, value, message, verdict }
+    }
 }
 
 impl Record {
     /// A function that makes the records of this class's methods, which share its strings.
-    pub fn maker(origin: &Origin, class: &ClassReport) -> impl Fn(&MethodReport) -> Self + use<> {
-        let placement = origin.placement(&class.name);
+    pub fn maker(
+        origin: &Origin,
+        class: &Class<'_>,
+    ) -> impl Fn(&MethodReport, &[Finding]) -> Self + use<> {
+        let placement = origin.placement(&class.name());
         let container: Arc<str> = placement.container.into();
         let origin: Arc<str> = origin.to_string().into();
-        let source: Option<Arc<str>> = class.source.as_deref().map(Arc::from);
-        let class: Arc<str> = class.name.as_str().into();
-        move |method| Self {
+        let source: Option<Arc<str>> = class.source().map(Arc::from);
+        let class: Arc<str> = class.name().into();
+        move |method, findings| Self {
             class: class.clone(),
             method: method.name.clone(),
             descriptor: method.descriptor.clone(),
@@ -73,6 +106,11 @@ impl Record {
             analyzer_refusal: method.analyzer.as_ref().err().map(ToString::to_string),
             writer_refusal: method.writer.as_ref().err().map(ToString::to_string),
             limits: method.limits.as_deref().map(|limits| Box::new(limits.into())),
+            findings: findings
+                .iter()
+                .filter(|it| it.level >= Level::Warning)
+                .map(Remark::from)
+                .collect(),
         }
     }
 
@@ -81,13 +119,18 @@ impl Record {
         self.analyzer.iter().chain(&self.writer).all(|counts| counts.exact)
     }
 
-    /// Whether an engine refuses the method for more than its use of `jsr`.
-    pub fn is_invalid(&self) -> bool {
-        self.analyzer.is_none()
-            || self
-                .writer_refusal
-                .as_ref()
-                .is_some_and(|it| *it != Refusal::Subroutines.to_string())
+    pub fn status(&self) -> Status {
+        self.findings.first().map_or(Status::Healthy, |gravest| gravest.status)
+    }
+
+    /// Higher is graver: by the level, then by the rule, then for a tool by the value.
+    pub fn gravity(&self) -> Option<(Level, Reverse<Rule>, u64)> {
+        let gravest = self.findings.first()?;
+        Some((
+            gravest.level,
+            Reverse(gravest.rule),
+            if gravest.tool.is_some() { gravest.value } else { 0 },
+        ))
     }
 
     /// One of the counts, summed over both engines.

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::{Batch, FailureTracker, Record};
 use jvmframes::archive::{self, Change, Destination};
 use jvmframes::archive::{Level, Observer, Origin, Problem};
-use jvmframes::{Class, ClassReport, FixOptions, Fixer, Method, MethodReport, Outcome};
+use jvmframes::{Class, FixOptions, Fixer, Method, MethodReport, Outcome};
 
 /// A method that was tried.
 #[derive(Debug)]
@@ -89,18 +89,19 @@ impl Batch {
         observer: &mut dyn Observer,
     ) -> Repairs {
         let mut options = FixOptions::default();
-        (options.replay, options.min_cost) = (self.options, min_cost);
+        (options.replay, options.min_cost) = (self.settings.options, min_cost);
         let work = |fixer: &mut Fixer, origin: &Origin, bytes: &[u8]| {
             let class = Class::parse(bytes)?;
             let name = class.name();
             let wanted = |method: &Method<'_>| {
-                self.filter.takes_all() || self.filter.takes(&name, &method.name())
+                self.settings.filter.takes_all()
+                    || self.settings.filter.takes(&name, &method.name())
             };
             let took_any = class.methods().any(|method| wanted(&method));
             let fixed = fixer.fix_where(&class, wanted);
-            let record = Record::maker(origin, &ClassReport::new(&class, Vec::new()));
+            let record = Record::maker(origin, &class);
             let repairs = fixed.methods.into_iter().map(|method| Repair {
-                before: record(&method.before),
+                before: record(&method.before, &[]),
                 still_flagged: method.still_flagged,
                 after: match method.outcome {
                     Outcome::Rewritten(after) => Ok(after),
@@ -136,7 +137,7 @@ impl Batch {
         for remark in &all_remarks {
             tracker.problem(Level::Warning, remark);
         }
-        if !repairs.took_any && !tracker.failed && !self.filter.takes_all() {
+        if !repairs.took_any && !tracker.failed && !self.settings.filter.takes_all() {
             self.report_empty_filter(&mut tracker);
         }
         repairs.failed = tracker.failed;

@@ -1,19 +1,19 @@
 //! Replays ASM on every class of the input.
 
-use super::summary::ClassTotals;
-use super::{Filter, Record, Summary};
 use jvmframes::archive::{self, Inputs, Level, Observer, Origin, Problem};
-use jvmframes::{Class, ClassReport, Method, MethodReport, Options, Replayer};
+use jvmframes::{Class, MethodReport};
+
+use super::summary::ClassTotals;
+use super::{Record, Summary};
+use crate::policy::{CheckedMethod, Checker, Depth, Filter, Settings};
 
 /// What to analyze, and how.
 #[derive(Debug, Clone)]
 pub struct Batch {
     /// The paths to read.
     pub inputs: Inputs,
-    /// The release of ASM and the budgets.
-    pub options: Options,
-    /// The methods to analyze.
-    pub filter: Filter,
+    pub settings: Settings,
+    pub depth: Depth,
 }
 
 /// A class that has just been analyzed, still on its worker thread.
@@ -24,16 +24,24 @@ pub struct AnalyzedClass<'a> {
     pub bytes: &'a [u8],
     /// The same, parsed.
     pub class: &'a Class<'a>,
-    /// The methods that the filter took.
-    pub report: ClassReport,
-    /// The method of each of the report's entries.
-    pub methods: Vec<Method<'a>>,
+    /// Of those that the filter took, the ones that were kept or have findings.
+    pub methods: Vec<CheckedMethod<'a>>,
+    settings: &'a Settings,
 }
 
-impl AnalyzedClass<'_> {
-    /// A record for each method in the report.
+impl<'a> AnalyzedClass<'a> {
+    /// A function that makes the record of one of `methods`.
+    pub fn recorder(&self) -> impl Fn(&CheckedMethod<'_>) -> Record + use<> {
+        let (record, shows_limits) =
+            (Record::maker(self.origin, self.class), self.settings.options.predict_limits);
+        move |method| {
+            let record = record(&method.report, &method.findings);
+            Record { limits: record.limits.filter(|_| shows_limits), ..record }
+        }
+    }
+
     pub fn records(&self) -> impl Iterator<Item = Record> {
-        self.report.methods.iter().map(Record::maker(self.origin, &self.report))
+        self.methods.iter().map(self.recorder())
     }
 }
 
@@ -49,7 +57,7 @@ impl Batch {
         self.run_keeping(observer, |_| true, work, sink)
     }
 
-    /// As [`Batch::run`], but methods whose figures `keep` rejects count only in the summary.
+    /// As [`Batch::run`], but methods without findings whose figures `keep` rejects count only in the summary.
     pub(super) fn run_keeping<T: Send, E>(
         &self,
         observer: &mut dyn Observer,
@@ -66,7 +74,7 @@ impl Batch {
 
     /// A mistyped `include` must not pass for a clean result. An `exclude` has at least matched.
     pub(crate) fn report_empty_filter(&self, observer: &mut dyn Observer) {
-        let Filter { include, exclude } = &self.filter;
+        let Filter { include, exclude } = &self.settings.filter;
         let fails = !include.is_empty() && !self.inputs.allow_empty;
         let globs = [("include", include), ("exclude", exclude)].into_iter();
         let globs =
@@ -86,17 +94,25 @@ impl Batch {
         work: impl Fn(AnalyzedClass<'_>) -> T + Sync,
         mut sink: impl FnMut(T) -> Result<(), E>,
     ) -> Result<(Summary, bool), E> {
-        let analyze = |replayer: &mut Replayer, origin: &Origin, bytes: &[u8]| {
+        let settings = &self.settings;
+        let analyze = |checker: &mut Checker<'_>, origin: &Origin, bytes: &[u8]| {
             let class = Class::parse(bytes)?;
             let remark = |warning: &jvmframes::Warning| Problem::remark(origin, warning);
             let remarks: Vec<Problem> = class.warnings().iter().map(remark).collect();
-            let result = self.replay(replayer, &class, &keep).map(|(totals, report, methods)| {
-                (totals, work(AnalyzedClass { origin, bytes, class: &class, report, methods }))
+            let mut totals = ClassTotals::default();
+            let methods = checker.check(origin, &class, |report| {
+                totals.add(report);
+                report.is_some_and(&keep)
+            });
+            methods.iter().for_each(|method| totals.add_findings(&method.findings));
+            let totals = totals.summary();
+            let result = (settings.filter.takes_all() || totals.methods > 0).then(|| {
+                (totals, work(AnalyzedClass { origin, bytes, class: &class, methods, settings }))
             });
             Ok((remarks, result))
         };
         let (mut summary, mut filtered_out) = (Summary::default(), false);
-        let init = || Replayer::new(self.options);
+        let init = || Checker::new(settings, self.depth);
         let unreadable =
             archive::scan(&self.inputs, observer, init, analyze, |(remarks, result), observer| {
                 remarks.iter().for_each(|remark| observer.problem(Level::Warning, remark));
@@ -107,30 +123,7 @@ impl Batch {
                 summary.add(&totals);
                 sink(result)
             })?;
-        Ok((Summary { unreadable, ..summary }, filtered_out))
-    }
-
-    /// `None` if a filter leaves nothing of the class.
-    fn replay<'a>(
-        &self,
-        replayer: &mut Replayer,
-        class: &'a Class<'a>,
-        keep: impl Fn(&MethodReport) -> bool,
-    ) -> Option<(Summary, ClassReport, Vec<Method<'a>>)> {
-        let (name, takes_all) = (class.name(), self.filter.takes_all());
-        let wanted = |method: &Method<'_>| takes_all || self.filter.takes(&name, &method.name());
-        let mut totals = ClassTotals::default();
-        let (mut replay, mut methods, mut reports) = (replayer.open(class), Vec::new(), Vec::new());
-        for method in class.methods().filter(wanted) {
-            let report = replay.measure(method);
-            totals.add(report);
-            if keep(report) {
-                methods.push(method);
-                reports.push(report.clone());
-            }
-        }
-        let summary = totals.summary();
-        (takes_all || summary.methods > 0)
-            .then(|| (summary, ClassReport::new(class, reports), methods))
+        summary.unreadable = unreadable;
+        Ok((summary, filtered_out))
     }
 }

@@ -1,12 +1,14 @@
 //! Finds the one method that a user means.
 
+use std::cmp::Reverse;
 use std::convert::Infallible;
 use std::fmt;
 use std::path::Path;
 
 use super::{AnalyzedClass, Batch, Record};
+use crate::policy::{CheckedMethod, Checker, Depth, Settings};
 use jvmframes::archive::{Observer, Origin};
-use jvmframes::{Class, Method, MethodReport, Options, Replayer};
+use jvmframes::{Class, Method, MethodReport};
 
 /// How many of the candidates an ambiguous selector lists.
 const CANDIDATES_SHOWN: usize = 20;
@@ -114,11 +116,17 @@ impl Selected {
     }
 
     /// Replays the method again, with a budget that the rest of its class has not touched.
-    fn measure_alone(&mut self, options: Options) -> Option<()> {
+    fn measure_alone(&mut self, settings: &Settings) -> Option<()> {
         let class = Class::parse(&self.bytes).ok()?;
-        let report = Replayer::new(options).analyze_where(&class, |it| self.record.is_of(it));
-        self.report = report.methods.first()?.clone();
-        self.record = Record::maker(&self.origin, &report)(&self.report);
+        let is_wanted = |method: &Method<'_>| self.record.is_of(method);
+        let mut checker = Checker::new(settings, Depth::Counts);
+        let method =
+            checker.check_where(&self.origin, &class, is_wanted, |_| true).into_iter().next()?;
+        self.record = Record {
+            limits: None,
+            ..Record::maker(&self.origin, &class)(&method.report, &method.findings)
+        };
+        self.report = method.report;
         Some(())
     }
 }
@@ -139,7 +147,7 @@ pub enum NoSelection {
     Ambiguous {
         /// The selector.
         selector: String,
-        /// The costliest of them.
+        /// The worst of them.
         candidates: Vec<Record>,
         /// How many there are in all.
         count: usize,
@@ -169,9 +177,9 @@ impl std::error::Error for NoSelection {}
 struct Matches {
     fit: Fit,
     count: usize,
-    /// Costliest first.
+    /// Worst first.
     candidates: Vec<Record>,
-    costliest: Selected,
+    worst: Selected,
 }
 
 impl Matches {
@@ -180,40 +188,47 @@ impl Matches {
             return if self.fit > later.fit { self } else { later };
         }
         // A build has each class in a folder and again in a jar.
-        if self.costliest.bytes == later.costliest.bytes {
+        if self.worst.bytes == later.worst.bytes {
             return self;
         }
         self.count += later.count;
         self.candidates.append(&mut later.candidates);
-        self.candidates.sort_by_key(|record| std::cmp::Reverse(record.cost));
+        self.candidates.sort_by_key(|record| Reverse((record.gravity(), record.cost)));
         self.candidates.truncate(CANDIDATES_SHOWN);
-        if later.costliest.record.cost > self.costliest.record.cost {
-            self.costliest = later.costliest;
+        let rank = |it: &Self| (it.worst.record.gravity(), it.worst.record.cost);
+        if rank(&later) > rank(&self) {
+            self.worst = later.worst;
         }
         self
     }
 
     fn in_class(class: &AnalyzedClass<'_>, selector: Option<&Selector>) -> Option<Self> {
-        let fit = |method: &MethodReport| match selector {
-            Some(selector) => selector.fit(&class.report.name, &method.name, &method.descriptor),
+        let name = class.class.name();
+        let fit = |CheckedMethod { report, .. }: &CheckedMethod<'_>| match selector {
+            Some(selector) => selector.fit(&name, &report.name, &report.descriptor),
             None => Some(Fit::Class),
         };
         let mut fitting: Vec<_> =
-            class.report.methods.iter().filter_map(|method| Some((fit(method)?, method))).collect();
-        fitting.sort_by_key(|&(fit, method)| std::cmp::Reverse((fit, method.cost())));
+            class.methods.iter().filter_map(|method| Some((fit(method)?, method))).collect();
+        fitting.sort_by_key(|&(fit, method)| {
+            let gravest = method.findings.first();
+            (
+                Reverse(fit),
+                gravest.is_none(),
+                gravest.map(|it| it.rank()),
+                Reverse(method.report.cost()),
+            )
+        });
         let fit = fitting.first()?.0;
         fitting.retain(|&(other, _)| other == fit);
         let shown = fitting.iter().take(if selector.is_some() { CANDIDATES_SHOWN } else { 1 });
-        let candidates: Vec<_> = shown
-            .map(|&(_, method)| method)
-            .map(Record::maker(class.origin, &class.report))
-            .collect();
+        let candidates: Vec<_> = shown.map(|&(_, method)| method).map(class.recorder()).collect();
         Some(Self {
             fit,
             count: fitting.len(),
-            costliest: Selected {
+            worst: Selected {
                 record: candidates.first()?.clone(),
-                report: fitting.first()?.1.clone(),
+                report: fitting.first()?.1.report.clone(),
                 origin: class.origin.clone(),
                 bytes: class.bytes.to_vec(),
             },
@@ -223,7 +238,8 @@ impl Matches {
 }
 
 impl Batch {
-    /// The method that `selector` names. Without one, or with a class's name, the costliest. The
+    /// The method that `selector` names. Without one, or with a class's name, the one with the gravest
+    /// finding, or else the costliest. The
     /// batch has one path, which may lead into an archive as origins do.
     ///
     /// Of several matches, one that is flagged when none of the others is must be the one meant:
@@ -252,15 +268,14 @@ impl Batch {
             },
         );
         let selector = selector.map(|selector| selector.text.clone());
-        let Matches { fit, count, candidates, mut costliest } =
+        let Matches { fit, count, candidates, mut worst } =
             best.ok_or_else(|| NoSelection::Nothing(selector.clone()))?;
-        let flagged =
-            candidates.iter().filter(|record| record.cost >= MethodReport::WARNING_COST).count();
+        let flagged = candidates.iter().filter(|record| !record.findings.is_empty()).count();
         if count == 1 || flagged == 1 || matches!(fit, Fit::Class | Fit::ClassIgnoringCase) {
-            if !costliest.record.is_exact() {
-                costliest.measure_alone(self.options);
+            if !worst.record.is_exact() {
+                worst.measure_alone(&self.settings);
             }
-            return Ok(costliest);
+            return Ok(worst);
         }
         Err(NoSelection::Ambiguous { selector: selector.unwrap_or_default(), candidates, count })
     }

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use jvmframes::MethodReport;
 
+use crate::policy::{Finding, Level, Status};
+
 /// The totals of a batch.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Summary {
@@ -27,6 +29,9 @@ pub struct Summary {
     pub refused: u64,
     /// Files and entries that could not be read.
     pub unreadable: u64,
+    /// By [`Status`], the methods that have a warning or an error.
+    #[serde(skip)]
+    statuses: [u64; Status::Healthy as usize],
 }
 
 /// The totals of one class, taken method by method.
@@ -38,9 +43,18 @@ pub(super) struct ClassTotals {
 }
 
 impl ClassTotals {
-    pub fn add(&mut self, method: &MethodReport) {
+    /// `findings` are those of one method, gravest first.
+    pub fn add_findings(&mut self, findings: &[Finding]) {
+        if let Some(gravest) = findings.first().filter(|it| it.level >= Level::Warning) {
+            self.summary.statuses[gravest.status as usize] += 1;
+        }
+    }
+
+    /// A method without a report has been cleared by a ceiling, and is only counted.
+    pub fn add(&mut self, method: Option<&MethodReport>) {
+        self.summary.methods += 1;
+        let Some(method) = method else { return };
         let (summary, cost) = (&mut self.summary, method.cost());
-        summary.methods += 1;
         summary.cost = summary.cost.saturating_add(cost);
         summary.flagged += u64::from(cost >= MethodReport::WARNING_COST);
         summary.exploding += u64::from(cost >= MethodReport::ERROR_COST);
@@ -56,6 +70,11 @@ impl ClassTotals {
 }
 
 impl Summary {
+    /// How many methods have this status, which is not [`Status::Healthy`].
+    pub fn count(&self, status: Status) -> u64 {
+        self.statuses[status as usize]
+    }
+
     pub(super) fn add(&mut self, other: &Self) {
         self.classes += other.classes;
         self.methods += other.methods;
@@ -66,5 +85,6 @@ impl Summary {
         self.inexact += other.inexact;
         self.refused += other.refused;
         self.unreadable += other.unreadable;
+        self.statuses.iter_mut().zip(other.statuses).for_each(|(own, more)| *own += more);
     }
 }

@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "top")]
     all: bool,
 
-    /// What to order the methods by [default: cost; input order with --all --format jsonl]
+    /// What to order the methods by [default: verdict in table and html or with --tool, else cost; input order with --all --format jsonl]
     #[arg(long, value_name = "KEY")]
     sort: Option<SortKey>,
 
@@ -68,15 +68,18 @@ pub fn run(args: Args, console: &mut Console) -> Outcome {
                 .into(),
         );
     }
-    let mut batch = args.batch.batch(args.paths.paths);
-    batch.options.predict_limits = args.limits;
+    let mut batch = args.batch.batch(args.paths.paths, console)?;
+    batch.settings.options.predict_limits = args.limits;
     if args.all && args.format == Format::Jsonl && args.sort.is_none() {
         console.stream(|out, console| stream_lines(&batch, out, console))?;
         return Ok(Verdict::Pass);
     }
     let top =
         (!args.all).then(|| args.top.unwrap_or(if args.format == Format::Html { 100 } else { 20 }));
-    let sort = args.sort.unwrap_or_default();
+    // Programs that read the other formats rely on the order by cost.
+    let by_verdict =
+        matches!(args.format, Format::Table | Format::Html) || !batch.settings.tools.is_empty();
+    let sort = args.sort.unwrap_or(if by_verdict { SortKey::Verdict } else { SortKey::Cost });
     let write: fn(&mut dyn Write, &Document) -> io::Result<()> = match args.format {
         Format::Table => table::write,
         Format::Json => |out, document| json::write_document(out, document),

@@ -1,19 +1,28 @@
 //! The flags that several subcommands share.
 
+use std::error::Error;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use crate::batch::{Batch, Filter, NoSelection, Pattern, Selected, Selector};
-use crate::policy::Quantity;
-use crate::report::table;
-use jvmframes::archive::Inputs;
+use jvmframes::archive::{Inputs, Level};
 use jvmframes::{AsmVersion, Budget, Options};
 
+use crate::batch::{Batch, NoSelection, Selected, Selector};
 use crate::console::Console;
+use crate::policy::{Config, Depth, Pattern, Quantity, ToolChoice};
+use crate::report::table;
 
 /// Everything that a [`Batch`] needs except its paths.
 #[derive(clap::Args)]
 pub struct BatchArgs {
+    /// Give the verdicts of this tool alone, such as scalac-opt or jacoco@0.8.16 (repeatable); `jvmframes tools` lists them
+    #[arg(long, value_name = "NAME[@VERSION]")]
+    tool: Vec<ToolChoice>,
+
+    /// The configuration, which flags override [default: jvmframes.toml, if it exists]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+
     #[command(flatten)]
     pub input: InputArgs,
     #[command(flatten)]
@@ -23,12 +32,41 @@ pub struct BatchArgs {
 }
 
 impl BatchArgs {
-    pub fn batch(&self, paths: Vec<PathBuf>) -> Batch {
-        Batch {
-            inputs: self.input.inputs(paths),
-            options: self.replay.options(),
-            filter: self.filter.filter(),
+    /// The configuration with the flags that were given. A list of flags replaces the file's list.
+    pub fn config(&self, console: &mut Console) -> Result<Config, Box<dyn Error>> {
+        let mut config = Config::load(self.config.as_deref())?;
+        let Config { settings, tools, asm } = &mut config;
+        replace(tools, &self.tool);
+        replace(&mut settings.filter.include, &self.filter.include);
+        replace(&mut settings.filter.exclude, &self.filter.exclude);
+        *asm = self.replay.asm.or(*asm);
+        settings.options = self.replay.applied_to(settings.options);
+        settings.tools.clear();
+        for choice in tools {
+            choice
+                .substitution()
+                .into_iter()
+                .for_each(|text| console.message(Level::Warning, text));
+            if !settings.tools.contains(&choice.tool) {
+                settings.tools.push(choice.tool);
+            }
         }
+        Ok(config)
+    }
+
+    pub fn batch(
+        &self,
+        paths: Vec<PathBuf>,
+        console: &mut Console,
+    ) -> Result<Batch, Box<dyn Error>> {
+        let settings = self.config(console)?.settings;
+        Ok(Batch { inputs: self.input.inputs(paths), settings, depth: Depth::Counts })
+    }
+}
+
+pub fn replace<T: Clone>(list: &mut Vec<T>, flags: &[T]) {
+    if !flags.is_empty() {
+        flags.clone_into(list);
     }
 }
 
@@ -41,7 +79,7 @@ pub struct MethodArgs {
     /// a classpath, or @FILE for a list of them
     path: PathBuf,
 
-    /// The method, such as 'Router.route' or 'route(Object)', or a class [default: the costliest]
+    /// The method, such as 'Router.route' or 'route(Object)', or a class [default: the worst]
     method: Option<Selector>,
 
     #[command(flatten)]
@@ -50,13 +88,13 @@ pub struct MethodArgs {
 
 impl MethodArgs {
     /// Finds the method. If several fit, lists them and fails.
-    pub fn select(&self, console: &mut Console) -> Result<(Selected, Options), NoSelection> {
-        let batch = self.batch.batch(vec![self.path.clone()]);
+    pub fn select(&self, console: &mut Console) -> Result<(Selected, Batch), Box<dyn Error>> {
+        let batch = self.batch.batch(vec![self.path.clone()], console)?;
         let selected = batch.select(self.method.as_ref(), console);
         if let Err(NoSelection::Ambiguous { candidates, .. }) = &selected {
             candidates.iter().for_each(|candidate| console.remark(table::candidate(candidate)));
         }
-        Ok((selected?, batch.options))
+        Ok((selected?, batch))
     }
 }
 
@@ -105,12 +143,6 @@ pub struct FilterArgs {
     exclude: Vec<Pattern>,
 }
 
-impl FilterArgs {
-    pub fn filter(&self) -> Filter {
-        Filter { include: self.include.clone(), exclude: self.exclude.clone() }
-    }
-}
-
 /// A flag that was not given is `None`, so that a configuration file can fill it in.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Replay")]
@@ -129,10 +161,6 @@ pub struct ReplayArgs {
 }
 
 impl ReplayArgs {
-    pub fn options(&self) -> Options {
-        self.applied_to(Options::default())
-    }
-
     /// `options` with the flags that were given.
     pub fn applied_to(&self, mut options: Options) -> Options {
         options.asm = self.asm.unwrap_or(options.asm);

@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use crate::policy::{
-    Assignment, Check, FailOn, Keyword, Level, Limit, Percent, Quantity, Rule, Settings,
-};
+use crate::policy::{Assignment, FailOn, Keyword, Level, Limit, Percent, Quantity, Rule, Settings};
 use crate::report::check::{github, json, sarif, text};
 
-use super::args::{BatchArgs, PathArgs};
+use super::args::{BatchArgs, PathArgs, replace};
+use crate::batch::Check;
 use crate::console::{Console, Outcome, Verdict};
 
 /// Fail a build on methods that break the rules
@@ -16,10 +15,6 @@ use crate::console::{Console, Outcome, Verdict};
 pub struct Args {
     #[command(flatten)]
     paths: PathArgs,
-
-    /// The configuration, which flags override [default: jvmframes.toml, if it exists]
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
 
     /// Known findings, which pass until they get worse
     #[arg(long, value_name = "FILE")]
@@ -64,7 +59,7 @@ Examples:
 
 fn after_help() -> String {
     let rule =
-        |rule: Rule| format!("  {rule:15}  {:7}  {}\n", rule.default_level, rule.description);
+        |rule: Rule| format!("  {rule:19}  {:7}  {}\n", rule.default_level, rule.description);
     let limit = |limit: Limit| format!("  {limit:18}  {}\n", limit.default);
     let (rules, limits): (String, String) =
         (Rule::all().map(rule).collect(), Limit::all().map(limit).collect());
@@ -86,7 +81,7 @@ enum Format {
 
 pub fn run(args: Args, console: &mut Console) -> Outcome {
     let check = Check {
-        settings: args.applied_to(Settings::load(args.config.as_deref())?),
+        settings: args.applied_to(args.batch.config(console)?.settings),
         inputs: args.batch.input.inputs(args.paths.paths),
         update_baseline: args.update_baseline,
     };
@@ -103,16 +98,7 @@ pub fn run(args: Args, console: &mut Console) -> Outcome {
 impl Args {
     /// `settings` with the flags that were given. A list of flags replaces the file's list.
     fn applied_to(&self, mut settings: Settings) -> Settings {
-        fn replace<T>(list: &mut Vec<T>, flags: Vec<T>) {
-            if !flags.is_empty() {
-                *list = flags;
-            }
-        }
-        let filter = self.batch.filter.filter();
-        replace(&mut settings.filter.include, filter.include);
-        replace(&mut settings.filter.exclude, filter.exclude);
-        replace(&mut settings.source_roots, self.source_root.clone());
-        settings.options = self.batch.replay.applied_to(settings.options);
+        replace(&mut settings.source_roots, &self.source_root);
         settings.levels.extend(self.rule.iter().map(|&Assignment(rule, level)| (rule, level)));
         settings
             .limits

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::policy::{Diff, Percent, Quantity, Sensitivity};
+use crate::batch::{Batch, Diff, Sensitivity};
+use crate::policy::rules::merge_cost;
+use crate::policy::{Config, Depth, Percent, Quantity};
 use crate::report::diff::{write_json, write_table};
 
 use super::args::BatchArgs;
@@ -59,12 +61,25 @@ enum Format {
 }
 
 pub fn run(args: Args, console: &mut Console) -> Outcome {
+    let Config { mut settings, asm, .. } = args.batch.config(console)?;
+    let only_tools = !settings.tools.is_empty();
+    if only_tools {
+        settings.limits.insert(merge_cost::WARNING, args.min_cost.0);
+    }
     let diff = Diff {
         old: args.old,
         new: args.new,
-        batch: args.batch.batch(Vec::new()),
-        asm: args.batch.replay.asm,
-        sensitivity: Sensitivity { min_cost: args.min_cost.0, tolerance: args.tolerance.0 },
+        batch: Batch {
+            inputs: args.batch.input.inputs(Vec::new()),
+            settings,
+            depth: Depth::Counts,
+        },
+        asm,
+        sensitivity: Sensitivity {
+            min_cost: args.min_cost.0,
+            tolerance: args.tolerance.0,
+            only_tools,
+        },
     };
     let compared = diff.run(console)?;
     console.print(|out| match args.format {

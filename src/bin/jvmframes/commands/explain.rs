@@ -1,6 +1,7 @@
 //! `jvmframes explain`
 
 use crate::policy::Quantity;
+use crate::policy::rules::merge_cost;
 use crate::report::{dot, explanation, html, json};
 use jvmframes::{MethodReport, diagnose};
 
@@ -43,10 +44,14 @@ enum Format {
 }
 
 pub fn run(args: &Args, console: &mut Console) -> Outcome {
-    let (selected, options) = args.method.select(console)?;
+    let (selected, batch) = args.method.select(console)?;
+    let options = batch.settings.options;
     let record = &selected.record;
+    // A method with a finding is not healthy, whatever it costs.
+    let is_costly = record.findings.iter().any(|it| it.rule != merge_cost::RULE);
+    let min_cost = if is_costly { 0 } else { args.min_cost.0 };
     let found = selected
-        .with_method(|method| diagnose::explain(method, &selected.report, options, args.min_cost.0))
+        .with_method(|method| diagnose::explain(method, &selected.report, options, min_cost))
         .flatten();
     let found = found.ok_or_else(|| {
         let reason = record
@@ -59,7 +64,9 @@ pub fn run(args: &Args, console: &mut Console) -> Outcome {
         Format::Text => explanation::write(out, options.asm, record, &found),
         Format::Json => json::write_explanation(out, options.asm, record, &found),
         Format::Dot => dot::write(out, record, &found),
-        Format::Html => html::write_explanation(out, &selected.overview(options), record, &found),
+        Format::Html => {
+            html::write_explanation(out, &selected.overview(&batch.settings), record, &found)
+        }
     })?;
     Ok(Verdict::Pass)
 }

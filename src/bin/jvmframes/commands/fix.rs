@@ -64,8 +64,12 @@ pub fn run(args: Args, console: &mut Console) -> Outcome {
         planned => Destination::DryRun(planned.map(Box::new)),
     };
     let min_cost = if args.all { 0 } else { args.min_cost.0 };
-    let repairs =
-        args.batch.batch(args.paths.paths).repair(min_cost, args.top, &destination, console);
+    let repairs = args.batch.batch(args.paths.paths, console)?.repair(
+        min_cost,
+        args.top,
+        &destination,
+        console,
+    );
     console.print(|out| fixes::write(out, &repairs, args.dry_run))?;
     Ok(Verdict::Pass)
 }

@@ -8,6 +8,7 @@ mod diff;
 mod explain;
 mod fix;
 mod repro;
+mod tools;
 
 use crate::console::{Console, Outcome};
 
@@ -19,6 +20,7 @@ pub enum Command {
     Explain(explain::Args),
     Repro(repro::Args),
     Fix(fix::Args),
+    Tools(tools::Args),
     Completions(completions::Args),
 }
 
@@ -31,6 +33,7 @@ impl Command {
             Self::Explain(args) => explain::run(&args, console),
             Self::Repro(args) => repro::run(&args, console),
             Self::Fix(args) => fix::run(args, console),
+            Self::Tools(_) => tools::run(console),
             Self::Completions(args) => completions::run(&args, console),
         }
     }

@@ -34,7 +34,8 @@ Example:
   jvmframes repro app.jar Router.route -o report";
 
 pub fn run(args: &Args, console: &mut Console) -> Outcome {
-    let (selected, options) = args.method.select(console)?;
+    let (selected, batch) = args.method.select(console)?;
+    let options = batch.settings.options;
     let repro = selected
         .with_method(|method| Repro::of(method, selected.report.clone(), options))
         .ok_or("the method was not found again")??;

@@ -1,6 +1,6 @@
 //! The file of known findings. Its format is promised: fields may be added, but never changed.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::pairing::{Candidate, pair};
 use super::quantity::exceeds_by;
-use super::{Finding, Identity, Keyword, Rule, Settings, Standing};
+use super::rules::merge_cost;
+use super::{Finding, Identity, Rule, Settings, Standing};
 use jvmframes::AsmVersion;
 
 use crate::text::file::{Unreadable, read_text};
@@ -25,13 +26,21 @@ pub struct Entry {
     pub identity: Identity,
     /// The rule that it breaks.
     pub rule: Rule,
+    /// The name of the tool that the finding is about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
     /// See [`Finding::value`].
     pub value: u64,
 }
 
 impl From<&Finding> for Entry {
     fn from(finding: &Finding) -> Self {
-        Self { identity: finding.identity.clone(), rule: finding.rule, value: finding.value }
+        Self {
+            identity: finding.identity.clone(),
+            rule: finding.rule,
+            tool: finding.baseline_tool().map(str::to_owned),
+            value: finding.value,
+        }
     }
 }
 
@@ -62,7 +71,7 @@ enum Reason {
 }
 
 #[derive(Debug, PartialEq, Eq, Deserialize)]
-pub(super) struct Baseline {
+pub struct Baseline {
     /// Text, as a later jvmframes may have replayed a release that this one does not know.
     pub asm: String,
     pub entries: Vec<Entry>,
@@ -131,26 +140,18 @@ impl Baseline {
         present: &HashSet<Identity>,
         settings: &Settings,
     ) -> Vec<Entry> {
+        let kinds = self.entries.iter().map(|entry| (entry.rule, entry.tool.as_deref()));
+        let kinds: BTreeSet<_> =
+            kinds.chain(findings.iter().map(|it| (it.rule, it.baseline_tool()))).collect();
         let mut unmatched = Vec::new();
-        for rule in Rule::all() {
-            let entries: Vec<&Entry> =
-                self.entries.iter().filter(|entry| entry.rule == rule).collect();
-            let mut findings: Vec<&mut Finding> =
-                findings.iter_mut().filter(|finding| finding.rule == rule).collect();
-            // The entry of a corrected method must not cover for an overload or another copy.
-            let is_pinned =
-                |identity: &Identity| !identity.is_numbered() && present.contains(identity);
-            let old = entries.iter().map(|it| Candidate {
-                identity: &it.identity,
-                value: it.value,
-                pinned: is_pinned(&it.identity),
-            });
-            let new = findings.iter().map(|it| Candidate {
-                identity: &it.identity,
-                value: it.value,
-                pinned: false,
-            });
-            let partners = pair(&old.collect::<Vec<_>>(), &new.collect::<Vec<_>>());
+        for (rule, tool) in kinds {
+            let entries = self.entries_of(rule, tool);
+            let mut findings: Vec<&mut Finding> = findings
+                .iter_mut()
+                .filter(|it| (it.rule, it.baseline_tool()) == (rule, tool))
+                .collect();
+            let partners =
+                pair_with(&entries, present, findings.iter().map(|it| (&it.identity, it.value)));
             let mut entries: Vec<Option<&Entry>> = entries.into_iter().map(Some).collect();
             for (finding, partner) in findings.iter_mut().zip(partners) {
                 finding.baseline_value =
@@ -159,9 +160,69 @@ impl Baseline {
             }
             unmatched.extend(entries.into_iter().flatten().cloned());
         }
+        self.cover_refinements(findings, present, settings);
         unmatched.sort_unstable();
         unmatched
     }
+
+    fn entries_of(&self, rule: Rule, tool: Option<&str>) -> Vec<&Entry> {
+        self.entries.iter().filter(|it| (it.rule, it.tool.as_deref()) == (rule, tool)).collect()
+    }
+
+    /// A baseline that knows no tools has accepted a method for what it does to ASM. As long as that
+    /// is no worse, it has accepted what the method does to the tools.
+    fn cover_refinements(
+        &self,
+        findings: &mut [Finding],
+        present: &HashSet<Identity>,
+        settings: &Settings,
+    ) {
+        if self.entries.iter().any(|entry| entry.tool.is_some()) {
+            return;
+        }
+        let known = findings.iter().filter(|finding| finding.is_known());
+        let mut accepted: HashSet<_> =
+            known.map(|it| (it.identity.clone(), it.rule.name)).collect();
+        // With named tools there are no findings of `merge-cost` to go by.
+        let costs: BTreeMap<_, _> = findings.iter().map(|it| (&it.identity, it.cost)).collect();
+        let entries = self.entries_of(merge_cost::RULE, None);
+        let partners = pair_with(&entries, present, costs.iter().map(|(&id, &cost)| (id, cost)));
+        for ((&identity, &cost), partner) in costs.iter().zip(partners) {
+            if !settings.tools.is_empty()
+                && partner
+                    .is_some_and(|at| !exceeds_by(cost, entries[at].value, settings.tolerance))
+            {
+                accepted.insert((identity.clone(), merge_cost::RULE.name));
+            }
+        }
+        for finding in findings {
+            if finding
+                .rule
+                .refines
+                .iter()
+                .any(|&rule| accepted.contains(&(finding.identity.clone(), rule)))
+            {
+                finding.standing = Some(Standing::Known);
+            }
+        }
+    }
+}
+
+/// For each method and its value, the index of its entry.
+fn pair_with<'a>(
+    entries: &[&Entry],
+    present: &HashSet<Identity>,
+    methods: impl Iterator<Item = (&'a Identity, u64)>,
+) -> Vec<Option<usize>> {
+    // The entry of a corrected method must not cover for an overload or another copy.
+    let is_pinned = |identity: &Identity| !identity.is_numbered() && present.contains(identity);
+    let old = entries.iter().map(|it| Candidate {
+        identity: &it.identity,
+        value: it.value,
+        pinned: is_pinned(&it.identity),
+    });
+    let new = methods.map(|(identity, value)| Candidate { identity, value, pinned: false });
+    pair(&old.collect::<Vec<_>>(), &new.collect::<Vec<_>>())
 }
 
 fn standing(finding: &Finding, settings: &Settings) -> Standing {

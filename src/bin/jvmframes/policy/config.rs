@@ -13,7 +13,7 @@ use super::keyword::unknown;
 use super::rules::merge_cost;
 use super::settings::Ignore;
 use super::{FailOn, Keyword, Level, Limit, Percent, Quantity, Rule, Settings};
-use crate::batch::{Filter, Pattern};
+use super::{Filter, Pattern, ToolChoice};
 use crate::text::file::read_text;
 use jvmframes::AsmVersion;
 use jvmframes::archive::path_text;
@@ -31,7 +31,7 @@ pub struct ConfigError {
 
 #[rustfmt::skip]
 const TOP_KEYS: &[&str] = &[
-    "format-version", "asm", "fail-on", "baseline", "tolerance", "source-roots", "include", "exclude",
+    "format-version", "tools", "asm", "fail-on", "baseline", "tolerance", "source-roots", "include", "exclude",
     "method-work", "method-memory", "class-work", "rules", "limits", "ignore",
 ];
 const IGNORE_KEYS: &[&str] = &["methods", "rules", "reason"];
@@ -39,6 +39,7 @@ const IGNORE_KEYS: &[&str] = &["methods", "rules", "reason"];
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 struct File {
+    tools: Vec<Parsed<ToolChoice>>,
     asm: Option<Parsed<AsmVersion>>,
     fail_on: Option<FailOn>,
     baseline: Option<Parsed<PortablePath>>,
@@ -70,11 +71,21 @@ impl From<toml::de::Error> for Fault {
     }
 }
 
-impl Settings {
+/// What a configuration file says.
+#[derive(Default)]
+pub struct Config {
+    pub settings: Settings,
+    /// `settings.tools`, as they were written.
+    pub tools: Vec<ToolChoice>,
+    /// The release of ASM, if the file names one.
+    pub asm: Option<AsmVersion>,
+}
+
+impl Config {
     /// Reads the file given, or else `jvmframes.toml` in the working directory if there is one.
-    pub fn load(path: Option<&Path>) -> Result<Self, ConfigError> {
+    pub fn load(named: Option<&Path>) -> Result<Self, ConfigError> {
         let default = Some(Path::new(DEFAULT_FILE)).filter(|path| path.symlink_metadata().is_ok());
-        let Some(path) = path.or(default) else {
+        let Some(path) = named.or(default) else {
             return Ok(Self::default());
         };
         let name = path_text(path);
@@ -92,7 +103,11 @@ impl Settings {
             }
             ConfigError { place: format!("{name}:{}", line + 1), reason }
         })?;
-        Ok(file.settings(path.parent().unwrap_or(Path::new(""))))
+        let tools = file.tools.iter().map(|choice| choice.0.clone()).collect();
+        let asm = file.asm.as_ref().map(|asm| asm.0);
+        let mut settings = file.settings(path.parent().unwrap_or(Path::new("")));
+        settings.config = named.map(Path::to_owned);
+        Ok(Self { settings, tools, asm })
     }
 }
 
@@ -179,6 +194,8 @@ impl File {
             |table: IgnoreTable| Ignore { methods: patterns(table.methods), rules: table.rules };
         Settings {
             options,
+            tools: self.tools.iter().map(|choice| choice.0.tool).collect(),
+            config: None,
             filter: Filter { include: patterns(self.include), exclude: patterns(self.exclude) },
             levels: self.rules,
             limits: self.limits.into_iter().map(|(limit, value)| (limit, value.0)).collect(),

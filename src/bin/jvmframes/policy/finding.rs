@@ -1,11 +1,14 @@
 //! What `check` found in one method.
 
+use std::cmp::Reverse;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::keyword::keywords;
-use super::{Identity, Level, Rule};
+use super::rules::optimizer_guard;
+use super::{Identity, Level, Rule, Status};
 use jvmframes::archive::Origin;
+use jvmframes::tools::Verdict;
 
 /// One rule that one method breaks.
 #[derive(Debug, Clone)]
@@ -14,7 +17,9 @@ pub struct Finding {
     pub rule: Rule,
     /// Never [`Level::Off`].
     pub level: Level,
-    /// The method.
+    /// The method's verdict, if this is its gravest finding.
+    pub status: Status,
+    /// The method; for the whole class, its name and descriptor are empty.
     pub identity: Identity,
     /// Where its class is.
     pub origin: Origin,
@@ -32,8 +37,14 @@ pub struct Finding {
     pub exact: bool,
     /// The name of the shape that makes the method costly, as `explain` gives it.
     pub shape: Option<String>,
-    /// What follows the method's name in the message.
-    pub fact: String,
+    /// The method's own cost, whatever the rule.
+    pub cost: u64,
+    /// Safe for a terminal, as is `help`.
+    pub message: String,
+    /// What to do about it.
+    pub help: String,
+    /// For a finding about a tool, the prediction behind it.
+    pub verdict: Option<Verdict>,
     /// `None` without a baseline.
     pub standing: Option<Standing>,
     /// The value that the baseline has for this finding.
@@ -41,6 +52,17 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// The gravest has the lowest.
+    pub fn rank(&self) -> impl Ord + use<> {
+        (Reverse(self.level), self.rule, Reverse(self.value))
+    }
+
+    /// The tool by which a baseline knows it. Guards have none there, as a class has one compiler.
+    pub fn baseline_tool(&self) -> Option<&'static str> {
+        let verdict = self.verdict.as_ref().filter(|_| self.rule != optimizer_guard::RULE);
+        verdict.map(|verdict| verdict.tool.name())
+    }
+
     /// Whether the baseline lets it pass.
     pub fn is_known(&self) -> bool {
         self.standing == Some(Standing::Known)

@@ -59,7 +59,7 @@ macro_rules! spelled_as_keyword {
         }
     };
 }
-pub(super) use spelled_as_keyword;
+pub(crate) use spelled_as_keyword;
 
 /// Declares an enum that is a [`Keyword`].
 macro_rules! keywords {
@@ -87,7 +87,7 @@ macro_rules! keywords {
         $crate::policy::keyword::spelled_as_keyword!($name);
     };
 }
-pub(super) use keywords;
+pub(crate) use keywords;
 
 /// The message for a word that is none of `known`.
 pub(super) fn unknown(kind: &str, text: &str, known: &[&str]) -> String {

@@ -31,12 +31,30 @@ keywords! {
 }
 
 impl FailOn {
-    pub(super) fn covers(self, level: Level) -> bool {
+    pub fn covers(self, level: Level) -> bool {
         match self {
             Self::Note => level >= Level::Note,
             Self::Warning => level >= Level::Warning,
             Self::Error => level >= Level::Error,
             Self::Never => false,
         }
+    }
+}
+
+keywords! {
+    /// A method's verdict in one word: that of its gravest warning or error.
+    Status, "status" {
+        /// A tool throws.
+        Fails = "fails",
+        /// A tool takes seconds.
+        Stalls = "stalls",
+        /// ASM's two engines do, together.
+        Explodes = "explodes",
+        Costly = "costly",
+        /// The replay did not get through it.
+        Unknown = "unknown",
+        Invalid = "invalid",
+        Large = "large",
+        Healthy = "healthy",
     }
 }

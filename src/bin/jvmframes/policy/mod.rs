@@ -1,29 +1,30 @@
-//! Decides which methods are acceptable: rules, configuration, baselines, comparison of two builds.
+//! Decides which methods are acceptable: rules, configuration and baselines.
 
-mod apply;
 mod baseline;
-mod check;
+mod checker;
 mod config;
-mod diff;
+mod filter;
 mod finding;
-mod keyword;
+pub mod keyword;
 mod level;
-mod pairing;
+pub mod pairing;
 mod quantity;
 mod rule;
-mod rules;
+pub mod rules;
 mod settings;
-mod snapshot;
 mod sources;
+mod tool_choice;
 
-pub use baseline::{BaselineError, Entry};
-pub use check::{Check, Checked, Tally};
-pub use diff::{Change, ChangeKind, Compared, Diff, Sensitivity};
+pub use baseline::{Baseline, BaselineError, Entry};
+pub use checker::{CheckedMethod, Checker, Depth};
+pub use config::Config;
+pub use filter::{Filter, Pattern};
 pub use finding::{Finding, Standing};
 pub use keyword::{Assignment, Keyword};
-pub use level::{FailOn, Level};
+pub use level::{FailOn, Level, Status};
 pub use pairing::Identity;
-pub use quantity::{Percent, Quantity};
+pub use quantity::{Percent, Quantity, exceeds_by};
 pub use rule::{Limit, Rule};
 pub use settings::Settings;
-pub use snapshot::{Measured, SnapshotError, Totals};
+pub use sources::SourceRoots;
+pub use tool_choice::ToolChoice;

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use jvmframes::MethodReport;
 use jvmframes::archive::Origin;
 
 /// A method, by what does not change when lines move or the build goes to another folder.
@@ -27,13 +26,13 @@ pub struct Identity {
 
 impl Identity {
     /// A function that identifies the methods of this class, which share its strings.
-    pub(super) fn maker(origin: &Origin, class: &str) -> impl Fn(&MethodReport) -> Self + use<> {
+    pub fn maker(origin: &Origin, class: &str) -> impl Fn(&str, &str) -> Self + use<> {
         let placement = origin.placement(class);
         let (class, container): (Arc<str>, Arc<str>) = (class.into(), placement.container.into());
-        move |method| Self {
+        move |method, descriptor| Self {
             class: class.clone(),
-            method: method.name.as_str().into(),
-            descriptor: method.descriptor.as_str().into(),
+            method: method.into(),
+            descriptor: descriptor.into(),
             container: container.clone(),
             release: placement.release,
         }
@@ -45,14 +44,14 @@ impl Identity {
     }
 
     /// Whether the same name may belong to another method after an edit elsewhere in the class.
-    pub(super) fn is_numbered(&self) -> bool {
+    pub fn is_numbered(&self) -> bool {
         unnumbered(&self.method) != *self.method || unnumbered(&self.class) != *self.class
     }
 }
 
 /// Replaces the serial numbers in `lambda$run$3`, `$anonfun$route$12`, `run$lambda-0`, `Outer$1`,
 /// Groovy's `_run_closure2` and Clojure's `fn__417` with `#`.
-pub(super) fn unnumbered(name: &str) -> Cow<'_, str> {
+pub fn unnumbered(name: &str) -> Cow<'_, str> {
     const BEFORE_A_NUMBER: [&str; 4] = ["$", "$lambda-", "_closure", "__"];
     let mut plain = String::new();
     let mut copied = 0;
@@ -66,7 +65,7 @@ pub(super) fn unnumbered(name: &str) -> Cow<'_, str> {
 }
 
 /// One side of a possible pair.
-pub(super) struct Candidate<'a> {
+pub struct Candidate<'a> {
     pub identity: &'a Identity,
     /// The figure that is compared.
     pub value: u64,
@@ -113,7 +112,7 @@ impl Round {
 
 /// For each new candidate, the index of its old partner. No partner is used twice, and where a
 /// round leaves a choice, the highest values go together.
-pub(super) fn pair(old: &[Candidate<'_>], new: &[Candidate<'_>]) -> Vec<Option<usize>> {
+pub fn pair(old: &[Candidate<'_>], new: &[Candidate<'_>]) -> Vec<Option<usize>> {
     let mut partners = vec![None; new.len()];
     let mut taken = vec![false; old.len()];
     let (mut old_left, mut new_left): (Vec<usize>, Vec<usize>) =

@@ -103,12 +103,12 @@ impl<T: FromStr<Err = String>> de::Visitor<'_> for NumberOrText<T> {
 }
 
 /// Whether `value` is more than `percent` per cent above `reference`.
-pub(super) fn exceeds_by(value: u64, reference: u64, percent: u32) -> bool {
+pub fn exceeds_by(value: u64, reference: u64, percent: u32) -> bool {
     u128::from(value) * 100 > u128::from(reference) * (100 + u128::from(percent))
 }
 
 /// Rounded up, so that it is over 100 exactly when `part` is over `whole`.
-pub(super) fn percent(part: u64, whole: u64) -> u64 {
+pub fn percent(part: u64, whole: u64) -> u64 {
     (u128::from(part) * 100).div_ceil(whole.max(1).into()).try_into().unwrap_or(u64::MAX)
 }
 

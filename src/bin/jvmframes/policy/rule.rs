@@ -2,11 +2,11 @@
 
 use std::cmp::Ordering;
 
-use jvmframes::tools::Compiler;
-use jvmframes::{Method, MethodReport};
+use jvmframes::tools::Verdict;
+use jvmframes::{MethodReport, Thresholds};
 
 use super::keyword::{Keyword, spelled_as_keyword};
-use super::{Level, Settings, rules};
+use super::{Level, Settings, Status, rules};
 use crate::text::figures::grouped;
 
 /// The highest level that a value earns, and the limit that it has reached, if the rule has one.
@@ -26,11 +26,20 @@ pub struct Definition {
     pub limits: &'static [Limit],
     /// What follows a value in a message.
     pub unit: &'static str,
-    /// Whether a finding names the method's shape, and points to `explain`.
-    pub has_shape: bool,
+    /// What `analyze` and `explain` call a method whose gravest finding this is.
+    pub status: Status,
+    /// Whether a finding points to `explain`.
+    pub is_explained: bool,
+    /// Whether it stands in for the tools, and so is off when the user has named them.
+    pub is_generic: bool,
+    /// The generic rules that it makes precise. What ignores or accepts their findings covers its own.
+    pub refines: &'static [&'static str],
+    /// Lowers thresholds so far that a method below them all has no finding for `read`.
+    pub lower: fn(&Settings, &mut Thresholds),
     /// It sees only the value, so that it can judge a baseline's too.
     pub judge: fn(u64, &Settings) -> Judgement,
     pub read: fn(&Candidate<'_>) -> Option<Reading>,
+    pub read_verdict: fn(&Candidate<'_>, &Verdict) -> Option<Reading>,
 }
 
 impl Definition {
@@ -42,8 +51,13 @@ impl Definition {
         advice: "",
         limits: &[],
         unit: "",
-        has_shape: false,
-        judge: |_, _| None,
+        status: Status::Large,
+        is_explained: false,
+        is_generic: false,
+        refines: &[],
+        lower: |_, _| (),
+        read_verdict: |_, _| None,
+        judge: |_, _| Some((Level::Error, None)),
         read: |_| None,
     };
 }
@@ -117,9 +131,8 @@ spelled_as_keyword!(Limit);
 /// A method that the rules look at.
 pub struct Candidate<'a> {
     pub settings: &'a Settings,
-    pub method: Method<'a>,
+
     pub report: &'a MethodReport,
-    pub compiler: Option<Compiler>,
 }
 
 /// What a rule has found in a method.
@@ -129,8 +142,12 @@ pub struct Reading {
     pub limit: Option<u64>,
     /// False if a budget ended the replay behind it.
     pub exact: bool,
-    /// What follows the method's name in the message.
+    pub status: Status,
+    /// The message is this, the method's name, and `fact`.
+    pub lead: String,
     pub fact: String,
+    /// In place of the rule's advice.
+    pub remedy: Option<&'static str>,
 }
 
 impl Candidate<'_> {
@@ -142,7 +159,32 @@ impl Candidate<'_> {
         fact: impl FnOnce(String, String) -> String,
     ) -> Option<Reading> {
         let (level, limit) = self.settings.judge(rule, value)?;
-        let fact = fact(grouped(value), grouped(limit.unwrap_or_default()));
-        Some(Reading { level, value, limit, exact: true, fact })
+        let fact = format!(" {}", fact(grouped(value), grouped(limit.unwrap_or_default())));
+        let (status, lead) = (rule.status, String::new());
+        Some(Reading { level, status, value, limit, exact: true, lead, fact, remedy: None })
+    }
+
+    /// A reading whose sentence starts with the tool: `verb` comes before the method, `rest` after.
+    pub fn tool_reading(
+        &self,
+        (rule, value): (Rule, u64),
+        verdict: &Verdict,
+        verb: &str,
+        rest: &str,
+    ) -> Option<Reading> {
+        let reading = self.reading(rule, value, |_, _| String::new())?;
+        let (title, tool) = (verdict.tool.title(), verdict.tool);
+        let ceiling = if self.runs(verdict) { Level::Error } else { Level::Warning };
+        Some(Reading {
+            level: reading.level.min(ceiling),
+            lead: format!("{title} {verb} "),
+            fact: format!("{rest} (tool: {tool})"),
+            ..reading
+        })
+    }
+
+    /// Whether the user is known to run the tool.
+    pub fn runs(&self, verdict: &Verdict) -> bool {
+        verdict.made_the_class || !self.settings.tools.is_empty()
     }
 }

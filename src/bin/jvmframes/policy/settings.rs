@@ -4,15 +4,22 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::rule::Judgement;
+use super::rules::{merge_cost, tool_stall};
 use super::{FailOn, Level, Limit, Rule};
-use crate::batch::{Filter, Pattern};
-use jvmframes::Options;
+use super::{Filter, Keyword, Pattern};
+use jvmframes::archive::path_text;
+use jvmframes::tools::Tool;
+use jvmframes::{AsmVersion, Options};
 
 /// The defaults, overlaid first by the configuration file and then by flags.
 #[derive(Debug, Clone)]
 pub struct Settings {
     /// The release of ASM and the budgets.
     pub options: Options,
+    /// The tools that count. None stands for all, and for the generic rules too.
+    pub tools: Vec<Tool>,
+    /// The configuration file, if the user named it.
+    pub config: Option<PathBuf>,
     /// The methods to check.
     pub filter: Filter,
     /// The rules whose level is not the default.
@@ -44,7 +51,22 @@ impl Settings {
 
     /// The highest level that the rule's findings get.
     pub fn level(&self, rule: Rule) -> Level {
-        self.levels.get(&rule).copied().unwrap_or(rule.default_level)
+        if rule.is_generic && !self.tools.is_empty() {
+            return Level::Off;
+        }
+        // A team that has relaxed `merge-cost` means the stalls too.
+        let inherited = (rule == tool_stall::RULE).then(|| self.levels.get(&merge_cost::RULE));
+        self.levels.get(&rule).or(inherited.flatten()).copied().unwrap_or(rule.default_level)
+    }
+
+    /// The flags with which another command gives the same verdict, for one tool or for all.
+    pub fn flags(&self, tool: Option<Tool>) -> Vec<String> {
+        let asm = Some(self.options.asm).filter(|&asm| asm != AsmVersion::default());
+        let tools = tool.as_ref().map_or(&self.tools[..], std::slice::from_ref);
+        let flags = (self.config.iter().map(|path| ("--config", path_text(path).into_owned())))
+            .chain(asm.map(|asm| ("--asm", asm.to_string())))
+            .chain(tools.iter().map(|tool| ("--tool", tool.to_string())));
+        flags.flat_map(|(flag, value)| [flag.to_owned(), value]).collect()
     }
 
     pub(super) fn limit(&self, limit: Limit) -> u64 {
@@ -65,8 +87,9 @@ impl Settings {
     }
 
     pub(super) fn ignores(&self, rule: Rule, class: &str, method: &str) -> bool {
+        let covers = |&named: &Rule| named == rule || rule.refines.contains(&named.word());
         self.ignores.iter().any(|ignore| {
-            ignore.rules.as_ref().is_none_or(|rules| rules.contains(&rule))
+            ignore.rules.as_ref().is_none_or(|rules| rules.iter().any(covers))
                 && ignore.methods.iter().any(|pattern| pattern.matches(class, method))
         })
     }
@@ -76,6 +99,8 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             options: Options::default(),
+            tools: Vec::new(),
+            config: None,
             filter: Filter::default(),
             levels: BTreeMap::new(),
             limits: BTreeMap::new(),

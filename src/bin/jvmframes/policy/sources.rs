@@ -9,7 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::text::file::read_text;
 
-pub(super) struct SourceRoots<'a> {
+pub struct SourceRoots<'a> {
     roots: &'a [PathBuf],
     /// Every file below the roots, by name. Most runs never need it.
     index: OnceCell<HashMap<OsString, Vec<PathBuf>>>,

@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::json::write_document;
 use super::style::{DETAIL, ERROR, GOOD, HEADING, WARNING};
-use crate::policy::{Change, ChangeKind, Compared, Measured, Totals};
-use crate::text::columns::{PAGE, shorten};
+use crate::batch::{Change, ChangeKind, Compared, Measured, Sensitivity, Totals};
+use crate::text::columns::{PAGE, shorten, wrapped};
 use crate::text::escape::terminal;
 use crate::text::figures::{compact, counted, duration, grouped, ratio};
 use crate::text::names;
@@ -37,16 +37,21 @@ pub fn write_table(out: &mut dyn Write, compared: &Compared, top: usize) -> io::
         compared.changes.split_at(compared.changes.partition_point(|it| it.regression));
     let shown =
         others.partition_point(Change::needs_attention).saturating_add(top).min(others.len());
-    write_section(out, "Regressions", regressions)?;
+    write_section(out, compared.sensitivity, "Regressions", regressions)?;
     let heading = match others.len() {
         all if all == shown => "Other changes".to_owned(),
         all => format!("Other changes ({} of {})", grouped(shown as u64), grouped(all as u64)),
     };
-    write_section(out, &heading, &others[..shown])?;
+    write_section(out, compared.sensitivity, &heading, &others[..shown])?;
     write_totals(out, compared)
 }
 
-fn write_section(out: &mut dyn Write, heading: &str, changes: &[Change]) -> io::Result<()> {
+fn write_section(
+    out: &mut dyn Write,
+    sensitivity: Sensitivity,
+    heading: &str,
+    changes: &[Change],
+) -> io::Result<()> {
     if changes.is_empty() {
         return Ok(());
     }
@@ -81,6 +86,13 @@ fn write_section(out: &mut dyn Write, heading: &str, changes: &[Change]) -> io::
             names::position(method.source.as_deref(), method.line).map(|position| position + " ");
         let place = format!("{}in {}", position.unwrap_or_default(), terminal(&method.origin));
         writeln!(out, "{:CHANGE_WIDTH$}  {DETAIL}{}{DETAIL:#}", "", shorten(&place, room))?;
+        if let Some(finding) = sensitivity.worsened_finding(old, new) {
+            writeln!(
+                out,
+                "{}",
+                wrapped(&" ".repeat(CHANGE_WIDTH + 2), &super::table::sentence(finding))
+            )?;
+        }
     }
     writeln!(out)
 }

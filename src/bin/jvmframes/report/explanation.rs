@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::style::{DETAIL, HEADING};
 use super::{causes, table};
 use crate::batch::Record;
-use crate::text::columns::{PAGE, shorten};
+use crate::text::columns::{PAGE, shorten, wrapped};
 use crate::text::escape::terminal;
 use crate::text::names;
 use jvmframes::AsmVersion;
@@ -27,6 +27,9 @@ pub fn write(
     );
     writeln!(out, "{HEADING}{name}{HEADING:#}: {style}{status}{style:#}")?;
     writeln!(out, "{DETAIL}{}{DETAIL:#}", table::place(record, PAGE))?;
+    for finding in &record.findings {
+        paragraph(out, "", &table::sentence(finding))?;
+    }
     write_cost(out, asm, record)?;
 
     let diagnosis = &explanation.diagnosis;
@@ -72,15 +75,7 @@ fn heading(out: &mut dyn Write, text: &str) -> io::Result<()> {
 }
 
 fn paragraph(out: &mut dyn Write, lead: &str, text: &str) -> io::Result<()> {
-    let options = textwrap::Options::new(PAGE).initial_indent(lead).subsequent_indent("    ");
-    writeln!(
-        out,
-        "{}",
-        textwrap::fill(
-            &terminal(text),
-            options.word_splitter(textwrap::WordSplitter::NoHyphenation)
-        )
-    )
+    writeln!(out, "{}", wrapped(lead, &terminal(text)))
 }
 
 fn write_cost(out: &mut dyn Write, asm: AsmVersion, record: &Record) -> io::Result<()> {

@@ -2,7 +2,7 @@
 
 mod causes;
 pub mod check;
-mod commands;
+
 pub mod csv;
 pub mod diff;
 pub mod dot;
@@ -13,3 +13,4 @@ pub mod json;
 pub mod repro;
 pub mod style;
 pub mod table;
+pub mod tools;

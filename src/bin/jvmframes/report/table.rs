@@ -5,12 +5,12 @@ use std::io::{self, Write};
 use anstyle::Style;
 
 use super::style::{DETAIL, ERROR, GOOD, HEADING, WARNING};
-use crate::batch::{Document, Record, Summary};
-use crate::text::columns::{PAGE, shorten, width};
+use crate::batch::{Document, Record, Remark, Summary};
+use crate::policy::{Keyword, Level, Status};
+use crate::text::columns::{PAGE, shorten, width, wrapped};
 use crate::text::escape::terminal;
 use crate::text::figures::{compact, counted, duration, grouped, ratio};
 use crate::text::names;
-use jvmframes::MethodReport;
 
 const HEADINGS: [&str; 7] = ["COST", "TIME", "MERGES", "BOUND", "WASTE", "BYTES", "LOCALS"];
 const STATUS_WIDTH: usize = "explodes".len();
@@ -52,18 +52,30 @@ fn write_rows(out: &mut dyn Write, methods: &[Record]) -> io::Result<()> {
         for detail in [place(record, room)].into_iter().chain(refusal) {
             writeln!(out, "{:STATUS_WIDTH$}  {DETAIL}{detail}{DETAIL:#}", "")?;
         }
+        // The row itself is all that `merge-cost` has to say.
+        for finding in record
+            .findings
+            .iter()
+            .filter(|it| it.tool.is_some() || it.rule.is_generic && !it.rule.is_explained)
+        {
+            writeln!(out, "{}", wrapped(&" ".repeat(STATUS_WIDTH + 2), &sentence(finding)))?;
+        }
     }
     Ok(())
 }
 
 pub(super) fn status(record: &Record) -> (&'static str, Style) {
-    match record.cost {
-        MethodReport::ERROR_COST.. => ("explodes", ERROR),
-        MethodReport::WARNING_COST.. => ("costly", WARNING),
-        _ if !record.is_exact() => ("unknown", WARNING),
-        _ if record.is_invalid() => ("invalid", WARNING),
-        _ => ("healthy", GOOD),
-    }
+    let style = match record.findings.first().map(|gravest| gravest.level) {
+        Some(Level::Error) => ERROR,
+        Some(_) => WARNING,
+        None => GOOD,
+    };
+    (record.status().word(), style)
+}
+
+/// A stored report may hold anything, so the message is escaped again.
+pub(super) fn sentence(finding: &Remark) -> String {
+    format!("{}.", terminal(&finding.message))
 }
 
 pub(super) fn figures(record: &Record) -> [String; 7] {
@@ -141,24 +153,30 @@ fn write_summary(out: &mut dyn Write, document: &Document) -> io::Result<()> {
 }
 
 pub(super) fn verdict(summary: &Summary) -> (String, Style) {
-    let exploding = counted(summary.exploding, "method explodes", "methods explode");
-    let costly = summary.flagged - summary.exploding;
-    match (summary.exploding, costly) {
+    let others = [
+        (Status::Fails, "method makes a tool fail", "methods make a tool fail"),
+        (Status::Stalls, "method stalls a tool", "methods stall a tool"),
+        (Status::Large, "method is too large", "methods are too large"),
+    ];
+    let others = others.into_iter().filter(|&(status, ..)| summary.count(status) > 0);
+    let mut sentences: Vec<_> =
+        others.map(|(status, one, many)| counted(summary.count(status), one, many) + ".").collect();
+    let (exploding, costly) = (summary.count(Status::Explodes), summary.count(Status::Costly));
+    let explode = counted(exploding, "method explodes", "methods explode");
+    let (sentence, style) = match (exploding, costly) {
         (0, 0) if summary.methods == 0 => ("No method was analyzed.".into(), Style::new()),
-        (0, 0) if summary.inexact > 0 => {
+        (0, 0) if !sentences.is_empty() => return (sentences.join(" "), WARNING),
+        (0, 0) if summary.inexact + summary.count(Status::Unknown) > 0 => {
             ("Nothing explodes as far as it was counted.".into(), WARNING)
         }
         (0, 0) => ("Nothing explodes.".into(), GOOD),
-        (0, _) => (
-            format!(
-                "Nothing explodes, but {} costly.",
-                counted(costly, "method is", "methods are")
-            ),
-            WARNING,
-        ),
-        (_, 0) => (format!("{exploding}."), ERROR),
-        _ => {
-            (format!("{exploding}, and {} costly.", counted(costly, "more is", "more are")), ERROR)
+        (0, _) => {
+            let lead = if sentences.is_empty() { "Nothing explodes, but " } else { "" };
+            (format!("{lead}{} costly.", counted(costly, "method is", "methods are")), WARNING)
         }
-    }
+        (_, 0) => (format!("{explode}."), ERROR),
+        _ => (format!("{explode}, and {} costly.", counted(costly, "more is", "more are")), ERROR),
+    };
+    sentences.push(sentence);
+    (sentences.join(" "), style)
 }

@@ -11,6 +11,13 @@ pub fn width(text: &str) -> usize {
     text.width()
 }
 
+/// A paragraph that starts with `lead`, and whose further lines are indented.
+pub fn wrapped(lead: &str, text: &str) -> String {
+    let indent = " ".repeat(width(lead).max(4));
+    let options = textwrap::Options::new(PAGE).initial_indent(lead).subsequent_indent(&indent);
+    textwrap::fill(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation))
+}
+
 /// Cuts the middle out of a text that is too wide, keeping more of its end than of its start.
 pub fn shorten(text: &str, columns: usize) -> String {
     fn fitting(characters: impl Iterator<Item = char>, mut columns: usize) -> usize {

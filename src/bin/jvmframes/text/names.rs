@@ -19,7 +19,11 @@ pub fn parameter_names(descriptor: &str) -> Option<Vec<String>> {
 }
 
 /// `demo/Router$`, `route` and `(Ljava/lang/Object;[I)I` give `demo.Router$.route(Object, int[])`.
+/// Without a name and a descriptor, it is the class.
 pub fn method(class: &str, name: &str, descriptor: &str) -> String {
+    if name.is_empty() && descriptor.is_empty() {
+        return terminal(&class.replace('/', ".")).into_owned();
+    }
     let parameters = parameter_names(descriptor)
         .map_or(descriptor.to_owned(), |list| format!("({})", list.join(", ")));
     terminal(&format!("{}.{name}{parameters}", class.replace('/', "."))).into_owned()

@@ -8,7 +8,7 @@ use jvmframes::{Engine, Usage};
 use crate::policy::quantity::percent;
 use crate::text::figures::grouped;
 use crate::policy::rule::{Candidate, Definition, Reading, Limit, Rule};
-use crate::policy::Level;
+use crate::policy::{Level, Status};
 
 pub const RULE: Rule = Rule(&DEFINITION);
 /// Above this, the headroom gets a note.
@@ -18,9 +18,11 @@ pub(super) const DEFINITION: Definition = Definition {
     name: "asm-limits",
     default_level: Level::Warning,
     description: "ASM 9.11 and later throw LimitExceededException, or come close",
-    advice: "split the method before a coverage, shading or agent tool moves to this ASM",
+    advice: "split the method before a tool that computes frames moves to this ASM",
     limits: &[PERCENT],
     unit: "%",
+status: Status::Fails, is_generic: true,
+lower: |settings, it| it.limits_percent = settings.limit(PERCENT).min(100),
 judge: |value, settings| { let tiers = [(Level::Error, 100), (Level::Note, settings.limit(PERCENT))]; tiers.into_iter().find(|&(_, limit)| value > limit).map(|(level, limit)| (level, Some(limit))) },
     read,
     ..Definition::PLAIN

@@ -15,7 +15,9 @@ pub(super) const DEFINITION: Definition = Definition {
     description: "ASM's analyzer holds much memory for the method's frames",
     advice: "split the method, or give it fewer local variables",
     limits: &[LIMIT],
-    judge: |value, settings| settings.above(LIMIT, value),
+    is_generic: true,
+lower: |settings, it| it.frame_slots = settings.limit(LIMIT) / REFERENCE_BYTES,
+judge: |value, settings| settings.above(LIMIT, value),
     read,
     ..Definition::PLAIN
 };

@@ -4,7 +4,7 @@ use jvmframes::Refusal;
 
 use crate::text::escape::terminal;
 use crate::policy::rule::{Candidate, Definition, Reading, Rule};
-use crate::policy::Level;
+use crate::policy::{Level, Status};
 
 pub const RULE: Rule = Rule(&DEFINITION);
 
@@ -15,7 +15,7 @@ pub(super) const DEFINITION: Definition = Definition {
     description: "The method's code is invalid, so it cannot be measured",
     advice: "rebuild the class; if that does not help, suspect the tool that wrote it",
     limits: &[],
-    judge: |_, _| Some((Level::Error, None)),
+    status: Status::Invalid,
     read,
     ..Definition::PLAIN
 };

@@ -14,7 +14,8 @@ pub(super) const DEFINITION: Definition = Definition {
     description: "The method is too long for HotSpot to compile",
     advice: "split the method if it is hot, or run with -XX:-DontCompileHugeMethods",
     limits: &[LIMIT],
-    judge: |value, settings| settings.above(LIMIT, value),
+    lower: |settings, it| it.bytes = it.bytes.min(settings.limit(LIMIT)),
+judge: |value, settings| settings.above(LIMIT, value),
     read,
     ..Definition::PLAIN
 };

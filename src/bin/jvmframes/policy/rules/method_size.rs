@@ -11,10 +11,12 @@ const MAX_CODE_BYTES: u64 = 65_535;
 pub(super) const DEFINITION: Definition = Definition {
     name: "method-size",
     default_level: Level::Warning,
-    description: "The method is close to 65,535 bytes, where instrumentation fails",
-    advice: "split the method, or keep it from coverage tools and agents, which add code to it",
+    description: "The method is close to 65,535 bytes, past which nothing can be added to it",
+    advice: "split the method; `--tool jacoco` and the like tell whether a tool still has room in it",
     limits: &[LIMIT],
-    judge: |value, settings| settings.above(LIMIT, value),
+    is_generic: true,
+lower: |settings, it| it.bytes = it.bytes.min(settings.limit(LIMIT)),
+judge: |value, settings| settings.above(LIMIT, value),
     read,
     ..Definition::PLAIN
 };

@@ -4,13 +4,15 @@ use super::rule::Definition;
 
 macro_rules! rules {
     ($($name:ident,)+) => {
-        $(pub(super) mod $name;)+
+        $(pub mod $name;)+
         /// In the order in which findings of one level are listed.
         pub(super) const ALL: &[&Definition] = &[$(&$name::DEFINITION),+];
     };
 }
 
 rules! {
+    tool_failure,
+    tool_stall,
     merge_cost,
     out_of_budget,
     asm_limits,

@@ -1,6 +1,6 @@
 //! `optimizer-guard`: the value is the method's size as a percentage of the tightest guard.
 
-use jvmframes::tools::Compiler;
+use jvmframes::tools::{Harm, Verdict};
 
 use crate::text::figures::grouped;
 use crate::policy::rule::{Candidate, Definition, Reading, Rule};
@@ -17,18 +17,15 @@ pub(super) const DEFINITION: Definition = Definition {
     limits: &[],
     unit: "%",
 judge: |value, _| (value >= 100).then_some((Level::Error, Some(100))),
-    read,
+    read_verdict,
     ..Definition::PLAIN
 };
 
-fn read(method: &Candidate<'_>) -> Option<Reading> {
-let (guard, percent) = method.compiler?.reached_guard(&method.report.size, || Some(method.method))?;
-let compiler = match guard.compiler {
-Compiler::Scala2 => "scalac -opt",
-Compiler::Scala3 => "Scala 3's -opt",
-_ => "kotlinc",
-};
-method.reading(RULE, percent, |_, _| {
+fn read_verdict(method: &Candidate<'_>, verdict: &Verdict) -> Option<Reading> {
+let Harm::SkipsOptimizations(guard) = verdict.harm else { return None };
+let is_scala_3 = verdict.tool.name() == "scalac-opt" && verdict.tool.version()?.starts_with("3.");
+let compiler = if is_scala_3 { "Scala 3's -opt" } else { verdict.tool.title() };
+method.reading(RULE, guard.percent, |_, _| {
 let (skipped, formula) = (guard.skipped, guard.formula);
 let (size, limit) = (grouped(guard.size), grouped(guard.limit));
 format!("is so large that {compiler} skips {skipped}: {formula} is {size}, and the guard is {limit}")

@@ -1,11 +1,12 @@
 //! `out-of-budget`: the value is the length of the bytecode, since the cost is unknown.
 
 use jvmframes::Usage;
+use jvmframes::tools::{Harm, Verdict};
 
-use super::{asm_limits, merge_cost};
+use super::{asm_limits, merge_cost, tool_stall};
 use crate::text::figures::grouped;
 use crate::policy::rule::{Candidate, Definition, Reading, Rule};
-use crate::policy::Level;
+use crate::policy::{Level, Status};
 
 pub const RULE: Rule = Rule(&DEFINITION);
 
@@ -16,8 +17,8 @@ pub(super) const DEFINITION: Definition = Definition {
     description: "The replay ran out of budget, so the method's true figures are unknown",
     advice: "split the method, or raise --method-work, --method-memory and --class-work",
     limits: &[],
-    judge: |_, _| Some((Level::Error, None)),
-    read,
+    status: Status::Unknown,
+    read, read_verdict,
     ..Definition::PLAIN
 };
 
@@ -35,4 +36,18 @@ true => "ran out of budget before its use of ASM's limits was known".into(),
 false => format!("ran out of budget at a cost of {} frame slots; its true cost is unknown", grouped(report.cost())),
 })?;
 Some(Reading { level: reading.level.min(ceiling), exact: false, ..reading })
+}
+
+fn read_verdict(method: &Candidate<'_>, verdict: &Verdict) -> Option<Reading> {
+    let Harm::Undecided(_) = verdict.harm else { return None };
+    let ceiling = method.settings.level(tool_stall::RULE);
+    // Without named tools, the method's own finding has said it already.
+    if ceiling == Level::Off || method.settings.tools.is_empty() && !method.report.is_exact() {
+        return None;
+    }
+    let rest = ": the replay ran out of budget first";
+    let value = (RULE, method.report.size.bytes.into());
+    let reading = method.tool_reading(value, verdict, "may or may not get through", rest)?;
+    let ceiling = if method.runs(verdict) { ceiling } else { Level::Note };
+    Some(Reading { level: reading.level.min(ceiling), exact: false, ..reading })
 }

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::wording;
-use crate::policy::{Checked, Level};
+use crate::batch::Checked;
+use crate::policy::Level;
 use crate::text::escape::terminal;
 
 /// Writes a command for each finding and each stale entry, and then the summary.
@@ -16,8 +17,7 @@ pub fn write(out: &mut dyn Write, checked: &Checked) -> io::Result<()> {
             Level::Note | Level::Off => "notice",
         };
         let line = wording::line(finding).map(|line| format!(",line={line}")).unwrap_or_default();
-        let (message, help) =
-            (data(&wording::message(finding)), data(&wording::help(finding, checked.asm)));
+        let (message, help) = (data(&wording::message(finding)), data(&finding.help));
         let (file, rule) = (file(&wording::file(finding)), finding.rule);
         writeln!(
             out,

@@ -5,10 +5,11 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::wording;
-use crate::policy::{Checked, Entry, Finding, Identity, Level, Rule, Standing, Tally};
+use crate::batch::{Checked, Tally};
+use crate::policy::{Entry, Finding, Identity, Level, Rule, Standing};
 use crate::report::json::write_document;
-use jvmframes::AsmVersion;
 use jvmframes::archive::path_text;
+use jvmframes::tools::Tool;
 
 /// Rises when a field goes or changes its meaning. New fields may come at any time.
 const FORMAT_VERSION: u32 = 1;
@@ -17,6 +18,7 @@ const FORMAT_VERSION: u32 = 1;
 struct Document<'a> {
     format_version: u32,
     asm: String,
+    tools: &'a [String],
     summary: Tally,
     findings: Vec<Record<'a>>,
     stale: Vec<&'a Entry>,
@@ -26,6 +28,8 @@ struct Document<'a> {
 struct Record<'a> {
     rule: Rule,
     level: Level,
+    tool: Option<&'static str>,
+    tool_version: Option<&'static str>,
     #[serde(flatten)]
     identity: &'a Identity,
     origin: String,
@@ -47,17 +51,21 @@ pub fn write(out: &mut dyn Write, checked: &Checked) -> io::Result<()> {
     let document = Document {
         format_version: FORMAT_VERSION,
         asm: checked.asm.to_string(),
+        tools: &checked.tools,
         summary: checked.tally,
-        findings: checked.findings.iter().map(|finding| record(finding, checked.asm)).collect(),
+        findings: checked.findings.iter().map(record).collect(),
         stale: wording::stale_entries(checked).map(|(_, entry)| entry).collect(),
     };
     write_document(out, &document)
 }
 
-fn record(finding: &Finding, asm: AsmVersion) -> Record<'_> {
+fn record(finding: &Finding) -> Record<'_> {
+    let tool = finding.verdict.as_ref().map(|verdict| verdict.tool);
     Record {
         rule: finding.rule,
         level: finding.level,
+        tool: tool.map(Tool::name),
+        tool_version: tool.and_then(Tool::version),
         identity: &finding.identity,
         origin: finding.origin.to_string(),
         source: finding.source.as_deref(),
@@ -70,6 +78,6 @@ fn record(finding: &Finding, asm: AsmVersion) -> Record<'_> {
         baseline: finding.standing,
         baseline_value: finding.baseline_value,
         message: wording::message(finding),
-        help: wording::help(finding, asm),
+        help: finding.help.clone(),
     }
 }

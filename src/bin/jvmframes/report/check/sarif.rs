@@ -7,9 +7,9 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::wording;
-use crate::policy::{Checked, Finding, Keyword, Rule, Standing};
+use crate::batch::Checked;
+use crate::policy::{Finding, Keyword, Rule, Standing};
 use crate::report::json::write_document;
-use jvmframes::AsmVersion;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -36,7 +36,7 @@ pub fn write(out: &mut dyn Write, checked: &Checked) -> io::Result<()> {
             "executionSuccessful": checked.tally.complete,
             "toolConfigurationNotifications": stale.collect::<Value>(),
         }],
-        "results": checked.reported().map(|finding| result(finding, checked.asm)).collect::<Value>(),
+        "results": checked.reported().map(result).collect::<Value>(),
         "properties": { "asm": checked.asm.to_string(), "summary": checked.tally },
     });
     write_document(out, &json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] }))
@@ -52,20 +52,24 @@ fn descriptor(rule: Rule) -> Value {
     })
 }
 
-fn result(finding: &Finding, asm: AsmVersion) -> Value {
+fn result(finding: &Finding) -> Value {
     let identity = &finding.identity;
+    let tool = finding.baseline_tool();
+    let fingerprint =
+        identity.stable_name() + &tool.map_or(String::new(), |tool| format!(" {tool}"));
     let mut result = json!({
         "ruleId": finding.rule,
         "ruleIndex": finding.rule.position(),
         "level": finding.level,
-        "message": message(&format!("{}. Help: {}", wording::message(finding), wording::help(finding, asm))),
+        "message": message(&format!("{}. Help: {}", wording::message(finding), finding.help)),
         "locations": [{
             "physicalLocation": physical_location(&wording::file(finding), wording::line(finding)),
             "logicalLocations": [{ "kind": "function", "fullyQualifiedName": wording::method(identity) }],
         }],
-        "partialFingerprints": { "method/v1": identity.stable_name() },
+        "partialFingerprints": { "method/v1": fingerprint },
         "properties": {
             "origin": finding.origin.to_string(),
+            "tool": finding.verdict.as_ref().map(|verdict| verdict.tool),
             "value": finding.value,
             "limit": finding.limit,
             "exact": finding.exact,

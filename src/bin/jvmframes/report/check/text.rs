@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::wording;
-use crate::policy::{Checked, Level};
+use crate::batch::Checked;
+use crate::policy::Level;
 use crate::report::style::{DETAIL, ERROR, GOOD, HEADING, WARNING};
 use crate::text::escape::terminal;
 use jvmframes::archive::path_text;
@@ -33,7 +34,7 @@ pub fn write(out: &mut dyn Write, checked: &Checked) -> io::Result<()> {
         if !finding.identity.container.is_empty() || finding.identity.release.is_some() {
             writeln!(out, "  {DETAIL}in {}{DETAIL:#}", terminal(&finding.origin.to_string()))?;
         }
-        writeln!(out, "  {DETAIL}help: {}{DETAIL:#}", wording::help(finding, checked.asm))?;
+        writeln!(out, "  {DETAIL}help: {}{DETAIL:#}", finding.help)?;
     }
     for (path, entry) in wording::stale_entries(checked) {
         let (path, message) = (line_start(path), wording::stale(entry));

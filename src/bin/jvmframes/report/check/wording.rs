@@ -3,12 +3,11 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use crate::policy::{Checked, Entry, Finding, Identity, Standing};
-use crate::report::commands;
+use crate::batch::Checked;
+use crate::policy::{Entry, Finding, Identity, Standing};
 use crate::text::escape::terminal;
 use crate::text::figures::{counted, grouped};
 use crate::text::names;
-use jvmframes::AsmVersion;
 use jvmframes::archive::path_text;
 
 /// What stands in place of a rule's name for a baseline entry that matches nothing.
@@ -40,28 +39,14 @@ pub fn repository_path(path: &Path) -> String {
 
 /// The method, the measured figure and the limit.
 pub fn message(finding: &Finding) -> String {
-    let (fact, value) = (&finding.fact, grouped(finding.value));
+    let value = grouped(finding.value);
     let shape = finding.shape.as_deref().map(|shape| format!(" (shape: {})", terminal(shape)));
     let growth = finding.baseline_value.filter(|_| finding.standing == Some(Standing::Worse));
     let growth = growth.map(|known| {
         let unit = finding.rule.unit;
         format!(" (worse than the baseline: {value}{unit}, up from {}{unit})", grouped(known))
     });
-    format!(
-        "{} {fact}{}{}",
-        method(&finding.identity),
-        shape.unwrap_or_default(),
-        growth.unwrap_or_default()
-    )
-}
-
-/// What to do about it.
-pub fn help(finding: &Finding, asm: AsmVersion) -> String {
-    if !finding.rule.has_shape {
-        return finding.rule.advice.into();
-    }
-    let command = commands::explain(asm, &finding.origin.to_string(), &method(&finding.identity));
-    format!("for the cause and a remedy, run: {command}")
+    format!("{}{}{}", finding.message, shape.unwrap_or_default(), growth.unwrap_or_default())
 }
 
 /// Why a baseline entry is mentioned.

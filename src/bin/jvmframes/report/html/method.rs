@@ -3,31 +3,32 @@
 use std::io::{self, Write};
 
 use super::{NAME_COLUMNS, badge, name, strip, text};
-use crate::batch::{Flagged, Record};
-use crate::report::{causes, commands, table};
-use crate::text::names;
-use jvmframes::AsmVersion;
+use crate::batch::{Flagged, Overview, Record};
+use crate::report::{causes, table};
+use crate::text::{commands, names};
 use jvmframes::diagnose::{Diagnosis, Explanation, Shape};
+use jvmframes::{AsmVersion, MethodReport};
 
 /// The heat strip and the cause, with the command that gives the rest.
 pub(super) fn write_brief(
     out: &mut dyn Write,
     index: usize,
-    asm: AsmVersion,
+    overview: &Overview,
     flagged: &Flagged,
 ) -> io::Result<()> {
     let record = &flagged.record;
-    open(out, index, asm, record, flagged.diagnosis.as_ref())?;
+    open(out, index, overview.asm, record, flagged.diagnosis.as_ref())?;
     match &flagged.diagnosis {
         Some(diagnosis) => {
             let groups =
                 causes::main_groups(diagnosis).map(|group| causes::group(diagnosis, group));
             write_list(out, diagnosis.shapes.iter().map(causes::shape).chain(groups))?;
         }
+        None if record.cost < MethodReport::WARNING_COST => {}
         None => writeln!(out, "<p>The budget of its class did not last for a profile.</p>")?,
     }
     let method = names::method(&record.class, &record.method, &record.descriptor);
-    let command = commands::explain(asm, &record.origin, &method);
+    let command = commands::explain(&overview.flags, &record.origin, &method);
     writeln!(out, "<p class=note>For a remedy: <code>{}</code></p>\n</section>", text(&command))
 }
 
@@ -89,6 +90,9 @@ fn open(
         text(&table::place(record, NAME_COLUMNS)),
         text(&causes::cost(asm, record)),
     )?;
+    for finding in &record.findings {
+        writeln!(out, "<p>{}</p>", text(&table::sentence(finding)))?;
+    }
     diagnosis.map_or(Ok(()), |diagnosis| strip::write(out, diagnosis))
 }
 

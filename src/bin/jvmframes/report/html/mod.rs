@@ -37,7 +37,7 @@ pub fn write_overview(out: &mut dyn Write, overview: &Overview) -> io::Result<()
     write_totals(out, overview)?;
     plot::write(out, overview, &sections)?;
     for (index, found) in flagged.iter().enumerate() {
-        method::write_brief(out, index, overview.asm, found)?;
+        method::write_brief(out, index, overview, found)?;
     }
     if overview.summary.flagged > flagged.len() as u64 {
         let all = grouped(overview.summary.flagged);

@@ -1,5 +1,6 @@
 //! One side of a `diff`: classes to analyze, or a saved report.
 
+use std::collections::BTreeSet;
 use std::convert::Infallible;
 use std::fs::File;
 use std::io::Read;
@@ -8,8 +9,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::Identity;
-use crate::batch::{AnalyzedClass, Batch, Document, DocumentError, Filter, Pattern, Record};
+use super::Remark;
+use super::{AnalyzedClass, Batch, Document, DocumentError, Record};
+use crate::policy::{Filter, Identity, Pattern, Settings};
 use crate::text::file::{Unreadable, read_text};
 use jvmframes::AsmVersion;
 use jvmframes::archive::path_text;
@@ -31,6 +33,9 @@ pub struct Measured {
     pub max_locals: u32,
     /// False if `cost` is a lower bound.
     pub exact: bool,
+    /// Its warnings and errors about tools.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Remark>,
 }
 
 impl From<Record> for Measured {
@@ -48,8 +53,10 @@ impl From<Record> for Measured {
             cost,
             estimated_micros,
             size,
+            mut findings,
             ..
         } = record;
+        findings.retain(|finding| finding.tool.is_some());
         let identity = Identity {
             class,
             method: method.into(),
@@ -67,6 +74,7 @@ impl From<Record> for Measured {
             bytes: size.bytes,
             max_locals: size.max_locals,
             exact,
+            findings,
         }
     }
 }
@@ -126,6 +134,10 @@ enum Reason {
          save it with `{SAVE} --asm {wanted}`"
     )]
     OtherAsm { saved: AsmVersion, wanted: AsmVersion },
+    #[error(
+        "the report was not saved for the same tools; give the same --tool to diff and to `{SAVE}`"
+    )]
+    OtherTools,
 }
 
 pub(super) struct Snapshot<'a> {
@@ -149,7 +161,16 @@ impl<'a> Snapshot<'a> {
         self.report.as_ref().map(|report| report.asm)
     }
 
-    pub fn require(&self, wanted: AsmVersion) -> Result<(), SnapshotError> {
+    pub fn require(&self, settings: &Settings) -> Result<(), SnapshotError> {
+        let (wanted, tools) =
+            (settings.options.asm, settings.tools.iter().map(ToString::to_string));
+        if self
+            .report
+            .as_ref()
+            .is_some_and(|it| BTreeSet::from_iter(it.tools.clone()) != tools.collect())
+        {
+            return Err(SnapshotError { path: self.path.to_owned(), reason: Reason::OtherTools });
+        }
         match self.asm().filter(|saved| !saved.counts_like(wanted)) {
             Some(saved) => Err(SnapshotError {
                 path: self.path.to_owned(),
@@ -195,7 +216,7 @@ impl<'a> Snapshot<'a> {
         let taken = report
             .methods
             .into_iter()
-            .filter(|record| template.filter.takes(&record.class, &record.method));
+            .filter(|record| template.settings.filter.takes(&record.class, &record.method));
         taken.map(Measured::from).collect()
     }
 }

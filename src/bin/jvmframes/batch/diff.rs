@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::keyword::keywords;
-use super::pairing::{Candidate, pair};
-use super::quantity::exceeds_by;
 use super::snapshot::Snapshot;
+use super::{Batch, FailureTracker, Remark};
 use super::{Measured, SnapshotError, Totals};
-use crate::batch::{Batch, FailureTracker};
+use crate::policy::keyword::keywords;
+use crate::policy::pairing::{Candidate, pair};
+use crate::policy::{Level, exceeds_by};
 use jvmframes::archive::Observer;
 use jvmframes::{AsmVersion, MethodReport};
 
@@ -39,11 +39,14 @@ pub struct Sensitivity {
     pub min_cost: u64,
     /// Nor is one that grew by no more than this many per cent.
     pub tolerance: u32,
+    /// Whether the user has named tools, so that only their findings count.
+    #[serde(skip)]
+    pub only_tools: bool,
 }
 
 impl Default for Sensitivity {
     fn default() -> Self {
-        Self { min_cost: MethodReport::WARNING_COST, tolerance: 10 }
+        Self { min_cost: MethodReport::WARNING_COST, tolerance: 10, only_tools: false }
     }
 }
 
@@ -109,16 +112,20 @@ pub struct Compared {
 impl Diff {
     /// Compares the builds. Problems with classes go to `observer`, and the rest is still compared.
     pub fn run(mut self, observer: &mut dyn Observer) -> Result<Compared, SnapshotError> {
-        let old = Snapshot::open(&self.old, &self.batch.filter)?;
-        let new = Snapshot::open(&self.new, &self.batch.filter)?;
+        let old = Snapshot::open(&self.old, &self.batch.settings.filter)?;
+        let new = Snapshot::open(&self.new, &self.batch.settings.filter)?;
         let asm = self.asm.or(new.asm()).or(old.asm()).unwrap_or_default();
-        old.require(asm)?;
-        new.require(asm)?;
-        self.batch.options.asm = asm;
+        self.batch.settings.options.asm = asm;
+        old.require(&self.batch.settings)?;
+        new.require(&self.batch.settings)?;
         let mut tracker = FailureTracker::new(observer);
         let old = old.measure(&self.batch, &mut tracker);
         let new = new.measure(&self.batch, &mut tracker);
-        if old.is_empty() && new.is_empty() && !tracker.failed && !self.batch.filter.takes_all() {
+        if old.is_empty()
+            && new.is_empty()
+            && !tracker.failed
+            && !self.batch.settings.filter.takes_all()
+        {
             self.batch.report_empty_filter(&mut tracker);
         }
         let mut compared = compare(&old, &new, asm, self.sensitivity);
@@ -181,6 +188,25 @@ fn cost(method: Option<&Measured>) -> u64 {
 }
 
 impl Sensitivity {
+    /// A stall or failure of a tool that counts, which the old method did not have as badly.
+    pub fn worsened_finding<'a>(
+        self,
+        old: Option<&Measured>,
+        new: Option<&'a Measured>,
+    ) -> Option<&'a Remark> {
+        fn kind(it: &Remark) -> (&str, Option<&str>) {
+            (it.rule.name, it.tool.as_deref().and_then(|tool| tool.split('@').next()))
+        }
+        let was_as_bad = |finding: &Remark| {
+            let mut earlier = old.iter().flat_map(|old| &old.findings);
+            earlier.any(|it| {
+                kind(it) == kind(finding) && !exceeds_by(finding.value, it.value, self.tolerance)
+            })
+        };
+        let counts = |finding: &Remark| self.only_tools || finding.level == Level::Error;
+        new?.findings.iter().find(|finding| counts(finding) && !was_as_bad(finding))
+    }
+
     /// `None` if nothing worth a line happened.
     fn change(self, old: Option<&Measured>, new: Option<&Measured>) -> Option<Change> {
         let is_exact = |method: Option<&Measured>| method.is_none_or(|method| method.exact);
@@ -189,21 +215,25 @@ impl Sensitivity {
         let fell = exceeds_by(before, after, self.tolerance);
         let is_costly = after >= self.min_cost;
         let (kind, regression) = match (old, new) {
-            (_, None) => (ChangeKind::Gone, false),
-            (None, Some(new)) => (ChangeKind::New, is_costly || !new.exact),
+            (_, None) => (Some(ChangeKind::Gone), false),
+            (None, Some(new)) => (Some(ChangeKind::New), is_costly || !new.exact),
             (Some(old), Some(new)) => match (old.exact, new.exact) {
-                (true, true) if rose => (ChangeKind::Worse, is_costly),
-                (true, false) if rose => (ChangeKind::Worse, true),
-                (_, true) if fell => (ChangeKind::Better, false),
-                (_, true) if !rose => return None,
-                (_, true) => (ChangeKind::Unknown, false),
-                (true, false) => (ChangeKind::Unknown, true),
+                (true, true) if rose => (Some(ChangeKind::Worse), is_costly),
+                (true, false) if rose => (Some(ChangeKind::Worse), true),
+                (_, true) if fell => (Some(ChangeKind::Better), false),
+                (_, true) if !rose => (None, false),
+                (_, true) => (Some(ChangeKind::Unknown), false),
+                (true, false) => (Some(ChangeKind::Unknown), true),
                 // Two lower bounds say little, so the length of the code has a say too.
                 (false, false) => (
-                    ChangeKind::Unknown,
+                    Some(ChangeKind::Unknown),
                     rose || exceeds_by(new.bytes.into(), old.bytes.into(), self.tolerance),
                 ),
             },
+        };
+        let (kind, regression) = match self.worsened_finding(old, new) {
+            Some(_) => (if old.is_some() { ChangeKind::Worse } else { ChangeKind::New }, true),
+            None => (kind?, regression && !self.only_tools),
         };
         let is_noise = before.abs_diff(after) < self.min_cost / NOISE_DIVISOR
             && is_exact(old)
@@ -242,6 +272,7 @@ mod tests {
             bytes: 1,
             max_locals: 1,
             exact: cost >= 0,
+            findings: Vec::new(),
         }
     }
 

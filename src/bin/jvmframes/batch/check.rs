@@ -1,21 +1,20 @@
 //! One run of `check`: the batch, the rules, the baseline and the verdict.
 
-use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::apply::apply_rules;
-use super::baseline::Baseline;
-use super::pairing::unnumbered;
-use super::rules::asm_limits;
-use super::sources::SourceRoots;
-use super::{BaselineError, Entry, Finding, Identity, Level, Settings, Standing};
-use crate::batch::{AnalyzedClass, Batch, FailureTracker, Summary};
 use jvmframes::AsmVersion;
 use jvmframes::archive::{self, Inputs, Observer, Problem, path_text};
+
+use super::{AnalyzedClass, Batch, FailureTracker, Summary};
+use crate::policy::pairing::unnumbered;
+use crate::policy::{
+    Baseline, BaselineError, Depth, Entry, Finding, Identity, Level, Settings, SourceRoots,
+    Standing,
+};
 
 /// What to check, and against what.
 #[derive(Debug)]
@@ -46,6 +45,8 @@ pub enum CheckError {
 pub struct Checked {
     /// The release replayed.
     pub asm: AsmVersion,
+    /// The tools that were named.
+    pub tools: Vec<String>,
     /// Gravest first, the known ones included.
     pub findings: Vec<Finding>,
     /// `None` without a baseline.
@@ -114,43 +115,55 @@ impl Check {
             .transpose()?;
         self.find_files(&mut harvest.findings, observer);
         let tally = self.tally(&harvest);
-        Ok(Checked { asm: self.settings.options.asm, findings: harvest.findings, baseline, tally })
+        Ok(Checked {
+            asm: self.settings.options.asm,
+            tools: self.settings.tools.iter().map(ToString::to_string).collect(),
+            findings: harvest.findings,
+            baseline,
+            tally,
+        })
     }
 
     fn batch(&self, baseline: Option<&Baseline>, observer: &mut dyn Observer) -> Harvest {
         let settings = &self.settings;
-        let mut batch = Batch {
+        let batch = Batch {
             inputs: self.inputs.clone(),
-            options: settings.options,
-            filter: settings.filter.clone(),
+            settings: settings.clone(),
+            depth: Depth::Findings,
         };
-        batch.options.predict_limits = settings.level(asm_limits::RULE) != Level::Off;
         let entries = baseline.iter().flat_map(|baseline| &baseline.entries);
         let known_classes: HashSet<_> =
             entries.map(|entry| unnumbered(&entry.identity.class)).collect();
         let work = |class: AnalyzedClass<'_>| {
-            let mut methods = Vec::new();
-            if known_classes.contains(&unnumbered(&class.report.name)) {
-                methods.extend(
-                    class
-                        .report
-                        .methods
-                        .iter()
-                        .map(Identity::maker(class.origin, &class.report.name)),
+            let (mut present, name) = (Vec::new(), class.class.name());
+            if known_classes.contains(&unnumbered(&name)) {
+                let identify = Identity::maker(class.origin, &name);
+                let taken =
+                    class.class.methods().filter(|it| settings.filter.takes(&name, &it.name()));
+                present.extend(
+                    taken
+                        .map(|it| identify(&it.name(), &it.descriptor()))
+                        .chain([identify("", "")]),
                 );
             }
-            (apply_rules(settings, &class), methods)
+            (
+                class.methods.into_iter().flat_map(|method| method.findings).collect::<Vec<_>>(),
+                present,
+            )
         };
         let (mut findings, mut present) = (Vec::new(), HashSet::new());
         let mut tracker = FailureTracker::new(observer);
-        let Ok(summary) = batch.run(&mut tracker, work, |(found, methods)| {
-            findings.extend(found);
-            present.extend(methods);
-            Ok::<(), Infallible>(())
-        });
-        let rank =
-            |finding: &Finding| (Reverse(finding.level), finding.rule, Reverse(finding.value));
-        findings.sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| a.identity.cmp(&b.identity)));
+        let Ok(summary) = batch.run_keeping(
+            &mut tracker,
+            |_| false,
+            work,
+            |(found, methods)| {
+                findings.extend(found);
+                present.extend(methods);
+                Ok::<(), Infallible>(())
+            },
+        );
+        findings.sort_by(|a, b| a.rank().cmp(&b.rank()).then_with(|| a.identity.cmp(&b.identity)));
         Harvest { findings, present, summary, complete: !tracker.failed }
     }
 
@@ -168,9 +181,13 @@ impl Check {
         // An entry that this run did not look for is neither stale nor dropped.
         let all_was_read =
             harvest.complete && harvest.summary.unreadable == 0 && harvest.summary.classes > 0;
+        let is_predicted = |name: &str| {
+            settings.tools.is_empty() || settings.tools.iter().any(|tool| tool.name() == name)
+        };
         let (stale, mut entries): (Vec<_>, Vec<_>) =
             unmatched.into_iter().flatten().partition(|entry| {
                 settings.level(entry.rule) != Level::Off
+                    && entry.tool.as_deref().is_none_or(is_predicted)
                     && settings.filter.takes(&entry.identity.class, &entry.identity.method)
                     && (all_was_read || harvest.present.contains(&entry.identity))
             });

@@ -1,0 +1,171 @@
+//! Ceilings on each engine's work that take no graph and hold for every release and order.
+//!
+//! They are the first of the two in `docs/counts.md`: a node is visited once, and then at most once
+//! for each time that a slot of its frame can rise in the lattice.
+
+use super::lattice::typed::TypedLattice;
+use super::nodes::DecodedMethod;
+use super::recorder::Work;
+use super::{Counts, Usage, analyzer, writer};
+use crate::classfile::{Class, opcode};
+
+/// The dimensions of a decoded method, and its ceilings. They saturate.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Outline {
+    pub bytes: u32,
+    pub instructions: u32,
+    pub nodes: u32,
+    pub max_locals: u32,
+    pub max_stack: u32,
+    pub handlers: u32,
+    /// The targets of all jumps and switches, with repeats. With no handler either, code is straight.
+    pub jumps: u32,
+    /// The nodes that each handler covers, summed. At least that many.
+    pub covered: u64,
+    /// The writer's blocks, at least that many.
+    pub blocks: u32,
+    /// The writer's own `max_locals`.
+    pub writer_locals: u32,
+    /// No run of the analyzer with a `BasicInterpreter` does more.
+    pub analyzer: Work,
+    /// No run of the writer does more, fed from a `ClassNode` or streamed.
+    pub writer: Work,
+}
+
+/// The work of so many visits of each edge, with frames of that width.
+fn work(edges: u64, visits: u64, width: u64) -> Work {
+    let merges = edges.saturating_mul(visits);
+    Work { merges, slots: merges.saturating_mul(width) }
+}
+
+/// How often a slot of the writer can change in a method of this class that has no `aaload`.
+pub(super) fn lattice_height(class: &Class<'_>) -> u64 {
+    let has_deep_arrays = memchr::memmem::find(&class.bytes[..class.pool_end], b"[[[").is_some();
+    // `anewarray` adds a dimension to those that the pool spells.
+    lattice().height((!has_deep_arrays).then_some(3))
+}
+
+/// The highest that any release has.
+fn lattice() -> TypedLattice {
+    TypedLattice::with_depth_bits(6)
+}
+
+impl Outline {
+    /// `highest_stack` is in words, at the start of any block. `height` gives [`lattice_height`].
+    pub(super) fn of(
+        decoded: DecodedMethod<'_, '_>,
+        highest_stack: u64,
+        height: impl FnOnce() -> u64,
+    ) -> Self {
+        let DecodedMethod { body, nodes, .. } = decoded;
+        let mut outline = Self::of_straight(decoded, &Counts::default());
+        outline.jumps = body.all_jump_targets().count() as u32;
+        let (instructions, jumps) = (u64::from(outline.instructions), u64::from(outline.jumps));
+        // Older releases make no node for line 0.
+        let lost_lines = if nodes.smallest_line == Some(0) { instructions } else { 0 };
+        let all_nodes = u64::from(nodes.count) + lost_lines;
+        let others = all_nodes - instructions;
+        let blocks = match body.handlers.is_empty() {
+            true => instructions.min(others + body.transfers.len() as u64) + 1,
+            false => instructions + 1,
+        };
+        let lengths = body.handlers.iter().map(|it| u64::from(it.end.0 - it.start.0));
+        let covered_instructions: u64 = lengths.sum();
+        outline.covered = covered_instructions + u64::from(outline.handlers) * (others + 1);
+        outline.blocks = blocks as u32;
+
+        let (locals, stack) = (u64::from(body.max_locals), u64::from(body.max_stack));
+        let changes = decoded.variable_locals(body.max_locals.into()) + stack;
+        outline.analyzer =
+            work(all_nodes + jumps + 2 * outline.covered, 1 + changes, locals + stack);
+
+        let takes_elements = body.instructions.iter().any(|it| it.opcode == opcode::AALOAD);
+        let height = if takes_elements { lattice().height(None) } else { height() };
+        // A constructor's `this` changes too.
+        let changes = height * (decoded.variable_locals(nodes.writer_locals) + 1 + highest_stack);
+        let width = nodes.writer_locals as u64 + highest_stack;
+        outline.writer = work(blocks + jumps + covered_instructions, 1 + changes, width);
+
+        if body.uses_subroutines {
+            outline.analyzer = Work { merges: u64::MAX, slots: u64::MAX };
+        }
+        outline
+    }
+
+    /// For straight code, on which the writer has these `counts` in every release.
+    pub(super) fn of_straight(decoded: DecodedMethod<'_, '_>, counts: &Counts) -> Self {
+        let DecodedMethod { body, nodes, .. } = decoded;
+        Self {
+            bytes: body.code.len() as u32,
+            instructions: body.instructions.len() as u32,
+            nodes: nodes.count,
+            max_locals: body.max_locals.into(),
+            max_stack: body.max_stack.into(),
+            handlers: body.handlers.len() as u32,
+            jumps: 0,
+            covered: 0,
+            blocks: counts.merges as u32 + 1,
+            writer_locals: nodes.writer_locals as u32,
+            analyzer: Work::default(),
+            writer: Work { merges: counts.merges, slots: counts.slots },
+        }
+    }
+
+    /// The slots of a frame for each node.
+    pub fn frame_slots(&self) -> u64 {
+        u64::from(self.nodes) * u64::from(self.max_locals + self.max_stack)
+    }
+
+    /// No analyzer that does at most `work` is charged more against its limits.
+    pub fn analyzer_usage(&self, work: Work) -> Usage {
+        let (nodes, handlers) = (2 * u64::from(self.nodes) + 1, u64::from(self.handlers));
+        let frame_bytes = 16 + 4 * u64::from(self.max_locals + self.max_stack);
+        // Every visit but a node's first follows a merge, and every frame sent is a merge or a first.
+        let visits = work.merges.saturating_add(nodes);
+        // A node's copies, flags and handler list; a call's arguments, which come from the stack.
+        let bytes_each = 2 * frame_bytes + 128 + 16 * handlers;
+        let operations_each = 10 * nodes + 64 + 8 * handlers;
+        let bytes = match (handlers, self.jumps) {
+            (0, 0) => nodes * bytes_each,
+            _ => visits.saturating_mul(bytes_each).saturating_add(16 * u64::from(self.jumps)),
+        };
+        let operations = visits.saturating_mul(operations_each).saturating_add(work.slots);
+        let (max_bytes, max_operations) = (analyzer::MAX_BYTES, analyzer::MAX_OPERATIONS);
+        let operations = operations.saturating_add(frame_bytes);
+        Usage { bytes, max_bytes, operations, max_operations, exact: false }
+    }
+
+    /// No writer that does at most `work` is charged more against its limits.
+    pub fn writer_usage(&self, work: Work) -> Usage {
+        // A merge into a handler goes over the locals twice, and each visit over the handlers.
+        let for_slots = work.slots.saturating_mul(if self.handlers == 0 { 50 } else { 100 });
+        let for_merges =
+            work.merges.saturating_add(1).saturating_mul(55 + 3 * u64::from(self.handlers));
+        // Each block has arrays that double as it sets locals, pushes and constructs, an input
+        // frame, and an entry in the stack map. No stack is wider than the average slot of `writer`.
+        let locals = u64::from(self.writer_locals);
+        let frames = match self.jumps + self.handlers {
+            0 => self.writer.slots,
+            _ => u64::from(self.blocks) * (self.writer.slots / self.writer.merges.max(1)),
+        };
+        let bytes = (u64::from(self.blocks) + 1) * (768 + 16 * locals)
+            + 80 * u64::from(self.instructions)
+            + frames.saturating_mul(8);
+        Usage {
+            bytes,
+            max_bytes: writer::MAX_BYTES,
+            operations: for_slots.saturating_add(for_merges),
+            max_operations: writer::MAX_OPERATIONS,
+            exact: false,
+        }
+    }
+}
+
+impl Usage {
+    /// Whether either figure is over that percentage of its limit.
+    pub(crate) fn is_over(&self, percent: u64) -> bool {
+        let is_over =
+            |used, allowed| u128::from(used) * 100 > u128::from(allowed) * u128::from(percent);
+        is_over(self.bytes, self.max_bytes) || is_over(self.operations, self.max_operations)
+    }
+}

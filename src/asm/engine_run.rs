@@ -1,0 +1,73 @@
+//! One run of one engine, as a tool makes it: no bound, no second order, and any release.
+
+use std::time::Duration;
+
+use super::analyzer::Pass;
+use super::nodes::DecodedMethod;
+use super::recorder::Work;
+use super::{ClassState, Refusal, Replayer, Usage};
+use crate::classfile::Method;
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct EngineRun {
+    pub work: Work,
+    /// False if a budget ended it, so that the figures are lower bounds.
+    pub exact: bool,
+    /// For the writer of a release that has compute limits.
+    pub usage: Option<Usage>,
+}
+
+impl Work {
+    /// Fitted to real ASM; `docs/counts.md` gives the method and the error.
+    pub fn analyzer_time(self) -> Duration {
+        self.time(200, 11)
+    }
+
+    pub fn writer_time(self) -> Duration {
+        self.time(500, 14)
+    }
+
+    fn time(self, nanos_per_merge: u64, nanos_per_four_slots: u64) -> Duration {
+        let for_slots = self.slots.saturating_mul(nanos_per_four_slots) / 4;
+        Duration::from_nanos(self.merges.saturating_mul(nanos_per_merge).saturating_add(for_slots))
+    }
+}
+
+/// Each takes `code` as the contents of the method's `Code` attribute, and the release and the
+/// rest from the replayer's options, for which `state` must have been made.
+impl Replayer {
+    pub(crate) fn run_analyzer<'class>(
+        &mut self,
+        method: Method<'class>,
+        code: &[u8],
+        state: &mut ClassState<'class>,
+    ) -> Result<EngineRun, Refusal> {
+        let Self { body, nodes, analyzer, options, .. } = self;
+        let decoded = DecodedMethod::decode(method, code, options.asm, body, nodes)?;
+        analyzer.solver.monitor.tally = Default::default();
+        let exact = analyzer.replay(decoded, &mut state.budget, Pass::Counting)?.is_finished();
+        Ok(EngineRun { work: analyzer.solver.monitor.tally.later_arrivals, exact, usage: None })
+    }
+
+    pub(crate) fn run_writer<'class>(
+        &mut self,
+        method: Method<'class>,
+        code: &[u8],
+        state: &mut ClassState<'class>,
+    ) -> Result<EngineRun, Refusal> {
+        let Self { body, nodes, writer, options, .. } = self;
+        let decoded = DecodedMethod::decode(method, code, options.asm, body, nodes)?;
+        let ClassState { budget, types } = state;
+        let usage =
+            options.asm.has_limits().then(|| writer.usage(decoded, types, budget)).flatten();
+        let exact = match usage {
+            Some(usage) => usage.exact,
+            None => {
+                types.make_room();
+                writer.build_graph(decoded, budget);
+                writer.solve(decoded, types, budget, false)?.is_finished()
+            }
+        };
+        Ok(EngineRun { work: writer.work(), exact, usage })
+    }
+}

@@ -1,0 +1,100 @@
+//! One pass over stack heights, which shows for most methods that both engines accept them.
+//!
+//! The engines check no types, only sizes. So heights settle the matter, but for two cases: the
+//! analyzer takes a value's size from what a local holds, and the writer fails on an element of
+//! something that is no array.
+
+use super::nodes::DecodedMethod;
+use super::straight::SHUFFLED_WORDS;
+use crate::classfile::descriptor::FieldType;
+use crate::classfile::opcode::{self as op, Effect};
+use crate::classfile::{Action, InsnId, Instruction, Pool, PoolIndex};
+
+const UNREACHED: u32 = u32::MAX;
+
+/// The engines that only a replay can tell about.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Doubts {
+    pub analyzer: bool,
+    pub writer: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct HeightCheck {
+    /// The words on the stack before each instruction, and at the end of the code.
+    heights: Vec<u32>,
+    pending: Vec<(InsnId, u32)>,
+}
+
+impl HeightCheck {
+    /// `None` if an engine may refuse the method for any reason. Otherwise no stack is higher than
+    /// `max_stack`.
+    pub fn run(&mut self, decoded: DecodedMethod<'_, '_>) -> Option<Doubts> {
+        let (body, pool) = (decoded.body, decoded.method.pool());
+        let mut catch_types = body.handlers.iter().filter_map(|handler| handler.catch_type);
+        if body.uses_subroutines
+            || body.slots_named > body.max_locals.into()
+            || !catch_types.all(|class| names_a_type(class, pool))
+        {
+            return None;
+        }
+        self.heights.clear();
+        self.heights.resize(body.instructions.len() + 1, UNREACHED);
+        self.pending.clear();
+        self.pending.extend(body.handlers.iter().map(|handler| (handler.target, 1)));
+        self.pending.push((InsnId(0), 0));
+
+        let (mut peak, mut takes_elements) = (u32::from(!body.handlers.is_empty()), false);
+        let mut has_wide_values = body.parameter_slots() > body.parameters.len();
+        while let Some((mut id, mut height)) = self.pending.pop() {
+            loop {
+                let known = std::mem::replace(&mut self.heights[id.index()], height);
+                if known != UNREACHED {
+                    (known == height).then_some(())?;
+                    break;
+                }
+                let instruction = body.instructions.get(id.index())?;
+                let Effect { pop_values, pop_words, push } = instruction.effect;
+                let (popped, pushed) = SHUFFLED_WORDS[usize::from(instruction.opcode)];
+                height = height.checked_sub(u32::from(pop_words) + u32::from(popped))?
+                    + u32::from(push.words() + pushed);
+                peak = peak.max(height);
+                has_wide_values |= (pop_words > pop_values) | (push.words() > 1);
+                takes_elements |= instruction.opcode == op::AALOAD;
+                if instruction.opcode >= op::INVOKESPECIAL && !has_sound_names(instruction, pool) {
+                    return None;
+                }
+                if !instruction.action.is_sequential() {
+                    if instruction.opcode == op::RETURN && body.returns_value {
+                        return None;
+                    }
+                    self.pending.extend(body.jump_targets(instruction).map(|to| (to, height)));
+                    if instruction.action != Action::Branch {
+                        break;
+                    }
+                }
+                id = id.next();
+            }
+        }
+        let doubts = Doubts { analyzer: has_wide_values, writer: takes_elements };
+        (peak <= body.max_stack.into()).then_some(doubts)
+    }
+}
+
+/// The names that the writer looks up, and the decoder has not.
+#[inline]
+fn has_sound_names(instruction: &Instruction, pool: &Pool<'_>) -> bool {
+    let constant = instruction.constant();
+    match instruction.opcode {
+        op::INVOKESPECIAL => {
+            pool.name_and_type(constant).and_then(|(name, _)| pool.utf8(name)).is_some()
+        }
+        op::ANEWARRAY | op::CHECKCAST | op::MULTIANEWARRAY => names_a_type(constant, pool),
+        _ => true,
+    }
+}
+
+fn names_a_type(class: PoolIndex, pool: &Pool<'_>) -> bool {
+    let name = pool.class_name(class);
+    name.is_some_and(|name| !name.starts_with(b"[") || FieldType::parse(name).is_ok())
+}

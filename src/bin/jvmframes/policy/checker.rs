@@ -1,0 +1,201 @@
+//! Replays a class, asks the tools about it and applies the rules. Every command's verdicts come
+//! from here.
+
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use jvmframes::archive::Origin;
+use jvmframes::diagnose::Diagnoser;
+use jvmframes::tools::{Predictor, Verdict};
+use jvmframes::{Class, Method, MethodReport, Replayer, SourceMap, Thresholds};
+
+use super::rule::{Candidate, Reading};
+use super::rules::{merge_cost, tool_stall};
+use super::{Finding, Identity, Keyword, Level, Rule, Settings};
+use crate::text::{commands, names};
+
+/// How much of a class is replayed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    /// Every method, for its counts.
+    Counts,
+    /// Only the methods that may have a finding. Costly ones get their shape named.
+    Findings,
+}
+
+/// A method that has been replayed.
+#[derive(Debug)]
+pub struct CheckedMethod<'a> {
+    pub method: Method<'a>,
+    pub report: MethodReport,
+    /// Gravest first. A finding about the whole class is given to its longest method.
+    pub findings: Vec<Finding>,
+}
+
+/// It keeps its buffers, so use one for many classes, and one on each thread.
+pub struct Checker<'s> {
+    settings: &'s Settings,
+    depth: Depth,
+    thresholds: Thresholds,
+    replayer: Replayer,
+    predictor: Predictor,
+}
+
+impl<'s> Checker<'s> {
+    pub fn new(settings: &'s Settings, depth: Depth) -> Self {
+        let mut thresholds = Thresholds::default();
+        for rule in Rule::all().filter(|&rule| settings.level(rule) != Level::Off) {
+            (rule.lower)(settings, &mut thresholds);
+        }
+        let predictor = Predictor::new(&settings.tools, tool_stall::min_time(settings));
+        Self { settings, depth, thresholds, replayer: Replayer::new(settings.options), predictor }
+    }
+
+    /// The methods that have a finding or that `keep` accepts, in the class's order. `keep` sees
+    /// each method that the filter takes, with its report unless a ceiling has cleared it.
+    pub fn check<'a>(
+        &mut self,
+        origin: &Origin,
+        class: &'a Class<'a>,
+        keep: impl FnMut(Option<&MethodReport>) -> bool,
+    ) -> Vec<CheckedMethod<'a>> {
+        let (name, filter) = (LazyCell::new(|| class.name()), &self.settings.filter);
+        let is_taken =
+            |method: &Method<'_>| filter.takes_all() || filter.takes(&name, &method.name());
+        self.check_where(origin, class, is_taken, keep)
+    }
+
+    /// As [`Self::check`], with `is_taken` in place of the filter.
+    pub fn check_where<'a>(
+        &mut self,
+        origin: &Origin,
+        class: &'a Class<'a>,
+        is_taken: impl Fn(&Method<'_>) -> bool,
+        mut keep: impl FnMut(Option<&MethodReport>) -> bool,
+    ) -> Vec<CheckedMethod<'a>> {
+        let mut replay = self.replayer.open(class);
+        let (mut entries, mut longest) = (BTreeMap::<usize, Entry<'a>>::new(), None);
+        for (index, method) in class.methods().enumerate().filter(|(_, method)| is_taken(method)) {
+            let report = match self.depth {
+                Depth::Counts => Some(replay.measure(method, &self.thresholds)),
+                Depth::Findings => replay.measure_if_needed(method, &self.thresholds),
+            };
+            longest = longest.max(Some((method.code_length(), index)));
+            let is_kept = keep(report);
+            if let Some(report) = report.filter(|it| is_kept || self.thresholds.are_reached_by(it))
+            {
+                let report = report.clone();
+                entries.insert(index, Entry { method, report, is_kept, verdicts: Vec::new() });
+            }
+        }
+        let Some((_, longest)) = longest else { return Vec::new() };
+
+        let verdicts = self.predictor.predict(&replay);
+        if !verdicts.is_empty() {
+            // A report that was dropped was exact, so a new budget gives it again.
+            let (mut replay, methods) =
+                (self.replayer.open(class), Vec::from_iter(class.methods()));
+            for verdict in verdicts {
+                let index = verdict.method.as_ref().map_or(longest, |method| method.index);
+                let entry = entries.entry(index).or_insert_with(|| {
+                    let (method, none) = (methods[index], Thresholds::default());
+                    let report = replay.measure(method, &none).clone();
+                    Entry { method, report, is_kept: false, verdicts: Vec::new() }
+                });
+                entry.verdicts.push(verdict);
+            }
+        }
+        if entries.is_empty() {
+            return Vec::new();
+        }
+        self.apply_rules(origin, class, entries.into_values())
+    }
+
+    fn apply_rules<'a>(
+        &self,
+        origin: &Origin,
+        class: &'a Class<'a>,
+        entries: impl Iterator<Item = Entry<'a>>,
+    ) -> Vec<CheckedMethod<'a>> {
+        let settings = self.settings;
+        let (class_name, own_source) = (class.name(), LazyCell::new(|| class.source()));
+        let source_map = LazyCell::new(|| SourceMap::of(class));
+        let identify = LazyCell::new(|| Identity::maker(origin, &class_name));
+        let mut diagnoser = Diagnoser::new(class, settings.options);
+
+        let mut finding = |entry: &Entry<'a>, rule: Rule, verdict: Option<&Verdict>, reading| {
+            let Reading { level, status, value, limit, exact, lead, fact, remedy } = reading;
+            let Entry { method, report, .. } = entry;
+            let identity = match verdict {
+                Some(Verdict { method: None, .. }) => identify("", ""),
+                _ => identify(&report.name, &report.descriptor),
+            };
+            if settings.ignores(rule, &class_name, &identity.method) {
+                return None;
+            }
+            // Generated code has line 0, which no file has.
+            let place = report.line.filter(|&line| line > 0).map(|line| source_map.locate(line));
+            let source = place.as_ref().and_then(|it| it.file.as_deref()).or(own_source.as_deref());
+            let has_shape = rule == merge_cost::RULE && self.depth == Depth::Findings;
+            let shape = has_shape.then(|| diagnoser.shape(*method, report)).flatten();
+            let name = names::method(&class_name, &identity.method, &identity.descriptor);
+            let help = match rule.is_explained {
+                true => {
+                    let flags = settings.flags(verdict.map(|verdict| verdict.tool));
+                    let command = commands::explain(&flags, &origin.to_string(), &name);
+                    format!("for the cause and a remedy, run: {command}")
+                }
+                false => remedy.unwrap_or(rule.advice).to_owned(),
+            };
+            Some(Finding {
+                rule,
+                level,
+                status,
+                identity,
+                origin: origin.clone(),
+                source: source.map(Arc::from),
+                file: None,
+                line: place.as_ref().map(|place| place.line).filter(|&line| line > 0),
+                value,
+                limit,
+                exact,
+                cost: report.cost(),
+                shape: shape.map(|shape| shape.to_string()),
+                message: format!("{lead}{name}{fact}"),
+                help,
+                verdict: verdict.cloned(),
+                standing: None,
+                baseline_value: None,
+            })
+        };
+        let checked = entries.filter_map(|entry| {
+            let mut findings = Vec::new();
+            if !entry.verdicts.is_empty() || self.thresholds.are_reached_by(&entry.report) {
+                let candidate = Candidate { settings, report: &entry.report };
+                for rule in Rule::all() {
+                    let own = (rule.read)(&candidate).map(|reading| (None, reading));
+                    let of_tools = entry.verdicts.iter().filter_map(|verdict| {
+                        Some((Some(verdict), (rule.read_verdict)(&candidate, verdict)?))
+                    });
+                    let readings = own.into_iter().chain(of_tools);
+                    findings.extend(
+                        readings.filter_map(|(verdict, it)| finding(&entry, rule, verdict, it)),
+                    );
+                }
+                findings.sort_by_key(Finding::rank);
+            }
+            let Entry { method, report, is_kept, .. } = entry;
+            (is_kept || !findings.is_empty()).then_some(CheckedMethod { method, report, findings })
+        });
+        checked.collect()
+    }
+}
+
+/// A method on its way to the rules.
+struct Entry<'a> {
+    method: Method<'a>,
+    report: MethodReport,
+    is_kept: bool,
+    verdicts: Vec<Verdict>,
+}

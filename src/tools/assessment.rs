@@ -1,0 +1,71 @@
+//! What a tool's file works with: one class, the engines, and the verdicts so far.
+
+use std::time::Duration;
+
+use super::compiler::Compiler;
+use super::tool::Release;
+use super::{Delay, Failure, Harm};
+use crate::asm::{ClassState, EngineRun, Outline};
+use crate::{Class, Engine, Method, Refusal, Replayer};
+
+pub(super) struct Assessment<'a, 'class> {
+    pub class: &'class Class<'class>,
+    pub compiler: Option<Compiler>,
+    pub release: &'static Release,
+    /// The methods that the user asked about, in the class's order, less any that cannot be decoded.
+    pub methods: &'a [(Method<'class>, Outline)],
+    /// A delay below this is of no interest, so a ceiling below it spares the replay.
+    pub min_time: Duration,
+    /// Set to the release's ASM.
+    pub replayer: &'a mut Replayer,
+    /// Each tool has the budget of a class to itself.
+    pub state: ClassState<'class>,
+    pub(super) harms: Vec<(Option<Method<'class>>, Harm)>,
+}
+
+/// The time of a tool's runs on one method.
+#[derive(Debug, Default)]
+pub(super) struct Runs(Vec<Delay>);
+
+impl Runs {
+    pub fn add(&mut self, engine: Engine, time: Duration, exact: bool) {
+        self.0.push(Delay { time, engine, exact });
+    }
+}
+
+impl<'class> Assessment<'_, 'class> {
+    pub fn run_analyzer(&mut self, method: Method<'class>) -> Result<EngineRun, Refusal> {
+        self.replayer.run_analyzer(method, method.code_attribute(), &mut self.state)
+    }
+
+    pub fn run_writer(&mut self, method: Method<'class>) -> Result<EngineRun, Refusal> {
+        self.replayer.run_writer(method, method.code_attribute(), &mut self.state)
+    }
+
+    /// A verdict on a method, or on the class as a whole.
+    pub fn report(&mut self, method: Option<Method<'class>>, harm: Harm) {
+        self.harms.push((method, harm));
+    }
+
+    /// Reports that ASM throws, if `run` of the writer is past its limits.
+    pub fn report_limits(&mut self, method: Method<'class>, run: &EngineRun) {
+        if let Some(failure) = run.usage.and_then(Failure::of_compute_limits) {
+            self.report(Some(method), Harm::Failure(failure));
+        }
+    }
+
+    /// Reports the runs if they take long enough, or may.
+    pub fn report_runs(&mut self, method: Method<'class>, Runs(runs): Runs) {
+        let Some(longest) = runs.iter().max_by_key(|run| run.time) else { return };
+        let delay = Delay {
+            time: runs.iter().map(|run| run.time).fold(Duration::ZERO, Duration::saturating_add),
+            engine: longest.engine,
+            exact: runs.iter().all(|run| run.exact),
+        };
+        if delay.time >= self.min_time {
+            self.report(Some(method), Harm::Delay(delay));
+        } else if !delay.exact {
+            self.report(Some(method), Harm::Undecided(delay));
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! Which compiler made a class.
+
+use crate::Class;
+use crate::classfile::PoolIndex;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Compiler {
+    Scala2,
+    Scala3,
+    Kotlin,
+    Groovy,
+    /// One that does not run ASM, such as javac, or that is not modelled.
+    Other,
+}
+
+impl Compiler {
+    /// Goes by the attribute or annotation that each compiler leaves. Tools that read those have
+    /// the same constants, so the source file's extension must agree. `None` if nothing tells.
+    pub fn of(class: &Class<'_>) -> Option<Self> {
+        let source = class.source_file;
+        let is_in = |extensions: &[&str]| {
+            source.is_none_or(|file| extensions.iter().any(|end| file.ends_with(end.as_bytes())))
+        };
+        // Compilers that use ASM put the names of attributes last.
+        let has = |name: &str| {
+            let mut indices = (1..class.pool.len()).rev().map(|index| PoolIndex(index as u16));
+            indices.any(|index| class.pool.utf8(index) == Some(name.as_bytes()))
+        };
+        let is_scala = is_in(&[".scala", ".sc", ".sbt"]);
+        if is_scala && has("ScalaInlineInfo") {
+            Some(Self::Scala2)
+        } else if is_scala && has("Scala") {
+            Some(Self::Scala3)
+        } else if is_in(&[".kt", ".kts"]) && has("Lkotlin/Metadata;") {
+            Some(Self::Kotlin)
+        } else if is_in(&[".groovy", ".gradle"]) && has("$getStaticMetaClass") {
+            Some(Self::Groovy)
+        } else {
+            (source.is_some() && is_in(&[".java", ".clj", ".aj"])).then_some(Self::Other)
+        }
+    }
+}

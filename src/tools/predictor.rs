@@ -1,0 +1,90 @@
+//! Asks each tool about a class.
+
+use std::cell::LazyCell;
+use std::time::Duration;
+
+use super::assessment::Assessment;
+use super::compiler::Compiler;
+use super::tool::Role;
+use super::{Delay, MethodRef, Tool, Verdict};
+use crate::asm::ClassState;
+use crate::{Class, ClassReplay, Error, Method, Options, Replayer, Thresholds};
+
+/// The stalls and failures that `tools` will meet in one class file, with the default
+/// [`Options`]. No tools stands for all that may meet the class.
+///
+/// # Errors
+/// As [`Class::parse`].
+pub fn predict(bytes: &[u8], tools: &[Tool]) -> Result<Vec<Verdict>, Error> {
+    let (class, mut replayer) = (Class::parse(bytes)?, Replayer::new(Options::default()));
+    let mut replay = replayer.open(&class);
+    for method in class.methods() {
+        replay.measure_if_needed(method, &Thresholds::default());
+    }
+    Ok(Predictor::new(tools, Delay::STALL).predict(&replay))
+}
+
+/// Predicts tools. It keeps its buffers, so use one for many classes, and one on each thread.
+#[derive(Debug)]
+pub struct Predictor {
+    tools: Vec<Tool>,
+    /// Whether the caller chose them, and so vouches for a class that names no compiler.
+    are_named: bool,
+    min_time: Duration,
+    replayer: Replayer,
+}
+
+impl Predictor {
+    /// For `tools`, or if there are none for all. Delays shorter than `min_time` are left out.
+    pub fn new(tools: &[Tool], min_time: Duration) -> Self {
+        let are_named = !tools.is_empty();
+        let tools = if are_named { tools.to_vec() } else { Tool::all().collect() };
+        Self { tools, are_named, min_time, replayer: Replayer::new(Options::default()) }
+    }
+
+    /// The verdicts on the class and on the methods that `replay` has been given, tool by tool. A
+    /// compiler has none on the class of another. Each tool gets the replay's budget anew.
+    pub fn predict(&mut self, replay: &ClassReplay<'_, '_>) -> Vec<Verdict> {
+        let (class, compiler) = (replay.class, Compiler::of(replay.class));
+        let start = |method: Method<'_>| method.entry.code.start;
+        let starts = LazyCell::new(|| class.methods().map(start).collect::<Vec<_>>());
+        let refer_to = |method: Method<'_>| MethodRef {
+            index: starts.partition_point(|&other| other < start(method)),
+            name: method.name().into_owned(),
+            descriptor: method.descriptor().into_owned(),
+        };
+        let mut verdicts = Vec::new();
+        for &tool in &self.tools {
+            let meets_the_class = match (tool.definition.role, compiler) {
+                (Role::PostProcessor, _) => true,
+                (_, None) => self.are_named,
+                (Role::Compiler(own) | Role::CompilerOption(own), Some(it)) => own.contains(&it),
+            };
+            let Some(release) = tool.release_for(compiler).filter(|_| meets_the_class) else {
+                continue;
+            };
+            let options =
+                Options { asm: release.asm, budget: replay.options().budget, ..Options::default() };
+            self.replayer.options = options;
+            let mut assessment = Assessment {
+                class,
+                compiler,
+                release,
+                methods: &replay.outlines,
+                min_time: self.min_time,
+                replayer: &mut self.replayer,
+                state: ClassState::new(class, options),
+                harms: Vec::new(),
+            };
+            (tool.definition.assess)(&mut assessment);
+            verdicts.extend(assessment.harms.into_iter().map(|(method, harm)| Verdict {
+                tool: Tool { release: Some(release), ..tool },
+                made_the_class: matches!(tool.definition.role, Role::Compiler(_))
+                    && compiler.is_some(),
+                method: method.map(refer_to),
+                harm,
+            }));
+        }
+        verdicts
+    }
+}

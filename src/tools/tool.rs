@@ -1,0 +1,239 @@
+//! What a tool is made of, and how users name one.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::str::FromStr;
+
+use super::DEFINITIONS;
+use super::assessment::Assessment;
+use super::compiler::Compiler;
+use crate::AsmVersion;
+
+/// All that there is to a tool.
+#[derive(Debug)]
+pub(super) struct Definition {
+    /// As `--tool` spells it.
+    pub name: &'static str,
+    /// As a sentence names it.
+    pub title: &'static str,
+    /// What it runs, in one line.
+    pub summary: &'static str,
+    pub role: Role,
+    /// Oldest first, and never empty.
+    pub releases: &'static [Release],
+    /// Gives the verdicts on a class. It runs on every class, so it starts with a ceiling.
+    pub assess: fn(&mut Assessment<'_, '_>),
+}
+
+/// Which classes a tool meets.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    /// It made the classes of these compilers.
+    Compiler(&'static [Compiler]),
+    /// It is an option of these compilers, and a class does not say whether that was on.
+    CompilerOption(&'static [Compiler]),
+    /// It may be run on any class.
+    PostProcessor,
+}
+
+#[derive(Debug)]
+pub(super) struct Release {
+    /// Numbers with dots.
+    pub version: &'static str,
+    /// The release of ASM that it carries, or one that behaves the same.
+    pub asm: AsmVersion,
+}
+
+impl Release {
+    pub const fn new(version: &'static str, asm: (u8, u8, u8)) -> Self {
+        Self { version, asm: AsmVersion::new(asm) }
+    }
+
+    pub fn numbers(&self) -> [u32; 3] {
+        numbers(self.version).unwrap_or_default()
+    }
+}
+
+/// `2.13` gives 2, 13 and 0, and a suffix such as `-RC1` is dropped.
+fn numbers(version: &str) -> Option<[u32; 3]> {
+    let mut numbers = [0; 3];
+    let parts = version.split(['-', '+']).next()?.split('.');
+    for (number, part) in numbers.iter_mut().zip(parts) {
+        *number = part.parse().ok()?;
+    }
+    Some(numbers)
+}
+
+/// A tool that runs ASM, in one release or in the newest that suits each class. Parse one from
+/// `NAME` or `NAME@VERSION`; a version that is not known gives the nearest that is.
+#[derive(Clone, Copy)]
+pub struct Tool {
+    pub(super) definition: &'static Definition,
+    pub(super) release: Option<&'static Release>,
+}
+
+impl Tool {
+    /// Every tool, without a version.
+    pub fn all() -> impl Iterator<Item = Self> {
+        DEFINITIONS.iter().map(|&definition| Self { definition, release: None })
+    }
+
+    /// The name to parse, such as `scalac-opt`.
+    pub fn name(self) -> &'static str {
+        self.definition.name
+    }
+
+    /// The name for a sentence, such as `scalac -opt`.
+    pub fn title(self) -> &'static str {
+        self.definition.title
+    }
+
+    /// What the tool runs, in one line.
+    pub fn summary(self) -> &'static str {
+        self.definition.summary
+    }
+
+    /// The release, if one was chosen.
+    pub fn version(self) -> Option<&'static str> {
+        self.release.map(|release| release.version)
+    }
+
+    /// The release of ASM that it carries; without a version, that of its newest release.
+    pub fn asm(self) -> AsmVersion {
+        self.release.or(self.definition.releases.last()).map_or_else(Default::default, |it| it.asm)
+    }
+
+    /// This tool in each release that is known, oldest first.
+    pub fn releases(self) -> impl DoubleEndedIterator<Item = Self> {
+        self.definition.releases.iter().map(move |release| Self { release: Some(release), ..self })
+    }
+
+    /// The release to predict for a class of `compiler`.
+    pub(super) fn release_for(self, compiler: Option<Compiler>) -> Option<&'static Release> {
+        let releases = self.definition.releases;
+        // Scala 2 and 3 are one tool, but neither makes the classes of the other.
+        let scala_2 = releases.iter().rfind(|release| release.version.starts_with("2."));
+        let is_scala_2 =
+            compiler == Some(Compiler::Scala2) && self.definition.role != Role::PostProcessor;
+        self.release.or(scala_2.filter(|_| is_scala_2)).or(releases.last())
+    }
+
+    /// Within a series the closest, or else the closest of the closest series. `2.13` stands for
+    /// the newest of its series.
+    fn nearest(self, version: &str) -> Option<Self> {
+        let mut wanted = numbers(version)?;
+        wanted.iter_mut().skip(version.split('.').count()).for_each(|number| *number = u32::MAX);
+        let distance = |release: &&Release| {
+            let found = release.numbers();
+            let first = (0..3).find(|&index| found[index] != wanted[index]).unwrap_or(2);
+            // In another series, go to the end that faces the wanted one.
+            let end = if found[first] < wanted[first] { u32::MAX } else { 0 };
+            [0, 1, 2]
+                .map(|index| found[index].abs_diff(if index > first { end } else { wanted[index] }))
+        };
+        Some(Self { release: Some(self.definition.releases.iter().min_by_key(distance)?), ..self })
+    }
+}
+
+impl FromStr for Tool {
+    type Err = UnknownTool;
+
+    fn from_str(text: &str) -> Result<Self, UnknownTool> {
+        let (name, version) = text.split_once('@').map_or((text, None), |it| (it.0, Some(it.1)));
+        let tool = Self::all().find(|tool| tool.name() == name);
+        let tool = tool.ok_or_else(|| UnknownTool::Name(name.to_owned()))?;
+        version.map_or(Ok(tool), |version| {
+            tool.nearest(version).ok_or_else(|| UnknownTool::Version(version.to_owned()))
+        })
+    }
+}
+
+/// The text does not name a [`Tool`].
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum UnknownTool {
+    /// No tool has this name.
+    #[error("unknown tool `{0}`")]
+    Name(String),
+    /// What follows the `@` is not numbers with dots.
+    #[error("`{0}` is not a version such as 2.13.16")]
+    Version(String),
+}
+
+impl fmt::Display for Tool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.version() {
+            Some(version) => f.pad(&format!("{}@{version}", self.name())),
+            None => f.pad(self.name()),
+        }
+    }
+}
+
+impl fmt::Debug for Tool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl PartialEq for Tool {
+    fn eq(&self, other: &Self) -> bool {
+        (self.name(), self.version()) == (other.name(), other.version())
+    }
+}
+
+impl Eq for Tool {}
+
+impl Hash for Tool {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.name(), self.version()).hash(state);
+    }
+}
+
+#[cfg(feature = "serde")]
+impl serde::Serialize for Tool {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_release_is_in_order_carries_a_known_asm_and_parses_to_itself() {
+        for tool in Tool::all() {
+            assert!(tool.definition.releases.is_sorted_by(|a, b| a.numbers() < b.numbers()));
+            for release in tool.releases() {
+                assert_eq!(release.asm().to_string().parse(), Ok(release.asm()));
+                assert_eq!(release.to_string().parse(), Ok(release));
+            }
+        }
+    }
+
+    #[test]
+    fn an_unlisted_version_gets_the_nearest_of_its_series() {
+        const ASM: (u8, u8, u8) = (9, 4, 0);
+        const RELEASES: &[Release] = &[
+            Release::new("2.12.9", ASM),
+            Release::new("2.12.21", ASM),
+            Release::new("2.13.3", ASM),
+            Release::new("3.3.0", ASM),
+        ];
+        const DEFINITION: Definition = Definition { releases: RELEASES, ..*DEFINITIONS[0] };
+        let nearest =
+            |text| Tool { definition: &DEFINITION, release: None }.nearest(text)?.version();
+        for (wanted, found) in [
+            ("2.12.10", "2.12.9"),
+            ("2.12.99", "2.12.21"),
+            ("2.12", "2.12.21"),
+            ("2.11.12", "2.12.9"),
+            ("2.13.0-M5", "2.13.3"),
+            ("2", "2.13.3"),
+            ("4.0.0", "3.3.0"),
+        ] {
+            assert_eq!(nearest(wanted), Some(found), "{wanted}");
+        }
+        assert_eq!(nearest("latest"), None);
+    }
+}
