@@ -23,3 +23,4 @@ mod rewriting;
 #[cfg(unix)]
 mod rewriting_unix;
 mod support;
+mod tools;

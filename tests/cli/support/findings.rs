@@ -43,13 +43,23 @@ impl Sandbox {
 }
 
 impl Run {
-    /// Each finding of the text format as `level[rule] Class.method`.
+    /// Each finding of the text format as `level[rule] Class.method`, less those about tools.
     pub fn findings(&self) -> Vec<String> {
         let short = |line: &str| {
             let (head, message) = line.split_once("]: ")?;
             Some(format!("{}] {}", head.rsplit_once(' ')?.1, message.split_once('(')?.0))
         };
-        self.stdout.lines().filter_map(short).collect()
+        self.stdout.lines().filter(|line| !line.contains(" (tool: ")).filter_map(short).collect()
+    }
+
+    /// Each finding about a tool in the JSON format, as `level[rule] tool method`.
+    pub fn tool_findings(&self) -> Vec<String> {
+        let short = |it: &serde_json::Value| {
+            let [level, rule, tool, method] =
+                ["level", "rule", "tool", "method"].map(|key| it[key].as_str());
+            Some(format!("{}[{}] {} {}", level?, rule?, tool?, method?))
+        };
+        self.json()["findings"].as_array().unwrap().iter().filter_map(short).collect()
     }
 
     #[track_caller]

@@ -27,11 +27,12 @@ pub(super) const DEFINITION: Definition = Definition {
     ..Definition::PLAIN
 };
 
-/// The shortest delay that is a finding. Only a tool that the user has named gets an early warning.
+/// The shortest delay that is a finding. Only a tool that the user has named gets an early warning,
+/// or is held to a lowered limit.
 pub fn min_time(settings: &Settings) -> Duration {
     let cost = match (settings.level(RULE), settings.tools.is_empty()) {
         (Level::Off, _) => u64::MAX,
-        (_, true) => settings.limit(ERROR),
+        (_, true) => settings.limit(ERROR).max(ERROR.default),
         (_, false) => settings.limit(ERROR).min(settings.limit(WARNING)),
     };
     Duration::from_nanos(cost.saturating_mul(NANOS_PER_COST))
