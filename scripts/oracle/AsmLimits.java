@@ -1,5 +1,5 @@
-import java.lang.reflect.Field;
 import java.nio.file.Path;
+import java.util.List;
 import org.objectweb.asm.*;
 import org.objectweb.asm.tree.*;
 import org.objectweb.asm.tree.analysis.*;
@@ -14,15 +14,23 @@ public final class AsmLimits {
   public static void main(String[] args) throws Exception {
     System.out.println(
         "class\tmethod\tdescriptor\tanalyzer_bytes\tanalyzer_operations\tanalyzer_throws"
-            + "\twriter_bytes\twriter_operations\twriter_throws");
+            + "\twriter_bytes\twriter_operations\twriter_throws"
+            + "\tstreamed_bytes\tstreamed_operations\tstreamed_throws");
     for (String arg : args) {
       ClassFiles.each(Path.of(arg), (name, bytes) -> {
         ClassNode owner = new ClassNode();
-        new ClassReader(bytes).accept(owner, 0);
-        for (MethodNode method : owner.methods) {
+        ClassReader reader = new ClassReader(bytes);
+        reader.accept(owner, 0);
+        List<String> streamed = Writers.stream(reader, owner,
+            writer -> Writers.withoutLimits(ClassWriter.class, writer), writer -> used(field(writer, "limits")), e -> null);
+        List<Boolean> throwsStreamed = Writers.stream(reader, owner,
+            writer -> {}, writer -> false, e -> e instanceof LimitExceededException);
+        for (int i = 0; i < owner.methods.size(); i++) {
+          MethodNode method = owner.methods.get(i);
           if (method.instructions.size() == 0) continue;
           System.out.println(String.join("\t", owner.name, method.name, method.desc,
-              usage(analyzer(owner, method)), usage(writer(owner, method))));
+              usage(analyzer(owner, method)), usage(writer(owner, method)),
+              streamed.get(i) == null ? "-\t-\t-" : streamed.get(i) + "\t" + throwsStreamed.get(i)));
         }
       });
     }
@@ -39,14 +47,8 @@ public final class AsmLimits {
 
   private static Engine writer(ClassNode owner, MethodNode method) {
     return (maxBytes, maxOperations) -> {
-      ClassWriter writer = new ClassWriter(ClassWriter.COMPUTE_FRAMES) {
-        @Override
-        protected String getCommonSuperClass(String a, String b) {
-          return "java/lang/Object";
-        }
-      };
+      ClassWriter writer = Writers.computingFrames(owner);
       if (maxBytes != null) writer.setComputeLimits(maxBytes, maxOperations);
-      writer.visit(owner.version, owner.access, owner.name, null, owner.superName, null);
       MethodVisitor visitor = writer.visitMethod(method.access, method.name, method.desc, null, null);
       method.accept(visitor);
       return field(visitor, "limits");
@@ -55,13 +57,16 @@ public final class AsmLimits {
 
   private static String usage(Engine engine) {
     try {
-      Object left = engine.run(Integer.MAX_VALUE, Long.MAX_VALUE);
-      int bytes = Integer.MAX_VALUE - (Integer) field(left, "remainingBytes");
-      long operations = Long.MAX_VALUE - (Long) field(left, "remainingOperations");
-      return bytes + "\t" + operations + "\t" + exceedsDefaults(engine);
+      return used(engine.run(Integer.MAX_VALUE, Long.MAX_VALUE)) + "\t" + exceedsDefaults(engine);
     } catch (Exception | AssertionError e) {
       return "-\t-\t-";
     }
+  }
+
+  /** The bytes and operations taken from limits that started at their maximums. */
+  private static String used(Object limits) {
+    int bytes = Integer.MAX_VALUE - (Integer) field(limits, "remainingBytes");
+    return bytes + "\t" + (Long.MAX_VALUE - (Long) field(limits, "remainingOperations"));
   }
 
   private static boolean exceedsDefaults(Engine engine) throws Exception {
@@ -73,9 +78,11 @@ public final class AsmLimits {
     }
   }
 
-  private static Object field(Object owner, String name) throws ReflectiveOperationException {
-    Field field = owner.getClass().getDeclaredField(name);
-    field.setAccessible(true);
-    return field.get(owner);
+  private static Object field(Object owner, String name) {
+    try {
+      return Probes.field(owner.getClass(), name).get(owner);
+    } catch (IllegalAccessException e) {
+      throw new LinkageError(name, e);
+    }
   }
 }

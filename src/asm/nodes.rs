@@ -45,6 +45,10 @@ impl<'a, 'class> DecodedMethod<'a, 'class> {
 pub(super) struct Nodes {
     /// For each instruction and the end of the code, the nodes that stand before it.
     before: Vec<u32>,
+    /// As [`Options::streaming`](super::Options::streaming). Set it before [`Nodes::find`].
+    pub streaming: bool,
+    /// If streaming, the same without the labels that only debug tables need. Otherwise empty.
+    before_streamed: Vec<u32>,
     pub count: u32,
     pub smallest_line: Option<u16>,
     /// The writer's own `max_locals`: it ignores the declared one, but reads the variable table.
@@ -52,6 +56,10 @@ pub(super) struct Nodes {
 }
 
 impl Nodes {
+    pub fn new(streaming: bool) -> Self {
+        Self { streaming, ..Self::default() }
+    }
+
     pub fn find(
         &mut self,
         body: &Body,
@@ -62,15 +70,14 @@ impl Nodes {
         self.before.resize(body.instructions.len() + 1, 0);
         self.smallest_line = None;
         self.writer_locals = body.slots_named;
-        self.add_lines(body, behaviour)?;
-        body.all_jump_targets().for_each(|target| self.label(target));
-        for handler in &body.handlers {
-            [handler.start, handler.end, handler.target]
-                .into_iter()
-                .for_each(|bound| self.label(bound));
+        self.before_streamed.clear();
+        if self.streaming {
+            self.add_essential(body)?;
+            self.before_streamed.extend(self.before.iter_mut().map(std::mem::take));
         }
+        self.add_lines(body, behaviour)?;
         self.add_variables(body, pool)?;
-        self.add_frames(body)?;
+        self.add_essential(body)?;
         self.count = body.instructions.len() as u32 + self.before.iter().sum::<u32>();
         Ok(())
     }
@@ -97,6 +104,12 @@ impl Nodes {
 
     pub fn has_label(&self, instruction: InsnId) -> bool {
         self.before(instruction) > 0
+    }
+
+    /// Whether the writer starts a block for a label before the instruction.
+    pub fn starts_block(&self, instruction: InsnId) -> bool {
+        let before = if self.streaming { &self.before_streamed } else { &self.before };
+        before[instruction.index()] > 0
     }
 
     fn label(&mut self, instruction: InsnId) {
@@ -140,6 +153,17 @@ impl Nodes {
                     self.writer_locals.max(usize::from(entry.slot) + usize::from(words));
             }
         }
+        Ok(())
+    }
+
+    /// The nodes that the reader does not mark as being for debugging only.
+    fn add_essential(&mut self, body: &Body) -> Result<(), InvalidCode> {
+        body.all_jump_targets().for_each(|target| self.label(target));
+        for handler in &body.handlers {
+            [handler.start, handler.end, handler.target]
+                .into_iter()
+                .for_each(|bound| self.label(bound));
+        }
         for contents in body.attributes_of(CodeAttribute::TypeAnnotations) {
             for annotation in type_annotations::parse(contents)? {
                 if let Target::Variable(ranges) = annotation.target {
@@ -150,7 +174,7 @@ impl Nodes {
                 }
             }
         }
-        Ok(())
+        self.add_frames(body)
     }
 
     fn add_frames(&mut self, body: &Body) -> Result<(), InvalidCode> {

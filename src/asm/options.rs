@@ -12,6 +12,9 @@ pub struct Options {
     pub budget: Budget,
     /// Whether to fill in [`MethodReport::limits`](crate::MethodReport::limits).
     pub predict_limits: bool,
+    /// Whether a `ClassReader` feeds the writer directly, rather than through a `ClassNode`. A
+    /// label that only lines or variables need then starts no block.
+    pub streaming: bool,
 }
 
 /// Size guards, in deterministic units: the same input stops at the same point on any machine.

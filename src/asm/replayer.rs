@@ -71,7 +71,7 @@ impl Replayer {
         Self {
             options,
             body: Body::default(),
-            nodes: Nodes::default(),
+            nodes: Nodes::new(options.streaming),
             analyzer: Analyzer::default(),
             writer: Writer::default(),
             last_report: None,

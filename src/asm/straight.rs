@@ -32,7 +32,7 @@ pub(super) fn count(
     // No branch here depends on the instruction, as a processor could not predict it.
     for (id, instruction) in body.iter() {
         // The writer merges once at each label. The analyzer only ever copies.
-        let merge = u64::from((id.index() > 0) & nodes.has_label(id));
+        let merge = u64::from((id.index() > 0) & nodes.starts_block(id));
         merges += merge;
         slots += merge * (nodes.writer_locals + height) as u64;
         let Effect { pop_values, pop_words, push } = instruction.effect;

@@ -2,20 +2,15 @@
 
 use super::analyzer::Pass;
 use super::nodes::DecodedMethod;
-use super::{ClassState, MethodReport, Options, Replayer};
+use super::version::recorded_releases;
+use super::{AsmVersion, ClassState, MethodReport, Options, Replayer};
 use crate::asm::recorder::CountingSolver;
 use crate::cfg::Graph;
 use crate::dataflow::Lattice;
 use crate::{Class, ControlFlowGraph, assembler, random_methods};
 
-const BEHAVIOURS: [&str; 8] = ["7.0", "9.4", "9.5", "9.6", "9.7", "9.10.1", "9.11", "9.11.1"];
-
-fn replayer(asm: &str, plain: bool) -> Replayer {
-    let mut replayer = Replayer::new(Options {
-        asm: asm.parse().unwrap(),
-        predict_limits: true,
-        ..Options::default()
-    });
+fn replayer(asm: AsmVersion, plain: bool) -> Replayer {
+    let mut replayer = Replayer::new(Options { asm, predict_limits: true, ..Options::default() });
     (replayer.analyzer.plain, replayer.writer.plain) = (plain, plain);
     replayer
 }
@@ -26,7 +21,7 @@ fn random_class(count: u64, verifiable: bool) -> Vec<u8> {
     )
 }
 
-fn measure(bytes: &[u8], asm: &str, plain: bool) -> Vec<MethodReport> {
+fn measure(bytes: &[u8], asm: AsmVersion, plain: bool) -> Vec<MethodReport> {
     replayer(asm, plain).analyze(&Class::parse(bytes).unwrap()).methods
 }
 
@@ -36,7 +31,7 @@ fn the_random_methods_have_the_shapes_that_matter() {
     let class = Class::parse(&bytes).unwrap();
     let graphs: Vec<_> =
         class.methods().map(|method| ControlFlowGraph::of(method).unwrap()).collect();
-    let reports = measure(&bytes, "9.4", false);
+    let reports = measure(&bytes, "9.4".parse().unwrap(), false);
     assert!(graphs.iter().filter(|cfg| !cfg.is_reducible()).count() > 20);
     assert!(
         graphs
@@ -55,7 +50,7 @@ fn the_random_methods_have_the_shapes_that_matter() {
 fn the_fast_paths_give_what_the_plain_solver_gives() {
     let assorted = include_bytes!("../../classfiles/java/demo/Assorted.class").to_vec();
     for bytes in [random_class(600, true), random_class(600, false), assorted] {
-        for asm in BEHAVIOURS {
+        for asm in recorded_releases() {
             for (seed, (fast, plain)) in
                 measure(&bytes, asm, false).into_iter().zip(measure(&bytes, asm, true)).enumerate()
             {
@@ -69,7 +64,7 @@ fn the_fast_paths_give_what_the_plain_solver_gives() {
 fn no_count_passes_its_bound() {
     for verifiable in [true, false] {
         let bytes = random_class(1000, verifiable);
-        for asm in BEHAVIOURS {
+        for asm in recorded_releases() {
             for (seed, method) in measure(&bytes, asm, false).into_iter().enumerate() {
                 assert!(
                     !verifiable || (method.analyzer.is_ok() && method.writer.is_ok()),
@@ -105,7 +100,7 @@ fn every_order_reaches_the_same_frames_within_the_bound() {
     let class = Class::parse(&bytes).unwrap();
     let mut random = fastrand::Rng::with_seed(1);
     for asm in ["9.4", "9.6", "9.11.1"] {
-        let mut replayer = replayer(asm, false);
+        let mut replayer = replayer(asm.parse().unwrap(), false);
         let mut state = ClassState::new(&class, replayer.options);
         for (seed, method) in class.methods().enumerate() {
             let report = replayer.measure(method, method.code_attribute(), &mut state);

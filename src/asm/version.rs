@@ -7,12 +7,13 @@ type Release = (u8, u8, u8);
 
 #[rustfmt::skip]
 const RELEASES: &[Release] = &[
+    (6, 1, 0), (6, 1, 1), (6, 2, 0), (6, 2, 1),
     (7, 0, 0), (7, 1, 0), (7, 2, 0), (7, 3, 0), (7, 3, 1), (8, 0, 0), (8, 0, 1), (9, 0, 0),
     (9, 1, 0), (9, 2, 0), (9, 3, 0), (9, 4, 0), (9, 5, 0), (9, 6, 0), (9, 7, 0), (9, 7, 1),
     (9, 8, 0), (9, 9, 0), (9, 9, 1), (9, 10, 0), (9, 10, 1), (9, 11, 0), (9, 11, 1),
 ];
 
-/// A release of ASM, from 7.0 to [`AsmVersion::NEWEST`], which is the default.
+/// A release of ASM, from 6.1 to [`AsmVersion::NEWEST`], which is the default.
 ///
 /// ```
 /// use jvmframes::AsmVersion;
@@ -53,7 +54,11 @@ impl AsmVersion {
                 _ if release < (9, 6, 0) => HandlerFrames::Before,
                 _ => HandlerFrames::BeforeAndAfter,
             },
-            explores_default_first: release < (9, 11, 0),
+            subroutine_search: match release {
+                (..7, _, _) => SubroutineSearch::Recursive,
+                _ if release < (9, 11, 0) => SubroutineSearch::DefaultFirst,
+                _ => SubroutineSearch::DefaultLast,
+            },
             writer_handlers_first: release < (9, 11, 0),
             writer_uses_queue: release >= (9, 11, 1),
         }
@@ -96,7 +101,7 @@ impl FromStr for AsmVersion {
 /// The text does not name a release of ASM that can be replayed.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error(
-    "{0:?} is not a release of ASM that jvmframes knows: use one from 7.0 to {newest}",
+    "{0:?} is not a release of ASM that jvmframes knows: use one from 6.1 to {newest}",
     newest = AsmVersion::NEWEST
 )]
 pub struct UnknownAsmVersion(String);
@@ -109,13 +114,23 @@ pub(crate) struct Behaviour {
     /// Whether line number 0 makes a node. Older readers use 0 to mean "no line yet".
     pub keeps_line_zero: bool,
     pub handler_frames: HandlerFrames,
-    /// Whether the search for subroutines follows a switch's default before its cases.
-    pub explores_default_first: bool,
+    pub subroutine_search: SubroutineSearch,
     /// Whether the writer merges into handlers (last entry first) before a block's other
     /// successors, or after them in table order.
     pub writer_handlers_first: bool,
     /// Whether the writer's worklist is first-in-first-out.
     pub writer_uses_queue: bool,
+}
+
+/// The order in which the analyzer looks for `jsr`s, and so the order of a subroutine's callers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum SubroutineSearch {
+    /// Jump targets first, then handlers in table order, and the next node last.
+    Recursive,
+    /// The other way round, except that a switch's default still comes first.
+    DefaultFirst,
+    /// The same, with a switch's default last.
+    DefaultLast,
 }
 
 /// Which frames of a covered node the analyzer merges into the handler.
@@ -130,4 +145,30 @@ pub(crate) enum HandlerFrames {
     BeforeAndLastExecuted,
     /// The frames before and after the node.
     BeforeAndAfter,
+}
+
+/// One release of each behaviour, oldest first: those for which `classfiles/counts` has a table.
+#[cfg(test)]
+pub(super) fn recorded_releases() -> Vec<AsmVersion> {
+    let tables = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/classfiles/counts"));
+    let names = tables.unwrap().map(|table| table.unwrap().file_name().into_string().unwrap());
+    let mut releases: Vec<_> = names
+        .filter_map(|name| Some(name.strip_prefix("asm-")?.strip_suffix(".tsv")?.parse().unwrap()))
+        .collect();
+    releases.sort();
+    releases
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_behaviour_has_one_table_from_real_asm() {
+        let mut behaviours: Vec<_> =
+            RELEASES.iter().map(|&it| AsmVersion(it).behaviour()).collect();
+        behaviours.dedup();
+        let recorded: Vec<_> = recorded_releases().into_iter().map(AsmVersion::behaviour).collect();
+        assert_eq!(recorded, behaviours);
+    }
 }

@@ -7,73 +7,94 @@ use jvmframes::{Counts, MethodReport, Options, Refusal, Usage};
 use crate::support::{fixture, options, report};
 
 /// Checks that `columns` gives the rest of each row of the table, for every method of its classes.
-fn compare(table: &str, options: Options, columns: impl Fn(&MethodReport) -> String) {
-    let table = String::from_utf8(fixture(table)).unwrap();
+/// It gets each method as read from a `ClassNode`, and as streamed.
+fn compare(
+    table: &str,
+    options: Options,
+    columns: impl Fn(&MethodReport, &MethodReport) -> Vec<String>,
+) {
+    let rows = String::from_utf8(fixture(table)).unwrap();
+    let mut streaming = options;
+    streaming.streaming = true;
     let mut classes = HashMap::new();
-    for row in table.lines().skip(1) {
-        let [folder, class, name, descriptor, expected] =
-            row.splitn(5, '\t').collect::<Vec<_>>()[..]
+    for row in rows.lines().skip(1) {
+        let [folder, class, name, descriptor, ref expected @ ..] =
+            row.split('\t').collect::<Vec<_>>()[..]
         else {
             panic!("{row}");
         };
         let path = format!("{folder}/{class}.class");
-        let methods =
-            classes.entry(path.clone()).or_insert_with(|| report(&fixture(&path), options).methods);
-        let method = methods.remove(0);
+        let methods = classes.entry(path.clone()).or_insert_with(|| {
+            [options, streaming].map(|options| report(&fixture(&path), options).methods)
+        });
+        let [method, streamed] = methods.each_mut().map(|methods| methods.remove(0));
         assert_eq!((&*method.name, &*method.descriptor), (name, descriptor));
-        assert!(method.is_exact(), "{path} {name}");
-        assert_eq!(columns(&method), expected, "{path} {name}");
-        for counts in method.analyzer.iter().chain(&method.writer) {
+        assert!(method.is_exact() && streamed.is_exact(), "{path} {name}");
+        assert_eq!(method.analyzer, streamed.analyzer, "{path} {name}");
+        // ASM has no one reverse postorder for a method with subroutines.
+        let actual = columns(&method, &streamed);
+        let known =
+            actual.iter().zip(expected).map(|(ours, &real)| if real == "?" { real } else { ours });
+        assert_eq!(known.collect::<Vec<_>>(), expected, "{table}: {path} {name}");
+        for counts in method.analyzer.iter().chain(&method.writer).chain(&streamed.writer) {
             assert!(counts.merges.max(counts.ordered_merges) <= counts.bound, "{path} {name}");
         }
     }
     assert!(classes.len() >= 18);
-    assert!(classes.values().all(Vec::is_empty));
+    assert!(classes.values().flatten().all(Vec::is_empty));
+}
+
+/// The releases that have a table of one kind. A unit test ties them to the behaviours of ASM.
+fn releases(kind: &str) -> Vec<String> {
+    let tables = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/classfiles/counts"));
+    let names = tables.unwrap().map(|table| table.unwrap().file_name().into_string().unwrap());
+    let releases: Vec<_> = names
+        .filter_map(|name| Some(name.strip_prefix(kind)?.strip_suffix(".tsv")?.into()))
+        .collect();
+    assert!(!releases.is_empty());
+    releases
 }
 
 fn counts_match(asm: &str) {
-    let cell = |engine: &Result<Counts, Refusal>, field: fn(&Counts) -> u64| {
-        engine.as_ref().map_or("-".to_owned(), |counts| field(counts).to_string())
+    let cells = |engine: &Result<Counts, Refusal>| match engine {
+        Ok(counts) => [counts.merges, counts.slots, counts.ordered_merges].map(|it| it.to_string()),
+        Err(_) => ["-"; 3].map(String::from),
     };
-    compare(&format!("counts/asm-{asm}.tsv"), options(asm), |method| {
-        [
-            method.size.nodes.to_string(),
-            method.size.max_locals.to_string(),
-            cell(&method.analyzer, |counts| counts.merges),
-            cell(&method.analyzer, |counts| counts.slots),
-            cell(&method.writer, |counts| counts.merges),
-        ]
-        .join("\t")
+    compare(&format!("counts/asm-{asm}.tsv"), options(asm), |method, streamed| {
+        let size = [method.size.nodes, method.size.max_locals].map(|it| it.to_string());
+        [&size[..], &cells(&method.analyzer), &cells(&method.writer), &cells(&streamed.writer)[..2]]
+            .concat()
     });
 }
 
 fn limits_match(replayed: &str, predicted: &str) {
     let cells = |usage: Option<Usage>| {
-        usage.map_or("-\t-\t-".to_owned(), |usage| {
+        usage.map_or(["-"; 3].map(String::from), |usage| {
             assert!(usage.exact);
-            format!("{}\t{}\t{}", usage.bytes, usage.operations, usage.exceeds_limits())
+            [
+                usage.bytes.to_string(),
+                usage.operations.to_string(),
+                usage.exceeds_limits().to_string(),
+            ]
         })
     };
     let mut options = options(replayed);
     options.predict_limits = true;
-    compare(&format!("counts/limits-{predicted}.tsv"), options, |method| {
-        let limits = method.limits.as_ref().unwrap();
+    compare(&format!("counts/limits-{predicted}.tsv"), options, |method, streamed| {
+        let [limits, streamed] = [method, streamed].map(|it| it.limits.as_ref().unwrap());
         assert_eq!(limits.asm.to_string(), predicted);
-        format!("{}\t{}", cells(limits.analyzer), cells(limits.writer))
+        [limits.analyzer, limits.writer, streamed.writer].map(cells).concat()
     });
 }
 
 #[test]
 fn counts_of_each_behaviour_match_real_asm() {
-    ["7.0", "9.4", "9.5", "9.6", "9.7", "9.10.1", "9.11", "9.11.1"]
-        .into_iter()
-        .for_each(counts_match);
+    releases("asm-").iter().for_each(|asm| counts_match(asm));
 }
 
 #[test]
 fn limit_usage_and_verdicts_match_real_asm() {
-    limits_match("9.11", "9.11");
-    limits_match("9.11.1", "9.11.1");
+    releases("limits-").iter().for_each(|asm| limits_match(asm, asm));
 }
 
 #[test]

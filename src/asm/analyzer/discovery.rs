@@ -8,6 +8,7 @@ use super::segments::Segments;
 use super::steps::RUNS_OFF_THE_END;
 use crate::asm::charges::{Charges, flag_bytes, list_bytes};
 use crate::asm::nodes::DecodedMethod;
+use crate::asm::version::SubroutineSearch;
 use crate::cfg::NodeId;
 use crate::classfile::Action;
 use crate::dataflow::Halt;
@@ -74,6 +75,7 @@ impl Discovery {
     ) -> Result<(), Halt> {
         let mut pending = vec![start];
         let mut most_pending = 1;
+        let search = decoded.behaviour.subroutine_search;
         while let Some(node) = pending.pop() {
             if node == segments.past_the_end() {
                 return Err(RUNS_OFF_THE_END.into());
@@ -88,6 +90,7 @@ impl Discovery {
             let action = segments[node]
                 .last_instruction(decoded.body)
                 .map_or(Action::Compute, |last| last.action);
+            let earlier = pending.len();
             let taken_first = match action {
                 Action::Jsr => {
                     self.unexplored_calls.push_back(node);
@@ -97,7 +100,7 @@ impl Discovery {
                 Action::Ret => None,
                 Action::Switch => {
                     let default = normal.clone().next();
-                    let default_first = decoded.behaviour.explores_default_first;
+                    let default_first = search != SubroutineSearch::DefaultLast;
                     pending.extend(default.filter(|_| !default_first));
                     pending.extend(normal.skip(1).rev());
                     default.filter(|_| default_first)
@@ -108,6 +111,11 @@ impl Discovery {
                 }
             };
             pending.extend(handlers.iter().map(|edge| edge.target).chain(taken_first));
+            if search == SubroutineSearch::Recursive {
+                // A switch's default stays on top.
+                let end = pending.len() - usize::from(action == Action::Switch);
+                pending[earlier..end].reverse();
+            }
             most_pending = most_pending.max(pending.len());
 
             let length = segments[node].nodes.len() as u64;

@@ -53,8 +53,8 @@ impl Writer {
         self.meets_subroutine = false;
         let (mut followed, mut after_cut) = (true, true);
         for (id, instruction) in body.iter() {
-            followed |= nodes.has_label(id);
-            if after_cut || nodes.has_label(id) {
+            followed |= nodes.starts_block(id);
+            if after_cut || nodes.starts_block(id) {
                 self.starts.push((id, followed));
             }
             let action = instruction.action;
@@ -69,7 +69,7 @@ impl Writer {
             }
         }
         // The writer does not mind code that runs off its end.
-        if followed && (after_cut || nodes.has_label(body.end())) {
+        if followed && (after_cut || nodes.starts_block(body.end())) {
             self.starts.push((body.end(), true));
         }
     }

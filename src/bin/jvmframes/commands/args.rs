@@ -147,8 +147,12 @@ pub struct FilterArgs {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Replay")]
 pub struct ReplayArgs {
-    #[arg(long, value_name = "VERSION", help = with_default("The release of ASM to replay, from 7.0 on", AsmVersion::NEWEST))]
+    #[arg(long, value_name = "VERSION", help = with_default("The release of ASM to replay, from 6.1 on", AsmVersion::NEWEST))]
     pub asm: Option<AsmVersion>,
+
+    /// Replay the writer as a ClassReader feeds it directly: lines and variables start no blocks
+    #[arg(long)]
+    pub streaming: bool,
 
     #[arg(long, value_name = "STEPS", help = with_default("Work for one replay of a method; past it, counts are lower bounds", Budget::default().method_work))]
     pub method_work: Option<Quantity>,
@@ -164,6 +168,7 @@ impl ReplayArgs {
     /// `options` with the flags that were given.
     pub fn applied_to(&self, mut options: Options) -> Options {
         options.asm = self.asm.unwrap_or(options.asm);
+        options.streaming |= self.streaming;
         let budget = &mut options.budget;
         budget.method_work = self.method_work.map_or(budget.method_work, u64::from);
         budget.method_memory = self.method_memory.map_or(budget.method_memory, u64::from);
