@@ -24,6 +24,7 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+pub mod agent;
 #[cfg(feature = "archive")]
 pub mod archive;
 mod asm;

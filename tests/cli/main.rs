@@ -24,3 +24,5 @@ mod rewriting;
 mod rewriting_unix;
 mod support;
 mod tools;
+#[cfg(unix)]
+mod watch;

@@ -8,6 +8,7 @@ mod console;
 mod policy;
 mod report;
 mod text;
+mod watch;
 
 use std::process::ExitCode;
 

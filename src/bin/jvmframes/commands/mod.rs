@@ -1,5 +1,6 @@
 //! One file a subcommand: arguments in, exit status out.
 
+mod agent;
 mod analyze;
 mod args;
 mod check;
@@ -9,6 +10,7 @@ mod explain;
 mod fix;
 mod repro;
 mod tools;
+mod watch;
 
 use crate::console::{Console, Outcome};
 
@@ -21,6 +23,8 @@ pub enum Command {
     Repro(repro::Args),
     Fix(fix::Args),
     Tools(tools::Args),
+    Watch(watch::Args),
+    Agent(agent::Args),
     Completions(completions::Args),
 }
 
@@ -34,6 +38,8 @@ impl Command {
             Self::Repro(args) => repro::run(&args, console),
             Self::Fix(args) => fix::run(args, console),
             Self::Tools(_) => tools::run(console),
+            Self::Watch(args) => watch::run(&args, console),
+            Self::Agent(args) => agent::run(&args, console),
             Self::Completions(args) => completions::run(&args, console),
         }
     }

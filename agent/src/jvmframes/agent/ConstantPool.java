@@ -1,0 +1,47 @@
+package jvmframes.agent;
+
+import java.io.ByteArrayInputStream;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.util.Arrays;
+
+/** The constant pool of the class that a writer is writing, as the bytes that it has so far. */
+final class ConstantPool {
+  static final int UTF8 = 1;
+  private static final int LONG = 5;
+  private static final int DOUBLE = 6;
+
+  /** By tag, the length of an entry apart from any text (JVMS 4.4). */
+  private static final int[] LENGTHS = {0, 3, 0, 5, 5, 9, 9, 3, 3, 5, 5, 5, 5, 0, 0, 4, 3, 5, 5, 3, 3};
+
+  private final byte[] bytes;
+
+  ConstantPool(Object symbols) {
+    bytes = (byte[]) Reflect.get(Reflect.get(symbols, "constantPool"), "data");
+  }
+
+  String text(int index) {
+    int offset = 0;
+    for (int entry = 1; entry < index; entry++) {
+      int tag = bytes[offset];
+      offset += LENGTHS[tag] + (tag == UTF8 ? u2(bytes, offset + 1) : 0);
+      entry += tag == LONG || tag == DOUBLE ? 1 : 0;
+    }
+    try {
+      return new DataInputStream(new ByteArrayInputStream(bytes, offset + 1, bytes.length - offset - 1)).readUTF();
+    } catch (IOException malformed) {
+      throw new IllegalStateException(malformed);
+    }
+  }
+
+  /** The contents of one of ASM's byte vectors, which it leaves null while they are empty. */
+  static byte[] bytesOf(Object vector) {
+    return vector == null
+        ? new byte[0]
+        : Arrays.copyOf((byte[]) Reflect.get(vector, "data"), Reflect.getInt(vector, "length"));
+  }
+
+  static int u2(byte[] bytes, int offset) {
+    return (bytes[offset] & 0xFF) << 8 | bytes[offset + 1] & 0xFF;
+  }
+}

@@ -1,0 +1,64 @@
+package jvmframes.agent;
+
+/** What one method has cost in one engine, over all its runs. */
+final class Cost {
+  final long id;
+  final MethodId method;
+  final String engine;
+
+  /** The class of the analyzer's interpreter; null for the writer. */
+  final String interpreter;
+
+  /** The same method's cost in another engine. */
+  final Cost sibling;
+
+  long runs;
+  long merges;
+  long cpuNanos;
+  boolean running;
+
+  /** Whether a run began before the agent came, so that the figures leave some work out. */
+  boolean partial;
+
+  boolean cured;
+  String notCured;
+  String failure;
+  boolean named;
+
+  /** Null until the method is worth listing. */
+  Place place;
+
+  Cost(long id, Run run, Cost sibling) {
+    this.id = id;
+    this.sibling = sibling;
+    method = run.method;
+    engine = run.engine();
+    interpreter = run.interpreter();
+  }
+
+  Json toJson() {
+    Json json =
+        new Json("method")
+            .put("id", id)
+            .put("class", method.owner)
+            .put("name", method.name)
+            .put("descriptor", method.descriptor)
+            .put("engine", engine)
+            .put("interpreter", interpreter)
+            .put("runs", runs)
+            .put("merges", merges)
+            .put("cpuNanos", cpuNanos)
+            .put("running", running)
+            .put("partial", partial)
+            .put("cured", cured)
+            .put("notCured", notCured)
+            .put("failure", failure);
+    if (place != null) {
+      json.put("source", place.file);
+      if (place.firstLine > 0) {
+        json.put("firstLine", place.firstLine).put("lastLine", place.lastLine);
+      }
+    }
+    return json;
+  }
+}

@@ -1,0 +1,52 @@
+package jvmframes.agent;
+
+/** The exceptions with which ASM gives up on a method. */
+final class Failures {
+  private static final int MAX_CAUSES = 8;
+
+  /** Given up when the heap is full, so that there is room to name the method. */
+  private static volatile byte[] reserve;
+
+  private Failures() {}
+
+  static void keepReserve() {
+    if (reserve == null) {
+      // G1 gives memory back by the region, which is about this part of the heap.
+      long region = Runtime.getRuntime().maxMemory() / 2048;
+      reserve = new byte[(int) Math.max(1 << 20, Math.min(region, 1 << 25))];
+    }
+  }
+
+  static void makeRoom(Throwable thrown) {
+    if (thrown instanceof OutOfMemoryError) {
+      reserve = null;
+    }
+  }
+
+  /** Null for any other exception, such as one for invalid code, which the tool reports itself. */
+  static String kind(Throwable thrown) {
+    Throwable cause = thrown;
+    for (int i = 0; i < MAX_CAUSES && cause != null; i++, cause = cause.getCause()) {
+      String name = cause.getClass().getName();
+      if (cause instanceof OutOfMemoryError) {
+        return "memory";
+      } else if (name.endsWith("LimitExceededException")) {
+        return "limit";
+      } else if (name.endsWith("MethodTooLargeException")
+          // Before ASM 6.2.1 there was no class for it.
+          || cause instanceof IndexOutOfBoundsException && "Method code too large!".equals(cause.getMessage())) {
+        return "size";
+      }
+    }
+    return null;
+  }
+
+  static void report(Run run, Throwable thrown) {
+    String kind = kind(thrown);
+    if (kind != null) {
+      for (Session session : Sessions.ALL) {
+        session.failed(run, kind);
+      }
+    }
+  }
+}

@@ -1,0 +1,116 @@
+package jvmframes.agent;
+
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/** The costs of the methods, and their totals. The session that owns it does the locking. */
+final class Ledger {
+  /** A method that costs less is left out of the list at the end. */
+  private static final long LISTED_NANOS = 10_000_000;
+
+  /** After this many new methods the unlisted ones are forgotten, so that a daemon does not grow. */
+  private static final int REMEMBERED = 20_000;
+
+  private final long nameAfterNanos;
+  private final Map<MethodId, Cost> costs = new HashMap<>();
+  private final Set<Cost> changed = new LinkedHashSet<>();
+  private long nextId;
+  private boolean totalsChanged;
+  private long runs;
+  private long merges;
+  private long cpuNanos;
+
+  /** The time in which any thread was in ASM, and when the last such stretch ended. */
+  private long busyNanos;
+
+  private long busyUntil = System.nanoTime();
+
+  Ledger(long nameAfterNanos) {
+    this.nameAfterNanos = nameAfterNanos;
+  }
+
+  Cost add(Run run, Work work) {
+    Cost cost = costOf(run);
+    // A session that came in the middle of a run has missed its beginning.
+    if (work.begins || cost.runs == 0) {
+      cost.runs++;
+      cost.partial |= run.adopted || !work.begins;
+      runs++;
+    }
+    cost.merges += work.merges;
+    cost.cpuNanos += work.cpuNanos;
+    cost.running = !work.ends;
+    if (isListed(cost)) {
+      changed.add(cost);
+    }
+    merges += work.merges;
+    cpuNanos += work.cpuNanos;
+    if (work.to - busyUntil > 0) {
+      busyNanos += Math.min(work.to - work.from, work.to - busyUntil);
+      busyUntil = work.to;
+    }
+    totalsChanged = true;
+    return cost;
+  }
+
+  Cost costOf(Run run) {
+    Cost first = costs.get(run.method);
+    for (Cost cost = first; cost != null; cost = cost.sibling) {
+      if (Objects.equals(cost.interpreter, run.interpreter())) {
+        return cost;
+      }
+    }
+    if (++nextId % REMEMBERED == 0) {
+      forgetUnlisted();
+    }
+    Cost cost = new Cost(nextId, run, first);
+    costs.put(run.method, cost);
+    return cost;
+  }
+
+  boolean isListed(Cost cost) {
+    return cost.named || cost.cpuNanos >= Math.min(LISTED_NANOS, nameAfterNanos);
+  }
+
+  /** A method is named when all engines together pass the limit, and again for each that does alone. */
+  boolean turnsSlow(Cost cost) {
+    long total = 0;
+    boolean named = false;
+    for (Cost each = costs.get(cost.method); each != null; each = each.sibling) {
+      total += each.cpuNanos;
+      named |= each.named;
+    }
+    return !cost.named && (named ? cost.cpuNanos : total) >= nameAfterNanos;
+  }
+
+  /** The events for everything that has changed since the last call. */
+  String takeChanges() {
+    StringBuilder lines = new StringBuilder();
+    for (Cost cost : changed) {
+      lines.append(cost.toJson().line());
+    }
+    if (totalsChanged) {
+      Json totals = new Json("totals").put("runs", runs).put("merges", merges);
+      lines.append(totals.put("cpuNanos", cpuNanos).put("busyNanos", busyNanos).line());
+    }
+    changed.clear();
+    totalsChanged = false;
+    return lines.toString();
+  }
+
+  private void forgetUnlisted() {
+    for (Iterator<Cost> methods = costs.values().iterator(); methods.hasNext(); ) {
+      Cost cost = methods.next();
+      while (cost != null && !cost.running && !isListed(cost)) {
+        cost = cost.sibling;
+      }
+      if (cost == null) {
+        methods.remove();
+      }
+    }
+  }
+}

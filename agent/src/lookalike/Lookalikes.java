@@ -1,0 +1,76 @@
+package lookalike;
+
+// For the patcher's tests, which have no ASM: classes with the members by which it knows the engines.
+
+class MethodNode {}
+
+class SymbolTable {}
+
+class ByteVector {}
+
+class Frame {
+  int[] inputLocals;
+
+  boolean merge(SymbolTable symbols, Frame target, int catchType) {
+    if (catchType > 0) {
+      return false;
+    }
+    return inputLocals == target.inputLocals;
+  }
+}
+
+class Analyzer {
+  Object interpreter;
+  Object insnList;
+  Object handlers;
+  Frame[] frames;
+  int[] instructionsToProcess;
+  int numInstructionsToProcess;
+
+  Frame[] analyze(String owner, MethodNode method) {
+    interpreter = insnList = handlers = method;
+    while (numInstructionsToProcess > 0) {
+      merge(instructionsToProcess[--numInstructionsToProcess], null);
+    }
+    return frames;
+  }
+
+  void merge(int index, Frame frame) {}
+
+  void getFrames() {}
+
+  void getHandlers() {}
+
+  void newControlFlowExceptionEdge() {}
+}
+
+/** As before ASM 6.1. */
+class OldWriter {
+  Object code = new ByteVector();
+
+  void visitFrame() {}
+
+  void visitJumpInsn() {}
+
+  void visitMaxs() {}
+}
+
+class Writer {
+  Object code = new ByteVector();
+  Object symbolTable;
+  Object firstBasicBlock;
+  Object firstHandler;
+  Object nextBasicBlock;
+  Object nextListElement;
+  Object outgoingEdges;
+
+  void visitFrame() {}
+
+  void visitJumpInsn() {}
+
+  void visitMaxs() {}
+
+  void computeAllFrames() {
+    symbolTable = firstBasicBlock = firstHandler = nextBasicBlock = nextListElement = outgoingEdges = null;
+  }
+}

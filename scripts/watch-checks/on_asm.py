@@ -1,0 +1,199 @@
+"""The checks that need only a JVM and ASM. Tool.java stands in for a compiler."""
+import re
+import shutil
+import signal
+from pathlib import Path
+
+from support import (
+    ROOT, STOPWATCH, Bench, Check, expect, fetch, files, run, saved, stopwatch_totals, watched_totals,
+)
+
+# So many steps keep an engine busy for about half a minute.
+STUCK = {"analyzer": 1000, "writer": 1500}
+
+
+def committed_classes(bench: Bench) -> None:
+    """Patch releases of javac may order the constant pool differently, so the code is compared as text."""
+
+    def listing(folder: Path) -> str:
+        text = run(["javap", "-c", "-p", "-constants", *sorted(folder.rglob("*.class"))]).stdout
+        return re.sub(r"#\d+| +", " ", text)
+
+    committed, compiled = ROOT / "agent/classes", bench.folder()
+    run([ROOT / "agent/build", compiled])
+    assert files(committed) == files(compiled) or listing(committed) == listing(compiled), "run agent/build"
+    assert all(code[6:8] == bytes([0, 52]) for code in files(committed).values()), "they must be for Java 8"
+
+
+def releases(bench: Bench) -> None:
+    """With every method cured, both engines give what they give without the agent."""
+    everything = ["6.1", "6.2.1", "7.0", "9.4", "9.6", "9.7", "9.9", "9.11", "9.11.1"]
+    jar = fetch("asm-9.4") / "asm-analysis.jar" if bench.quick else fetch("scala-2.12.9") / "scala-reflect.jar"
+    for asm in ["6.1", "9.11.1"] if bench.quick else everything:
+        command = bench.tool(asm, f"jar:{jar}", "analyzer:100", "writer:100", "missing" if asm < "9.11" else "writer:1")
+        cured = run(bench.watch("--cure", "--cure-after", "0", "--top", "100000", "--", *command))
+        assert cured.stdout == run(command).stdout, f"ASM {asm} computed something else"
+        assert "left alone" not in cured.stderr, cured.stderr
+        print(f"  ASM {asm}: the same, {expect(r'[0-9,]+ methods were cured', cured.stderr)[0]}")
+
+
+def counts(bench: Bench) -> None:
+    """Without the cure, the stopwatch counts the same runs and merges."""
+    jobs = [f"jar:{fetch('asm-9.4') / 'asm.jar'}", "analyzer:200", "writer:200", "parallel:100"]
+    for asm in ["9.4"] if bench.quick else ["7.0", "9.4", "9.7", "9.11.1"]:
+        command = bench.tool(asm, *jobs)
+        watched = watched_totals(run(bench.watch("--", *command)).stderr)
+        assert watched == stopwatch_totals(run([STOPWATCH, *command]).stderr)[1:], asm
+        print(f"  ASM {asm}: {watched[0]} runs, {watched[1]} merges")
+
+
+def naming_and_saving(bench: Bench) -> None:
+    """A method is named and saved while it runs, and the saved class costs what the tool's method did."""
+    for jdk in [None] if bench.quick else [8, None, 25]:
+        for engine, name, place in [("analyzer", "analyzed", "line 11"), ("writer", "written", "Steps.java:11")]:
+            folder = bench.folder()
+            with bench.start(bench.watch("-o", folder, "--", *bench.tool("9.4", f"{engine}:{STUCK[engine]}", jdk=jdk))) as watch:
+                watch.wait_for("saved: ")
+                expect(rf"slow: demo.Steps.{name}\(int\) at {place} has taken ASM's {engine} .* merges so far", watch.text())
+                watch.process.terminate()
+                expect("unfinished", watch.finish(128 + signal.SIGTERM))
+            [figures] = saved(folder)
+            assert (figures["first_line"], figures["last_line"], figures["running"]) == (11, 10 + STUCK[engine], True), figures
+
+    folder = bench.folder()
+    run(bench.watch("-o", folder, "--name-after", "0", "--", *bench.tool("9.4", "analyzer:300", "writer:300")))
+    for figures, copy in zip(saved(folder), sorted(folder.glob("*.class")), strict=True):
+        explanation = run([bench.binary, "explain", "--asm", "9.4", copy, figures["name"]]).stdout
+        expect(f"{figures['merges']:,}", explanation)
+        run([bench.binary, "repro", "--asm", "9.4", copy, figures["name"], "-o", bench.folder()])
+
+
+def curing(bench: Bench) -> None:
+    """Only a method past the threshold is cured, also in parallel; one that the cure fails on is put back."""
+    command = bench.tool("9.4", "analyzer:20", "analyzer:300", "parallel:300")
+    cured = run(bench.watch("--cure", "--", *command))
+    assert cured.stdout == run(command).stdout
+    assert watched_totals(cured.stderr)[1] < 5 * 30_000, cured.stderr
+    expect("5 methods were cured", cured.stderr)
+
+    command = bench.tool("9.4", "missing", "interfaces")
+    cured = run(bench.watch("--cure", "--cure-after", "0", "--", *command))
+    expect(r"not cured: demo.Choice.choose.*TypeNotPresentException", cured.stderr)
+    before, after = run(command).stdout.splitlines(), cured.stdout.splitlines()
+    assert before[0] == after[0]
+    assert before[1] != after[1], "docs/watch.md says that ASM's own getCommonSuperClass depends on the order"
+
+
+def failures(bench: Bench) -> None:
+    """The method is named when ASM gives up, and the tool gets the same exception."""
+    classes = bench.folder()
+    run(["javac", "-d", classes, bench.sources / "LongJump.java"])
+    jobs = ["limit", "too-large", f"copy:{classes / 'LongJump.class'}"]
+    result = run(bench.watch("--", *bench.tool("9.11.1", *jobs)))
+    thrown = [line.split()[-1] for line in result.stdout.splitlines()]
+    assert thrown == ["LimitExceededException", "MethodTooLargeException", "LimitExceededException"], thrown
+    expect(r"failed: demo.Steps.limited\(int\) at line 11 is past the compute limits of ASM's analyzer", result.stderr)
+    expect(r"failed: demo.Steps.huge\(int\) at Steps.java:11 has more than the 65,535 bytes", result.stderr)
+    expect(r"failed: LongJump.run\(int\) at LongJump.java:4 is past the compute limits of ASM's writer", result.stderr)
+
+    jobs = ["too-large", "analyzer:4000", "writer:4000"]
+    result = run(bench.watch("--", *bench.tool("6.1", *jobs, options=["-Xmx48m"])))
+    assert result.stdout.count("OutOfMemoryError") == 2, result.stdout
+    expect(r"failed: demo.Steps.huge\(int\)", result.stderr)
+    expect(r"failed: ASM's analyzer .* ran out of memory on demo.Steps.analyzed", result.stderr)
+    expect(r"failed: ASM's writer ran out of memory on demo.Steps.written", result.stderr)
+
+
+def stuck(bench: Bench) -> None:
+    """A JVM that is stuck in either engine is named, keeps running after Ctrl-C, and is freed by the cure."""
+    cases = [("analyzer", "analyzed"), ("writer", "written")]
+    for engine, name in cases:
+        job = f"{engine}:{STUCK[engine]}"
+        # The quick check has no time for the job without the cure.
+        cure = bench.watch("--cure", "--") if bench.quick else []
+        expected = run(cure + bench.tool("9.4", job, options=["-XX:TieredStopAtLevel=4"])).stdout
+        for jdk in [None] if bench.quick else [8, None, 25]:
+            with bench.start(bench.tool("9.4", "writer:1", job, jdk=jdk)) as jvm:
+                jvm.wait_for("^writer:1 ")
+                pid = str(jvm.process.pid)
+                method = rf"demo.Steps.{name}\(int\)|\?.{name}\(int\)"
+                if (jdk, engine) == (8, "analyzer"):
+                    method = f"the method on lines 11 to {10 + STUCK[engine]}"
+                with bench.start(bench.watch("--pid", pid)) as watch:
+                    watch.wait_for(f"slow: ({method}).* since watch attached")
+                    watch.process.send_signal(signal.SIGINT)
+                    watch.finish()
+                assert jvm.process.poll() is None
+                with bench.start(bench.watch("--cure", "--pid", pid)) as watch:
+                    watch.wait_for(f"cured: ({method})")
+                    assert expected in jvm.finish()
+                    watch.finish()
+
+
+def refusals(bench: Bench) -> None:
+    """The option is in a file, where `watch` cannot see it, so it is the JVM that refuses."""
+    options = bench.folder() / "options"
+    options.write_text("-XX:+DisableAttachMechanism\n")
+    for given in ["-XX:+DisableAttachMechanism"] + ([] if bench.quick else [f"@{options}"]):
+        with bench.start(bench.tool("9.4", "await:never", options=[given])) as jvm:
+            jvm.wait_for("waiting")
+            expect("attaching is disabled", run(bench.watch("--pid", str(jvm.process.pid)), status=2).stderr)
+            assert jvm.process.poll() is None and jvm.text() == "waiting\n"
+
+
+def daemons(bench: Bench) -> None:
+    """A JVM that outlives `watch` goes on, as does one that it starts later, and neither says a word."""
+    folder = bench.folder()
+    jobs = ["writer:100", "await:go", "analyzer:100", "spawn:writer:100"]
+    script = '"$@" > out 2>&1 && echo done >> out & until grep -qs waiting out; do sleep 0.1; done'
+    expect("ASM was at work", run(bench.watch("--cure", "--", "sh", "-c", script, "sh", *bench.tool("9.4", *jobs)), cwd=folder).stderr)
+    (folder / "go").touch()
+    run(["timeout", "300", "sh", "-c", "until grep -q done out; do sleep 0.1; done"], cwd=folder)
+    lines = [line for line in (folder / "out").read_text().splitlines() if not line.startswith("Picked up")]
+    assert lines == [*run(bench.tool("9.4", *jobs), cwd=folder).stdout.splitlines(), "done"], lines
+
+    with bench.start(bench.tool("9.4", f"writer:{STUCK['writer']}", options=["-Drole=GradleDaemon"])) as daemon:
+        with bench.start(bench.watch("--", "sleep", "300")) as watch:
+            watch.wait_for(f"a Gradle daemon that was already running .*watch --pid {daemon.process.pid}`")
+
+
+def own_options(bench: Bench) -> None:
+    """The jar from `agent` cures by itself, under another name too, and does no harm without jvmframes."""
+    folder = bench.folder()
+    binary, jar, renamed = folder / "moved", folder / "agent.jar", folder / "other name.jar"
+    shutil.copy(bench.binary, binary)
+    option = run([binary, "agent", "-o", jar]).stdout.strip()
+    expected = run(bench.tool("9.4", "writer:300")).stdout
+
+    def check(option: str, message: str, prefix: list[str | Path]) -> None:
+        result = run(prefix + bench.tool("9.4", "writer:300", options=[option]))
+        assert result.stdout == expected
+        expect(message, result.stderr)
+
+    cured = r"^jvmframes: cured demo.Steps.written \(line 11\) in the writer$"
+    check(option, cured, [])
+    check(option, "^jvmframes: cured: demo.Steps.written", bench.watch("--"))
+    jar.rename(renamed)
+    check(f"-javaagent:{renamed}", cured, [])
+    binary.write_text("#!/bin/sh\necho nonsense\n")
+    check(f"-javaagent:{renamed}", "MethodWriter alone: the jvmframes program did not answer", [])
+
+
+def other_copies(bench: Bench) -> None:
+    """ASM in a named module is watched, and a release before 6.1 is left alone."""
+    modules = ["--module-path", fetch("asm-9.11.1"), "--add-modules", "ALL-MODULE-PATH"]
+    result = run(bench.watch("--cure", "--", *bench.tool("9.11.1", "analyzer:200", options=modules)))
+    expect("cured: demo.Steps.analyzed", result.stderr)
+    if not bench.quick:
+        command = bench.tool("5.2", "analyzer:20", "writer:20")
+        result = run(bench.watch("--cure", "--", *command))
+        assert result.stdout == run(command).stdout
+        for name in ("tree.analysis.Analyzer", "MethodWriter"):
+            expect(f"left alone: org.objectweb.asm.{name}: .* older than ASM 6.1", result.stderr)
+        assert "ASM was not the problem" not in result.stderr
+
+
+CHECKS: list[Check] = [
+    committed_classes, releases, counts, naming_and_saving, curing, failures, stuck, refusals, daemons,
+    own_options, other_copies,
+]

@@ -1,0 +1,170 @@
+"""The checks that run real compilers and build tools."""
+import re
+import shutil
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+
+from support import (
+    SHORT_RUN, STOPWATCH, Bench, Check, Command, expect, fetch, files, java, run, stopwatch_totals, watched_totals,
+)
+
+SCALA = "2.13.16"
+# The source, the method, scalac's version and options, and by how much the cure must cut the time in ASM.
+SLOW_CASES = [
+    ("Router", "route", "2.12.9", [], 20),
+    ("Route", "route", SCALA, ["-opt:local"], 5),
+    ("Lookups", "load", SCALA, ["-opt:local"], 5),
+    ("Counters", "step", SCALA, ["-opt:local"], 5),
+    ("ManyKeywords", "statement", SCALA, [], 5),
+    ("NullThenSet", "run", SCALA, [], 5),
+]
+
+
+def scalac(version: str, output: Path, *arguments: str | Path) -> list[str | Path]:
+    # 2.12.9 crashes on newer JDKs.
+    jvm: Command = [java(11 if version == "2.12.9" else None), "-XX:+UseSerialGC", "-Xss64m", "-Xmx4g"]
+    main: Command = ["-cp", fetch(f"scala-{version}") / "*", "scala.tools.nsc.Main"]
+    return [*jvm, *main, "-usejavacp", "-nowarn", "-d", output, *arguments]
+
+
+def jars(name: str, without: str = "/") -> str:
+    return ":".join(str(jar) for jar in sorted(fetch(name).glob("*.jar")) if without not in jar.name)
+
+
+def unpack(bench: Bench, jar: Path, suffix: str) -> list[Path]:
+    folder = bench.folder()
+    with zipfile.ZipFile(jar) as archive:
+        archive.extractall(folder)
+    return sorted(folder.rglob(f"*.{suffix}"))
+
+
+def sources_of(bench: Bench, artifact: str, suffix: str) -> list[Path]:
+    return unpack(bench, next(fetch(f"jar-{artifact}:jar:sources").glob("*.jar")), suffix)
+
+
+def scala_xml(bench: Bench) -> list[Path]:
+    return unpack(bench, next(fetch("projects").glob("scala-xml*.jar")), "scala")
+
+
+def slow_cases(bench: Bench) -> None:
+    """The stopwatch, without `watch`, gives the classes, counts and times to compare with."""
+    for name, method, version, options, factor in SLOW_CASES:
+        if name == "ManyKeywords":
+            options = ["-cp", jars("maven-com.lihaoyi:fastparse_2.13:3.1.1", without="scala-library")]
+        plain, watched, cured = bench.folder(), bench.folder(), bench.folder()
+        arguments: Command = [*options, bench.sources / f"{name}.scala"]
+        millis, runs, merges = stopwatch_totals(run([STOPWATCH, *scalac(version, plain, *arguments)]).stderr)
+
+        said = run(bench.watch("--", *scalac(version, watched, *arguments))).stderr
+        expect(rf"slow: \S*{name}\$\.{method}\(.* at \S+.* merges so far", said)
+        assert watched_totals(said) == (runs, merges), said
+
+        said = run([STOPWATCH, *bench.watch("--cure", "--", *scalac(version, cured, *arguments))]).stderr
+        expect(rf"cured: \S*{name}\$\.{method}\(", said)
+        cured_millis, _, cured_merges = stopwatch_totals(said)
+        assert files(plain) == files(watched) == files(cured), name
+        ratio = millis / cured_millis
+        print(f"  {name}: {millis} ms and {merges} merges, cured {cured_millis} ms and {cured_merges}: {ratio:.0f}x")
+        assert ratio >= factor
+
+
+def same_bytes(bench: Bench, name: str, compile_into: Callable[[Path], Command]) -> None:
+    plain, cured = bench.folder(), bench.folder()
+    run(compile_into(plain))
+    said = run(bench.watch("--cure", "--cure-after", "0", "--", *compile_into(cured))).stderr
+    assert "left alone" not in said, said
+    before, after = files(plain), files(cured)
+    assert before == after, [str(path) for path in before | after if before.get(path) != after.get(path)]
+    classes = sum(path.suffix == ".class" for path in before)
+    print(f"  {name}: {classes} classes the same, {expect(r'[0-9,]+ methods were cured', said)[0]}")
+
+
+def scala_project(bench: Bench) -> None:
+    sources = scala_xml(bench)
+    same_bytes(bench, "scala-xml", lambda output: scalac(SCALA, output, "-opt:inline:scala.**", *sources))
+
+
+def kotlin_project(bench: Bench) -> None:
+    sources, kotlin = sources_of(bench, "com.squareup:kotlinpoet:1.12.0", "kt"), fetch("kotlin")
+    main: Command = [java(), *SHORT_RUN, "-cp", kotlin / "*", "org.jetbrains.kotlin.cli.jvm.K2JVMCompiler"]
+    libraries = f"{kotlin}/kotlin-stdlib.jar:{kotlin}/kotlin-reflect.jar"
+    options = ["-nowarn", "-no-stdlib", "-no-reflect", "-language-version", "1.9", "-cp", libraries]
+    same_bytes(bench, "KotlinPoet", lambda output: [*main, *options, "-d", output, *sources])
+
+
+def groovy_project(bench: Bench) -> None:
+    sources = sources_of(bench, "org.gmetrics:GMetrics:2.1.0", "groovy")
+    modules = ",".join(f"org.apache.groovy:groovy{name}:4.0.32" for name in ("", "-xml", "-ant"))
+    libraries = jars(f"maven-{modules},org.slf4j:slf4j-api:1.7.36")
+    main: Command = [java(), *SHORT_RUN, "-cp", libraries, "org.codehaus.groovy.tools.FileSystemCompiler"]
+    same_bytes(bench, "GMetrics", lambda output: [*main, "-d", output, *sources])
+
+
+def clojure_project(bench: Bench) -> None:
+    libraries = jars("maven-org.clojure:clojure:1.12.3,org.clojure:data.json:2.5.1")
+
+    def command(output: Path) -> Command:
+        options = [f"-Dclojure.compile.path={output}", "-cp", f"{libraries}:{output}"]
+        return [java(), *SHORT_RUN, *options, "clojure.lang.Compile", "clojure.data.json"]
+
+    same_bytes(bench, "data.json", command)
+
+
+def slow_project(bench: Bench) -> Path:
+    project = bench.folder()
+    (project / "src/main/scala").mkdir(parents=True)
+    shutil.copy(bench.sources / "Route.scala", project / "src/main/scala")
+    return project
+
+
+def sbt(bench: Bench) -> None:
+    """Through the launcher script, and then in a JVM that is stuck in the middle of a compile."""
+    project = slow_project(bench)
+    (project / "project").mkdir()
+    (project / "project/build.properties").write_text("sbt.version=1.12.7\n")
+    (project / "build.sbt").write_text(f'scalaVersion := "{SCALA}"\nscalacOptions += "-opt:local"\n')
+    (project / "repositories").write_text("[repositories]\nlocal\nmaven-central\n")
+    launcher = fetch("sbt") / "share/sbt/bin"
+    options = ["-Dsbt.override.build.repos=true", "-Dsbt.repository.config=repositories", "-Dsbt.color=false"]
+    options += ["-Dsbt.server.autostart=false"]
+    said = run(bench.watch("--cure", "--", launcher / "sbt", *options, "compile"), cwd=project).stderr
+    expect(r"cured: Route\$\.route\(Object\) at line \d+", said)
+    cured = files(project / "target/scala-2.13/classes")
+
+    command: Command = [java(), "-Xss4m", *options, "-jar", launcher / "sbt-launch.jar", "clean", "compile"]
+    with bench.start(command, cwd=project) as server:
+        server.wait_for("compiling 1 Scala source")
+        while "Analyzer.analyze" not in run(["jstack", str(server.process.pid)]).stdout:
+            pass
+        with bench.start(bench.watch("--cure", "--pid", str(server.process.pid))) as watch:
+            expect(r"cured: Route\$\.route\(Object\) at line \d+", watch.finish())
+        server.finish()
+    assert cured and cured == files(project / "target/scala-2.13/classes")
+
+
+POM = f"""<project>
+  <modelVersion>4.0.0</modelVersion><groupId>demo</groupId><artifactId>demo</artifactId><version>1</version>
+  <dependencies><dependency>
+    <groupId>org.scala-lang</groupId><artifactId>scala-library</artifactId><version>{SCALA}</version>
+  </dependency></dependencies>
+  <build><plugins><plugin>
+    <groupId>net.alchim31.maven</groupId><artifactId>scala-maven-plugin</artifactId><version>4.9.2</version>
+    <configuration><args><arg>-opt:local</arg></args></configuration>
+  </plugin></plugins></build>
+</project>
+"""
+
+
+def maven(bench: Bench) -> None:
+    """With the compiler in Maven's own JVM, and in one that Maven starts."""
+    project = slow_project(bench)
+    (project / "pom.xml").write_text(POM)
+    for mode in ("incremental", "all"):
+        shutil.rmtree(project / "target", ignore_errors=True)
+        said = run(bench.watch("--cure", "--", "mvn", "-B", "-q", f"-DrecompileMode={mode}", "scala:compile"), cwd=project)
+        expect(r"cured: Route\$\.route\(Object\) at line \d+", said.stderr)
+        assert (project / "target/classes/Route$.class").exists() and not re.search("jvmframes: ", said.stdout)
+
+
+CHECKS: list[Check] = [slow_cases, scala_project, kotlin_project, groovy_project, clojure_project, sbt, maven]

@@ -1,0 +1,89 @@
+//! `jvmframes watch`
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::console::{Console, Outcome, Verdict};
+use crate::watch::attach::Jvm;
+use crate::watch::session::{DEFAULT_CURE_AFTER, Session, Settings};
+use crate::watch::{Saver, Watcher, child};
+
+/// Name the methods that ASM is slow on inside a running build, and cure them
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+#[command(group = clap::ArgGroup::new("target").required(true).args(["pid", "command"]))]
+pub struct Args {
+    /// Let ASM finish a costly method in a better order
+    #[arg(long)]
+    cure: bool,
+
+    /// Save each method that is named in this folder, for `explain` and `repro`
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+
+    /// Attach to a JVM that is already running, such as an sbt server or a Gradle daemon
+    #[arg(long)]
+    pid: Option<u32>,
+
+    /// Name a method once it has taken ASM this much CPU time
+    #[arg(long, value_name = "SECONDS", default_value = "0.2", value_parser = seconds)]
+    name_after: Duration,
+
+    /// Cure a method once ASM has made this many merges in one run over it
+    #[arg(long, value_name = "MERGES", default_value_t = DEFAULT_CURE_AFTER, requires = "cure")]
+    cure_after: u64,
+
+    /// How many methods to list at the end
+    #[arg(long, value_name = "N", default_value_t = 5)]
+    top: usize,
+
+    /// Where to keep the agent's files [default: jvmframes in the user's folder for program data]
+    #[arg(long, value_name = "DIR")]
+    agent_dir: Option<PathBuf>,
+
+    /// The command that runs the build
+    #[arg(trailing_var_arg = true)]
+    command: Vec<OsString>,
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  jvmframes watch -- sbt compile
+  jvmframes watch --cure -o slow-methods -- mvn package
+  jvmframes watch --cure --pid 4242
+
+Exit status:
+  That of the command. With --pid it is 0, or 2 if the JVM cannot be attached to.";
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
+    seconds.ok_or("expected a number of seconds, such as 0.5")
+}
+
+pub fn run(args: &Args, console: &mut Console) -> Outcome {
+    let jvm = args.pid.map(Jvm::find).transpose()?;
+    let saver = args.output.as_deref().map(Saver::new).transpose()?;
+    let settings = Settings {
+        cure_after: args.cure.then_some(args.cure_after),
+        name_after: args.name_after,
+        save: saver.is_some(),
+    };
+    let session = Session::start(args.agent_dir.as_deref(), &settings);
+    if let Some(jvm) = jvm {
+        jvm.watch(Watcher::new(session?, console, saver, args.cure, args.top))?;
+        return Ok(Verdict::Pass);
+    }
+
+    let session = session
+        .inspect_err(|reason| console.remark(format!("jvmframes: not watching: {reason}")))
+        .ok();
+    let watcher = session.map(|session| Watcher::new(session, console, saver, args.cure, args.top));
+    match child::run(&args.command, watcher) {
+        Ok(status) => child::exit_like(status),
+        Err(error) => {
+            console.remark(format!("jvmframes: cannot run {}: {error}", args.command[0].display()));
+            std::process::exit(child::status_for(&error))
+        }
+    }
+}
