@@ -16,7 +16,10 @@
 mod assessment;
 mod compiler;
 mod guards;
+mod kotlinc;
 mod predictor;
+mod scalac;
+mod scalac_opt;
 mod tool;
 mod verdict;
 
@@ -24,15 +27,6 @@ pub use predictor::{Predictor, predict};
 pub use tool::{Tool, UnknownTool};
 pub use verdict::{Delay, Failure, FailureKind, Guard, Harm, MethodRef, Verdict};
 
-macro_rules! tools {
-    ($($name:ident,)+) => {
-        $(mod $name;)+
-        const DEFINITIONS: &[&tool::Definition] = &[$(&$name::DEFINITION),+];
-    };
-}
-
-tools! {
-    scalac,
-    scalac_opt,
-    kotlinc,
-}
+/// In the order in which they are listed and asked.
+const DEFINITIONS: &[&tool::Definition] =
+    &[&scalac::DEFINITION, &scalac_opt::DEFINITION, &kotlinc::DEFINITION];

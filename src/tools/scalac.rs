@@ -31,7 +31,7 @@ fn assess(class: &mut Assessment<'_, '_>) {
         let mut runs = Runs::default();
         if let Ok(run) = class.run_writer(method) {
             runs.add(Engine::Writer, run.work.writer_time(), run.exact);
-class.report_limits(method, &run);
+            class.report_limits(method, &run);
         }
         if analyzes && let Ok(run) = class.run_analyzer(method) {
             runs.add(Engine::Analyzer, run.work.analyzer_time(), run.exact);

@@ -1,8 +1,8 @@
 //! `frame-memory`: the value is the bytes that the analyzer's frames take.
 
-use crate::text::figures::grouped;
-use crate::policy::rule::{Candidate, Definition, Reading, Limit, Rule};
 use crate::policy::Level;
+use crate::policy::rule::{Candidate, Definition, Limit, Reading, Rule};
+use crate::text::figures::grouped;
 
 pub const RULE: Rule = Rule(&DEFINITION);
 const LIMIT: Limit = Limit { name: "frame-memory", default: 64 << 20 };
@@ -16,16 +16,16 @@ pub(super) const DEFINITION: Definition = Definition {
     advice: "split the method, or give it fewer local variables",
     limits: &[LIMIT],
     is_generic: true,
-lower: |settings, it| it.frame_slots = settings.limit(LIMIT) / REFERENCE_BYTES,
-judge: |value, settings| settings.above(LIMIT, value),
+    lower: |settings, it| it.frame_slots = settings.limit(LIMIT) / REFERENCE_BYTES,
+    judge: |value, settings| settings.above(LIMIT, value),
     read,
     ..Definition::PLAIN
 };
 
 fn read(method: &Candidate<'_>) -> Option<Reading> {
-let size = method.report.size;
-let (frames, slots) = (u64::from(size.nodes), u64::from(size.max_locals + size.max_stack));
-method.reading(RULE, frames * slots * REFERENCE_BYTES, |bytes, limit| {
+    let size = method.report.size;
+    let (frames, slots) = (u64::from(size.nodes), u64::from(size.max_locals + size.max_stack));
+    method.reading(RULE, frames * slots * REFERENCE_BYTES, |bytes, limit| {
 let (frames, slots) = (grouped(frames), grouped(slots));
 format!("makes ASM's analyzer hold {bytes} bytes in {frames} frames of {slots} slots; the limit is {limit}")
 })

@@ -2,12 +2,11 @@
 
 use jvmframes::Refusal;
 
-use crate::text::escape::terminal;
 use crate::policy::rule::{Candidate, Definition, Reading, Rule};
 use crate::policy::{Level, Status};
+use crate::text::escape::terminal;
 
 pub const RULE: Rule = Rule(&DEFINITION);
-
 
 pub(super) const DEFINITION: Definition = Definition {
     name: "invalid-code",
@@ -21,12 +20,13 @@ pub(super) const DEFINITION: Definition = Definition {
 };
 
 fn read(method: &Candidate<'_>) -> Option<Reading> {
-let report = method.report;
-let reason = [&report.analyzer, &report.writer].into_iter().find_map(|engine| match engine {
-Err(Refusal::InvalidCode(reason)) => Some(reason),
-_ => None,
-})?;
-method.reading(RULE, report.size.bytes.into(), |_, _| {
-format!("cannot be measured, as its code is invalid: {}", terminal(reason))
-})
+    let report = method.report;
+    let reason =
+        [&report.analyzer, &report.writer].into_iter().find_map(|engine| match engine {
+            Err(Refusal::InvalidCode(reason)) => Some(reason),
+            _ => None,
+        })?;
+    method.reading(RULE, report.size.bytes.into(), |_, _| {
+        format!("cannot be measured, as its code is invalid: {}", terminal(reason))
+    })
 }

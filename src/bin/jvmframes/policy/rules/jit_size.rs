@@ -1,8 +1,7 @@
 //! `jit-size`: the value is the length of the bytecode.
 
-
-use crate::policy::rule::{Candidate, Definition, Reading, Limit, Rule};
 use crate::policy::Level;
+use crate::policy::rule::{Candidate, Definition, Limit, Reading, Rule};
 
 pub const RULE: Rule = Rule(&DEFINITION);
 /// HotSpot's `HugeMethodLimit`.
@@ -15,15 +14,17 @@ pub(super) const DEFINITION: Definition = Definition {
     advice: "split the method if it is hot, or run with -XX:-DontCompileHugeMethods",
     limits: &[LIMIT],
     lower: |settings, it| it.bytes = it.bytes.min(settings.limit(LIMIT)),
-judge: |value, settings| settings.above(LIMIT, value),
+    judge: |value, settings| settings.above(LIMIT, value),
     read,
     ..Definition::PLAIN
 };
 
 fn read(method: &Candidate<'_>) -> Option<Reading> {
-// A static initializer runs once, so nothing is gained by compiling it.
-if method.report.name == "<clinit>" { return None; }
-method.reading(RULE, method.report.size.bytes.into(), |bytes, limit| {
-format!("has {bytes} bytes of code, too many for HotSpot to compile; the limit is {limit}")
-})
+    // A static initializer runs once, so nothing is gained by compiling it.
+    if method.report.name == "<clinit>" {
+        return None;
+    }
+    method.reading(RULE, method.report.size.bytes.into(), |bytes, limit| {
+        format!("has {bytes} bytes of code, too many for HotSpot to compile; the limit is {limit}")
+    })
 }

@@ -16,7 +16,11 @@ pub(super) const DEFINITION: Definition = Definition {
     advice: "split the method or the class, or keep the class from the tool",
     unit: "%",
     status: Status::Fails,
-    refines: &[merge_cost::DEFINITION.name, asm_limits::DEFINITION.name, method_size::DEFINITION.name],
+    refines: &[
+        merge_cost::DEFINITION.name,
+        asm_limits::DEFINITION.name,
+        method_size::DEFINITION.name,
+    ],
     read_verdict,
     ..Definition::PLAIN
 };
