@@ -31,7 +31,7 @@ impl Default for Thresholds {
 }
 
 impl Thresholds {
-    /// False if the method is below all of them, and both engines got through it.
+    /// False if the method is below all of them, and both engines and a JVM take it.
     pub fn are_reached_by(&self, method: &MethodReport) -> bool {
         let size = method.size;
         let is_settled =
@@ -40,6 +40,7 @@ impl Thresholds {
             || u64::from(size.bytes) >= self.bytes
             || u64::from(size.nodes) * u64::from(size.max_locals + size.max_stack)
                 >= self.frame_slots
+            || method.parameter_words > MethodReport::MAX_PARAMETER_WORDS
             || method.limits.is_some()
             || !(is_settled(&method.analyzer) && is_settled(&method.writer))
     }
@@ -148,6 +149,9 @@ impl<'class> ClassReplay<'_, 'class> {
         let Replayer { body, nodes, analyzer, writer, options, .. } = &mut *self.replayer;
         let code = method.code_attribute();
         let decoded = DecodedMethod::decode(method, code, options.asm, body, nodes).ok()?;
+        if decoded.body.parameter_slots() > MethodReport::MAX_PARAMETER_WORDS as usize {
+            return None;
+        }
         if decoded.body.is_straight() {
             let (_, counts) = straight::count(decoded, &mut analyzer.frame)?;
             let outline = Outline::of_straight(decoded, &counts);

@@ -2,6 +2,8 @@
 
 mod analyzer;
 mod ceiling;
+#[cfg(test)]
+mod ceiling_tests;
 mod charges;
 mod class_budget;
 mod class_replay;

@@ -146,6 +146,7 @@ impl Replayer {
             descriptor: String::new(),
             line,
             size,
+            parameter_words: body.parameter_slots() as u32,
             analyzer,
             writer,
             limits: None,

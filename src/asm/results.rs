@@ -61,6 +61,8 @@ pub struct MethodReport {
     pub line: Option<u32>,
     /// How large the method is.
     pub size: Size,
+    /// The words that `this` and the parameters take, of which a `long` or `double` takes two.
+    pub parameter_words: u32,
     /// The work of `tree.analysis.Analyzer` with a `BasicInterpreter`.
     pub analyzer: Result<Counts, Refusal>,
     /// The work of `ClassWriter.COMPUTE_FRAMES`.
@@ -74,6 +76,9 @@ impl MethodReport {
     pub const WARNING_COST: u64 = 25_000_000;
     /// The cost from which a method is an error by default.
     pub const ERROR_COST: u64 = 250_000_000;
+
+    /// The most [`Self::parameter_words`] that a JVM loads. ASM has no such limit.
+    pub const MAX_PARAMETER_WORDS: u32 = 255;
 
     /// Analyzer slots plus writer slots. An engine that refused the method adds nothing.
     pub fn cost(&self) -> u64 {
@@ -152,11 +157,15 @@ pub enum Refusal {
     /// The method uses `jsr` or `ret`, for which ASM cannot compute frames.
     #[error("jsr/ret: ASM cannot compute frames for subroutines")]
     Subroutines,
+    /// The code may well be valid, but is in a format that this release cannot read.
+    #[error("unsupported: {0}")]
+    Unsupported(String),
 }
 
 impl From<InvalidCode> for Refusal {
     fn from(invalid: InvalidCode) -> Self {
-        Self::InvalidCode(invalid.to_string())
+        let kind = if invalid.is_unsupported { Self::Unsupported } else { Self::InvalidCode };
+        kind(invalid.to_string())
     }
 }
 

@@ -86,6 +86,7 @@ impl<'a> TypedFrames<'a> {
             Ok(Progress::Finished) => Ok(Self { method, body, writer, types }),
             Ok(_) => Err(Error::TooLarge("the method exhausts the budget")),
             Err(Refusal::InvalidCode(reason)) => Err(Error::InvalidCode(reason)),
+            Err(Refusal::Unsupported(reason)) => Err(Error::Unsupported(reason)),
             Err(Refusal::Subroutines) => Err(Error::Subroutines),
         }
     }

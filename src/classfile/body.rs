@@ -146,6 +146,8 @@ pub(crate) struct Body {
     /// Instructions that jump, switch, return or throw.
     pub transfers: Vec<InsnId>,
     pub uses_subroutines: bool,
+    /// As [`Class::has_unknown_format`](super::Class).
+    pub(super) has_unknown_format: bool,
     /// For each attribute, its part of `attribute_bytes`.
     pub(super) attributes: Vec<(CodeAttribute, PoolIndex, Range<usize>)>,
     pub(super) attribute_bytes: Vec<u8>,

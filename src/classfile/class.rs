@@ -12,6 +12,8 @@ use super::{Error, Warning};
 pub(crate) const MAGIC: [u8; 4] = [0xCA, 0xFE, 0xBA, 0xBE];
 /// Java 28, the newest that the newest ASM reads.
 const NEWEST_MAJOR_VERSION: u16 = 72;
+/// The minor version of a class that uses preview features.
+const PREVIEW: u16 = 0xFFFF;
 const ACC_STATIC: u16 = 0x0008;
 /// Methods share names in the pool, so a small class could otherwise make a report of gigabytes.
 const MAX_NAME_BYTES: usize = 64 << 20;
@@ -22,6 +24,8 @@ pub struct Class<'a> {
     pub(crate) bytes: &'a [u8],
     pub(crate) pool: Pool<'a>,
     pub(crate) major_version: u16,
+    /// A preview format, or a newer one than is known, which may have other kinds of frames.
+    pub(super) has_unknown_format: bool,
     pub(crate) this_class: PoolIndex,
     pub(crate) raw_name: &'a [u8],
     /// Where the constant pool ends.
@@ -57,7 +61,7 @@ impl<'a> Class<'a> {
         }
         let mut reader = Reader::new(bytes);
         let header = (|| Some((reader.u32()?, reader.u16()?, reader.u16()?)))();
-        let (_magic, _minor_version, major_version) = header.ok_or(Error::CutOff("header"))?;
+        let (_magic, minor_version, major_version) = header.ok_or(Error::CutOff("header"))?;
         let pool = Pool::index(bytes, &mut reader)?;
         let pool_end = bytes.len() - reader.rest.len();
         let names =
@@ -68,6 +72,7 @@ impl<'a> Class<'a> {
         let mut class = Self {
             bytes,
             major_version,
+            has_unknown_format: minor_version == PREVIEW || major_version > NEWEST_MAJOR_VERSION,
             this_class,
             raw_name: pool.class_name(this_class).ok_or_else(|| dangling("the class's name"))?,
             pool,

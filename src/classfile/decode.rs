@@ -35,6 +35,7 @@ impl Body {
         contents: &[u8],
     ) -> Result<(), InvalidCode> {
         self.clear();
+        self.has_unknown_format = method.class.has_unknown_format;
         let (pool, mut reader) = (method.pool(), Reader::new(contents));
         let header = (|| Some((reader.u16()?, reader.u16()?, reader.u32()?)))();
         let (max_stack, max_locals, length) = header.ok_or(CUT_OFF)?;
@@ -88,9 +89,7 @@ impl Body {
             self.parameters.push(parameter.kind);
         })?;
         self.returns_value = result.kind != Kind::Void;
-        if self.parameter_slots() > 255 {
-            return Err(InvalidCode::new("more than 255 words of parameters"));
-        }
+
         self.slots_named = self.slots_named.max(self.parameter_slots());
         Ok(())
     }

@@ -21,6 +21,9 @@ pub enum Error {
     /// One method's code is broken. The other methods of its class can still be used.
     #[error("invalid code: {0}")]
     InvalidCode(String),
+    /// One method's code may well be valid, but is in a format that this release cannot read.
+    #[error("unsupported: {0}")]
+    Unsupported(String),
     /// The operation is not defined for a method that uses `jsr` or `ret`.
     #[error("the method uses jsr/ret subroutines")]
     Subroutines,
@@ -46,11 +49,17 @@ pub enum Warning {
 pub(crate) struct InvalidCode {
     pub reason: &'static str,
     pub offset: Option<u16>,
+    /// The rule may not hold in the class's format.
+    pub is_unsupported: bool,
 }
 
 impl InvalidCode {
     pub const fn new(reason: &'static str) -> Self {
-        Self { reason, offset: None }
+        Self { reason, offset: None, is_unsupported: false }
+    }
+
+    pub const fn unsupported(reason: &'static str) -> Self {
+        Self { is_unsupported: true, ..Self::new(reason) }
     }
 
     /// Names the place, unless a more precise one is known.
@@ -70,6 +79,7 @@ impl fmt::Display for InvalidCode {
 
 impl From<InvalidCode> for Error {
     fn from(invalid: InvalidCode) -> Self {
-        Self::InvalidCode(invalid.to_string())
+        let kind = if invalid.is_unsupported { Self::Unsupported } else { Self::InvalidCode };
+        kind(invalid.to_string())
     }
 }

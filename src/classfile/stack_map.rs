@@ -4,6 +4,8 @@ use super::reader::Reader;
 use super::{Body, CodeAttribute, InvalidCode, PoolIndex};
 
 const MALFORMED: InvalidCode = InvalidCode::new("malformed stack map");
+const UNKNOWN_FRAMES: InvalidCode =
+    InvalidCode::unsupported("stack map frames of a preview or newer class format");
 pub(crate) const UNINITIALIZED_TAG: u8 = 8;
 
 /// A `verification_type_info`. A long or a double is one of these, and takes two slots.
@@ -94,6 +96,8 @@ pub(crate) struct StackMap<'a> {
     reader: Reader<'a>,
     compressed: bool,
     next_offset: usize,
+    /// What to say of an entry that cannot be read.
+    unreadable: InvalidCode,
 }
 
 impl<'a> StackMap<'a> {
@@ -106,6 +110,7 @@ impl<'a> StackMap<'a> {
             reader: Reader::new(attribute.and_then(|found| found.contents.get(2..)).unwrap_or(&[])),
             compressed: attribute.is_none_or(|found| found.kind == CodeAttribute::StackMapTable),
             next_offset: 0,
+            unreadable: if body.has_unknown_format { UNKNOWN_FRAMES } else { MALFORMED },
         }
     }
 
@@ -156,6 +161,6 @@ impl<'a> Iterator for StackMap<'a> {
         if entry.is_none() {
             self.reader.rest = &[];
         }
-        Some(entry.ok_or(MALFORMED))
+        Some(entry.ok_or(self.unreadable))
     }
 }

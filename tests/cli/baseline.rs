@@ -32,15 +32,26 @@ fn after_edit(sandbox: &Sandbox, methods: &[(&str, usize)]) -> Run {
 #[test]
 fn known_findings_pass_until_they_get_worse() {
     let sandbox = accepted(&[("m", 200)]);
-    for branches in [20, 200, 201] {
+    for branches in [20, 200, 219] {
         after_edit(&sandbox, &[("m", branches)])
             .clean()
             .finds(&[])
             .shows("; 1 known finding in the baseline.");
     }
-    after_edit(&sandbox, &[("m", 203)]).exits(1).shows("(worse than the baseline: ");
-    check(&sandbox, &["--tolerance", "2", "out"]).clean();
+    after_edit(&sandbox, &[("m", 222)]).exits(1).shows("(worse than the baseline: ");
+    check(&sandbox, &["--tolerance", "12", "out"]).clean();
     after_edit(&sandbox, &[("m", 200), ("n", 200)]).exits(1).finds(&["error[merge-cost] A.n"]);
+}
+
+#[test]
+fn a_baseline_that_states_no_tolerance_keeps_one_per_cent_through_updates() {
+    let sandbox = accepted(&[("m", 200)]);
+    let new = String::from_utf8(sandbox.read(FILE)).unwrap();
+    sandbox.write(FILE, new.replace("  \"tolerance\": 10,\n", ""));
+    after_edit(&sandbox, &[("m", 201)]).clean();
+    after_edit(&sandbox, &[("m", 203)]).exits(1);
+    update(&sandbox, &["out"]).clean();
+    after_edit(&sandbox, &[("m", 207)]).exits(1);
 }
 
 #[test]

@@ -1,9 +1,11 @@
 //! Where `check` says that a finding is, and in which formats.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use crate::support::class::ClassFile;
-use crate::support::findings::{branches, branchy, branchy_from, line_table};
+use crate::support::findings::{LOW_LIMITS, branches, branchy, branchy_from, line_table};
 use crate::support::{Sandbox, jvmframes};
 
 fn place(sandbox: &Sandbox, roots: &[&str]) -> String {
@@ -98,11 +100,13 @@ fn json_has_the_promised_fields() {
             "rule": "jit-size", "level": "note", "class": "p/A", "method": "m", "descriptor": "(I)I",
             "container": "", "release": null, "origin": "out/p/A.class", "source": "p/A.java",
             "file": "src/p/A.java", "line": 7, "value": 102, "limit": 100, "exact": true, "shape": null,
-            "baseline": null, "baseline_value": null,
+            "baseline": null, "baseline_value": null, "tool": null, "tool_version": null,
             "message": "p.A.m(int) has 102 bytes of code, too many for HotSpot to compile; the limit is 100",
             "help": "split the method if it is hot, or run with -XX:-DontCompileHugeMethods",
         }],
         "stale": [],
+        "tools": [],
+        "unused_ignores": [],
     });
     assert_eq!(run.clean().json(), expected);
 }
@@ -129,6 +133,56 @@ fn sarif_points_at_files_in_the_repository() {
         run["tool"]["driver"]["rules"][result["ruleIndex"].as_u64().unwrap() as usize]["id"],
         "merge-cost"
     );
+}
+
+/// One error, and so many notes on lambdas, which have all but their numbers in common.
+fn with_notes(count: usize, line: u16) -> Sandbox {
+    let names: Vec<_> = (0..count).map(|number| format!("lambda$m${number}")).collect();
+    let methods: Vec<_> = names.iter().map(|name| (&**name, 1)).chain([("worst", 200)]).collect();
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("jvmframes.toml", format!("{LOW_LIMITS}jit-size = 1"))
+        .write("A.class", branchy_from("A", "A.java", line, &methods));
+    sandbox
+}
+
+#[test]
+fn sarif_keeps_the_worst_within_githubs_limits_and_says_so() {
+    let run = with_notes(6000, 7).run(&["check", "--format", "sarif", "A.class"]).exits(1);
+    let log = run.json()["runs"][0].take();
+    let results = log["results"].as_array().unwrap();
+    assert_eq!((results.len(), &results[0]["level"]), (5000, &json!("error")));
+    assert!(run.stdout.len() < 10_000_000);
+    let said =
+        log["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"].as_str().unwrap();
+    assert!(
+        said.contains("the worst 5,000 findings and leaves out 1,002") && run.stderr.contains(said)
+    );
+}
+
+#[test]
+fn each_sarif_result_has_a_line_hash_of_its_own_that_outlasts_a_move() {
+    let hashes = |line| {
+        let log = with_notes(3, line).run(&["check", "--format", "sarif", "A.class"]).json();
+        let results = log["runs"][0]["results"].as_array().unwrap().iter();
+        let key = |it: &Value| {
+            format!(
+                "{} {}",
+                it["ruleId"],
+                it["partialFingerprints"]["primaryLocationLineHash"].as_str().unwrap()
+            )
+        };
+        results.map(key).collect::<BTreeSet<_>>()
+    };
+    assert_eq!((hashes(7).len(), hashes(7)), (5, hashes(70)));
+}
+
+#[test]
+fn findings_past_githubs_ten_of_a_level_are_printed_as_text() {
+    let run = with_notes(12, 7).run(&["check", "--format", "github", "A.class"]).exits(1);
+    let count = |start| run.stdout.lines().filter(|line| line.starts_with(start)).count();
+    assert_eq!([count("::error "), count("::notice "), count("A.java:7: note[")], [1, 10, 3]);
+    run.shows("GitHub shows only 10 annotations of each level; 3 more are in the log above.");
 }
 
 #[test]

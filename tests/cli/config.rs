@@ -121,3 +121,22 @@ fn a_mistake_is_named_with_its_line() {
     let run = project("").run(&["check", "--rule", "jitsize=off", "out"]).exits(2);
     assert!(run.stderr.contains("did you mean `jit-size`?"), "{}", run.stderr);
 }
+
+#[test]
+fn an_ignore_that_silences_nothing_gets_a_note() {
+    let sandbox = Sandbox::new();
+    let ignores = "[[ignore]]\nmethods = [\n  'A.m',\n  'A.mm',\n]\n[[ignore]]\nmethods = ['A']\nrules = ['merge-cost']";
+    sandbox
+        .write("jvmframes.toml", format!("{LOW_LIMITS}{ignores}"))
+        .write("A.class", branchy("A", &[("m", 200)]));
+    let run = sandbox.run(&["check", "--fail-on", "note", "A.class"]).clean();
+    let notes: Vec<_> = run.stdout.lines().filter(|line| line.contains("note[")).collect();
+    assert_eq!(
+        notes,
+        [
+            "jvmframes.toml:7: note[unused-ignore]: `A.mm` matches no finding in these paths; correct the glob, or remove it"
+        ]
+    );
+    let run = sandbox.run(&["check", "--format", "json", "--rule", "merge-cost=off", "A.class"]);
+    assert_eq!(run.json()["unused_ignores"], serde_json::json!(["A.m", "A.mm"]));
+}

@@ -9,6 +9,7 @@ mod analyze;
 mod baseline;
 mod check;
 mod check_formats;
+mod class_formats;
 mod config;
 mod diff;
 mod explain;
@@ -22,6 +23,7 @@ mod repro;
 mod rewriting;
 #[cfg(unix)]
 mod rewriting_unix;
+mod selectors;
 mod support;
 mod tools;
 #[cfg(unix)]

@@ -12,7 +12,7 @@ use jvmframes::archive::{self, Inputs, Observer, Problem, path_text};
 use super::{AnalyzedClass, Batch, FailureTracker, Summary};
 use crate::policy::pairing::unnumbered;
 use crate::policy::{
-    Baseline, BaselineError, Depth, Entry, Finding, Identity, Level, Settings, SourceRoots,
+    Baseline, BaselineError, Depth, Entry, Finding, Identity, Ignore, Level, Settings, SourceRoots,
     Standing,
 };
 
@@ -51,6 +51,8 @@ pub struct Checked {
     pub findings: Vec<Finding>,
     /// `None` without a baseline.
     pub baseline: Option<BaselineUse>,
+    /// The globs of `[[ignore]]` that silenced nothing.
+    pub unused_ignores: Vec<Ignore>,
     /// The totals and the verdict.
     pub tally: Tally,
 }
@@ -100,6 +102,12 @@ struct Harvest {
     complete: bool,
 }
 
+impl Harvest {
+    fn has_read_all(&self) -> bool {
+        self.complete && self.summary.unreadable == 0 && self.summary.classes > 0
+    }
+}
+
 impl Check {
     /// Runs the check. Problems with the input go to `observer`, and the rest is still checked.
     pub fn run(&self, observer: &mut dyn Observer) -> Result<Checked, CheckError> {
@@ -115,9 +123,11 @@ impl Check {
             .transpose()?;
         self.find_files(&mut harvest.findings, observer);
         let tally = self.tally(&harvest);
+        let unused = self.settings.unused_ignores().filter(|_| harvest.has_read_all());
         Ok(Checked {
             asm: self.settings.options.asm,
             tools: self.settings.tools.iter().map(ToString::to_string).collect(),
+            unused_ignores: unused.cloned().collect(),
             findings: harvest.findings,
             baseline,
             tally,
@@ -179,8 +189,7 @@ impl Check {
         let unmatched =
             old.as_ref().map(|old| old.compare(&mut harvest.findings, &harvest.present, settings));
         // An entry that this run did not look for is neither stale nor dropped.
-        let all_was_read =
-            harvest.complete && harvest.summary.unreadable == 0 && harvest.summary.classes > 0;
+
         let is_predicted = |name: &str| {
             settings.tools.is_empty() || settings.tools.iter().any(|tool| tool.name() == name)
         };
@@ -189,13 +198,13 @@ impl Check {
                 settings.level(entry.rule) != Level::Off
                     && entry.tool.as_deref().is_none_or(is_predicted)
                     && settings.filter.takes(&entry.identity.class, &entry.identity.method)
-                    && (all_was_read || harvest.present.contains(&entry.identity))
+                    && (harvest.has_read_all() || harvest.present.contains(&entry.identity))
             });
         let not_checked = entries.len() as u64;
         let updated = self.update_baseline && harvest.complete;
         if updated {
             entries.extend(harvest.findings.iter().map(Entry::from));
-            let new = Baseline::new(asm, entries);
+            let new = Baseline::new(asm, entries, old.as_ref());
             // An untouched file keeps its line ends, and triggers no build tool.
             if old.as_ref() != Some(&new) {
                 new.write(&path)?;
@@ -221,7 +230,7 @@ impl Check {
 
     fn find_files(&self, findings: &mut [Finding], observer: &mut dyn Observer) {
         let roots = &self.settings.source_roots;
-        // Snapshot tools list source folders that were never made, so one that exists is enough.
+        // Build tools list source folders that were never made, so one that exists is enough.
         if let Some(first) = roots
             .first()
             .filter(|_| !findings.is_empty() && !roots.iter().any(|root| root.is_dir()))
@@ -229,7 +238,7 @@ impl Check {
             let cause = "the source root is not a folder";
             observer.problem(archive::Level::Warning, &Problem::remark(path_text(first), cause));
         }
-        let roots = SourceRoots::new(roots);
+        let mut roots = SourceRoots::new(roots);
         let mut files = HashMap::new();
         for finding in findings {
             if let Some(source) = &finding.source {

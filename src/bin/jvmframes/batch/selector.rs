@@ -1,80 +1,168 @@
-//! Finds the one method that a user means.
+//! A method's name as people write it, or as any report prints it.
 
-use std::cmp::Reverse;
-use std::convert::Infallible;
-use std::fmt;
-use std::path::Path;
+use crate::text::escape::terminal;
+use crate::text::names::parameter_names;
 
-use super::{AnalyzedClass, Batch, Record};
-use crate::policy::{CheckedMethod, Checker, Depth, Settings};
-use jvmframes::archive::{Observer, Origin};
-use jvmframes::{Class, Method, MethodReport};
+/// What a table puts in the middle of a name that is too long. No name in a class has it.
+const ELLIPSIS: &str = "...";
 
-/// How many of the candidates an ambiguous selector lists.
-const CANDIDATES_SHOWN: usize = 20;
-
-/// A method's name as people write it: `route`, `Router.route`, `demo/Router$.route`,
-/// `Router#route(Object)`, `Router::route(Ljava/lang/Object;)I`, or just a class.
+/// `route`, `Router.route`, `demo/Router$.route`, `Router#route(Object)`,
+/// `Router::route(Ljava/lang/Object;)I`, or just a class.
 #[derive(Debug, Clone)]
 pub struct Selector {
-    text: String,
+    pub(super) text: String,
+    /// A name may itself hold parentheses, so there is one for each, and one for the whole text.
+    readings: Vec<Reading>,
+}
+
+#[derive(Debug, Clone)]
+struct Reading {
     name: String,
+    /// See [`loose`].
+    loose: String,
+    lowercase: String,
+    /// Without spaces.
     parameters: Option<String>,
 }
 
 /// How closely a method fits a selector. Only the closest count.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fit {
+pub(super) enum Fit {
     ClassIgnoringCase,
     MethodIgnoringCase,
+    Shortened,
     Class,
-    /// With `$` taken for a dot, or left out at the end of a class.
+    /// With `$`, `#` or `::` taken for a dot.
+    LooseMethod,
+    /// That only in the name of the class.
     Method,
     Exact,
 }
 
+/// A method's names in the forms that a selector is compared with.
+pub(super) struct Names<'a> {
+    /// These three are as a report prints them.
+    class: String,
+    method: String,
+    full: String,
+    loose_class: String,
+    loose_full: String,
+    descriptor: &'a str,
+}
+
+impl<'a> Names<'a> {
+    pub fn new(class: &str, method: &str, descriptor: &'a str) -> Self {
+        let (class, method) = (terminal(class).replace('/', "."), terminal(method).into_owned());
+        let full = format!("{class}.{method}");
+        Self {
+            loose_class: loose(&class),
+            loose_full: loose(&full),
+            class,
+            method,
+            full,
+            descriptor,
+        }
+    }
+}
+
+/// With a dot for each way to part names, and without the `$` that ends a Scala object's class.
+fn loose(name: &str) -> String {
+    let name = name.trim().replace("::", ".").replace(['/', '#'], ".");
+    name.replace("$.", ".").trim_end_matches('$').replace('$', ".")
+}
+
 impl From<String> for Selector {
     fn from(text: String) -> Self {
-        let (name, parameters) = text.split_at(text.find('(').unwrap_or(text.len()));
-        let name = name.trim().replace("::", ".").replace(['/', '#'], ".");
-        let parameters = (!parameters.is_empty()).then(|| parameters.replace(' ', ""));
-        Self { name, parameters, text }
+        let printed = terminal(&text);
+        let ends = printed.match_indices('(').map(|(end, _)| end).chain([printed.len()]);
+        let readings = ends.map(|end| {
+            let (name, parameters) = printed.split_at(end);
+            let parameters = (!parameters.is_empty()).then(|| parameters.replace(' ', ""));
+            let loose = loose(name);
+            Reading {
+                name: name.replace('/', "."),
+                lowercase: loose.to_lowercase(),
+                loose,
+                parameters,
+            }
+        });
+        Self { readings: readings.collect(), text }
     }
 }
 
 impl Selector {
-    fn fit(&self, class: &str, method: &str, descriptor: &str) -> Option<Fit> {
-        let class = class.replace('/', ".");
-        let plain = |name: &str| name.replace("$.", ".").trim_end_matches('$').replace('$', ".");
-        let (full, wanted) = (format!("{class}.{method}"), plain(&self.name));
+    pub(super) fn fit(&self, names: &Names<'_>) -> Option<Fit> {
+        let fit = |it: &Reading| it.fit(names).filter(|_| it.takes(names.descriptor));
+        self.readings.iter().filter_map(fit).max()
+    }
+
+    /// From 0 to 1, how like the selector the method's name or its class's is, and whether it is the class's.
+    pub(super) fn likeness(&self, names: &Names<'_>) -> (f64, bool) {
+        let likeness = |name: &str| {
+            let each = self.readings.iter().map(|Reading { lowercase, .. }| {
+                let dots = name.rmatch_indices('.').nth(lowercase.matches('.').count());
+                let end = &name[dots.map_or(0, |(at, _)| at + 1)..];
+                // Spares the comparison of a name that is far too long to be meant.
+                if end.len() > 2 * lowercase.len() {
+                    return 0.0;
+                }
+                strsim::normalized_damerau_levenshtein(&end.to_lowercase(), lowercase)
+            });
+            each.fold(0.0, f64::max)
+        };
+        let (method, class) = (likeness(&names.loose_full), likeness(&names.loose_class));
+        (method.max(class), class > method)
+    }
+}
+
+impl Reading {
+    fn fit(&self, names: &Names<'_>) -> Option<Fit> {
         let ends_with = |name: &str, end: &str| {
             name.strip_suffix(end).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
         };
         let names_method = |full: &str, wanted: &str| {
-            ends_with(full, wanted) && wanted.len() >= plain(method).len()
+            ends_with(full, wanted) && wanted.len() >= loose(&names.method).len()
         };
-        let fit = match () {
-            () if full == self.name => Fit::Exact,
-            () if names_method(&plain(&full), &wanted) => Fit::Method,
-            () if ends_with(&plain(&class), &wanted) => Fit::Class,
-            () if names_method(&plain(&full).to_lowercase(), &wanted.to_lowercase()) => {
+        let is_shortened = || {
+            let simple = &names.full[names.class.rfind('.').map_or(0, |dot| dot + 1)..];
+            // The dot before the method's name may stand on either side of the ellipsis.
+            (0..self.name.len()).any(|at| {
+                let parts = self.name.split_at_checked(at);
+                let parts =
+                    parts.and_then(|(start, rest)| Some((start, rest.strip_prefix(ELLIPSIS)?)));
+                parts.is_some_and(|(start, end)| {
+                    simple.strip_prefix(start).is_some_and(|rest| rest.ends_with(end))
+                })
+            })
+        };
+        Some(match () {
+            () if names.full == self.name => Fit::Exact,
+            () if names_method(&names.loose_full, &self.loose) => {
+                match self.name.ends_with(&names.method) {
+                    true => Fit::Method,
+                    false => Fit::LooseMethod,
+                }
+            }
+            () if ends_with(&names.loose_class, &self.loose) => Fit::Class,
+            () if self.name.contains(ELLIPSIS) && is_shortened() => Fit::Shortened,
+            () if names_method(&names.loose_full.to_lowercase(), &self.lowercase) => {
                 Fit::MethodIgnoringCase
             }
-            () if ends_with(&plain(&class).to_lowercase(), &wanted.to_lowercase()) => {
+            () if ends_with(&names.loose_class.to_lowercase(), &self.lowercase) => {
                 Fit::ClassIgnoringCase
             }
             () => return None,
-        };
-        let readable = || {
-            crate::text::names::parameter_names(descriptor)
-                .map(|names| format!("({})", names.join(",")))
-        };
-        let takes = |wanted: &String| {
-            let short = without_prefixes(wanted, '.');
-            let fits = |names: String| names == short || without_prefixes(&names, '$') == short;
-            descriptor.starts_with(wanted) || readable().is_some_and(fits)
-        };
-        self.parameters.as_ref().is_none_or(takes).then_some(fit)
+        })
+    }
+
+    fn takes(&self, descriptor: &str) -> bool {
+        let Some(wanted) = &self.parameters else { return true };
+        let printed = |text: &str| terminal(text).replace(' ', "");
+        let short = without_prefixes(wanted, '.');
+        let fits = |names: String| names == short || without_prefixes(&names, '$') == short;
+        let readable = parameter_names(descriptor).map(|names| format!("({})", names.join(",")));
+        printed(descriptor).starts_with(wanted)
+            || readable.is_some_and(|names| fits(printed(&names)))
     }
 }
 
@@ -82,201 +170,4 @@ impl Selector {
 fn without_prefixes(parameters: &str, separator: char) -> String {
     let types = parameters.split_inclusive(['(', ',']);
     types.filter_map(|name| name.rsplit(separator).next()).collect()
-}
-
-/// The archive on disk, if `path` is an origin such as `app.war!WEB-INF/lib/core.jar`.
-fn outer_archive(path: &str) -> Option<&Path> {
-    let prefixes = path.match_indices('!').map(|(end, _)| Path::new(&path[..end]));
-    prefixes.filter(|_| !Path::new(path).exists()).find(|prefix| prefix.is_file())
-}
-
-/// Whether `origin` is `place`, or lies in that folder or archive.
-fn is_within(origin: &Origin, place: &str) -> bool {
-    let origin = origin.to_string();
-    let rest = origin.strip_prefix(place.trim_end_matches(['/', '!']));
-    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '!']))
-}
-
-/// A method, with the class file that it is in.
-#[derive(Debug)]
-pub struct Selected {
-    /// Its place and counts.
-    pub record: Record,
-    /// Its counts, as the replay gave them.
-    pub report: MethodReport,
-    pub(super) origin: Origin,
-    pub(super) bytes: Vec<u8>,
-}
-
-impl Selected {
-    /// Calls `work` on the method.
-    pub fn with_method<T>(&self, work: impl FnOnce(Method<'_>) -> T) -> Option<T> {
-        let class = Class::parse(&self.bytes).ok()?;
-        class.methods().find(|method| self.record.is_of(method)).map(work)
-    }
-
-    /// Replays the method again, with a budget that the rest of its class has not touched.
-    fn measure_alone(&mut self, settings: &Settings) -> Option<()> {
-        let class = Class::parse(&self.bytes).ok()?;
-        let is_wanted = |method: &Method<'_>| self.record.is_of(method);
-        let mut checker = Checker::new(settings, Depth::Counts);
-        let method =
-            checker.check_where(&self.origin, &class, is_wanted, |_| true).into_iter().next()?;
-        self.record = Record {
-            limits: None,
-            ..Record::maker(&self.origin, &class)(&method.report, &method.findings)
-        };
-        self.report = method.report;
-        Some(())
-    }
-}
-
-impl Record {
-    /// Whether this is the record of `method`, given that the class is right.
-    pub(super) fn is_of(&self, method: &Method<'_>) -> bool {
-        method.name() == self.method && method.descriptor() == self.descriptor
-    }
-}
-
-/// Why no single method was found.
-#[derive(Debug)]
-pub enum NoSelection {
-    /// Nothing fits this selector, or without one there is no method at all.
-    Nothing(Option<String>),
-    /// Several methods fit equally.
-    Ambiguous {
-        /// The selector.
-        selector: String,
-        /// The worst of them.
-        candidates: Vec<Record>,
-        /// How many there are in all.
-        count: usize,
-    },
-}
-
-impl fmt::Display for NoSelection {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Nothing(None) => f.write_str("no method with code was found"),
-            Self::Nothing(Some(selector)) => {
-                write!(f, "no method matches `{selector}`; `jvmframes analyze` lists the methods")
-            }
-            Self::Ambiguous { selector, count, .. } => {
-                write!(
-                    f,
-                    "`{selector}` matches {count} methods; give one of these names, or one of these paths"
-                )
-            }
-        }
-    }
-}
-
-impl std::error::Error for NoSelection {}
-
-/// The closest matches so far.
-struct Matches {
-    fit: Fit,
-    count: usize,
-    /// Worst first.
-    candidates: Vec<Record>,
-    worst: Selected,
-}
-
-impl Matches {
-    fn merged(mut self, mut later: Self) -> Self {
-        if self.fit != later.fit {
-            return if self.fit > later.fit { self } else { later };
-        }
-        // A build has each class in a folder and again in a jar.
-        if self.worst.bytes == later.worst.bytes {
-            return self;
-        }
-        self.count += later.count;
-        self.candidates.append(&mut later.candidates);
-        self.candidates.sort_by_key(|record| Reverse((record.gravity(), record.cost)));
-        self.candidates.truncate(CANDIDATES_SHOWN);
-        let rank = |it: &Self| (it.worst.record.gravity(), it.worst.record.cost);
-        if rank(&later) > rank(&self) {
-            self.worst = later.worst;
-        }
-        self
-    }
-
-    fn in_class(class: &AnalyzedClass<'_>, selector: Option<&Selector>) -> Option<Self> {
-        let name = class.class.name();
-        let fit = |CheckedMethod { report, .. }: &CheckedMethod<'_>| match selector {
-            Some(selector) => selector.fit(&name, &report.name, &report.descriptor),
-            None => Some(Fit::Class),
-        };
-        let mut fitting: Vec<_> =
-            class.methods.iter().filter_map(|method| Some((fit(method)?, method))).collect();
-        fitting.sort_by_key(|&(fit, method)| {
-            let gravest = method.findings.first();
-            (
-                Reverse(fit),
-                gravest.is_none(),
-                gravest.map(|it| it.rank()),
-                Reverse(method.report.cost()),
-            )
-        });
-        let fit = fitting.first()?.0;
-        fitting.retain(|&(other, _)| other == fit);
-        let shown = fitting.iter().take(if selector.is_some() { CANDIDATES_SHOWN } else { 1 });
-        let candidates: Vec<_> = shown.map(|&(_, method)| method).map(class.recorder()).collect();
-        Some(Self {
-            fit,
-            count: fitting.len(),
-            worst: Selected {
-                record: candidates.first()?.clone(),
-                report: fitting.first()?.1.report.clone(),
-                origin: class.origin.clone(),
-                bytes: class.bytes.to_vec(),
-            },
-            candidates,
-        })
-    }
-}
-
-impl Batch {
-    /// The method that `selector` names. Without one, or with a class's name, the one with the gravest
-    /// finding, or else the costliest. The
-    /// batch has one path, which may lead into an archive as origins do.
-    ///
-    /// Of several matches, one that is flagged when none of the others is must be the one meant:
-    /// `Router.route` is also the name of a forwarder that scalac writes.
-    pub fn select(
-        &self,
-        selector: Option<&Selector>,
-        observer: &mut dyn Observer,
-    ) -> Result<Selected, NoSelection> {
-        let mut best: Option<Matches> = None;
-        let mut batch = self.clone();
-        let origin = self.inputs.arguments.first().and_then(|path| path.to_str());
-        let inside = origin.and_then(|origin| Some((outer_archive(origin)?, origin)));
-        if let Some((archive, _)) = inside {
-            batch.inputs.arguments = vec![archive.to_owned()];
-        }
-        let Ok(_) = batch.run(
-            observer,
-            |class| {
-                let is_wanted = inside.is_none_or(|(_, place)| is_within(class.origin, place));
-                is_wanted.then(|| Matches::in_class(&class, selector))?
-            },
-            |found| {
-                best = best.take().into_iter().chain(found).reduce(Matches::merged);
-                Ok::<(), Infallible>(())
-            },
-        );
-        let selector = selector.map(|selector| selector.text.clone());
-        let Matches { fit, count, candidates, mut worst } =
-            best.ok_or_else(|| NoSelection::Nothing(selector.clone()))?;
-        let flagged = candidates.iter().filter(|record| !record.findings.is_empty()).count();
-        if count == 1 || flagged == 1 || matches!(fit, Fit::Class | Fit::ClassIgnoringCase) {
-            if !worst.record.is_exact() {
-                worst.measure_alone(&self.settings);
-            }
-            return Ok(worst);
-        }
-        Err(NoSelection::Ambiguous { selector: selector.unwrap_or_default(), candidates, count })
-    }
 }

@@ -80,6 +80,7 @@ pub struct MethodArgs {
     path: PathBuf,
 
     /// The method, such as 'Router.route' or 'route(Object)', or a class [default: the worst]
+    #[arg(allow_hyphen_values = true)]
     method: Option<Selector>,
 
     #[command(flatten)]

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use jvmframes::archive;
+
 use crate::policy::{Assignment, FailOn, Keyword, Level, Limit, Percent, Quantity, Rule, Settings};
 use crate::report::check::{github, json, sarif, text};
 
@@ -24,7 +26,8 @@ pub struct Args {
     #[arg(long)]
     update_baseline: bool,
 
-    #[arg(long, value_name = "PERCENT", help = format!("How much a known finding may grow [default: {}]", Settings::DEFAULT_TOLERANCE))]
+    /// How much a known finding may grow [default: what the baseline says; 10 in a new one]
+    #[arg(long, value_name = "PERCENT")]
     tolerance: Option<Percent>,
 
     /// A folder to look for source files in (repeatable)
@@ -86,10 +89,14 @@ pub fn run(args: Args, console: &mut Console) -> Outcome {
         update_baseline: args.update_baseline,
     };
     let checked = check.run(console)?;
+    let sarif = matches!(args.format, Format::Sarif).then(|| sarif::Log::new(&checked));
+    if let Some(omission) = sarif.as_ref().and_then(|log| log.omission.as_ref()) {
+        console.message(archive::Level::Warning, omission);
+    }
     console.print(|out| match args.format {
         Format::Text => text::write(out, &checked),
         Format::Json => json::write(out, &checked),
-        Format::Sarif => sarif::write(out, &checked),
+        Format::Sarif => sarif.iter().try_for_each(|log| log.write(out)),
         Format::Github => github::write(out, &checked),
     })?;
     Ok(if checked.tally.failing > 0 { Verdict::Fail } else { Verdict::Pass })
@@ -104,7 +111,7 @@ impl Args {
             .limits
             .extend(self.limit.iter().map(|&Assignment(limit, Quantity(value))| (limit, value)));
         settings.fail_on = self.fail_on.unwrap_or(settings.fail_on);
-        settings.tolerance = self.tolerance.map_or(settings.tolerance, |percent| percent.0);
+        settings.tolerance = self.tolerance.map(|percent| percent.0).or(settings.tolerance);
         settings.baseline = self.baseline.clone().or(settings.baseline.take());
         settings
     }

@@ -1,6 +1,6 @@
 //! The file of known findings. Its format is promised: fields may be added, but never changed.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -17,6 +17,10 @@ use jvmframes::archive::path_text;
 use jvmframes::archive::write_atomically;
 
 const FORMAT_VERSION: u32 = 1;
+/// Room for a few more lines in a known method.
+const NEW_TOLERANCE: u32 = 10;
+/// What a baseline that states none has always meant.
+const UNSTATED_TOLERANCE: u32 = 1;
 
 /// A known finding.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -74,13 +78,25 @@ enum Reason {
 pub struct Baseline {
     /// Text, as a later jvmframes may have replayed a release that this one does not know.
     pub asm: String,
+    /// By how many per cent a known finding may grow, unless the settings say otherwise.
+    tolerance: Option<u32>,
     pub entries: Vec<Entry>,
 }
 
 impl Baseline {
-    pub fn new(asm: AsmVersion, mut entries: Vec<Entry>) -> Self {
+    /// It keeps the tolerance of the baseline that it `replaces`.
+    pub fn new(asm: AsmVersion, mut entries: Vec<Entry>, replaces: Option<&Self>) -> Self {
         entries.sort_unstable();
-        Self { asm: asm.to_string(), entries }
+        let tolerance = replaces.map_or(Some(NEW_TOLERANCE), |old| old.tolerance);
+        Self { asm: asm.to_string(), tolerance, entries }
+    }
+
+    fn has_outgrown(&self, value: u64, known: u64, settings: &Settings) -> bool {
+        exceeds_by(
+            value,
+            known,
+            settings.tolerance.or(self.tolerance).unwrap_or(UNSTATED_TOLERANCE),
+        )
     }
 
     /// `None` if the file is missing or blank and `may_be_new`.
@@ -127,8 +143,10 @@ impl Baseline {
         let lines =
             self.entries.iter().map(line).collect::<serde_json::Result<Vec<_>>>()?.join(",");
         let asm = &self.asm;
+        let tolerance =
+            self.tolerance.map_or(String::new(), |it| format!("\n  \"tolerance\": {it},"));
         Ok(format!(
-            "{{\n  \"format_version\": {FORMAT_VERSION},\n  \"asm\": \"{asm}\",\n  \"entries\": [{lines}\n  ]\n}}\n"
+            "{{\n  \"format_version\": {FORMAT_VERSION},\n  \"asm\": \"{asm}\",{tolerance}\n  \"entries\": [{lines}\n  ]\n}}\n"
         ))
     }
 
@@ -156,13 +174,25 @@ impl Baseline {
             for (finding, partner) in findings.iter_mut().zip(partners) {
                 finding.baseline_value =
                     partner.and_then(|index| entries[index].take()).map(|entry| entry.value);
-                finding.standing = Some(standing(finding, settings));
+                finding.standing = Some(self.standing(finding, settings));
             }
             unmatched.extend(entries.into_iter().flatten().cloned());
         }
         self.cover_refinements(findings, present, settings);
+        cover_renamed(findings, &mut unmatched);
         unmatched.sort_unstable();
         unmatched
+    }
+
+    fn standing(&self, finding: &Finding, settings: &Settings) -> Standing {
+        let level = |value| settings.judge(finding.rule, value).map(|(level, _)| level);
+        match finding.baseline_value {
+            None => Standing::New,
+            Some(known) if self.has_outgrown(finding.value, known, settings) => Standing::Worse,
+            // The tolerance carries no finding over a limit.
+            Some(known) if level(finding.value) > level(known) => Standing::Worse,
+            Some(_) => Standing::Known,
+        }
     }
 
     fn entries_of(&self, rule: Rule, tool: Option<&str>) -> Vec<&Entry> {
@@ -189,8 +219,7 @@ impl Baseline {
         let partners = pair_with(&entries, present, costs.iter().map(|(&id, &cost)| (id, cost)));
         for ((&identity, &cost), partner) in costs.iter().zip(partners) {
             if !settings.tools.is_empty()
-                && partner
-                    .is_some_and(|at| !exceeds_by(cost, entries[at].value, settings.tolerance))
+                && partner.is_some_and(|at| !self.has_outgrown(cost, entries[at].value, settings))
             {
                 accepted.insert((identity.clone(), merge_cost::RULE.name));
             }
@@ -208,6 +237,19 @@ impl Baseline {
     }
 }
 
+/// An entry from before a rule was split accepts the same method under the new rule, whose value
+/// may be in another unit. The findings of tools have [`Baseline::cover_refinements`] for that.
+fn cover_renamed(findings: &mut [Finding], unmatched: &mut Vec<Entry>) {
+    let is_renamed = |it: &&mut Finding| it.verdict.is_none() && it.standing == Some(Standing::New);
+    let mut renamed: HashMap<_, _> = (findings.iter_mut().filter(is_renamed))
+        .filter_map(|it| Some(((it.identity.clone(), it.rule.split_from?), it)))
+        .collect();
+    unmatched.retain(|entry| {
+        let finding = renamed.remove(&(entry.identity.clone(), entry.rule.name));
+        finding.map(|finding| finding.standing = Some(Standing::Known)).is_none()
+    });
+}
+
 /// For each method and its value, the index of its entry.
 fn pair_with<'a>(
     entries: &[&Entry],
@@ -223,17 +265,6 @@ fn pair_with<'a>(
     });
     let new = methods.map(|(identity, value)| Candidate { identity, value, pinned: false });
     pair(&old.collect::<Vec<_>>(), &new.collect::<Vec<_>>())
-}
-
-fn standing(finding: &Finding, settings: &Settings) -> Standing {
-    let level = |value| settings.judge(finding.rule, value).map(|(level, _)| level);
-    match finding.baseline_value {
-        None => Standing::New,
-        Some(known) if exceeds_by(finding.value, known, settings.tolerance) => Standing::Worse,
-        // The tolerance carries no finding over a limit.
-        Some(known) if level(finding.value) > level(known) => Standing::Worse,
-        Some(_) => Standing::Known,
-    }
 }
 
 /// JSON that no editor's encoding can damage, and in which no name can act on a reviewer's screen.

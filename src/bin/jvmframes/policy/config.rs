@@ -11,9 +11,9 @@ use toml::de::{DeTable, DeValue};
 
 use super::keyword::unknown;
 use super::rules::merge_cost;
-use super::settings::Ignore;
+
 use super::{FailOn, Keyword, Level, Limit, Percent, Quantity, Rule, Settings};
-use super::{Filter, Pattern, ToolChoice};
+use super::{Filter, Ignore, Pattern, ToolChoice};
 use crate::text::file::read_text;
 use jvmframes::AsmVersion;
 use jvmframes::archive::path_text;
@@ -58,7 +58,7 @@ struct File {
 #[derive(Deserialize)]
 #[serde(expecting = "a table under [[ignore]], with a list of `methods`")]
 struct IgnoreTable {
-    methods: Vec<Parsed<Pattern>>,
+    methods: Vec<toml::Spanned<Parsed<Pattern>>>,
     rules: Option<Vec<Rule>>,
 }
 
@@ -105,7 +105,7 @@ impl Config {
         })?;
         let tools = file.tools.iter().map(|choice| choice.0.clone()).collect();
         let asm = file.asm.as_ref().map(|asm| asm.0);
-        let mut settings = file.settings(path.parent().unwrap_or(Path::new("")));
+        let mut settings = file.settings(path, &text);
         settings.config = named.map(Path::to_owned);
         Ok(Self { settings, tools, asm })
     }
@@ -177,8 +177,9 @@ fn check_keys(root: &DeTable<'_>) -> Result<(), Fault> {
 }
 
 impl File {
-    /// Paths in the file are relative to its `folder`.
-    fn settings(self, folder: &Path) -> Settings {
+    /// Paths in the `file` are relative to its folder.
+    fn settings(self, file: &Path, text: &str) -> Settings {
+        let folder = file.parent().unwrap_or(Path::new(""));
         let defaults = Settings::default();
         let patterns =
             |list: Vec<Parsed<Pattern>>| list.into_iter().map(|pattern| pattern.0).collect();
@@ -190,8 +191,16 @@ impl File {
         options.budget.method_work = or(self.method_work, options.budget.method_work);
         options.budget.method_memory = or(self.method_memory, options.budget.method_memory);
         options.budget.class_work = or(self.class_work, options.budget.class_work);
-        let ignore =
-            |table: IgnoreTable| Ignore { methods: patterns(table.methods), rules: table.rules };
+        let line_ends = &Vec::from_iter(text.match_indices('\n').map(|(end, _)| end));
+        let ignores = |IgnoreTable { methods, rules }| {
+            methods.into_iter().map(move |glob| Ignore {
+                file: file.to_owned(),
+                line: line_ends.partition_point(|&end| end < glob.span().start) as u32 + 1,
+                methods: glob.into_inner().0,
+                rules: rules.clone(),
+                used: Default::default(),
+            })
+        };
         Settings {
             options,
             tools: self.tools.iter().map(|choice| choice.0.tool).collect(),
@@ -201,9 +210,9 @@ impl File {
             limits: self.limits.into_iter().map(|(limit, value)| (limit, value.0)).collect(),
             fail_on: self.fail_on.unwrap_or(defaults.fail_on),
             baseline: self.baseline.map(path),
-            tolerance: self.tolerance.map_or(defaults.tolerance, |percent| percent.0),
+            tolerance: self.tolerance.map(|percent| percent.0),
             source_roots: self.source_roots.into_iter().map(path).collect(),
-            ignores: self.ignore.into_iter().map(ignore).collect(),
+            ignores: self.ignore.into_iter().flat_map(ignores).collect(),
         }
     }
 }

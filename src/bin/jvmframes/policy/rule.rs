@@ -34,6 +34,8 @@ pub struct Definition {
     pub is_generic: bool,
     /// The generic rules that it makes precise. What ignores or accepts their findings covers its own.
     pub refines: &'static [&'static str],
+    /// The older rule that gave its findings. What a team has said of that one holds for it too.
+    pub split_from: Option<&'static str>,
     /// Lowers thresholds so far that a method below them all has no finding for `read`.
     pub lower: fn(&Settings, &mut Thresholds),
     /// It sees only the value, so that it can judge a baseline's too.
@@ -55,6 +57,7 @@ impl Definition {
         is_explained: false,
         is_generic: false,
         refines: &[],
+        split_from: None,
         lower: |_, _| (),
         read_verdict: |_, _| None,
         judge: |_, _| Some((Level::Error, None)),
@@ -131,7 +134,6 @@ spelled_as_keyword!(Limit);
 /// A method that the rules look at.
 pub struct Candidate<'a> {
     pub settings: &'a Settings,
-
     pub report: &'a MethodReport,
 }
 

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::rule::Judgement;
-use super::rules::{merge_cost, tool_stall};
+
 use super::{FailOn, Level, Limit, Rule};
-use super::{Filter, Keyword, Pattern};
+use super::{Filter, Ignore, Keyword};
 use jvmframes::archive::path_text;
 use jvmframes::tools::Tool;
-use jvmframes::{AsmVersion, Options};
+use jvmframes::{AsmVersion, Budget, Options};
 
 /// The defaults, overlaid first by the configuration file and then by flags.
 #[derive(Debug, Clone)]
@@ -30,43 +30,47 @@ pub struct Settings {
     pub fail_on: FailOn,
     /// The file of known findings.
     pub baseline: Option<PathBuf>,
-    /// By how many per cent a known finding may grow.
-    pub tolerance: u32,
+    /// By how many per cent a known finding may grow, if not by what the baseline says.
+    pub tolerance: Option<u32>,
     /// Where to look for source files.
     pub source_roots: Vec<PathBuf>,
     pub(super) ignores: Vec<Ignore>,
 }
 
-/// Findings that are never reported.
-#[derive(Debug, Clone)]
-pub(super) struct Ignore {
-    pub methods: Vec<Pattern>,
-    /// `None` stands for all.
-    pub rules: Option<Vec<Rule>>,
-}
-
 impl Settings {
-    /// Enough for reformatting, which moves labels; too little for one more case of a cubic shape.
-    pub const DEFAULT_TOLERANCE: u32 = 1;
-
     /// The highest level that the rule's findings get.
     pub fn level(&self, rule: Rule) -> Level {
         if rule.is_generic && !self.tools.is_empty() {
             return Level::Off;
         }
-        // A team that has relaxed `merge-cost` means the stalls too.
-        let inherited = (rule == tool_stall::RULE).then(|| self.levels.get(&merge_cost::RULE));
-        self.levels.get(&rule).or(inherited.flatten()).copied().unwrap_or(rule.default_level)
+        let inherited =
+            || self.levels.iter().find(|(older, _)| rule.split_from == Some(older.name));
+        self.levels
+            .get(&rule)
+            .or_else(|| Some(inherited()?.1))
+            .copied()
+            .unwrap_or(rule.default_level)
     }
 
     /// The flags with which another command gives the same verdict, for one tool or for all.
     pub fn flags(&self, tool: Option<Tool>) -> Vec<String> {
         let asm = Some(self.options.asm).filter(|&asm| asm != AsmVersion::default());
         let tools = tool.as_ref().map_or(&self.tools[..], std::slice::from_ref);
+        let (own, usual) = (self.options.budget, Budget::default());
+        let budgets = [
+            ("--method-work", own.method_work, usual.method_work),
+            ("--method-memory", own.method_memory, usual.method_memory),
+            ("--class-work", own.class_work, usual.class_work),
+        ]
+        .into_iter();
         let flags = (self.config.iter().map(|path| ("--config", path_text(path).into_owned())))
             .chain(asm.map(|asm| ("--asm", asm.to_string())))
-            .chain(tools.iter().map(|tool| ("--tool", tool.to_string())));
-        flags.flat_map(|(flag, value)| [flag.to_owned(), value]).collect()
+            .chain(tools.iter().map(|tool| ("--tool", tool.to_string())))
+            .chain(
+                budgets.filter(|it| it.1 != it.2).map(|(flag, value, _)| (flag, value.to_string())),
+            );
+        let streaming = self.options.streaming.then(|| "--streaming".to_owned());
+        flags.flat_map(|(flag, value)| [flag.to_owned(), value]).chain(streaming).collect()
     }
 
     pub(super) fn limit(&self, limit: Limit) -> u64 {
@@ -86,12 +90,17 @@ impl Settings {
         (level != Level::Off).then_some((level, limit))
     }
 
+    /// Every `[[ignore]]` that covers the finding is marked as used.
     pub(super) fn ignores(&self, rule: Rule, class: &str, method: &str) -> bool {
-        let covers = |&named: &Rule| named == rule || rule.refines.contains(&named.word());
-        self.ignores.iter().any(|ignore| {
-            ignore.rules.as_ref().is_none_or(|rules| rules.iter().any(covers))
-                && ignore.methods.iter().any(|pattern| pattern.matches(class, method))
-        })
+        self.ignores.iter().filter(|ignore| ignore.silences(rule, class, method)).count() > 0
+    }
+
+    /// The globs of `[[ignore]]` that have silenced nothing so far, though one of their rules is on.
+    pub fn unused_ignores(&self) -> impl Iterator<Item = &Ignore> {
+        let is_on = |ignore: &Ignore| {
+            Rule::all().any(|rule| ignore.covers(rule) && self.level(rule) != Level::Off)
+        };
+        self.ignores.iter().filter(move |ignore| !ignore.is_used() && is_on(ignore))
     }
 }
 
@@ -106,7 +115,7 @@ impl Default for Settings {
             limits: BTreeMap::new(),
             fail_on: FailOn::Error,
             baseline: None,
-            tolerance: Self::DEFAULT_TOLERANCE,
+            tolerance: None,
             source_roots: Vec::new(),
             ignores: Vec::new(),
         }

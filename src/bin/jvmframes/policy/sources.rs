@@ -1,27 +1,33 @@
 //! Finds the file on disk that a class was compiled from.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
-use std::ffi::{OsStr, OsString};
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
 use crate::text::file::read_text;
 
+/// The parts of a path or a package, last first, so that those with one ending sort together.
+type Reversed = Vec<OsString>;
+type Packages = HashMap<Reversed, Vec<PathBuf>>;
+
 pub struct SourceRoots<'a> {
     roots: &'a [PathBuf],
-    /// Every file below the roots, by name. Most runs never need it.
-    index: OnceCell<HashMap<OsString, Vec<PathBuf>>>,
+    /// Every file below the roots, once. Most runs never need it.
+    files: OnceCell<BTreeMap<Reversed, PathBuf>>,
+    /// By file name, so that no file is read twice.
+    declared: HashMap<OsString, Packages>,
 }
 
 impl<'a> SourceRoots<'a> {
     pub fn new(roots: &'a [PathBuf]) -> Self {
-        Self { roots, index: OnceCell::new() }
+        Self { roots, files: OnceCell::new(), declared: HashMap::new() }
     }
 
     /// The file for a `source` such as `demo/Router.scala`, unless there is none or several fit.
-    pub fn find(&self, source: &str) -> Option<PathBuf> {
+    pub fn find(&mut self, source: &str) -> Option<PathBuf> {
         let source = Path::new(source);
         // A class file must not send us outside the roots.
         let is_relative = source.components().all(|part| matches!(part, Component::Normal(_)));
@@ -31,58 +37,61 @@ impl<'a> SourceRoots<'a> {
     }
 
     /// A root may be a whole repository, and Scala and Kotlin do not tie folders to packages.
-    fn search(&self, source: &Path) -> Option<PathBuf> {
-        let namesakes = self.index.get_or_init(|| self.list_files()).get(source.file_name()?)?;
-        let package: Vec<&OsStr> = source.parent()?.iter().collect();
-        let in_its_folder = |path: &&PathBuf| {
-            !package.is_empty() && (path.ends_with(source) || source.ends_with(path))
+    fn search(&mut self, source: &Path) -> Option<PathBuf> {
+        let files = self.files.get_or_init(|| list_files(self.roots));
+        let wanted = reversed(source);
+        let (name, package) = wanted.split_first()?;
+        let ending_in = |end: &[OsString]| {
+            let end = end.to_vec();
+            files
+                .range(end.clone()..)
+                .take_while(move |(key, _)| key.starts_with(&end))
+                .map(|(_, path)| path)
         };
-        let mut fitting: Vec<&PathBuf> = namesakes.iter().filter(in_its_folder).collect();
-        if fitting.is_empty() {
-            fitting.extend(
-                namesakes
-                    .iter()
-                    .filter(|path| read_text(path).is_ok_and(|text| declares(&text, &package))),
-            );
+        // The root may also be the package's folder, or one on the way to it.
+        let shorter = (1..wanted.len()).filter_map(|length| files.get(&wanted[..length]));
+        let mut fitting: Vec<_> = ending_in(&wanted).chain(shorter).take(2).collect();
+        if fitting.is_empty() || package.is_empty() {
+            let declared = self.declared.entry(name.clone()).or_insert_with(|| {
+                let mut by_package = Packages::new();
+                for path in ending_in(&wanted[..1]) {
+                    let Ok(text) = read_text(path) else { continue };
+                    by_package.entry(declared_package(&text)).or_default().push(path.clone());
+                }
+                by_package
+            });
+            fitting = declared.get(package).into_iter().flatten().take(2).collect();
         }
         match fitting[..] {
             [only] => Some(only.clone()),
             _ => None,
         }
     }
+}
 
-    fn list_files(&self) -> HashMap<OsString, Vec<PathBuf>> {
-        let is_visible = |entry: &DirEntry| {
-            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-        };
-        let entries = self
-            .roots
-            .iter()
-            .flat_map(|root| WalkDir::new(root).into_iter().filter_entry(is_visible));
-        let mut index: HashMap<OsString, Vec<PathBuf>> = HashMap::new();
-        for entry in entries.flatten().filter(|entry| entry.path().is_file()) {
-            index.entry(entry.file_name().to_owned()).or_default().push(without_dots(entry.path()));
-        }
-        // Roots may overlap.
-        for paths in index.values_mut() {
-            paths.sort_unstable();
-            paths.dedup();
-        }
-        index
-    }
+fn list_files(roots: &[PathBuf]) -> BTreeMap<Reversed, PathBuf> {
+    let is_visible = |entry: &DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    let entries =
+        roots.iter().flat_map(|root| WalkDir::new(root).into_iter().filter_entry(is_visible));
+    let files = entries.flatten().filter(|entry| entry.path().is_file());
+    files.map(|entry| without_dots(entry.path())).map(|path| (reversed(&path), path)).collect()
+}
+
+fn reversed(path: &Path) -> Reversed {
+    path.iter().rev().map(OsString::from).collect()
 }
 
 fn without_dots(path: &Path) -> PathBuf {
     path.components().filter(|part| *part != Component::CurDir).collect()
 }
 
-/// Whether a source file's package clauses, of which Scala allows a chain, spell `package`.
-fn declares(text: &str, package: &[&OsStr]) -> bool {
+/// What a source file's package clauses spell, of which Scala allows a chain.
+fn declared_package(text: &str) -> Reversed {
     let clauses = text.lines().filter_map(|line| line.trim_start().strip_prefix("package "));
     let names = clauses.filter_map(|clause| {
         clause.trim_start().trim_start_matches("object ").split([' ', ';', '{', ':', '/']).next()
     });
-    let parts =
-        names.flat_map(|name| name.split('.')).map(|part| OsStr::new(part.trim_matches('`')));
-    parts.eq(package.iter().copied())
+    names.flat_map(|name| name.split('.')).map(|part| part.trim_matches('`').into()).rev().collect()
 }

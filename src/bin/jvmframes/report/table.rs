@@ -3,16 +3,21 @@
 use std::io::{self, Write};
 
 use anstyle::Style;
+use jvmframes::tools::Harm;
 
 use super::style::{DETAIL, ERROR, GOOD, HEADING, WARNING};
 use crate::batch::{Document, Record, Remark, Summary};
-use crate::policy::{Keyword, Level, Status};
+use crate::policy::rules::{invalid_code, merge_cost, out_of_budget, unsupported_code};
+use crate::policy::{Keyword, Level, Rule, Status};
 use crate::text::columns::{PAGE, shorten, width, wrapped};
 use crate::text::escape::terminal;
 use crate::text::figures::{compact, counted, duration, grouped, ratio};
 use crate::text::names;
 
 const HEADINGS: [&str; 7] = ["COST", "TIME", "MERGES", "BOUND", "WASTE", "BYTES", "LOCALS"];
+/// The rules that have no more to say than the figures and the refusal.
+const IN_THE_ROW: [Rule; 4] =
+    [merge_cost::RULE, out_of_budget::RULE, invalid_code::RULE, unsupported_code::RULE];
 const STATUS_WIDTH: usize = "explodes".len();
 
 /// Two lines for each method, its figures and its place, and then the verdict.
@@ -52,12 +57,8 @@ fn write_rows(out: &mut dyn Write, methods: &[Record]) -> io::Result<()> {
         for detail in [place(record, room)].into_iter().chain(refusal) {
             writeln!(out, "{:STATUS_WIDTH$}  {DETAIL}{detail}{DETAIL:#}", "")?;
         }
-        // The row itself is all that `merge-cost` has to say.
-        for finding in record
-            .findings
-            .iter()
-            .filter(|it| it.tool.is_some() || it.rule.is_generic && !it.rule.is_explained)
-        {
+        let is_in_the_row = |it: &Remark| it.tool.is_none() && IN_THE_ROW.contains(&it.rule);
+        for finding in record.findings.iter().filter(|it| !is_in_the_row(it)) {
             writeln!(out, "{}", wrapped(&" ".repeat(STATUS_WIDTH + 2), &sentence(finding)))?;
         }
     }
@@ -80,10 +81,16 @@ pub(super) fn sentence(finding: &Remark) -> String {
 
 pub(super) fn figures(record: &Record) -> [String; 7] {
     let mark = if record.is_exact() { "" } else { ">" };
-    let time = duration(record.estimated_micros);
+    // A tool's stall is the time that matters, and may be in an engine that the cost leaves out.
+    let (micros, is_exact) =
+        match record.findings.first().and_then(|it| Some(&it.verdict.as_ref()?.harm)) {
+            Some(Harm::Delay(delay)) => (delay.time.as_micros() as u64, delay.exact),
+            _ => (record.estimated_micros, record.is_exact()),
+        };
+    let time = duration(micros);
     [
         format!("{mark}{}", compact(record.cost)),
-        if record.is_exact() { time } else { format!(">{}", time.replace("<1", "0")) },
+        if is_exact { time } else { format!(">{}", time.replace("<1", "0")) },
         format!("{mark}{}", compact(record.total(|counts| counts.merges))),
         compact(record.total(|counts| counts.bound)),
         // The ratio of two lower bounds says nothing.
@@ -143,7 +150,11 @@ fn write_summary(out: &mut dyn Write, document: &Document) -> io::Result<()> {
         )?;
     }
     if summary.refused > 0 {
-        writeln!(out, "ASM refuses {} (invalid code or jsr/ret).", methods(summary.refused))?;
+        writeln!(
+            out,
+            "No counts for {} (invalid or unsupported code, or jsr/ret).",
+            methods(summary.refused)
+        )?;
     }
     if summary.unreadable > 0 {
         writeln!(out, "{} could not be read.", counted(summary.unreadable, "file", "files"))?;
@@ -157,6 +168,7 @@ pub(super) fn verdict(summary: &Summary) -> (String, Style) {
         (Status::Fails, "method makes a tool fail", "methods make a tool fail"),
         (Status::Stalls, "method stalls a tool", "methods stall a tool"),
         (Status::Large, "method is too large", "methods are too large"),
+        (Status::Invalid, "method is invalid", "methods are invalid"),
     ];
     let others = others.into_iter().filter(|&(status, ..)| summary.count(status) > 0);
     let mut sentences: Vec<_> =

@@ -8,8 +8,10 @@ pub mod merge_cost;
 pub mod method_size;
 pub mod optimizer_guard;
 pub mod out_of_budget;
+pub mod too_many_parameters;
 pub mod tool_failure;
 pub mod tool_stall;
+pub mod unsupported_code;
 
 use super::rule::Definition;
 
@@ -22,7 +24,9 @@ pub(super) const ALL: &[&Definition] = &[
     &asm_limits::DEFINITION,
     &frame_memory::DEFINITION,
     &method_size::DEFINITION,
+    &too_many_parameters::DEFINITION,
     &invalid_code::DEFINITION,
+    &unsupported_code::DEFINITION,
     &jit_size::DEFINITION,
     &optimizer_guard::DEFINITION,
 ];

@@ -21,6 +21,7 @@ pub(super) const DEFINITION: Definition = Definition {
     advice: merge_cost::DEFINITION.advice,
     status: Status::Stalls,
     is_explained: true,
+    split_from: Some(merge_cost::DEFINITION.name),
     refines: &[merge_cost::DEFINITION.name],
     judge: merge_cost::DEFINITION.judge,
     read_verdict,

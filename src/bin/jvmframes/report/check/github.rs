@@ -1,39 +1,65 @@
 //! Findings as workflow commands, which GitHub Actions turns into annotations.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::wording;
+use super::{text, wording};
 use crate::batch::Checked;
 use crate::policy::Level;
 use crate::text::escape::terminal;
+use crate::text::figures::counted;
 
-/// Writes a command for each finding and each stale entry, and then the summary.
+/// How many annotations of one level GitHub shows for a step.
+const SHOWN: u64 = 10;
+
+/// Writes a command for the worst findings of each level, the rest as text, and then the summary.
 pub fn write(out: &mut dyn Write, checked: &Checked) -> io::Result<()> {
+    let mut counts = BTreeMap::new();
+    let mut has_room =
+        |level| *counts.entry(level).and_modify(|count| *count += 1).or_insert(1) <= SHOWN;
     for finding in checked.reported() {
-        let command = match finding.level {
-            Level::Error => "error",
-            Level::Warning => "warning",
-            Level::Note | Level::Off => "notice",
-        };
-        let line = wording::line(finding).map(|line| format!(",line={line}")).unwrap_or_default();
-        let (message, help) = (data(&wording::message(finding)), data(&finding.help));
-        let (file, rule) = (file(&wording::file(finding)), finding.rule);
-        writeln!(
-            out,
-            "::{command} file={file}{line},title=jvmframes {rule}::{message}%0Ahelp: {help}"
-        )?;
+        if has_room(finding.level) {
+            let (message, help) = (data(&wording::message(finding)), data(&finding.help));
+            let start = command(
+                finding.level,
+                &wording::file(finding),
+                wording::line(finding),
+                finding.rule.name,
+            );
+            writeln!(out, "{start}{message}%0Ahelp: {help}")?;
+        } else {
+            text::write_finding(out, finding)?;
+        }
     }
-    for (path, entry) in wording::stale_entries(checked) {
-        let message = data(&wording::stale(entry));
+    for leftover in wording::leftovers(checked) {
+        if has_room(Level::Note) {
+            let start = command(Level::Note, leftover.file, leftover.line, leftover.kind);
+            writeln!(out, "{start}{}", data(&leftover.message))?;
+        } else {
+            text::write_leftover(out, &leftover)?;
+        }
+    }
+    let unshown: u64 = counts.values().map(|count| count.saturating_sub(SHOWN)).sum();
+    if unshown > 0 {
+        let more = counted(unshown, "more is", "more are");
         writeln!(
             out,
-            "::notice file={},title=jvmframes {}::{message}",
-            file(path),
-            wording::STALE
+            "GitHub shows only {SHOWN} annotations of each level; {more} in the log above."
         )?;
     }
     writeln!(out, "{}", wording::summary(checked))
+}
+
+/// All that comes before the message.
+fn command(level: Level, path: &Path, line: Option<u32>, rule: &str) -> String {
+    let name = match level {
+        Level::Error => "error",
+        Level::Warning => "warning",
+        Level::Note | Level::Off => "notice",
+    };
+    let line = line.map(|line| format!(",line={line}")).unwrap_or_default();
+    format!("::{name} file={}{line},title=jvmframes {rule}::", file(path))
 }
 
 /// Line ends need no escape of the runner's, as they are spelled out like all control characters.

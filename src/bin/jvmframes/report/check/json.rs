@@ -22,6 +22,7 @@ struct Document<'a> {
     summary: Tally,
     findings: Vec<Record<'a>>,
     stale: Vec<&'a Entry>,
+    unused_ignores: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -55,6 +56,7 @@ pub fn write(out: &mut dyn Write, checked: &Checked) -> io::Result<()> {
         summary: checked.tally,
         findings: checked.findings.iter().map(record).collect(),
         stale: wording::stale_entries(checked).map(|(_, entry)| entry).collect(),
+        unused_ignores: checked.unused_ignores.iter().map(|it| it.methods.to_string()).collect(),
     };
     write_document(out, &document)
 }

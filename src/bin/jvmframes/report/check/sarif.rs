@@ -1,45 +1,87 @@
 //! Findings as a SARIF 2.1.0 log. Section numbers refer to that standard.
 
+use std::collections::HashMap;
+use std::hash::Hasher;
 use std::io::{self, Write};
 use std::path::Path;
 
+use fnv::FnvHasher;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::wording;
+use super::wording::{self, Leftover};
 use crate::batch::Checked;
 use crate::policy::{Finding, Keyword, Rule, Standing};
 use crate::report::json::write_document;
+use crate::text::figures::{counted, grouped};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const ESCAPED_IN_PATHS: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
-/// Writes the findings that the baseline does not let pass. Stale entries are notifications.
-pub fn write(out: &mut dyn Write, checked: &Checked) -> io::Result<()> {
-    let stale = wording::stale_entries(checked).map(|(path, entry)| {
-        json!({
-            "level": "note",
-            "descriptor": { "id": wording::STALE },
-            "message": message(&wording::stale(entry)),
-            "locations": [{ "physicalLocation": physical_location(path, None) }],
-        })
-    });
-    let run = json!({
-        "tool": { "driver": {
-            "name": "jvmframes",
-            "semanticVersion": env!("CARGO_PKG_VERSION"),
-            "rules": Rule::all().map(descriptor).collect::<Value>(),
-        }},
-        "invocations": [{
-            "executionSuccessful": checked.tally.complete,
-            "toolConfigurationNotifications": stale.collect::<Value>(),
-        }],
-        "results": checked.reported().map(result).collect::<Value>(),
-        "properties": { "asm": checked.asm.to_string(), "summary": checked.tally },
-    });
-    write_document(out, &json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] }))
+/// GitHub keeps this many results of a run, and refuses a log with five times as many.
+const MAX_RESULTS: usize = 5000;
+/// It refuses a log of over 10 MB compressed. This leaves room for all that surrounds the results.
+const MAX_RESULT_BYTES: usize = 8_000_000;
+const MAX_LEFTOVERS: usize = 100;
+
+/// The worst of the findings that the baseline does not let pass. Leftovers are notifications.
+pub struct Log {
+    document: Value,
+    /// What did not fit, as a sentence.
+    pub omission: Option<String>,
+}
+
+impl Log {
+    pub fn new(checked: &Checked) -> Self {
+        let (mut bytes, mut namesakes) = (0, HashMap::new());
+        let results = checked.reported().take(MAX_RESULTS).map(|it| result(it, &mut namesakes));
+        let results: Vec<_> = results
+            .take_while(|result| {
+                bytes += format!("{result:#}").len();
+                bytes <= MAX_RESULT_BYTES
+            })
+            .collect();
+        let leftovers: Vec<_> =
+            wording::leftovers(checked).take(MAX_LEFTOVERS).map(notification).collect();
+        let omitted = checked.reported().count() - results.len()
+            + wording::leftovers(checked).skip(MAX_LEFTOVERS).count();
+        let omission = (omitted > 0).then(|| format!(
+            "to keep within GitHub's limits, the SARIF log has the worst {} and leaves out {}; --format json has all",
+            counted(results.len() as u64, "finding", "findings"), grouped(omitted as u64)
+        ));
+        let warnings =
+            omission.iter().map(|text| json!({ "level": "warning", "message": message(text) }));
+        let run = json!({
+            "tool": { "driver": {
+                "name": "jvmframes",
+                "semanticVersion": env!("CARGO_PKG_VERSION"),
+                "rules": Rule::all().map(descriptor).collect::<Value>(),
+            }},
+            "invocations": [{
+                "executionSuccessful": checked.tally.complete,
+                "toolExecutionNotifications": warnings.collect::<Value>(),
+                "toolConfigurationNotifications": leftovers,
+            }],
+            "results": results,
+            "properties": { "asm": checked.asm.to_string(), "summary": checked.tally, "omitted": omitted },
+        });
+        Self { document: json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] }), omission }
+    }
+
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        write_document(out, &self.document)
+    }
+}
+
+fn notification(leftover: Leftover<'_>) -> Value {
+    json!({
+        "level": "note",
+        "descriptor": { "id": leftover.kind },
+        "message": message(&leftover.message),
+        "locations": [{ "physicalLocation": physical_location(leftover.file, leftover.line) }],
+    })
 }
 
 fn descriptor(rule: Rule) -> Value {
@@ -52,11 +94,17 @@ fn descriptor(rule: Rule) -> Value {
     })
 }
 
-fn result(finding: &Finding) -> Value {
+/// `namesakes` counts the results so far with each rule and hash, as lambdas share one.
+fn result(finding: &Finding, namesakes: &mut HashMap<(&str, u64), u32>) -> Value {
     let identity = &finding.identity;
     let tool = finding.baseline_tool();
     let fingerprint =
         identity.stable_name() + &tool.map_or(String::new(), |tool| format!(" {tool}"));
+    // GitHub matches alerts by this alone. The method's name outlasts edits better than its line.
+    let mut hasher = FnvHasher::default();
+    hasher.write(fingerprint.as_bytes());
+    let hash = hasher.finish();
+    let copy = namesakes.entry((finding.rule.name, hash)).and_modify(|it| *it += 1).or_insert(1);
     let mut result = json!({
         "ruleId": finding.rule,
         "ruleIndex": finding.rule.position(),
@@ -66,7 +114,10 @@ fn result(finding: &Finding) -> Value {
             "physicalLocation": physical_location(&wording::file(finding), wording::line(finding)),
             "logicalLocations": [{ "kind": "function", "fullyQualifiedName": wording::method(identity) }],
         }],
-        "partialFingerprints": { "method/v1": fingerprint },
+        "partialFingerprints": {
+            "method/v1": fingerprint,
+            "primaryLocationLineHash": format!("{hash:016x}:{copy}"),
+        },
         "properties": {
             "origin": finding.origin.to_string(),
             "tool": finding.verdict.as_ref().map(|verdict| verdict.tool),

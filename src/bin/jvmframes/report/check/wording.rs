@@ -10,8 +10,14 @@ use crate::text::figures::{counted, grouped};
 use crate::text::names;
 use jvmframes::archive::path_text;
 
-/// What stands in place of a rule's name for a baseline entry that matches nothing.
-pub const STALE: &str = "stale-baseline";
+/// A note on a line of the baseline or the configuration that no longer does anything.
+pub struct Leftover<'a> {
+    /// What stands in place of a rule's name.
+    pub kind: &'static str,
+    pub file: &'a Path,
+    pub line: Option<u32>,
+    pub message: String,
+}
 
 /// `demo.Router$.route(Object)`.
 pub fn method(identity: &Identity) -> String {
@@ -49,13 +55,27 @@ pub fn message(finding: &Finding) -> String {
     format!("{}{}{}", finding.message, shape.unwrap_or_default(), growth.unwrap_or_default())
 }
 
-/// Why a baseline entry is mentioned.
-pub fn stale(entry: &Entry) -> String {
-    format!(
-        "{} has no {} finding in these paths; --update-baseline removes the entry",
-        method(&entry.identity),
-        entry.rule
-    )
+/// The unused ignores, and then the baseline's stale entries.
+pub fn leftovers(checked: &Checked) -> impl Iterator<Item = Leftover<'_>> {
+    let unused = checked.unused_ignores.iter().map(|ignore| Leftover {
+        kind: "unused-ignore",
+        file: &ignore.file,
+        line: Some(ignore.line),
+        message: format!(
+            "`{}` matches no finding in these paths; correct the glob, or remove it",
+            terminal(&ignore.methods.to_string())
+        ),
+    });
+    unused.chain(stale_entries(checked).map(|(file, entry)| Leftover {
+        kind: "stale-baseline",
+        file,
+        line: None,
+        message: format!(
+            "{} has no {} finding in these paths; --update-baseline removes the entry",
+            method(&entry.identity),
+            entry.rule
+        ),
+    }))
 }
 
 /// The entries to mention, with the baseline's path. An update leaves none.

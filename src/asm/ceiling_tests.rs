@@ -1,0 +1,99 @@
+//! A ceiling clears a method without a replay, so it must never be too low.
+
+use super::version::recorded_releases;
+use super::{Options, Replayer, Thresholds};
+use crate::{Class, assembler, random_methods};
+
+fn classes() -> Vec<Vec<u8>> {
+    let random = |verifiable| {
+        let methods = (0..400).map(|seed| random_methods::method(seed, verifiable));
+        assembler::class(
+            &methods.chain([1, 9, 60].map(assembler::late_arrivals)).collect::<Vec<_>>(),
+        )
+    };
+    let compiled = [
+        &include_bytes!("../../classfiles/java/demo/Assorted.class")[..],
+        include_bytes!("../../classfiles/java/demo/NestedTry.class"),
+        include_bytes!("../../classfiles/java/demo/CopyChain.class"),
+        include_bytes!("../../classfiles/modern/demo/Modern.class"),
+    ];
+    [random(true), random(false)].into_iter().chain(compiled.map(<[u8]>::to_vec)).collect()
+}
+
+#[test]
+fn no_release_passes_a_ceiling_on_work_or_on_its_limits() {
+    let ceiling = |outline: &super::Outline| [outline.analyzer, outline.writer];
+    for bytes in classes() {
+        let class = Class::parse(&bytes).unwrap();
+        // Tools with any release go by the outlines that the default one gives.
+        let mut replayer = Replayer::new(Options::default());
+        let mut replay = replayer.open(&class);
+        class.methods().for_each(|it| _ = replay.measure_if_needed(it, &Thresholds::default()));
+        assert_eq!(replay.outlines.len(), class.methods().len());
+        for (asm, streaming) in
+            recorded_releases().into_iter().flat_map(|it| [(it, false), (it, true)])
+        {
+            let options = Options { asm, streaming, predict_limits: true, ..Options::default() };
+            let reports = Replayer::new(options).analyze(&class).methods;
+            for (index, (report, (_, outline))) in reports.iter().zip(&replay.outlines).enumerate()
+            {
+                let context = format!("method {index} of {}, ASM {asm}", class.name());
+                for (counts, most) in
+                    [&report.analyzer, &report.writer].into_iter().zip(ceiling(outline))
+                {
+                    let Ok(counts) = counts else { continue };
+                    assert!(
+                        counts.merges <= most.merges && counts.slots <= most.slots,
+                        "{context}"
+                    );
+                }
+                let Some(limits) = report.limits.as_deref().filter(|_| asm.has_limits()) else {
+                    continue;
+                };
+                let work = |counts: &Result<super::Counts, _>| {
+                    let counts = counts.as_ref().copied().unwrap_or_default();
+                    super::recorder::Work { merges: counts.merges, slots: counts.slots }
+                };
+                let most = [
+                    outline.analyzer_usage(work(&report.analyzer)),
+                    outline.writer_usage(work(&report.writer)),
+                ];
+                for (used, most) in [limits.analyzer, limits.writer].into_iter().zip(most) {
+                    let is_within = |used: super::Usage| {
+                        used.bytes <= most.bytes && used.operations <= most.operations
+                    };
+                    assert!(used.is_none_or(is_within), "{context}: {used:?} is over {most:?}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_method_that_is_cleared_has_nothing_to_report() {
+    let (mut random, mut cleared) = (fastrand::Rng::with_seed(7), 0);
+    for bytes in classes() {
+        let class = Class::parse(&bytes).unwrap();
+        // The later copies have a few bytes damaged, for code that is invalid in every way.
+        for damage in [0, 30, 30, 300, 300] {
+            let mut bytes = bytes.clone();
+            for _ in 0..damage {
+                let method = class.methods().nth(random.usize(..class.methods().len())).unwrap();
+                bytes[random.usize(method.entry.code.clone())] = random.u8(..202);
+            }
+            let class = Class::parse(&bytes).unwrap();
+            let thresholds =
+                Thresholds { cost: 1 << 20, limits_percent: 80, ..Thresholds::default() };
+            let [mut quick, mut full] = [(); 2].map(|()| Replayer::new(Options::default()));
+            let (mut quick, mut full) = (quick.open(&class), full.open(&class));
+            for method in class.methods() {
+                if quick.measure_if_needed(method, &thresholds).is_none() {
+                    let report = full.measure(method, &thresholds);
+                    assert!(!thresholds.are_reached_by(report), "{report:?}");
+                    cleared += 1;
+                }
+            }
+        }
+    }
+    assert!(cleared > 1000, "{cleared}");
+}
