@@ -50,6 +50,7 @@ pub use asm::{
     MethodReport, Options, Refusal, Replayer, Size, SourceCounts, Thresholds, TypedFrames,
     UnknownAsmVersion, Usage, analyze,
 };
+pub use asm::{WriteFailure, WriterFlag, WrittenClass, WrittenMethod, write_class};
 pub use cfg::{Block, ControlFlowGraph, EdgeKind, Loop};
 pub use classfile::{Class, Error, Location, Method, SourceMap, Warning, parameter_types};
 /// The version of `petgraph` whose types [`ControlFlowGraph`] uses.

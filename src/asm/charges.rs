@@ -22,6 +22,21 @@ pub(super) fn doubling_bytes(mut capacity: usize, length: usize, header: usize) 
     bytes
 }
 
+/// For the array in which the writer notes what is stored to these slots, in this order.
+pub(super) fn stored_slots_bytes(slots: impl Iterator<Item = usize>) -> u64 {
+    let (mut capacity, mut bytes) = (0, 0);
+    for slot in slots {
+        if capacity == 0 {
+            (capacity, bytes) = (10, array_bytes(10));
+        }
+        if slot >= capacity {
+            capacity = (slot + 1).max(2 * capacity);
+            bytes += array_bytes(capacity);
+        }
+    }
+    bytes
+}
+
 /// For one of the analyzer's lists that has grown to `length`.
 pub(super) fn list_bytes(length: usize) -> u64 {
     doubling_bytes(4, length, 0)

@@ -2,11 +2,13 @@
 
 mod body;
 mod class;
+pub(crate) mod constant_uses;
 pub(crate) mod debug;
 mod decode;
 pub(crate) mod descriptor;
 mod error;
 mod forms;
+pub(crate) mod members;
 pub(crate) mod opcode;
 pub(crate) mod pool;
 mod reader;

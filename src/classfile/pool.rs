@@ -108,6 +108,11 @@ impl<'a> Pool<'a> {
         self.entries.get(usize::from(index.0)).map_or(0, |entry| entry.tag)
     }
 
+    /// An entry's bytes after its tag, running on to the end of the class.
+    pub fn raw(&self, index: PoolIndex) -> Option<&'a [u8]> {
+        self.bytes.get(self.entries.get(usize::from(index.0))?.start as usize..)
+    }
+
     /// A reader at the contents of an entry, which must have one of `tags`.
     fn contents(&self, index: PoolIndex, tags: &[u8]) -> Option<Reader<'a>> {
         let entry = self.entries.get(usize::from(index.0))?;

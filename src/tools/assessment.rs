@@ -12,6 +12,8 @@ pub(super) struct Assessment<'a, 'class> {
     pub class: &'class Class<'class>,
     pub compiler: Option<Compiler>,
     pub release: &'static Release,
+    /// Whether the user chose the tool, and so certainly runs it.
+    pub is_named: bool,
     /// The methods that the user asked about, in the class's order, less any that cannot be decoded.
     pub methods: &'a [(Method<'class>, Outline)],
     /// A delay below this is of no interest, so a ceiling below it spares the replay.

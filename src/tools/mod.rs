@@ -16,17 +16,25 @@
 mod assessment;
 mod compiler;
 mod guards;
+mod jacoco;
 mod kotlinc;
 mod predictor;
 mod scalac;
 mod scalac_opt;
+mod shade;
 mod tool;
 mod verdict;
+mod written;
 
 pub use predictor::{Predictor, predict};
 pub use tool::{Tool, UnknownTool};
 pub use verdict::{Delay, Failure, FailureKind, Guard, Harm, MethodRef, Verdict};
 
 /// In the order in which they are listed and asked.
-const DEFINITIONS: &[&tool::Definition] =
-    &[&scalac::DEFINITION, &scalac_opt::DEFINITION, &kotlinc::DEFINITION];
+const DEFINITIONS: &[&tool::Definition] = &[
+    &scalac::DEFINITION,
+    &scalac_opt::DEFINITION,
+    &kotlinc::DEFINITION,
+    &jacoco::DEFINITION,
+    &shade::DEFINITION,
+];

@@ -70,6 +70,7 @@ impl Predictor {
                 class,
                 compiler,
                 release,
+                is_named: self.are_named,
                 methods: &replay.outlines,
                 min_time: self.min_time,
                 replayer: &mut self.replayer,

@@ -38,4 +38,5 @@ fn assess(class: &mut Assessment<'_, '_>) {
         }
         class.report_runs(method, runs);
     }
+    class.replay_second_pass(crate::WriterFlag::Frames);
 }

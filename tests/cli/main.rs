@@ -11,6 +11,7 @@ mod check;
 mod check_formats;
 mod class_formats;
 mod config;
+mod coverage;
 mod diff;
 mod explain;
 mod fix;

@@ -1,8 +1,9 @@
 //! Runs everything that the library can do on arbitrary bytes. It must never panic.
 
+use jvmframes::tools::Tool;
 use jvmframes::{
     AsmVersion, Class, ControlFlowGraph, FixOptions, Fixer, Outcome, Replayer, SourceMap,
-    TypedFrames,
+    TypedFrames, WriterFlag, write_class,
 };
 
 /// Returns whether the bytes were a class.
@@ -37,6 +38,13 @@ pub fn exercise(bytes: &[u8]) -> bool {
         jvmframes::diagnose::explain(method, &report, options.replay, 0);
         let _ = jvmframes::diagnose::Repro::of(method, report, options.replay);
     }
+
+    for tool in Tool::all() {
+        let _ = tool.write_class(&class, options.replay.budget);
+    }
+    let flag = [WriterFlag::Nothing, WriterFlag::Maximums, WriterFlag::Frames]
+        [bytes[bytes.len() / 2] as usize % 3];
+    let _ = write_class(&class, flag, options.replay);
 
     let fixed = Fixer::new(options).fix(&class);
     if let Some(bytes) = fixed.bytes {

@@ -9,6 +9,8 @@ mod exercise;
 #[path = "../common/random_methods.rs"]
 mod random_methods;
 mod support;
+#[path = "../common/written_row.rs"]
+mod written_row;
 
 mod budgets;
 mod fix;
@@ -16,3 +18,4 @@ mod graphs;
 mod mutations;
 mod oracle;
 mod reader;
+mod written;

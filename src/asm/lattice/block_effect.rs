@@ -219,12 +219,12 @@ impl BlockEffects {
     }
 }
 
-fn calls_constructor(call: &Instruction, pool: &Pool<'_>) -> Result<bool, InvalidCode> {
+pub(crate) fn calls_constructor(call: &Instruction, pool: &Pool<'_>) -> Result<bool, InvalidCode> {
     let name = pool.name_and_type(call.constant()).and_then(|(name, _)| pool.utf8(name));
     Ok(name.ok_or(BAD_REFERENCE)?.starts_with(b"<"))
 }
 
-fn reference_result(
+pub(crate) fn reference_result(
     id: InsnId,
     instruction: &Instruction,
     pool: &Pool<'_>,

@@ -36,7 +36,7 @@ pub(crate) enum Element {
 ///
 /// From the top: 10 bits of signed array depth, 3 for the variant of [`Element`], the flag of
 /// [`Type::unless_wide`], and 18 of payload. The default is no type at all.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Type(u32);
 
 const DEPTH: u32 = !0 << 22;

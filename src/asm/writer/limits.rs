@@ -2,7 +2,7 @@
 
 use super::Writer;
 use crate::asm::Usage;
-use crate::asm::charges::{array_bytes, doubling_bytes};
+use crate::asm::charges::{array_bytes, doubling_bytes, stored_slots_bytes};
 use crate::asm::class_budget::ClassBudget;
 use crate::asm::lattice::type_table::TypeTable;
 use crate::asm::lattice::typed::Type;
@@ -96,17 +96,7 @@ impl Writer {
 
 fn written_locals_bytes(instructions: &[Instruction]) -> u64 {
     let writes = instructions.iter().filter(|found| found.action.writes_local());
-    let (mut capacity, mut bytes) = (0, 0);
-    for slot in writes.filter_map(Instruction::slots).flatten() {
-        if capacity == 0 {
-            (capacity, bytes) = (10, array_bytes(10));
-        }
-        if slot >= capacity {
-            capacity = (slot + 1).max(2 * capacity);
-            bytes += array_bytes(capacity);
-        }
-    }
-    bytes
+    stored_slots_bytes(writes.filter_map(Instruction::slots).flatten())
 }
 
 /// Three ints, then one for each value, without the unusable locals at the end.

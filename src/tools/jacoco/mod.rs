@@ -1,0 +1,131 @@
+//! JaCoCo computes no frames. It fails by size: its probes make methods longer and jumps further,
+//! and their numbers fill the constant pool.
+
+mod array;
+mod ceiling;
+mod probes;
+mod subroutines;
+
+use self::array::ProbeArray;
+use self::probes::Prober;
+use super::assessment::Assessment;
+use super::tool::{Definition, Release, Role};
+use super::written::{Wording, refusal};
+use crate::asm::Options;
+use crate::asm::encoding::code::Node;
+use crate::asm::encoding::{Encoder, FrameSource, JAVA_6, WrittenClass, to_error};
+use crate::classfile::{Body, Class, Error};
+use crate::dataflow::Halt;
+
+pub(super) const DEFINITION: Definition = Definition {
+    name: "jacoco",
+    title: "JaCoCo",
+    summary: "adds probes, which lengthen methods and jumps and fill the constant pool",
+    role: Role::PostProcessor,
+    releases: &[
+        Release::new("0.8.5", (7, 2, 0)),
+        Release::new("0.8.6", (8, 0, 1)),
+        Release::new("0.8.7", (9, 1, 0)),
+        Release::new("0.8.8", (9, 2, 0)),
+        Release::new("0.8.9", (9, 5, 0)),
+        Release::new("0.8.10", (9, 5, 0)),
+        Release::new("0.8.11", (9, 6, 0)),
+        Release::new("0.8.12", (9, 7, 0)),
+        Release::new("0.8.13", (9, 8, 0)),
+        Release::new("0.8.14", (9, 9, 0)),
+        Release::new("0.8.15", (9, 10, 1)),
+        Release::new("0.8.16", (9, 11, 1)),
+    ],
+    assess,
+};
+
+/// For each release above, the newest Java whose classes it reads.
+const NEWEST_JAVA: [u16; DEFINITION.releases.len()] =
+    [14, 16, 17, 19, 21, 21, 22, 23, 25, 26, 27, 28];
+
+const WORDING: Wording = Wording {
+    growth: "its probes take",
+    for_method: "split the method, or add the class to JaCoCo's excludes",
+    for_class: "split the class, or add it to JaCoCo's excludes",
+};
+
+/// The ways in which releases place probes differently.
+#[derive(Debug, Clone, Copy)]
+struct Behaviour {
+    /// One for the array; from 0.8.11, a spare one before it.
+    new_locals: u32,
+    /// Older readers of ASM drop line 0, and later releases ignore it.
+    sees_line_zero: bool,
+}
+
+fn assess(class: &mut Assessment<'_, '_>) {
+    if !class.reads_version(&DEFINITION, &NEWEST_JAVA) {
+        return;
+    }
+    if is_instrumented(class.class) {
+        let remedy = "give JaCoCo the original class, or exclude this one";
+        class.report(None, refusal("the class is instrumented already".into(), remedy));
+    } else if !ceiling::surely_fits(class.class) {
+        class.report_written(write(class.class, class.release, class.replayer.options), &WORDING);
+    }
+}
+
+fn is_instrumented(class: &Class<'_>) -> bool {
+    let is_added =
+        |name: &[u8]| name == array::FIELD.as_bytes() || name == array::METHOD.as_bytes();
+    class.methods().any(|method| is_added(method.entry.name))
+        || class.fields().any(|field| class.pool.utf8(field.name).is_some_and(is_added))
+}
+
+pub(super) fn write(
+    class: &Class<'_>,
+    release: &Release,
+    options: Options,
+) -> Result<WrittenClass, Error> {
+    let [.., patch] = release.numbers();
+    let behaviour = Behaviour {
+        new_locals: if patch >= 11 { 2 } else { 1 },
+        sees_line_zero: matches!(patch, 9 | 10),
+    };
+    instrument(class, behaviour, options).map_err(to_error)
+}
+
+fn instrument<'a>(
+    class: &'a Class<'a>,
+    behaviour: Behaviour,
+    options: Options,
+) -> Result<WrittenClass, Halt> {
+    let mut encoder = Encoder::new(class, options);
+    encoder.symbols.copy_source()?;
+    let mut prober = Prober {
+        encoder: &mut encoder,
+        behaviour,
+        adds_frames: class.major_version >= JAVA_6,
+        count: 0,
+    };
+    let (mut body, mut methods) = (Body::default(), Vec::new());
+    for method in class.methods() {
+        body.decode_attribute(method, method.code_attribute())?;
+        let code = prober.encoder.read(method, &body)?;
+        let code = if body.uses_subroutines {
+            subroutines::inline(&code, prober.encoder)?
+        } else {
+            Some(code)
+        };
+        methods.push((method, code.map(|code| prober.probe_method(&code)).transpose()?));
+    }
+    let probes = prober.count;
+    let mut array = ProbeArray::new(&mut encoder, class, probes);
+    for (method, probed) in methods {
+        let original_bytes = method.header().code.len();
+        let Some(mut probed) = probed else {
+            array.encoder.refuse(original_bytes)?;
+            continue;
+        };
+        let prologue = array.prologue(method.entry.name, probed.array);
+        probed.code.nodes.splice(..0, prologue.into_iter().map(Node::Insn));
+        array.encoder.write(probed.code, original_bytes, FrameSource::Expanded)?;
+    }
+    array.add_members()?;
+    encoder.finish()
+}

@@ -1,0 +1,49 @@
+//! maven-shade-plugin, and the tools that relocate classes as it does, such as Shadow.
+//!
+//! To leave no old name behind, they write a class into a new constant pool. Constants that the
+//! compiler had among the first 255 constants can then come after the names of the fields, and each
+//! `ldc` of such a constant grows by a byte. The versions are those of maven-shade-plugin.
+
+use super::assessment::Assessment;
+use super::tool::{Definition, Release, Role};
+use super::written::Wording;
+use crate::asm::encoding::ceiling::encodes_in_one_pass;
+use crate::asm::encoding::write_with_new_pool;
+
+pub(super) const DEFINITION: Definition = Definition {
+    name: "shade",
+    title: "shading",
+    summary: "rebuilds the constant pool of a class that it relocates, which can lengthen methods",
+    role: Role::PostProcessor,
+    releases: &[
+        Release::new("3.2.4", (8, 0, 0)),
+        Release::new("3.3.0", (9, 2, 0)),
+        Release::new("3.4.1", (9, 4, 0)),
+        Release::new("3.6.0", (9, 7, 0)),
+        Release::new("3.6.2", (9, 9, 1)),
+    ],
+    assess,
+};
+
+/// For each release above, the newest Java whose classes it reads.
+const NEWEST_JAVA: [u16; DEFINITION.releases.len()] = [15, 18, 20, 23, 26];
+
+const WORDING: Wording = Wording {
+    growth: "if it relocates a name that the class uses, the renumbered constants take",
+    for_method: "split the method, or relocate no name that the class uses",
+    for_class: "split the class, or relocate no name that it uses",
+};
+
+/// Before 3.3.0, the plugin does not keep the classes in which it changed nothing.
+const OLD_WORDING: Wording = Wording {
+    growth: "if it relocates anything, the renumbered constants take",
+    for_method: "split the method, or use a newer plugin and relocate no name that the class uses",
+    for_class: "split the class, or use a newer plugin and relocate no name that it uses",
+};
+
+fn assess(class: &mut Assessment<'_, '_>) {
+    if class.reads_version(&DEFINITION, &NEWEST_JAVA) && !encodes_in_one_pass(class.class) {
+        let wording = if class.release.numbers() < [3, 3, 0] { &OLD_WORDING } else { &WORDING };
+        class.report_written(write_with_new_pool(class.class, class.replayer.options), wording);
+    }
+}
