@@ -4,11 +4,12 @@
 //! analyzer takes a value's size from what a local holds, and the writer fails on an element of
 //! something that is no array.
 
+use super::Replayer;
 use super::nodes::DecodedMethod;
 use super::straight::SHUFFLED_WORDS;
 use crate::classfile::descriptor::FieldType;
 use crate::classfile::opcode::{self as op, Effect};
-use crate::classfile::{Action, InsnId, Instruction, Pool, PoolIndex};
+use crate::classfile::{Action, InsnId, Instruction, Method, Pool, PoolIndex};
 
 const UNREACHED: u32 = u32::MAX;
 
@@ -24,6 +25,17 @@ pub(super) struct HeightCheck {
     /// The words on the stack before each instruction, and at the end of the code.
     heights: Vec<u32>,
     pending: Vec<(InsnId, u32)>,
+}
+
+impl Replayer {
+    /// The words on the stack before each instruction, 0 where none is reached. `None` if they
+    /// cannot be told.
+    pub(crate) fn stack_heights(&mut self, method: Method<'_>) -> Option<Vec<u32>> {
+        let Self { body, nodes, options, .. } = self;
+        let (code, mut check) = (method.code_attribute(), HeightCheck::default());
+        check.run(DecodedMethod::decode(method, code, options.asm, body, nodes).ok()?)?;
+        Some(check.heights.into_iter().map(|it| if it == UNREACHED { 0 } else { it }).collect())
+    }
 }
 
 impl HeightCheck {

@@ -1,14 +1,14 @@
 //! What to change in the source, and what that should gain.
 
+use super::burden::BurdenKind;
 use super::evidence::Evidence;
 use super::shape::region;
 use super::{Advice, Diagnosis, InlinedFunction, JoinGroup, JoinKind, Lines, Remedy, Shape};
-use crate::MethodReport;
+use super::{long_jump, place, producers, split};
+use crate::Engine;
 use crate::classfile::{Action, InsnId};
 use crate::rewrite::webs::Web;
 
-/// What each piece of a split method may cost: half of what is flagged.
-const PIECE_COST: f64 = MethodReport::WARNING_COST as f64 / 2.0;
 /// An inline function is worth mentioning from this share of a method's bytes.
 const INLINED_PERCENT: u32 = 20;
 
@@ -23,36 +23,75 @@ pub(super) fn give(
     if diagnosis.shape() == Shape::Healthy {
         return advice;
     }
+    if let BurdenKind::Other(remedy) = evidence.burden.kind {
+        let (initial, rest) = remedy.split_at_checked(1).unwrap_or_default();
+        let text = format!("{}{rest}.", initial.to_uppercase());
+        return vec![Advice::new(Remedy::Other, Vec::new(), text)];
+    }
     let late = (diagnosis.joins.iter())
         .find(|group| group.kind == JoinKind::Unsets)
         .filter(|_| diagnosis.find(Shape::LateArrivals).is_some());
     let has_unreused = diagnosis.find(Shape::UnreusedLocals).is_some();
     let source = evidence.method.class.source();
     let is_scala = source.map(|source| source.ends_with(".scala"));
-    if is_scala != Some(false) && late.is_some_and(|group| skips_by_goto(evidence, group)) {
+    let may_be_2_12_9 = is_scala != Some(false)
+        && diagnosis.tool.is_none_or(|tool| tool.version() == Some("2.12.9"));
+    if may_be_2_12_9 && late.is_some_and(|group| skips_by_goto(evidence, group)) {
         let text = "The late paths are `ifX next; goto far`, which is how scalac 2.12.9 translates patterns \
                     (scala/bug#11667). If that is your compiler, use 2.12.10 or later.";
-        advice.push(Advice {
-            remedy: Remedy::ChangeCompiler,
-            parts: Vec::new(),
-            expected_cost: None,
-            text: text.to_owned(),
-        });
+        advice.push(Advice::new(Remedy::ChangeCompiler, Vec::new(), text.to_owned()));
     }
     // scalac gives every local a slot of its own, whatever its scope.
     if has_unreused && is_scala != Some(true) {
         advice.extend(narrow_scopes(evidence, cost_after_reuse()));
     }
+    let lines = diagnosis.shapes.first().and_then(|main| main.lines);
     advice.push(match diagnosis.shape() {
-        Shape::CopyChain => break_chain(diagnosis.shapes[0].lines),
-        Shape::HandlerFanIn => split_nest(evidence),
-        // Cost grows with the code, with the joins that each repeat it, and with locals that pile up.
-        _ => split_sequence(evidence, late, if late.is_some() && has_unreused { 3 } else { 2 }),
+        Shape::CopyChain => break_chain(lines),
+        Shape::NullThenSet => type_nulls(evidence, lines),
+        Shape::DeepStack => flatten(evidence, lines),
+        Shape::HandlerFanIn => split::nest(evidence),
+        _ => split_sequence(evidence, diagnosis, late),
     });
-    advice.extend(stop_inlining(evidence, inlined));
-    if !evidence.report.is_exact() {
-        // A fraction of a lower bound promises nothing.
-        advice.iter_mut().for_each(|it| it.expected_cost = None);
+    let expansion = diagnosis.find(Shape::ExpandedCode).and_then(|found| found.lines);
+    advice.extend(stop_inlining(evidence, inlined).or_else(|| expansion.map(expand_less)));
+    if !evidence.burden.can_promise_costs() {
+        advice.iter_mut().for_each(|it| (it.expected_cost, it.part_costs) = (None, Vec::new()));
+    }
+    advice
+}
+
+fn split_sequence(
+    evidence: &Evidence<'_>,
+    diagnosis: &Diagnosis,
+    late: Option<&JoinGroup>,
+) -> Advice {
+    let starts = |group: &JoinGroup| -> Vec<_> {
+        group.joins.iter().map(|join| evidence.instruction_at(join.offset)).collect()
+    };
+    let has = |shape| diagnosis.find(shape).is_some();
+    let all = InsnId(0)..evidence.body.end();
+    // Cost grows with the code, with the joins that each repeat it, and with the locals or the
+    // producers that pile up.
+    let piles_up = has(Shape::UnreusedLocals) || has(Shape::ManyAssignments);
+    let exponent = 2 + i32::from(has(Shape::LateArrivals) && piles_up);
+    let mut advice = match (evidence.burden.kind, late) {
+        (BurdenKind::Size(_), _) => split::sequence(evidence, all, &[], 1),
+        (BurdenKind::LongJump(_), _) => {
+            split::sequence(evidence, long_jump::skipped(evidence).unwrap_or(all), &[], 1)
+        }
+        (_, Some(late)) => {
+            split::sequence(evidence, region(evidence, late), &starts(late), exponent)
+        }
+        _ if diagnosis.engine == Engine::SourceAnalyzer => {
+            let region = producers::region(evidence, &diagnosis.joins).unwrap_or(all);
+            let joins: Vec<_> = diagnosis.joins.iter().flat_map(starts).collect();
+            split::sequence(evidence, region, &joins, exponent)
+        }
+        _ => split::sequence(evidence, all, &[], exponent),
+    };
+    if has(Shape::ManyAssignments) {
+        advice.text.push_str(" Local `def`s will do, as they can assign the same variables.");
     }
     advice
 }
@@ -63,16 +102,40 @@ fn break_chain(lines: Option<Lines>) -> Advice {
          of a method that returns its declared type, so that the loop has no type left to change.",
         place(lines)
     );
-    Advice {
-        remedy: Remedy::BreakCopyChain,
-        parts: lines.into_iter().collect(),
-        expected_cost: None,
-        text,
-    }
+    Advice::new(Remedy::BreakCopyChain, lines.into_iter().collect(), text)
 }
 
-fn place(lines: Option<Lines>) -> String {
-    lines.map_or(String::new(), |lines| format!(" on {lines}"))
+fn type_nulls(evidence: &Evidence<'_>, lines: Option<Lines>) -> Advice {
+    let text = format!(
+        "Start each local{} with the result of a method that returns null as the local's type, not \
+         with a bare null. Or declare it where it is set, with the null as the other branch's value.",
+        place(lines)
+    );
+    let advice = Advice::new(Remedy::TypeNulls, lines.into_iter().collect(), text);
+    let (all, repeated) = (evidence.totals.all, evidence.totals.repeated);
+    Advice { expected_cost: Some(evidence.part_of_cost(all - repeated, all)), ..advice }
+}
+
+fn flatten(evidence: &Evidence<'_>, lines: Option<Lines>) -> Advice {
+    /// About what a call with a few arguments needs.
+    const SHALLOW_STACK: u64 = 8;
+    let text = format!(
+        "Build the value{} in steps, not in one nested expression: add the elements to a builder \
+         or an array, or make a few at a time in methods of their own.",
+        place(lines)
+    );
+    let advice = Advice::new(Remedy::FlattenExpression, lines.into_iter().collect(), text);
+    let [locals, stack] = [evidence.body.max_locals, evidence.body.max_stack].map(u64::from);
+    let expected_cost = evidence.part_of_cost(locals + SHALLOW_STACK, locals + stack / 2);
+    Advice { expected_cost: Some(expected_cost), ..advice }
+}
+
+fn expand_less(lines: Lines) -> Advice {
+    let text = format!(
+        "Give the macro or inline function on {lines} less at a time: move parts of its argument \
+         into methods that are not inline, so that each expands on its own."
+    );
+    Advice::new(Remedy::StopInlining, vec![lines], text)
 }
 
 /// Whether most late paths are a goto that a branch jumps over.
@@ -93,9 +156,10 @@ fn narrow_scopes(evidence: &Evidence<'_>, cost_after_reuse: Option<u64>) -> Opti
     // The pass must keep each variable through its present scope, which the source need not: the
     // same merges on narrower frames can then be cheaper.
     let report = evidence.report;
-    let narrower = u128::from(report.cost()) * u128::from(evidence.most_live()? + 1)
-        / u128::from(report.size.max_locals + 1);
-    let expected_cost = cost_after_reuse.unwrap_or(u64::MAX).min(narrower as u64);
+    let narrower = evidence
+        .part_of_cost((evidence.most_live()? + 1).into(), (report.size.max_locals + 1).into());
+    let reused = cost_after_reuse.map(|cost| evidence.part_of_cost(cost, report.cost()));
+    let expected_cost = reused.unwrap_or(u64::MAX).min(narrower);
     let (body, webs) = (&evidence.body, evidence.webs.as_ref()?);
     let is_brief = |points: &[std::ops::Range<u32>]| {
         points.iter().map(ExactSizeIterator::len).sum::<usize>() < body.instructions.len() / 2
@@ -131,79 +195,9 @@ fn narrow_scopes(evidence: &Evidence<'_>, cost_after_reuse: Option<u64>) -> Opti
         place(lines),
         brief.iter().filter_map(example).take(2).collect::<Vec<_>>().join(", "),
     );
-    let gains = !brief.is_empty() && 2 * expected_cost <= evidence.report.cost();
-    gains.then(|| Advice {
-        remedy: Remedy::NarrowScopes,
-        parts: lines.into_iter().collect(),
-        expected_cost: Some(expected_cost),
-        text,
-    })
-}
-
-/// How many pieces, at most `most`, bring each under [`PIECE_COST`], and what they cost together,
-/// if cost grows with length to the power of `exponent`.
-fn pieces(evidence: &Evidence<'_>, exponent: i32, most: usize) -> (usize, u64) {
-    let cost = evidence.report.cost() as f64;
-    let count = (2..most)
-        .find(|&count| cost / (count as f64).powi(exponent) <= PIECE_COST)
-        .unwrap_or(most.max(2));
-    (count, (cost / (count as f64).powi(exponent - 1)) as u64)
-}
-
-fn split_sequence(evidence: &Evidence<'_>, late: Option<&JoinGroup>, exponent: i32) -> Advice {
-    let body = &evidence.body;
-    let whole = late.map_or(InsnId(0)..body.end(), |group| region(evidence, group));
-    // A join is a place where a statement ends. Without any, cut anywhere.
-    let ends: Vec<_> = match late.filter(|group| group.joins.len() > 1) {
-        Some(group) => {
-            group.joins.iter().map(|join| evidence.instruction_at(join.offset)).collect()
-        }
-        None => (whole.start.0..whole.end.0).map(|id| InsnId(id).next()).collect(),
-    };
-    let (count, expected_cost) = pieces(evidence, exponent, ends.len());
-    let mut start = whole.start;
-    let parts = ends.chunks(ends.len().div_ceil(count).max(1)).filter_map(|chunk| {
-        let end = *chunk.last()?;
-        evidence.lines(std::mem::replace(&mut start, end)..end)
-    });
-    let parts: Vec<_> = parts.collect();
-    let text = match Lines::spanning(parts.iter().flat_map(|part| [part.first, part.last])) {
-        // A loop's code can come back to an earlier line.
-        Some(lines)
-            if lines.last - lines.first >= count as u32
-                && parts.is_sorted_by(|a, b| a.first < b.first) =>
-        {
-            let first_few: Vec<_> =
-                parts.iter().take(3).map(|part| format!("{}-{}", part.first, part.last)).collect();
-            let more = if parts.len() > 3 { ", and so on" } else { "" };
-            format!("Move {lines} into {} methods: {}{more}.", parts.len(), first_few.join(", "))
-        }
-        lines => format!("Split the code{} evenly into {count} methods.", place(lines)),
-    };
-    Advice { remedy: Remedy::Split, parts, expected_cost: Some(expected_cost), text }
-}
-
-/// A called method's instructions are not covered by its caller's handlers, so cut the nest by depth.
-fn split_nest(evidence: &Evidence<'_>) -> Advice {
-    let depths = evidence.body.handler_depths();
-    let deepest = depths.iter().copied().max().unwrap_or(0);
-    // Instructions, the handlers round each, and the locals in scope all shrink together.
-    let (count, expected_cost) = pieces(evidence, 3, deepest as usize);
-    let levels = deepest.div_ceil(count as u32).max(1);
-    let deeper_than = |depth| {
-        let inside = evidence.body.iter().filter(|(id, _)| depths[id.index()] > depth);
-        Lines::spanning(inside.filter_map(|(id, _)| evidence.line(id)))
-    };
-    let parts: Vec<_> =
-        (levels..deepest).step_by(levels as usize).take(64).filter_map(deeper_than).collect();
-    let first = parts
-        .first()
-        .map_or(String::new(), |lines| format!(", starting with the try block round {lines}"));
-    let text = format!(
-        "Move inner try blocks into methods of their own, so that no more than {levels} handlers \
-         cover any code{first}."
-    );
-    Advice { remedy: Remedy::Split, parts, expected_cost: Some(expected_cost), text }
+    let gains = !brief.is_empty() && 2 * expected_cost <= evidence.burden.cost;
+    let advice = Advice::new(Remedy::NarrowScopes, lines.into_iter().collect(), text);
+    gains.then_some(Advice { expected_cost: Some(expected_cost), ..advice })
 }
 
 fn stop_inlining(evidence: &Evidence<'_>, inlined: &[InlinedFunction]) -> Option<Advice> {
@@ -217,5 +211,5 @@ fn stop_inlining(evidence: &Evidence<'_>, inlined: &[InlinedFunction]) -> Option
          is not inline.",
         largest.name,
     );
-    Some(Advice { remedy: Remedy::StopInlining, parts: Vec::new(), expected_cost: None, text })
+    Some(Advice::new(Remedy::StopInlining, Vec::new(), text))
 }

@@ -2,13 +2,14 @@
 
 use std::cell::OnceCell;
 
+use super::burden::{Burden, BurdenKind, Concern};
 use super::evidence::{Evidence, Totals, sorted_variables, source_lines};
 use super::{Diagnosis, Shape, heat, joins, shape};
 use crate::asm::ClassState;
 use crate::classfile::Body;
 use crate::dataflow::RunBudget;
 use crate::rewrite::webs::Webs;
-use crate::{Class, Engine, Method, MethodReport, Options, Replayer, SourceMap};
+use crate::{Class, Method, MethodReport, Options, Replayer, SourceMap};
 
 /// Diagnoses come on top of the counts, and a step of a profile is slower than one of a replay, so
 /// they get only this part of a class's budget.
@@ -40,11 +41,11 @@ impl<'class> Diagnoser<'class> {
 
     /// `None` if the method is not flagged, if both engines refuse it, or once the budget is spent.
     pub fn diagnose(&mut self, method: Method<'class>, report: &MethodReport) -> Option<Diagnosis> {
-        let min_cost = MethodReport::WARNING_COST;
-        if report.cost() < min_cost {
+        if report.cost() < MethodReport::WARNING_COST {
             return None;
         }
-        Some(conclude(&self.gather(method, report)?, min_cost))
+        let burden = Burden::of(report, Concern::Cost)?;
+        Some(conclude(&self.gather(method, report, burden)?))
     }
 
     /// The main shape of [`Self::diagnose`].
@@ -56,6 +57,7 @@ impl<'class> Diagnoser<'class> {
         &mut self,
         method: Method<'class>,
         report: &'a MethodReport,
+        burden: Burden,
     ) -> Option<Evidence<'a>>
     where
         'class: 'a,
@@ -69,12 +71,8 @@ impl<'class> Diagnoser<'class> {
         if state.budget.is_spent() {
             return None;
         }
-        let engines = [(Engine::Writer, &report.writer), (Engine::Analyzer, &report.analyzer)];
-        let (engine, counts) = (engines.into_iter())
-            .filter_map(|(engine, counts)| Some((engine, counts.as_ref().ok()?)))
-            .max_by_key(|(_, counts)| counts.slots)?;
-        let profile = replayer.profile(method, engine, state)?;
-        let is_complete = counts.exact && !state.budget.is_spent();
+        let profile = replayer.profile(method, burden.engine, state)?;
+        let is_complete = burden.exact && !state.budget.is_spent();
 
         let body = Body::of(method).ok()?;
         let limit = state.budget.run_limit(report.size.nodes);
@@ -93,7 +91,8 @@ impl<'class> Diagnoser<'class> {
             method,
             report,
             body,
-            engine,
+            burden,
+            heights: replayer.stack_heights(method).unwrap_or_default(),
             profile,
             is_complete,
             webs,
@@ -101,11 +100,16 @@ impl<'class> Diagnoser<'class> {
     }
 }
 
-pub(super) fn conclude(evidence: &Evidence<'_>, min_cost: u64) -> Diagnosis {
+pub(super) fn conclude(evidence: &Evidence<'_>) -> Diagnosis {
     let joins = joins::group(evidence);
     Diagnosis {
-        engine: evidence.engine,
-        shapes: shape::decide(evidence, &joins, min_cost),
+        engine: evidence.burden.engine,
+        cost: evidence.burden.cost,
+        tool: match evidence.burden.kind {
+            BurdenKind::Delay(tool) => Some(tool),
+            _ => None,
+        },
+        shapes: shape::decide(evidence, &joins),
         repeated_percent: evidence.percent(evidence.totals.repeated),
         handler_percent: evidence.percent(evidence.totals.handlers),
         most_live: evidence.most_live(),

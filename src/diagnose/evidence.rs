@@ -1,13 +1,15 @@
 //! What a profiled replay shows about one method, and the method's source positions.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::Lines;
+use super::burden::Burden;
 use crate::asm::Profile;
 use crate::classfile::debug::{self, VariableEntry};
 use crate::classfile::{Body, CodeAttribute, InsnId, pool};
 use crate::rewrite::webs::Webs;
-use crate::{Engine, Method, MethodReport, SourceMap};
+use crate::{Method, MethodReport, SourceMap};
 
 /// Every join can repeat a name, so a huge one would multiply.
 const MAX_NAME_BYTES: usize = 200;
@@ -16,13 +18,15 @@ pub(super) struct Evidence<'a> {
     pub method: Method<'a>,
     pub report: &'a MethodReport,
     pub body: Body,
-    /// The engine that does more work; the rest is about it.
-    pub engine: Engine,
+    /// The profile is of its engine.
+    pub burden: Burden,
     pub profile: Profile,
     /// False if a budget ended the profile, which then shows only how the work begins.
     pub is_complete: bool,
     /// `None` for a method too large or too broken to tell.
     pub webs: Option<Webs>,
+    /// The words on the stack before each instruction; empty if the code is too broken to tell.
+    pub heights: Vec<u32>,
     pub lines: Vec<Option<u32>>,
     pub totals: Totals,
     /// Sorted by slot and start.
@@ -63,6 +67,23 @@ impl Evidence<'_> {
     /// As a share of the engine's slots.
     pub fn percent(&self, slots: u64) -> u32 {
         (u128::from(slots) * 100 / u128::from(self.totals.all.max(1))).min(100) as u32
+    }
+
+    /// The burden's cost, times `part` over `whole`.
+    pub fn part_of_cost(&self, part: u64, whole: u64) -> u64 {
+        let cost = u128::from(self.burden.cost) * u128::from(part) / u128::from(whole.max(1));
+        cost.try_into().unwrap_or(u64::MAX)
+    }
+
+    /// The bytes of code that each line makes among these instructions.
+    pub fn bytes_by_line(&self, instructions: Range<InsnId>) -> BTreeMap<u32, usize> {
+        let mut bytes = BTreeMap::new();
+        for id in (instructions.start.0..instructions.end.0).map(InsnId) {
+            if let Some(line) = self.line(id) {
+                *bytes.entry(line).or_insert(0) += self.body.bytes_of(id).len();
+            }
+        }
+        bytes
     }
 
     pub fn line(&self, instruction: InsnId) -> Option<u32> {

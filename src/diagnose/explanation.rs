@@ -1,9 +1,12 @@
 //! What `explain` finds. `docs/explain.md` describes the JSON that these types make.
 
 use std::fmt;
+use std::time::Duration;
 
 use super::Shape;
+use super::burden::NANOS_PER_COST;
 use crate::Engine;
+use crate::tools::Tool;
 
 /// Why one method costs what it does, and what to do about it.
 #[derive(Debug, Clone)]
@@ -29,8 +32,12 @@ pub struct Explanation {
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Diagnosis {
-    /// The engine that does more work. Everything below is about it.
+    /// The engine that does most of the work. Everything below is about it.
     pub engine: Engine,
+    /// The tool whose delay is explained, if it is a tool's.
+    pub tool: Option<Tool>,
+    /// The cost that is explained: the method's own, or the tool's delay on the same scale.
+    pub cost: u64,
     /// The main shape, then any that make it worse. Never empty.
     pub shapes: Vec<ShapeFinding>,
     /// The share of the engine's slots that it spends on code that it has seen before.
@@ -49,6 +56,11 @@ impl Diagnosis {
     /// The shape that accounts for most of the work.
     pub fn shape(&self) -> Shape {
         self.shapes.first().map_or(Shape::Unknown, |it| it.shape)
+    }
+
+    /// The time that [`Self::tool`] takes for a cost, such as one that an [`Advice`] expects.
+    pub fn time_of(&self, cost: u64) -> Option<Duration> {
+        self.tool.map(|_| Duration::from_nanos(cost.saturating_mul(NANOS_PER_COST)))
     }
 
     pub(super) fn find(&self, shape: Shape) -> Option<&ShapeFinding> {
@@ -110,6 +122,8 @@ pub enum JoinKind {
     Loop,
     /// A covered instruction changes the frame of an exception handler.
     Handler,
+    /// A path arrives late with other instructions that can have produced a value.
+    AddsProducers,
 }
 
 /// Joins of one kind.
@@ -208,6 +222,12 @@ pub enum Remedy {
     BreakCopyChain,
     /// Inline less.
     StopInlining,
+    /// Start locals with a value of their type, not with a bare `null`.
+    TypeNulls,
+    /// Build a value in steps, not in one deeply nested expression.
+    FlattenExpression,
+    /// Something other than a change to the method; the text says what.
+    Other,
 }
 
 /// One thing to do in the source.
@@ -217,12 +237,24 @@ pub enum Remedy {
 pub struct Advice {
     /// Its kind.
     pub remedy: Remedy,
-    /// The lines to change; for a split, those of each new method.
+    /// The lines to change; for a split, those of each new method. They do not overlap.
     pub parts: Vec<Lines>,
     /// About what the code will cost afterwards, all new methods together.
     pub expected_cost: Option<u64>,
+    /// For a split with an expected cost, that of each of the parts.
+    pub part_costs: Vec<u64>,
     /// In words.
     pub text: String,
+}
+
+impl Advice {
+    pub(super) fn new(remedy: Remedy, parts: Vec<Lines>, text: String) -> Self {
+        Self { remedy, parts, expected_cost: None, part_costs: Vec::new(), text }
+    }
+
+    pub(super) fn with_part_costs(self, part_costs: Vec<u64>) -> Self {
+        Self { expected_cost: Some(part_costs.iter().sum()), part_costs, ..self }
+    }
 }
 
 /// The result of really running `fix` on the method.

@@ -1,14 +1,38 @@
-//! Which of Kotlin's inline functions supply a method's bytes.
+//! Which macros and inline functions supply a method's bytes.
 //!
-//! For debuggers, kotlinc gives each inlined body a variable whose range is the body:
+//! Scala's leave no trace but the line of their call. For debuggers, kotlinc gives each inlined body a variable whose range is the body:
 //! `$i$f$NAME` for a function, `$i$a$...` for a lambda passed to one.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::InlinedFunction;
+use super::evidence::Evidence;
+use super::{InlinedFunction, Lines, Shape, ShapeFinding};
 use crate::Method;
-use crate::classfile::{Body, CodeAttribute, debug, pool};
+use crate::classfile::{Body, CodeAttribute, InsnId, debug, pool};
+
+/// A long pattern or call that is written out on one line makes up to about a third of this.
+const EXPANDED_LINE_BYTES: usize = 500;
+
+/// The lines that each make far more code than they can spell out, if they make most of the method.
+pub(super) fn expansion(evidence: &Evidence<'_>) -> Option<ShapeFinding> {
+    // Java has neither macros nor inline functions.
+    evidence.method.class.source().filter(|source| !source.ends_with(".java"))?;
+    let mut bytes_by_line = evidence.bytes_by_line(InsnId(0)..evidence.body.end());
+    bytes_by_line.retain(|_, bytes| *bytes >= EXPANDED_LINE_BYTES);
+    let (bytes, count) = (bytes_by_line.values().sum::<usize>(), bytes_by_line.len());
+    let percent = 100 * bytes / evidence.body.code.len();
+    let lines =
+        if count == 1 { "One line makes".to_owned() } else { format!("{count} lines make") };
+    (percent >= 50).then(|| ShapeFinding {
+        shape: Shape::ExpandedCode,
+        lines: Lines::spanning(bytes_by_line.into_keys()),
+        text: format!(
+            "{lines} {bytes} bytes of code, {percent}% of the method. Unless the source is very \
+             long there, a macro or an inline function made them."
+        ),
+    })
+}
 
 pub(super) fn functions(method: Method<'_>, body: &Body) -> Vec<InlinedFunction> {
     let tables = body

@@ -1,9 +1,10 @@
 //! From counts to a cause, a place and a remedy.
 //!
-//! [`explain`] gives all that `jvmframes explain` shows about one method, a [`Diagnoser`] only the
-//! cause, for many, and a [`Repro`] is an anonymous copy to attach to a bug report.
+//! [`explain`] gives all that `jvmframes explain` shows about one method, a
+//! [`Diagnoser`] only the cause, for many, and a [`Repro`] is an anonymous copy for a bug report.
 
 mod advice;
+mod burden;
 mod diagnoser;
 mod evidence;
 mod explanation;
@@ -11,35 +12,52 @@ mod heat;
 mod inlining;
 mod joins;
 mod listing;
+mod long_jump;
+mod producers;
 mod repro;
 mod shape;
+mod split;
+mod width;
 
+pub use burden::Concern;
 pub use diagnoser::Diagnoser;
 pub use explanation::*;
 pub use repro::Repro;
 pub use shape::Shape;
 
+use self::burden::Burden;
 use crate::rewrite::{PassManager, Passes};
-use crate::{Method, MethodReport, Options, Replayer, Usage};
+use crate::{Method, MethodReport, Options, Replayer};
 
-/// Why the method costs what `report` says, and what to do about it unless that is less than
-/// `min_cost`. `None` if both of ASM's engines refuse it, or the budget ends before one starts.
+/// Why the method gives cause for that `concern`, and what to do about it. `report` is the method's,
+/// measured with `options`. `None` if the engine in question refuses the method, or the budget ends
+/// before it starts.
+///
+/// ```
+/// use jvmframes::diagnose::{Concern, Shape, explain};
+///
+/// let bytes = std::fs::read("classfiles/java/demo/CopyChain.class")?;
+/// let (class, report) = (jvmframes::Class::parse(&bytes)?, jvmframes::analyze(&bytes)?);
+/// let (run, report) = class.methods().zip(&report.methods).max_by_key(|it| it.1.cost()).unwrap();
+/// let found = explain(run, report, Default::default(), Concern::Cost).unwrap();
+/// assert_eq!(found.diagnosis.shape(), Shape::CopyChain);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn explain(
     method: Method<'_>,
     report: &MethodReport,
     options: Options,
-    min_cost: u64,
+    concern: Concern<'_>,
 ) -> Option<Explanation> {
-    let evidence = Diagnoser::with_whole_budget(method.class, options).gather(method, report)?;
-    let mut diagnosis = diagnoser::conclude(&evidence, min_cost);
-    if let [ShapeFinding { shape: Shape::Healthy, text, .. }] = &mut diagnosis.shapes[..]
-        && exceeds_limits(method, options)
-    {
-        text.push_str(
-            " But it is past the limits that ASM has from 9.11 on, which throws \
-             LimitExceededException. Split it; `jvmframes check` gives the figures.",
-        );
-    }
+    let asm = match (concern, &report.limits) {
+        (Concern::Tool(verdict), _) => verdict.tool.asm(),
+        (Concern::Limits, Some(limits)) => limits.asm,
+        _ => options.asm,
+    };
+    let (burden, profiled_with) = (Burden::of(report, concern)?, Options { asm, ..options });
+    let mut diagnoser = Diagnoser::with_whole_budget(method.class, profiled_with);
+    let evidence = diagnoser.gather(method, report, burden)?;
+    let diagnosis = diagnoser::conclude(&evidence);
     let inlined = inlining::functions(method, &evidence.body);
 
     let mut replayer = Replayer::new(options);
@@ -60,9 +78,7 @@ pub fn explain(
     })
 }
 
-fn exceeds_limits(method: Method<'_>, options: Options) -> bool {
-    let report = Replayer::new(Options { predict_limits: true, ..options })
-        .analyze_where(method.class, |other| other.entry.code == method.entry.code);
-    let limits = report.methods.iter().flat_map(|method| &method.limits);
-    limits.flat_map(|it| it.analyzer.iter().chain(&it.writer)).any(Usage::exceeds_limits)
+/// ` on line 7`, or nothing.
+fn place(lines: Option<Lines>) -> String {
+    lines.map_or(String::new(), |lines| format!(" on {lines}"))
 }

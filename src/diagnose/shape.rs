@@ -3,19 +3,18 @@
 use std::cmp::Reverse;
 use std::fmt;
 
+use super::burden::BurdenKind;
 use super::evidence::Evidence;
-use super::{JoinGroup, JoinKind, Lines, ShapeFinding};
-use crate::MethodReport;
-use crate::classfile::{Action, InsnId};
+use super::{JoinGroup, JoinKind, Lines, ShapeFinding, inlining, long_jump, producers, width};
+use crate::Engine;
+use crate::classfile::{Action, InsnId, opcode};
 
 /// A kind of join is a cause when it sets off this share of the engine's work.
 const MAIN_PERCENT: u32 = 50;
 /// Up to about three visits to each instruction are what ordinary loops and branches need.
-const REPEATED_PERCENT: u32 = 70;
+pub(super) const REPEATED_PERCENT: u32 = 70;
 /// Handlers are a cause when they take this share. One round a method that is costly anyway takes half.
 const HANDLER_PERCENT: u32 = 80;
-/// Locals count as never reused when there are this many times more than are ever needed.
-const UNUSED_FACTOR: u32 = 4;
 /// An ordinary loop settles in a few trips, however long it is.
 const CHAIN_TRIPS: u32 = 8;
 
@@ -37,6 +36,16 @@ pub enum Shape {
     Unknown,
     /// The method is not costly.
     Healthy,
+    /// Locals start as `null` and get their type on a path that reaches a join late.
+    NullThenSet,
+    /// A variable is assigned in many places, each of which an optimizer keeps track of.
+    ManyAssignments,
+    /// Frames are wide with values on the operand stack.
+    DeepStack,
+    /// A few lines make most of the code, as a macro or an inline function does.
+    ExpandedCode,
+    /// A jump passes 32 KB, so that a writer goes over the class a second time.
+    LongJump,
 }
 
 impl fmt::Display for Shape {
@@ -49,6 +58,11 @@ impl fmt::Display for Shape {
             Self::Large => "large",
             Self::Unknown => "unknown",
             Self::Healthy => "healthy",
+            Self::NullThenSet => "null-then-set",
+            Self::ManyAssignments => "many-assignments",
+            Self::DeepStack => "deep-stack",
+            Self::ExpandedCode => "expanded-code",
+            Self::LongJump => "long-jump",
         })
     }
 }
@@ -61,31 +75,65 @@ impl serde::Serialize for Shape {
 }
 
 /// The main shape, then any that make it worse.
-pub(super) fn decide(
-    evidence: &Evidence<'_>,
-    joins: &[JoinGroup],
-    min_cost: u64,
-) -> Vec<ShapeFinding> {
-    let finding = |shape, text: &str| ShapeFinding { shape, lines: None, text: text.to_owned() };
-    if evidence.report.cost() < min_cost && evidence.report.is_exact() {
-        let text = match evidence.report.cost() {
-            MethodReport::WARNING_COST.. => {
-                "It costs less than --min-cost, so no cause was sought."
-            }
-            _ => "ASM gets through this method quickly.",
-        };
-        return vec![finding(Shape::Healthy, text)];
+pub(super) fn decide(evidence: &Evidence<'_>, joins: &[JoinGroup]) -> Vec<ShapeFinding> {
+    let mut shapes = match evidence.burden.kind {
+        BurdenKind::None => {
+            return vec![finding(
+                Shape::Healthy,
+                "Nothing is wrong with it, so no cause was sought.",
+            )];
+        }
+        BurdenKind::Other(_) => {
+            return vec![finding(
+                Shape::Unknown,
+                "The flow of the method's code is not the cause.",
+            )];
+        }
+        BurdenKind::LongJump(_) => vec![long_jump::finding(evidence)],
+        BurdenKind::Size(_) => {
+            let text = format!("The method has {} bytes of code.", evidence.report.size.bytes);
+            [finding(Shape::Large, &text)].into_iter().chain(width::deep_stack(evidence)).collect()
+        }
+        BurdenKind::FrameMemory(_) => {
+            let wide = width::deep_stack(evidence).or_else(|| width::unreused_locals(evidence));
+            vec![wide.unwrap_or(finding(Shape::Large, "The method is long, and has many locals."))]
+        }
+        _ => causes(evidence, joins),
+    };
+    if let (BurdenKind::Limit(101..), Some(main)) = (evidence.burden.kind, shapes.first_mut()) {
+        main.text.push_str(
+            " That takes it past the limits that ASM has from 9.11 on, which throws \
+             LimitExceededException.",
+        );
     }
-    // Repeated work and work on handlers overlap, so several shapes can each account for most of it.
-    let top_slots = joins.first().map_or(0, |group| group.slots);
-    let mut causes = [
-        (top_slots, late_arrivals(evidence, joins)),
-        (top_slots, copy_chain(evidence, joins)),
-        (evidence.totals.handlers, handler_fan_in(evidence)),
-    ];
-    causes.sort_by_key(|&(slots, _)| Reverse(slots));
-    let mut shapes: Vec<_> = causes.into_iter().filter_map(|(_, found)| found).collect();
-    let unreused = unreused_locals(evidence);
+    shapes.extend(inlining::expansion(evidence));
+    shapes
+}
+
+fn finding(shape: Shape, text: &str) -> ShapeFinding {
+    ShapeFinding { shape, lines: None, text: text.to_owned() }
+}
+
+fn causes(evidence: &Evidence<'_>, joins: &[JoinGroup]) -> Vec<ShapeFinding> {
+    let mut shapes = if evidence.burden.engine == Engine::SourceAnalyzer {
+        let late = producers::late_arrivals(evidence, joins);
+        [late, producers::many_assignments(evidence), handler_fan_in(evidence)]
+            .into_iter()
+            .flatten()
+            .collect()
+    } else {
+        // Repeated work and work on handlers overlap, so several shapes can each account for most of it.
+        let top_slots = joins.first().map_or(0, |group| group.slots);
+        let mut causes = [
+            (top_slots, late_arrivals(evidence, joins)),
+            (top_slots, null_then_set(evidence, joins)),
+            (top_slots, copy_chain(evidence, joins)),
+            (evidence.totals.handlers, handler_fan_in(evidence)),
+        ];
+        causes.sort_by_key(|&(slots, _)| Reverse(slots));
+        causes.into_iter().filter_map(|(_, found)| found).collect::<Vec<_>>()
+    };
+    let wide = width::deep_stack(evidence).or_else(|| width::unreused_locals(evidence));
     if shapes.is_empty() {
         if !evidence.is_complete {
             shapes.push(finding(Shape::Unknown, "The budget ran out before a shape showed."));
@@ -94,15 +142,38 @@ pub(super) fn decide(
                 Shape::Unknown,
                 "Much is analyzed again, but none of the known shapes accounts for it.",
             ));
-        } else if unreused.is_none() {
+        } else if wide.is_none() {
             shapes.push(finding(
                 Shape::Large,
                 "Little is analyzed again. The method is merely large, and so are its frames.",
             ));
         }
     }
-    shapes.extend(unreused);
+    shapes.extend(wide);
     shapes
+}
+
+fn null_then_set(evidence: &Evidence<'_>, joins: &[JoinGroup]) -> Option<ShapeFinding> {
+    let Evidence { body, profile, .. } = evidence;
+    let group = joins
+        .iter()
+        .find(|group| group.kind == JoinKind::Widens && group.percent >= MAIN_PERCENT)?;
+    let pairs = body.iter().zip(&body.instructions[1..]);
+    let nulls = pairs.filter(|((_, value), store)| {
+        value.opcode == opcode::ACONST_NULL
+            && store.action == Action::Store
+            && profile.changed_slots.contains(store.slot())
+    });
+    let nulls: Vec<_> = nulls.map(|((id, _), _)| id).collect();
+    (2 * nulls.len() >= group.joins.len()).then(|| ShapeFinding {
+        shape: Shape::NullThenSet,
+        lines: Lines::spanning(nulls.iter().filter_map(|&null| evidence.line(null))),
+        text: format!(
+            "{} locals start as null and are set later. ASM learns the type of each only when the \
+             path that sets it reaches a join, and then analyzes all the code after the join again.",
+            nulls.len()
+        ),
+    })
 }
 
 fn late_arrivals(evidence: &Evidence<'_>, joins: &[JoinGroup]) -> Option<ShapeFinding> {
@@ -124,15 +195,6 @@ pub(super) fn region(evidence: &Evidence<'_>, group: &JoinGroup) -> std::ops::Ra
         |join: Option<&super::Join>| evidence.instruction_at(join.map_or(0, |join| join.offset));
     let first = start(group.joins.first());
     evidence.fork_before(first)..start(group.joins.last())
-}
-
-fn unreused_locals(evidence: &Evidence<'_>) -> Option<ShapeFinding> {
-    let slots = evidence.report.size.max_locals;
-    let live =
-        evidence.most_live().filter(|&live| slots >= UNUSED_FACTOR * live.max(UNUSED_FACTOR))?;
-    let text =
-        format!("Every frame holds {slots} locals, though no more than {live} are needed at once.");
-    Some(ShapeFinding { shape: Shape::UnreusedLocals, lines: None, text })
 }
 
 fn handler_fan_in(evidence: &Evidence<'_>) -> Option<ShapeFinding> {

@@ -33,6 +33,10 @@ impl Runs {
     pub fn add(&mut self, engine: Engine, time: Duration, exact: bool) {
         self.0.push(Delay { time, engine, exact });
     }
+
+    pub fn total(&self) -> Duration {
+        self.0.iter().map(|run| run.time).fold(Duration::ZERO, Duration::saturating_add)
+    }
 }
 
 impl<'class> Assessment<'_, 'class> {

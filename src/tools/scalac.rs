@@ -1,42 +1,107 @@
 //! scalac without its optimizer.
+//!
+//! It writes each method once, from a `ClassNode`, with `COMPUTE_FRAMES`. Before that it removes
+//! unreachable code, for which older releases run the analyzer.
+
+use std::time::Duration;
 
 use super::assessment::{Assessment, Runs};
 use super::compiler::Compiler;
 use super::tool::{Definition, Release, Role};
-use crate::Engine;
+use crate::asm::Outline;
+use crate::{Engine, Method};
 
 pub(super) const COMPILERS: &[Compiler] = &[Compiler::Scala2, Compiler::Scala3];
+
+/// Each with the ASM that its `scala-asm` is a copy of. Releases before these have ASM 6.0 or older.
+#[rustfmt::skip]
 pub(super) const RELEASES: &[Release] = &[
-    Release::new("2.12.9", (7, 0, 0)),
+    Release::new("2.12.7", (6, 2, 0)), Release::new("2.12.8", (6, 2, 0)),
+    Release::new("2.12.9", (7, 0, 0)), Release::new("2.12.10", (7, 0, 0)),
+    Release::new("2.12.11", (7, 3, 1)), Release::new("2.12.12", (7, 3, 1)),
+    Release::new("2.12.13", (7, 3, 1)), Release::new("2.12.14", (9, 1, 0)),
+    Release::new("2.12.15", (9, 2, 0)), Release::new("2.12.16", (9, 3, 0)),
+    Release::new("2.12.17", (9, 3, 0)), Release::new("2.12.18", (9, 5, 0)),
+    Release::new("2.12.19", (9, 6, 0)), Release::new("2.12.20", (9, 7, 0)),
+    Release::new("2.12.21", (9, 9, 0)),
+    Release::new("2.13.0", (7, 0, 0)), Release::new("2.13.1", (7, 0, 0)),
+    Release::new("2.13.2", (7, 3, 1)), Release::new("2.13.3", (7, 3, 1)),
+    Release::new("2.13.4", (7, 3, 1)), Release::new("2.13.5", (9, 1, 0)),
+    Release::new("2.13.6", (9, 1, 0)), Release::new("2.13.7", (9, 2, 0)),
+    Release::new("2.13.8", (9, 2, 0)), Release::new("2.13.9", (9, 3, 0)),
+    Release::new("2.13.10", (9, 3, 0)), Release::new("2.13.11", (9, 5, 0)),
+    Release::new("2.13.12", (9, 5, 0)), Release::new("2.13.13", (9, 6, 0)),
+    Release::new("2.13.14", (9, 6, 0)), Release::new("2.13.15", (9, 7, 0)),
+    Release::new("2.13.16", (9, 7, 1)), Release::new("2.13.17", (9, 8, 0)),
     Release::new("2.13.18", (9, 9, 0)),
-    Release::new("3.9.0", (9, 9, 0)),
+    Release::new("3.0.2", (9, 1, 0)), Release::new("3.1.3", (9, 2, 0)),
+    Release::new("3.2.2", (9, 3, 0)), Release::new("3.3.0", (9, 4, 0)),
+    Release::new("3.3.1", (9, 5, 0)), Release::new("3.3.3", (9, 5, 0)),
+    Release::new("3.3.4", (9, 6, 0)), Release::new("3.3.5", (9, 7, 0)),
+    Release::new("3.3.6", (9, 8, 0)), Release::new("3.3.7", (9, 8, 0)),
+    Release::new("3.3.8", (9, 9, 0)), Release::new("3.4.3", (9, 6, 0)),
+    Release::new("3.5.1", (9, 6, 0)), Release::new("3.5.2", (9, 7, 0)),
+    Release::new("3.6.3", (9, 7, 0)), Release::new("3.6.4", (9, 7, 1)),
+    Release::new("3.7.0", (9, 7, 1)), Release::new("3.7.4", (9, 8, 0)),
+    Release::new("3.8.0", (9, 9, 0)), Release::new("3.8.1", (9, 9, 0)),
+    Release::new("3.8.2", (9, 9, 0)), Release::new("3.8.3", (9, 9, 0)),
+    Release::new("3.8.4", (9, 9, 0)), Release::new("3.9.0", (9, 9, 0)),
 ];
+
+/// Scala 2 runs no analyzer on a method whose [`cubic_size`] reaches this.
+pub(super) const BASIC_VALUE_GUARD: u64 = 9000 * 1000 * 1000;
 
 pub(super) const DEFINITION: Definition = Definition {
     name: "scalac",
     title: "scalac",
-    summary: "the writer; in 2.12.9 the analyzer too",
+    summary: "the writer; up to 2.12.11 and in 2.13.0 to 2.13.2 the analyzer too",
     role: Role::Compiler(COMPILERS),
     releases: RELEASES,
     assess,
 };
 
 fn assess(class: &mut Assessment<'_, '_>) {
-    let analyzes = class.release.numbers() == [2, 12, 9];
-    for &(method, outline) in class.methods {
-        let ceiling = outline.writer.writer_time() + outline.analyzer.analyzer_time();
-        if ceiling < class.min_time {
-            continue;
+    let release = class.release.numbers();
+    for &(method, ref outline) in class.methods {
+        if ceiling(release, outline) >= class.min_time {
+            let runs = replay(class, method, outline);
+            class.report_runs(method, runs);
         }
-        let mut runs = Runs::default();
-        if let Ok(run) = class.run_writer(method) {
-            runs.add(Engine::Writer, run.work.writer_time(), run.exact);
-            class.report_limits(method, &run);
-        }
-        if analyzes && let Ok(run) = class.run_analyzer(method) {
-            runs.add(Engine::Analyzer, run.work.analyzer_time(), run.exact);
-        }
-        class.report_runs(method, runs);
     }
     class.replay_second_pass(crate::WriterFlag::Frames);
+}
+
+/// The measure of Scala 2's guards.
+pub(super) fn cubic_size(outline: &Outline) -> u64 {
+    u64::from(outline.nodes) * u64::from(outline.max_locals).pow(2)
+}
+
+/// Later releases find unreachable code by walking the instructions.
+fn runs_analyzer(release: [u32; 3], outline: &Outline) -> bool {
+    matches!(release, [2, 12, ..=11] | [2, 13, ..=2]) && cubic_size(outline) < BASIC_VALUE_GUARD
+}
+
+/// No [`replay`] takes longer.
+pub(super) fn ceiling(release: [u32; 3], outline: &Outline) -> Duration {
+    let analyzer = runs_analyzer(release, outline).then(|| outline.analyzer.analyzer_time());
+    outline.writer.writer_time() + analyzer.unwrap_or_default()
+}
+
+/// What every compile runs on the method, with the optimizer or without.
+pub(super) fn replay<'class>(
+    class: &mut Assessment<'_, 'class>,
+    method: Method<'class>,
+    outline: &Outline,
+) -> Runs {
+    let mut runs = Runs::default();
+    if let Ok(run) = class.run_writer(method) {
+        runs.add(Engine::Writer, run.work.writer_time(), run.exact);
+        class.report_limits(method, &run);
+    }
+    if runs_analyzer(class.release.numbers(), outline)
+        && let Ok(run) = class.run_analyzer(method)
+    {
+        runs.add(Engine::Analyzer, run.work.analyzer_time(), run.exact);
+    }
+    runs
 }

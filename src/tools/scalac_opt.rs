@@ -1,14 +1,25 @@
 //! scalac with its optimizer.
 //!
-//! The guards are `AsmAnalyzer.sizeOKFor…` in Scala 2.12.21 and 2.13.18, and `Limits` in 3.9.0.
+//! The optimizer goes over a method in rounds until nothing changes. Several steps of each round
+//! ask which instructions produce each value, and each runs the analyzer anew to find out.
+//!
+//! The guards are `AsmAnalyzer.sizeOKFor…` in Scala 2, and `Limits` in Scala 3.
+
+use std::time::Duration;
 
 use super::assessment::Assessment;
 use super::compiler::Compiler;
+use super::guards::{self, Row};
+use super::scalac;
 use super::tool::{Definition, Role};
-use super::{guards, scalac};
+use crate::asm::Outline;
+use crate::{Engine, Method};
 
-/// Scala 3 has an optimizer from 3.8 on, and those releases make classes for Java 17 or later.
+const FIRST_SCALA_3_WITH_OPTIMIZER: [u32; 3] = [3, 8, 3];
+/// Scala 3.8 and later make classes for no older Java.
 const JAVA_17: u16 = 61;
+
+const SOURCE_RUNS: u32 = 3;
 
 const BASIC_VALUE: &str = "inlining and most optimizations";
 const SOURCE_VALUE: &str = "closure, box and store elimination";
@@ -17,34 +28,79 @@ const NULLNESS: &str = "nullness tracking and copy propagation";
 pub(super) const DEFINITION: Definition = Definition {
     name: "scalac-opt",
     title: "scalac -opt",
-    summary: "the analyzer, behind size guards",
+    summary: "all that scalac runs, and the analyzer with a SourceInterpreter several times, \
+              behind size guards; Scala 3 has an optimizer from 3.8.3 on",
     role: Role::CompilerOption(scalac::COMPILERS),
     releases: scalac::RELEASES,
     assess,
 };
 
 fn assess(class: &mut Assessment<'_, '_>) {
-    if class.compiler == Some(Compiler::Scala3) && class.class.major_version < JAVA_17 {
+    let release = class.release.numbers();
+    let is_old_scala_3 = ([3, 0, 0]..FIRST_SCALA_3_WITH_OPTIMIZER).contains(&release)
+        || class.compiler == Some(Compiler::Scala3) && class.class.major_version < JAVA_17;
+    if is_old_scala_3 {
+        // The user who names only this tool must still hear of what the compiler pays.
+        if class.is_named {
+            (scalac::DEFINITION.assess)(class);
+        }
         return;
     }
-    let is_scala_2 = class.release.version.starts_with("2.");
-    for &(method, outline) in class.methods {
-        let (nodes, locals) = (u64::from(outline.nodes), u64::from(outline.max_locals));
-        let cubic = |skipped, limit| (skipped, "nodes x locals^2", nodes * locals * locals, limit);
-        let reached = match is_scala_2 {
-            true => guards::reached(&[
-                cubic(BASIC_VALUE, 9000 * 1000 * 1000),
-                cubic(SOURCE_VALUE, 8000 * 950 * 950),
-                cubic(NULLNESS, 5000 * 600 * 600),
-            ]),
-            false => guards::reached(&[
-                (BASIC_VALUE, "nodes", nodes, 3000),
-                (BASIC_VALUE, "locals", locals, 600),
-                (SOURCE_VALUE, "nodes", nodes, 2500),
-                (SOURCE_VALUE, "locals", locals, 500),
-                (NULLNESS, "locals", locals, 300),
-            ]),
-        };
-        reached.into_iter().for_each(|harm| class.report(Some(method), harm));
+    for &(method, ref outline) in class.methods {
+        let rows = guard_rows(release, outline);
+        if let Some(harm) = guards::reached(&rows) {
+            class.report(Some(method), harm);
+        }
+        let passes =
+            |skipped| rows.iter().all(|&(it, _, size, limit)| it != skipped || size < limit);
+        let finds_producers = passes(BASIC_VALUE) && passes(SOURCE_VALUE);
+        assess_method(class, method, outline, finds_producers);
+    }
+}
+
+fn assess_method<'class>(
+    class: &mut Assessment<'_, 'class>,
+    method: Method<'class>,
+    outline: &Outline,
+    finds_producers: bool,
+) {
+    let plain_ceiling = scalac::ceiling(class.release.numbers(), outline);
+    let time = |one_run: Duration| one_run * SOURCE_RUNS * u32::from(finds_producers);
+    if plain_ceiling + time(outline.source_ceiling().time()) < class.min_time {
+        return;
+    }
+    let Ok(ceiling) = class.replayer.source_ceiling(method) else { return };
+    if plain_ceiling + time(ceiling.time()) < class.min_time {
+        return;
+    }
+    let mut runs = scalac::replay(class, method, outline);
+    let is_news = class.is_named || runs.total() < class.min_time;
+    let mut optimizer = Duration::ZERO;
+    if finds_producers && let Ok(counts) = class.replayer.run_sources(method, &mut class.state) {
+        optimizer = time(counts.time());
+        runs.add(Engine::SourceAnalyzer, optimizer, counts.exact);
+    }
+    // A stall that plain scalac has too is reported once.
+    if is_news || optimizer >= class.min_time {
+        class.report_runs(method, runs);
+    }
+}
+
+fn guard_rows(release: [u32; 3], outline: &Outline) -> Vec<Row> {
+    let (nodes, locals) = (u64::from(outline.nodes), u64::from(outline.max_locals));
+    let cubic = |skipped, limit| (skipped, "nodes x locals^2", scalac::cubic_size(outline), limit);
+    match release {
+        [2, ..] => vec![
+            cubic(BASIC_VALUE, scalac::BASIC_VALUE_GUARD),
+            cubic(SOURCE_VALUE, 8000 * 950 * 950),
+            cubic(NULLNESS, 5000 * 600 * 600),
+        ],
+        _ => vec![
+            (BASIC_VALUE, "nodes", nodes, 3000),
+            (BASIC_VALUE, "locals", locals, 600),
+            (SOURCE_VALUE, "nodes", nodes, 2500),
+            (SOURCE_VALUE, "locals", locals, 500),
+            (NULLNESS, "locals", locals, 300),
+        ],
     }
 }

@@ -108,6 +108,8 @@ pub enum FailureKind {
     PoolTooLarge,
     /// ASM throws `LimitExceededException`.
     ComputeLimit,
+    /// The same, in the second pass that a jump past 32 KB forces.
+    LongJump,
     /// The tool does not take such a class or such code.
     Refused,
 }

@@ -35,7 +35,12 @@ pub fn exercise(bytes: &[u8]) -> bool {
                 .take(8)
                 .for_each(|block| _ = frames.at(block.offsets.end - 1));
         }
-        jvmframes::diagnose::explain(method, &report, options.replay, 0);
+        jvmframes::diagnose::explain(
+            method,
+            &report,
+            options.replay,
+            jvmframes::diagnose::Concern::Cost,
+        );
         let _ = jvmframes::diagnose::Repro::of(method, report, options.replay);
     }
 

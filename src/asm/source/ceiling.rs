@@ -13,12 +13,34 @@ use bit_set::BitSet;
 
 use super::SourceCounts;
 use super::replay::SMALL_SET;
+use crate::asm::Outline;
 use crate::asm::nodes::DecodedMethod;
 use crate::classfile::opcode::{self, Rearrangement};
 use crate::classfile::{Action, Body, Instruction};
 
+impl Outline {
+    /// The same argument from the dimensions alone: any instruction may produce two values.
+    pub fn source_ceiling(&self) -> SourceCounts {
+        if self.jumps == 0 && self.handlers == 0 {
+            return SourceCounts::default();
+        }
+        let producers = u64::from(2 * self.instructions + self.handlers + 2 * self.max_locals);
+        // Older releases make no node for line 0, and `nodes` may be that of one.
+        let nodes = u64::from(self.nodes + self.instructions);
+        let merges =
+            (nodes + u64::from(self.jumps) + 2 * self.covered).saturating_mul(producers + 1);
+        SourceCounts {
+            merges,
+            slots: merges.saturating_mul(u64::from(self.max_locals + self.max_stack)),
+            compared: merges.saturating_mul(producers),
+            copied: nodes.saturating_mul(2 * producers * producers),
+            exact: false,
+        }
+    }
+}
+
 /// No count of a method that ASM accepts is higher than this one's.
-pub(in crate::asm) fn ceiling(decoded: DecodedMethod<'_, '_>) -> SourceCounts {
+pub(super) fn ceiling(decoded: DecodedMethod<'_, '_>) -> SourceCounts {
     let DecodedMethod { body, nodes, .. } = decoded;
     let jumps = body.all_jump_targets().count() as u64;
     if jumps == 0 && body.handlers.is_empty() {

@@ -6,7 +6,6 @@
 //! as a producer.
 
 mod bits;
-#[cfg(test)]
 mod ceiling;
 mod replay;
 #[cfg(test)]
@@ -14,9 +13,9 @@ mod tests;
 mod transfer;
 
 use std::ops::Range;
+use std::time::Duration;
 
-#[cfg(test)]
-pub(super) use self::ceiling::ceiling;
+use self::ceiling::ceiling;
 use self::replay::Replay;
 use self::transfer::Transfers;
 use super::analyzer::{Granularity, Segments};
@@ -25,7 +24,7 @@ use super::nodes::DecodedMethod;
 use super::recorder::Recorder;
 use super::trace::Trace;
 use super::version::HandlerFrames;
-use super::{Profile, Refusal, Replayer};
+use super::{ClassState, Profile, Refusal, Replayer};
 use crate::classfile::{InsnId, Method};
 use crate::dataflow::{Halt, RunBudget};
 
@@ -45,6 +44,16 @@ pub struct SourceCounts {
     pub exact: bool,
 }
 
+impl SourceCounts {
+    /// Fitted to the runs inside real scalac; `docs/verification.md` gives the method and the error.
+    pub(crate) fn time(self) -> Duration {
+        let weighed =
+            [(self.merges, 200), (self.slots, 10), (self.compared, 10), (self.copied, 25)];
+        let nanos = weighed.map(|(count, nanos_each)| count.saturating_mul(nanos_each));
+        Duration::from_nanos(nanos.into_iter().fold(0, u64::saturating_add))
+    }
+}
+
 impl Replayer {
     /// Replays the analysis that scalac's optimizer spends most of its time in, under a budget of
     /// its own. The counts are exact for code that the JVM's verifier accepts.
@@ -56,6 +65,24 @@ impl Replayer {
         let decoded =
             DecodedMethod::decode(method, method.code_attribute(), options.asm, body, nodes)?;
         count(decoded, &mut ClassBudget::new(options.budget))
+    }
+
+    /// As [`Self::count_sources`], within the budget of a class.
+    pub(crate) fn run_sources(
+        &mut self,
+        method: Method<'_>,
+        state: &mut ClassState<'_>,
+    ) -> Result<SourceCounts, Refusal> {
+        let Self { body, nodes, options, .. } = self;
+        let code = method.code_attribute();
+        count(DecodedMethod::decode(method, code, options.asm, body, nodes)?, &mut state.budget)
+    }
+
+    /// No run does more. It takes decoding, and is far lower than that of the method's outline.
+    pub(crate) fn source_ceiling(&mut self, method: Method<'_>) -> Result<SourceCounts, Refusal> {
+        let Self { body, nodes, options, .. } = self;
+        let code = method.code_attribute();
+        Ok(ceiling(DecodedMethod::decode(method, code, options.asm, body, nodes)?))
     }
 }
 

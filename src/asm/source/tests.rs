@@ -1,4 +1,5 @@
 use super::{ClassBudget, DecodedMethod, SourceCounts, ceiling, count, profile};
+use crate::asm::Outline;
 use crate::asm::nodes::Nodes;
 use crate::classfile::Body;
 use crate::{Budget, Class, assembler, random_methods};
@@ -65,6 +66,12 @@ fn no_count_passes_its_ceiling() {
             each_method(bytes, asm, |decoded| {
                 if let Ok(counts) = count(decoded, &mut whole_budget()) {
                     assert!(is_within(counts, ceiling(decoded)), "{}", decoded.method.name());
+                    let outline = Outline::of(decoded, decoded.body.max_stack.into(), || 1);
+                    assert!(
+                        is_within(counts, outline.source_ceiling()),
+                        "{}",
+                        decoded.method.name()
+                    );
                     with_large_sets += u32::from(counts.copied > 0);
                 }
             });

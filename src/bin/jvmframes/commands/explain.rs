@@ -1,9 +1,12 @@
 //! `jvmframes explain`
 
-use crate::policy::Quantity;
-use crate::policy::rules::merge_cost;
+use crate::batch::{Record, Remark};
+use crate::policy::rules::{
+    asm_limits, frame_memory, jit_size, merge_cost, method_size, out_of_budget,
+};
+use crate::policy::{Quantity, Settings};
 use crate::report::{dot, explanation, html, json};
-use jvmframes::{MethodReport, diagnose};
+use jvmframes::diagnose::{self, Concern};
 
 use super::args::MethodArgs;
 use crate::console::{Console, Outcome, Verdict};
@@ -16,9 +19,9 @@ pub struct Args {
     #[arg(long, default_value = "text")]
     format: Format,
 
-    /// Call a method healthy only if it costs less than this
-    #[arg(long, value_name = "COST", default_value_t = Quantity(MethodReport::WARNING_COST))]
-    min_cost: Quantity,
+    /// Look for a cause from this cost on, even if `check` has no finding for the method
+    #[arg(long, value_name = "COST")]
+    min_cost: Option<Quantity>,
 
     #[command(flatten)]
     method: MethodArgs,
@@ -47,11 +50,9 @@ pub fn run(args: &Args, console: &mut Console) -> Outcome {
     let (selected, batch) = args.method.select(console)?;
     let options = batch.settings.options;
     let record = &selected.record;
-    // A method with a finding is not healthy, whatever it costs.
-    let is_costly = record.findings.iter().any(|it| it.rule != merge_cost::RULE);
-    let min_cost = if is_costly { 0 } else { args.min_cost.0 };
+    let concern = concern(record, &batch.settings, args.min_cost);
     let found = selected
-        .with_method(|method| diagnose::explain(method, &selected.report, options, min_cost))
+        .with_method(|method| diagnose::explain(method, &selected.report, options, concern))
         .flatten();
     let found = found.ok_or_else(|| {
         let reason = record
@@ -69,4 +70,22 @@ pub fn run(args: &Args, console: &mut Console) -> Outcome {
         }
     })?;
     Ok(Verdict::Pass)
+}
+
+/// The gravest finding is the one to explain, so that the verdict is always that of `check`.
+fn concern<'a>(record: &'a Record, settings: &Settings, min_cost: Option<Quantity>) -> Concern<'a> {
+    let Some(&Remark { rule, value, ref verdict, .. }) = record.findings.first() else {
+        let is_wanted = min_cost.is_some_and(|min_cost| record.cost >= min_cost.0);
+        return if is_wanted { Concern::Cost } else { Concern::Nothing };
+    };
+    let limit = settings.judge(rule, value).and_then(|(_, limit)| limit);
+    let percent = value.saturating_mul(100) / limit.unwrap_or(value).max(1);
+    match verdict {
+        Some(verdict) => Concern::Tool(verdict),
+        None if rule == merge_cost::RULE || rule == out_of_budget::RULE => Concern::Cost,
+        None if rule == asm_limits::RULE => Concern::Limits,
+        None if rule == frame_memory::RULE => Concern::FrameMemory { percent },
+        None if rule == method_size::RULE || rule == jit_size::RULE => Concern::Size { percent },
+        None => Concern::Other { remedy: rule.advice },
+    }
 }

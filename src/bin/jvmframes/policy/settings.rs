@@ -84,7 +84,7 @@ impl Settings {
     }
 
     /// The rule's own judgement, held to its level.
-    pub(super) fn judge(&self, rule: Rule, value: u64) -> Judgement {
+    pub fn judge(&self, rule: Rule, value: u64) -> Judgement {
         let (ceiling, limit) = (rule.judge)(value, self)?;
         let level = self.level(rule).min(ceiling);
         (level != Level::Off).then_some((level, limit))

@@ -15,6 +15,7 @@ pub const COUNT_HEADINGS: [&str; 4] = ["merges", "in reverse postorder", "waste"
 const MIN_PERCENT: u32 = 5;
 const GROUPS_SHOWN: usize = 2;
 const INLINED_SHOWN: usize = 5;
+const PARTS_SHOWN: usize = 10;
 const LOCALS_SHOWN: usize = 6;
 const NAME_COLUMNS: usize = 36;
 
@@ -63,6 +64,9 @@ pub fn group(diagnosis: &Diagnosis, group: &JoinGroup) -> String {
     let what = match group.kind {
         JoinKind::Unsets => counted(count, "join that unsets locals", "joins that unset locals"),
         JoinKind::Widens => counted(count, "join that widens types", "joins that widen types"),
+        JoinKind::AddsProducers => {
+            counted(count, "join that a path reaches late", "joins that paths reach late")
+        }
         JoinKind::Loop => counted(count, "loop", "loops"),
         JoinKind::Handler => counted(count, "handler", "handlers"),
         _ => counted(count, "join", "joins"),
@@ -125,10 +129,28 @@ pub fn inlined(record: &Record, explanation: &Explanation) -> impl Iterator<Item
     })
 }
 
-pub fn advice(record: &Record, explanation: &Explanation) -> impl Iterator<Item = String> {
-    explanation.advice.iter().map(|advice| match advice.expected_cost {
-        Some(cost) => format!("{} Expect a cost of about {}.", advice.text, lowered(record, cost)),
-        None => advice.text.clone(),
+pub fn advice(explanation: &Explanation) -> impl Iterator<Item = String> {
+    let diagnosis = &explanation.diagnosis;
+    let figure = |cost| match diagnosis.time_of(cost) {
+        Some(time) => duration(time.as_micros() as u64),
+        None => compact(cost),
+    };
+    explanation.advice.iter().map(move |advice| {
+        let Some(cost) = advice.expected_cost else { return advice.text.clone() };
+        let what = if diagnosis.tool.is_some() { "" } else { " a cost of" };
+        let mut parts: Vec<_> =
+            advice.part_costs.iter().take(PARTS_SHOWN).map(|&cost| figure(cost)).collect();
+        parts.extend((advice.part_costs.len() > PARTS_SHOWN).then(|| "and so on".to_owned()));
+        let (parts, in_all) = match parts.is_empty() {
+            true => (String::new(), ""),
+            false => (format!("{} for the parts: ", parts.join(", ")), " in all"),
+        };
+        let factor = ratio(diagnosis.cost as f64 / cost.max(1) as f64);
+        format!(
+            "{} Expect{what} about {parts}{}{in_all}, {factor} less.",
+            advice.text,
+            figure(cost)
+        )
     })
 }
 

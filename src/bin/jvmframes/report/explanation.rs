@@ -50,7 +50,7 @@ pub fn write(
     if diagnosis.shape() == Shape::Healthy {
         return Ok(());
     }
-    section(out, causes::ADVICE_TITLE, "  - ", causes::advice(record, explanation))?;
+    section(out, causes::ADVICE_TITLE, "  - ", causes::advice(explanation))?;
     section(out, causes::FIX_TITLE, "  ", [causes::fix(record, explanation)])
 }
 

@@ -13,7 +13,7 @@ pub(super) const DEFINITION: Definition = Definition {
     name: "frame-memory",
     default_level: Level::Warning,
     description: "ASM's analyzer holds much memory for the method's frames",
-    advice: "split the method, or give it fewer local variables",
+    advice: "split the method, or narrow its frames; `jvmframes explain` says what makes them wide",
     limits: &[LIMIT],
     is_generic: true,
     lower: |settings, it| it.frame_slots = settings.limit(LIMIT) / REFERENCE_BYTES,

@@ -69,7 +69,7 @@ pub(super) fn write_full(
     }
     write_part(out, "Inline functions", causes::inlined(record, explanation))?;
     if diagnosis.shape() != Shape::Healthy {
-        write_part(out, causes::ADVICE_TITLE, causes::advice(record, explanation))?;
+        write_part(out, causes::ADVICE_TITLE, causes::advice(explanation))?;
         write_part(out, causes::FIX_TITLE, [causes::fix(record, explanation)])?;
     }
     writeln!(out, "</section>")

@@ -1,0 +1,51 @@
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.lang.management.ManagementFactory;
+import java.nio.charset.StandardCharsets;
+import java.util.concurrent.FutureTask;
+
+/**
+ * Runs scalac once for each line of its input, which holds the arguments with tabs between them, and prints the
+ * stopwatch's table after each. One JVM serves all, as in a build server. Usage: CompileEach CPU_SECONDS
+ */
+public final class CompileEach {
+  private CompileEach() {}
+
+  public static void main(String[] arguments) throws Exception {
+    long limitNanos = Long.parseLong(arguments[0]) * 1_000_000_000L;
+    System.setOut(System.err);
+    BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+    for (String line; (line = input.readLine()) != null; ) {
+      String[] job = line.split("\t");
+      FutureTask<Boolean> task = new FutureTask<>(() -> compile(job));
+      Thread thread = new Thread(null, task, "scalac", 512L << 20);
+      thread.start();
+      for (; thread.isAlive(); thread.join(100)) {
+        if (ManagementFactory.getThreadMXBean().getThreadCpuTime(thread.getId()) > limitNanos) {
+          Class.forName("stopwatch.Stopwatch").getMethod("abandon", Thread.class).invoke(null, thread);
+          finish("stopped");
+          Runtime.getRuntime().halt(0);
+        }
+      }
+      finish(task.get() ? "compiled" : "failed");
+    }
+  }
+
+  private static void finish(String outcome) throws ReflectiveOperationException {
+    Class.forName("stopwatch.Stopwatch").getMethod("print").invoke(null);
+    System.err.println("outcome\t" + outcome);
+  }
+
+  private static boolean compile(String[] job) throws ReflectiveOperationException {
+    if (CompileEach.class.getResource("/dotty/tools/dotc/Main.class") == null) {
+      return (Boolean) process("scala.tools.nsc.MainClass", job);
+    }
+    Object reporter = process("dotty.tools.dotc.Driver", job);
+    return !(Boolean) reporter.getClass().getMethod("hasErrors").invoke(reporter);
+  }
+
+  private static Object process(String driver, String[] job) throws ReflectiveOperationException {
+    Class<?> type = Class.forName(driver);
+    return type.getMethod("process", String[].class).invoke(type.getConstructor().newInstance(), (Object) job);
+  }
+}

@@ -1,0 +1,123 @@
+//! Where to cut a method into several, and what each will cost.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::evidence::Evidence;
+use super::{Advice, Lines, Remedy, place};
+use crate::classfile::InsnId;
+
+/// The text names this many parts; all are in the advice.
+const PARTS_NAMED: usize = 10;
+const MOST_NESTED_PARTS: usize = 64;
+
+/// How many pieces, at most `most`, are small enough if the burden grows with length to the power
+/// of `exponent`.
+fn piece_count(evidence: &Evidence<'_>, exponent: i32, most: usize) -> usize {
+    let excess = evidence.burden.excess();
+    (2..most).find(|&count| (count as f64).powi(exponent) >= excess).unwrap_or(most.max(2))
+}
+
+fn cost_of_share(evidence: &Evidence<'_>, share: f64, exponent: i32) -> u64 {
+    (evidence.burden.cost as f64 * share.powi(exponent)) as u64
+}
+
+fn list(items: impl ExactSizeIterator<Item = String>) -> String {
+    let more = if items.len() > PARTS_NAMED { ", and so on" } else { "" };
+    items.take(PARTS_NAMED).collect::<Vec<_>>().join(", ") + more
+}
+
+/// Cuts `whole` at some of the `joins`, which is where statements and cases start.
+pub(super) fn sequence(
+    evidence: &Evidence<'_>,
+    whole: Range<InsnId>,
+    joins: &[InsnId],
+    exponent: i32,
+) -> Advice {
+    // The compiler may lay lines out in any order, so the parts are chosen among the lines.
+    let bytes_by_line = evidence.bytes_by_line(whole.clone());
+    let lines = Lines::spanning(bytes_by_line.keys().copied());
+    let mut starts: Vec<_> = joins.iter().filter_map(|&join| evidence.line(join)).collect();
+    starts.retain(|line| bytes_by_line.contains_key(line));
+    starts.extend(lines.map(|lines| lines.first));
+    starts.sort_unstable();
+    starts.dedup();
+    let count =
+        piece_count(evidence, exponent, whole.end.index().saturating_sub(whole.start.index()));
+    if starts.len() < count {
+        starts = bytes_by_line.keys().copied().collect();
+    }
+
+    let (parts, shares) = even_parts(&bytes_by_line, &starts, count);
+    let Some(lines) = lines.filter(|_| parts.len() > 1) else {
+        let each = cost_of_share(evidence, 1.0 / count as f64, exponent);
+        let text = format!("Split the code{} evenly into {count} methods.", place(lines));
+        let advice = Advice::new(Remedy::Split, Vec::new(), text);
+        return Advice { expected_cost: Some(each * count as u64), ..advice };
+    };
+    let ranges = list(parts.iter().map(|part| format!("{}-{}", part.first, part.last)));
+    let text = format!("Move {lines} into {} methods: {ranges}.", parts.len());
+    let costs = shares.into_iter().map(|share| cost_of_share(evidence, share, exponent));
+    Advice::new(Remedy::Split, parts, text).with_part_costs(costs.collect())
+}
+
+/// Up to `count` ranges of about equal bytes, each from one of `starts`, and their shares.
+fn even_parts(
+    bytes_by_line: &BTreeMap<u32, usize>,
+    starts: &[u32],
+    count: usize,
+) -> (Vec<Lines>, Vec<f64>) {
+    let total = bytes_by_line.values().sum::<usize>() as f64;
+    let (mut parts, mut shares) = (Vec::<Lines>::new(), Vec::new());
+    let (mut done, mut current) = (0.0, 0);
+    let ends = starts.iter().skip(1).copied().chain([u32::MAX]);
+    for (&start, end) in starts.iter().zip(ends) {
+        let step = bytes_by_line.range(start..end);
+        let share = step.clone().map(|(_, bytes)| bytes).sum::<usize>() as f64 / total;
+        let last = step.last().map_or(start, |(&line, _)| line);
+        // A step goes to the part in which its middle lies.
+        let index = ((done + share / 2.0) * count as f64) as usize;
+        match parts.last_mut().zip(shares.last_mut()).filter(|_| index == current) {
+            Some((part, sum)) => (part.last, *sum) = (last, *sum + share),
+            None => {
+                parts.push(Lines { first: start, last });
+                shares.push(share);
+            }
+        }
+        (done, current) = (done + share, index);
+    }
+    (parts, shares)
+}
+
+/// A called method's instructions are not covered by its caller's handlers, so cut the nest by
+/// depth. A part reaches from the `try` that starts a new method to the one that starts the next.
+pub(super) fn nest(evidence: &Evidence<'_>) -> Advice {
+    let depths = evidence.body.handler_depths();
+    let deepest = depths.iter().copied().max().unwrap_or(0);
+    // Instructions, the handlers round each, and the locals in scope all shrink together.
+    let count = piece_count(evidence, 3, deepest as usize);
+    let levels = deepest.div_ceil(count as u32).max(1);
+    let deeper_than = |depth| {
+        let inside = evidence.body.iter().filter(|(id, _)| depths[id.index()] > depth);
+        Lines::spanning(inside.filter_map(|(id, _)| evidence.line(id)))
+    };
+    let cuts = (levels..deepest).step_by(levels as usize).take(MOST_NESTED_PARTS);
+    let mut parts: Vec<_> = cuts.filter_map(deeper_than).collect();
+    parts.dedup_by_key(|part| part.first);
+    for index in 1..parts.len() {
+        parts[index - 1].last = parts[index].first - 1;
+    }
+    let starts = match parts.len() {
+        0 => String::new(),
+        1 => format!(": the one round {}", parts[0]),
+        _ => format!(": those round lines {}", list(parts.iter().map(|it| it.first.to_string()))),
+    };
+    let text = format!(
+        "Move inner try blocks into methods of their own, so that no more than {levels} handlers \
+         cover any code{starts}."
+    );
+    let each = cost_of_share(evidence, 1.0 / count as f64, 3);
+    let part_costs = vec![each; parts.len()];
+    let advice = Advice::new(Remedy::Split, parts, text);
+    Advice { expected_cost: Some(each * count as u64), part_costs, ..advice }
+}
