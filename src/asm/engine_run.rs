@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::analyzer::Pass;
 use super::nodes::DecodedMethod;
 use super::recorder::Work;
-use super::{ClassState, Refusal, Replayer, Usage};
+use super::{ClassState, LocalsSorter, Refusal, Replayer, Usage};
 use crate::classfile::Method;
 
 #[derive(Debug, Clone, Copy)]
@@ -15,6 +15,19 @@ pub(crate) struct EngineRun {
     pub exact: bool,
     /// For the writer of a release that has compute limits.
     pub usage: Option<Usage>,
+}
+
+/// How a tool's code reaches the writer.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Feed {
+    /// As [`Options::streaming`](super::Options::streaming).
+    pub streamed: bool,
+    /// Whether the tool adds a local, and so renumbers the others as a [`LocalsSorter`] does.
+    pub sorts_locals: bool,
+}
+
+impl Feed {
+    pub const STREAMED: Self = Self { streamed: true, sorts_locals: false };
 }
 
 impl Work {
@@ -55,8 +68,25 @@ impl Replayer {
         code: &[u8],
         state: &mut ClassState<'class>,
     ) -> Result<EngineRun, Refusal> {
+        self.run_fed_writer(method, code, Feed::default(), state)
+    }
+
+    pub(crate) fn run_fed_writer<'class>(
+        &mut self,
+        method: Method<'class>,
+        code: &[u8],
+        feed: Feed,
+        state: &mut ClassState<'class>,
+    ) -> Result<EngineRun, Refusal> {
         let Self { body, nodes, writer, options, .. } = self;
-        let decoded = DecodedMethod::decode(method, code, options.asm, body, nodes)?;
+        nodes.streaming = feed.streamed || options.streaming;
+        let found = DecodedMethod::decode(method, code, options.asm, body, nodes).map(drop);
+        nodes.streaming = options.streaming;
+        found?;
+        if feed.sorts_locals {
+            nodes.writer_locals = LocalsSorter::sort(body)?;
+        }
+        let decoded = DecodedMethod { method, body, nodes, behaviour: options.asm.behaviour() };
         let ClassState { budget, types } = state;
         let usage =
             options.asm.has_limits().then(|| writer.usage(decoded, types, budget)).flatten();

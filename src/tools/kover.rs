@@ -1,0 +1,167 @@
+//! Kover, which instruments classes with the agent of IntelliJ's coverage engine.
+//!
+//! It keeps the reader's own labels, so its writer runs as a streamed one does. When that throws,
+//! Kover goes on with the class as it was, and reports none of it as covered.
+
+use rustc_hash::FxHashMap;
+
+use super::assessment::{Assessment, Runs};
+use super::probed::{PROBE_BYTES, Placement, Probed};
+use super::tool::{Definition, Release, Role};
+use super::written::{Wording, refusal};
+use crate::Refusal;
+use crate::asm::{Feed, Work};
+use crate::asm::encoding::JAVA_6;
+use crate::asm::encoding::code::{Code, Insn, Label, Node};
+use crate::classfile::{Action, Body, CodeAttribute, Method, opcode as op};
+use crate::dataflow::Halt;
+
+pub(super) const DEFINITION: Definition = Definition {
+    name: "kover",
+    title: "Kover",
+    summary: "adds a probe to each line and each branch, and runs the writer once",
+    role: Role::PostProcessor,
+    releases: &[Release::new("0.8.3", (9, 5, 0)), Release::new("0.9.11", (9, 5, 0))],
+    assess,
+};
+
+const WORDING: Wording = Wording {
+    growth: "its probes take",
+    for_method: "split the method, or add the class to Kover's instrumentation.excludedClasses",
+    for_class: "split the class, or add it to Kover's instrumentation.excludedClasses",
+};
+
+const SKIPPED_PACKAGES: [&[u8]; 5] = [b"java/", b"sun/", b"com/sun/", b"jdk/", b"com/intellij/rt/"];
+/// From here on the array is a dynamic constant, and before that a field.
+const JAVA_11: u16 = 55;
+/// A probe and a `goto`.
+const DETOUR_BYTES: usize = PROBE_BYTES + 3;
+
+fn assess(class: &mut Assessment<'_, '_>) {
+    if SKIPPED_PACKAGES.iter().any(|package| class.class.raw_name.starts_with(package)) {
+        return;
+    }
+    class.report_probes::<LinesAndBranches>(&WORDING);
+    if class.class.major_version < JAVA_6 {
+        return;
+    }
+    // The detours round a branch add two merges to the three that an `if` has.
+    let time = |work: Work| work.writer_time().saturating_mul(5) / 3;
+    for &(method, outline) in class.methods {
+        if (time(outline.writer) < class.min_time && !outline.has_subroutines()) || class.fails_on(method) {
+            continue;
+        }
+        match class.run_fed_writer(method, Feed::STREAMED) {
+            Ok(run) => class.report_runs(method, Runs::of_writer(time(run.work), run.exact)),
+            Err(Refusal::Subroutines) => {
+                let reason = "ASM cannot compute frames for its subroutines (jsr and ret)".into();
+                class.report(Some(method), refusal(reason, "compile the class again for Java 7 or later"));
+            }
+            Err(_) => {}
+        }
+    }
+}
+
+/// A probe starts each line, and each way out of a branch or a switch leads through one.
+#[derive(Debug, Default)]
+pub(super) struct LinesAndBranches {
+    probes: u32,
+    /// The probes of one line share a number.
+    numbers: FxHashMap<u16, u32>,
+    /// Within the current method, as is the next.
+    line: Option<u16>,
+    /// The line of the last jump to each label so far.
+    jumped_from: FxHashMap<Label, Option<u16>>,
+}
+
+impl LinesAndBranches {
+    fn next_number(&mut self) -> u32 {
+        self.probes += 1;
+        self.probes - 1
+    }
+
+    fn probe_line(&mut self, line: u16, out: &mut Probed<'_, '_>) -> Result<(), Halt> {
+        let number = *self.numbers.entry(line).or_insert(self.probes);
+        self.probes += u32::from(number == self.probes);
+        out.probe(number)
+    }
+
+    fn goto(&mut self, target: Label, out: &mut Probed<'_, '_>) {
+        self.jumped_from.insert(target, self.line);
+        out.code.push(Insn::jump(op::GOTO, target));
+    }
+
+    fn detour(&mut self, start: Label, target: Label, out: &mut Probed<'_, '_>) -> Result<(), Halt> {
+        out.code.nodes.push(Node::Label(start));
+        out.probe(self.next_number())?;
+        self.goto(target, out);
+        Ok(())
+    }
+
+    fn branch(&mut self, insn: &Insn, out: &mut Probed<'_, '_>) -> Result<(), Halt> {
+        let (taken, not_taken) = (out.code.new_label(), out.code.new_label());
+        out.code.push(insn.retargeted(|_| taken));
+        out.code.push(Insn::jump(op::GOTO, not_taken));
+        insn.targets().iter().try_for_each(|&target| self.detour(taken, target, out))?;
+        out.code.nodes.push(Node::Label(not_taken));
+        out.probe(self.next_number())
+    }
+
+    /// The detours stand before the switch.
+    fn switch(&mut self, insn: &Insn, out: &mut Probed<'_, '_>) -> Result<(), Halt> {
+        let before = out.code.new_label();
+        let switch = insn.retargeted(|_| out.code.new_label());
+        out.code.push(Insn::jump(op::GOTO, before));
+        for (&start, &target) in switch.targets().iter().zip(insn.targets()) {
+            self.detour(start, target, out)?;
+        }
+        out.code.nodes.extend([Node::Label(before), Node::Insn(switch)]);
+        Ok(())
+    }
+}
+
+impl Placement for LinesAndBranches {
+    /// Any instruction can start a line, and a branch of three bytes has two detours.
+    const MOST_BYTES_PER_BYTE: usize = PROBE_BYTES + 2 * DETOUR_BYTES / 3;
+
+    fn most_bytes(body: &Body) -> usize {
+        let lines: usize = body.attributes_of(CodeAttribute::LineNumbers).map(|table| table.len() / 4).sum();
+        let jumps = body.all_jump_targets().count();
+        PROBE_BYTES * (lines + jumps) + DETOUR_BYTES * (jumps + body.transfers.len())
+    }
+
+    fn prologue_bytes(method: Method<'_>, code: &Code) -> Option<usize> {
+        let has_lines = code.nodes.iter().any(|node| matches!(node, Node::Line(_)));
+        (has_lines && !method.is_bridge()).then_some(if method.class.major_version >= JAVA_11 { 5 } else { 17 })
+    }
+
+    fn copy(&mut self, code: &Code, out: &mut Probed<'_, '_>) -> Result<(), Halt> {
+        self.line = None;
+        self.jumped_from = FxHashMap::default();
+        // A line also counts as started where another line jumps into its middle.
+        let mut starts_line = false;
+        for node in &code.nodes {
+            match node {
+                Node::Label(label) => {
+                    starts_line = self.jumped_from.get(label).is_some_and(|&from| from.is_some() && from != self.line);
+                }
+                &Node::Line(line) => (self.line, starts_line) = (Some(line), true),
+                Node::Insn(insn) if self.line.is_some() => {
+ if let Some(line) = self.line.filter(|_| std::mem::take(&mut starts_line)) {
+                        self.probe_line(line, out)?;
+                    }
+                    match insn.action() {
+                        Action::Branch => self.branch(insn, out)?,
+                        Action::Switch => self.switch(insn, out)?,
+                        Action::Goto => insn.targets().iter().for_each(|&target| self.goto(target, out)),
+                        _ => out.keep(node)?,
+                    }
+                    continue;
+                }
+                _ => {}
+            }
+            out.keep(node)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,173 @@
+//! PIT, the mutation tester.
+//!
+//! It writes a class once to measure its coverage, with probes and from a `MethodNode`. Then it
+//! writes the whole class again for each mutant, streamed. When the first throws, PIT goes on and
+//! reports that no test covers the class.
+
+use std::cell::LazyCell;
+use std::time::Duration;
+
+use super::{Failure, Harm};
+use super::assessment::{Assessment, Runs};
+use super::probed::{PROBE_BYTES, Placement, Probed};
+use super::tool::{Definition, Release, Role};
+use super::written::Wording;
+use crate::asm::encoding::code::{Code, Insn, Node};
+use crate::Engine;
+use crate::asm::{Feed, LocalsSorter, Outline, Work};
+use crate::classfile::{Action, Body, Class, Method, opcode as op};
+use crate::dataflow::Halt;
+
+pub(super) const DEFINITION: Definition = Definition {
+    name: "pit",
+    title: "PIT",
+    summary: "adds probes and runs the writer; then runs it again on the whole class for each mutant",
+    role: Role::PostProcessor,
+    releases: &[
+        Release::new("1.15.8", (9, 6, 0)),
+        Release::new("1.20.7", (9, 9, 0)),
+        Release::new("1.30.0", (9, 10, 1)),
+        Release::new("1.30.1", (9, 11, 0)),
+        Release::new("1.30.2", (9, 11, 0)),
+    ],
+    assess,
+};
+
+/// For each release above, the newest Java whose classes it reads.
+const NEWEST_JAVA: [u16; DEFINITION.releases.len()] = [22, 26, 27, 28, 28];
+
+const WORDING: Wording = Wording {
+    growth: "its probes take",
+    for_method: "split the method, or add the class to PIT's excludedClasses",
+    for_class: "split the class, or add it to PIT's excludedClasses",
+};
+
+/// For older classes it computes no frames.
+const JAVA_7: u16 = 51;
+/// Each mutant also costs a run of tests, beside which a shorter time in ASM is not felt.
+const FELT_PER_MUTANT: Duration = Duration::from_millis(10);
+
+fn assess(class: &mut Assessment<'_, '_>) {
+    if !class.reads_version(&DEFINITION, &NEWEST_JAVA) {
+        return;
+    }
+    class.report_probes::<Blocks>(&WORDING);
+    if class.class.major_version < JAVA_7 {
+        return;
+    }
+    let whole = class.class;
+    let mutants = LazyCell::new(|| mutants(whole));
+    for &(method, outline) in class.methods {
+        if is_harmless(&outline, class) || class.fails_on(method) {
+            continue;
+        }
+        let feed = Feed { streamed: !gets_probes(method), sorts_locals: gets_probes(method) };
+        let Ok(covering) = class.run_fed_writer(method, feed) else { continue };
+        if let Some(failure) = covering.usage.and_then(Failure::of_compute_limits) {
+            class.report(Some(method), Harm::Failure(Failure { remedy: WORDING.for_method, ..failure }));
+            continue;
+        }
+        let mut runs = Runs::of_writer(covering.work.writer_time(), covering.exact);
+        if outline.writer.writer_time() >= FELT_PER_MUTANT
+            && let Ok(run) = class.run_fed_writer(method, Feed::STREAMED)
+            && run.work.writer_time() >= FELT_PER_MUTANT
+        {
+            runs.add(Engine::Writer, run.work.writer_time().saturating_mul(*mutants), run.exact);
+        }
+        class.report_runs(method, runs);
+    }
+}
+
+/// Whether the ceiling rules out a delay and a failure, even with the most locals after sorting.
+fn is_harmless(outline: &Outline, class: &Assessment<'_, '_>) -> bool {
+    // With s times the slots, s times as many can change, and each merge spans s times as many.
+    let Work { merges, slots } = outline.writer;
+    let growth = u64::from(LocalsSorter::most_locals(1));
+    let sorted = Outline {
+        writer_locals: LocalsSorter::most_locals(outline.writer_locals),
+        writer: Work {
+            merges: merges.saturating_mul(growth),
+            slots: slots.saturating_add(merges).saturating_mul(growth * growth),
+        },
+        ..*outline
+    };
+    sorted.writer.writer_time() < class.min_time.min(FELT_PER_MUTANT)
+        && !(class.release.asm.has_limits() && sorted.writer_usage(sorted.writer).exceeds_limits())
+}
+
+fn gets_probes(method: Method<'_>) -> bool {
+    !method.is_bridge() && (!method.is_synthetic() || method.entry.name.starts_with(b"lambda$"))
+}
+
+/// About how many mutants its default mutators make, if tests cover the whole class.
+fn mutants(class: &Class<'_>) -> u32 {
+    let mutated = class.methods().filter(|&it| gets_probes(it) && it.entry.name != b"<clinit>");
+    let in_body = |body: Body| -> u32 {
+        let each = body.instructions.iter().map(|instruction| match instruction.opcode {
+            // A comparison of order is negated, and has its boundary moved.
+            op::IFLT..=op::IFLE | op::IF_ICMPLT..=op::IF_ICMPLE => 2,
+            op::IADD..=op::IINC | op::IRETURN..=op::ARETURN => 1,
+            op::INVOKEVIRTUAL | op::INVOKESTATIC | op::INVOKEINTERFACE => {
+                u32::from(instruction.effect.push.words() == 0)
+            }
+            _ => u32::from(instruction.action == Action::Branch),
+        });
+        each.sum()
+    };
+    mutated.filter_map(|method| Body::of(method).ok()).map(in_body).fold(0, u32::saturating_add)
+}
+
+/// A probe starts each block. Blocks start at targets, and after jumps, exits and calls.
+#[derive(Debug, Default)]
+pub(super) struct Blocks {
+    probes: u32,
+}
+
+fn is_call(opcode: u8) -> bool {
+    matches!(opcode, op::INVOKEVIRTUAL..=op::INVOKEINTERFACE)
+}
+
+fn ends_block(insn: &Insn) -> bool {
+    is_call(insn.opcode) || matches!(insn.action(), Action::Branch | Action::Goto | Action::Jsr | Action::Exit)
+}
+
+impl Placement for Blocks {
+    const MOST_BYTES_PER_BYTE: usize = PROBE_BYTES;
+
+    fn most_bytes(body: &Body) -> usize {
+        let calls = body.instructions.iter().filter(|it| is_call(it.opcode)).count();
+        let targets = body.all_jump_targets().count() + body.handlers.len();
+        PROBE_BYTES * (1 + calls + body.transfers.len() + targets)
+    }
+
+    fn prologue_bytes(method: Method<'_>, _: &Code) -> Option<usize> {
+        // A static initializer first fills the field that holds the array.
+        gets_probes(method).then_some(if method.entry.name == b"<clinit>" { 33 } else { 23 })
+    }
+
+    fn copy(&mut self, code: &Code, out: &mut Probed<'_, '_>) -> Result<(), Halt> {
+        let mut is_target = vec![false; code.labels as usize];
+        let jumps = code.nodes.iter().flat_map(|node| match node {
+            Node::Insn(insn) => insn.targets(),
+            _ => &[],
+        });
+        for target in jumps.chain(code.handlers.iter().map(|handler| &handler.handler)) {
+            is_target[target.index()] = true;
+        }
+        let mut starts_block = true;
+        for node in &code.nodes {
+            match node {
+                Node::Label(label) => starts_block |= is_target[label.index()],
+                Node::Insn(insn) => {
+                    if std::mem::replace(&mut starts_block, ends_block(insn)) {
+                        self.probes += 1;
+                        out.probe(self.probes)?;
+                    }
+                }
+                _ => {}
+            }
+            out.keep(node)?;
+        }
+        Ok(())
+    }
+}
