@@ -12,7 +12,9 @@
 //! ```
 //!
 //! - [`analyze`] measures one class; a [`Replayer`] measures many, with [`Options`].
-//! - [`ControlFlowGraph`] and [`TypedFrames`] look inside one [`Method`] of a [`Class`].
+//! - [`frames`] computes a class's stack maps and maximums, as `COMPUTE_FRAMES` does, with a bound.
+//! - [`bytecode`], [`ControlFlowGraph`] and [`TypedFrames`] look inside one [`Method`] of a [`Class`].
+//! - [`analysis`] runs dataflow analyses of your own, forward or backward.
 //! - [`tools`] predicts what scalac, JaCoCo and others will do with a class.
 //! - [`diagnose`] says why a method is costly, and what to do.
 //! - [`fix`] and [`Fixer`] rewrite costly methods into equivalent cheap ones.
@@ -25,13 +27,16 @@
 #![warn(missing_docs)]
 
 pub mod agent;
+pub mod analysis;
 #[cfg(feature = "archive")]
 pub mod archive;
 mod asm;
+pub mod bytecode;
 mod cfg;
 mod classfile;
 mod dataflow;
 pub mod diagnose;
+pub mod frames;
 mod rewrite;
 pub mod tools;
 
@@ -46,13 +51,13 @@ mod random_methods;
 #[doc(hidden)]
 pub use asm::stages;
 pub use asm::{
-    AsmVersion, Budget, ClassReplay, ClassReport, Counts, Engine, Frame, FrameType, LimitUsage,
-    MethodReport, Options, Refusal, Replayer, Size, SourceCounts, Thresholds, TypedFrames,
-    UnknownAsmVersion, Usage, analyze,
+    AsmVersion, Budget, ClassReplay, ClassReport, Counts, Engine, LimitUsage, MethodReport,
+    Options, Refusal, Replayer, Size, SourceCounts, Thresholds, UnknownAsmVersion, Usage, analyze,
 };
 pub use asm::{WriteFailure, WriterFlag, WrittenClass, WrittenMethod, write_class};
-pub use cfg::{Block, ControlFlowGraph, EdgeKind, Loop};
+pub use cfg::{Block, ControlFlowGraph, EdgeKind, Loop, Transition};
 pub use classfile::{Class, Error, Location, Method, SourceMap, Warning, parameter_types};
+pub use frames::{Frame, FrameType, TypedFrames};
 /// The version of `petgraph` whose types [`ControlFlowGraph`] uses.
 pub use petgraph;
 pub use rewrite::{FixOptions, Fixed, Fixer, MethodFix, Outcome, fix};

@@ -7,6 +7,7 @@
 mod read;
 mod write;
 
+pub(crate) use read::index::ClassIndex;
 pub use read::{
     ClassError, Inputs, Level, Observer, Origin, Placement, Problem, ProblemKind, path_text, scan,
 };

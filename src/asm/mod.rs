@@ -23,7 +23,6 @@ mod straight;
 #[cfg(test)]
 mod tests;
 mod trace;
-mod typed_frames;
 mod validity;
 mod version;
 mod writer;
@@ -40,5 +39,5 @@ pub(crate) use replayer::ClassState;
 pub use replayer::{Replayer, analyze};
 pub use results::{ClassReport, Counts, Engine, LimitUsage, MethodReport, Refusal, Size, Usage};
 pub use source::SourceCounts;
-pub use typed_frames::{Frame, FrameType, TypedFrames};
+
 pub use version::{AsmVersion, UnknownAsmVersion};

@@ -3,24 +3,35 @@
 use std::ops::Range;
 
 use petgraph::algo::dominators::{self, Dominators};
-use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
 
 use super::loops::LoopForest;
-use super::{Blocks, Loop, NodeId, ReversePostorder};
+use super::{Blocks, Loop, NodeId, ReversePostorder, Transition};
+use crate::bytecode::{Code, Instruction};
 use crate::classfile::{Body, Error, Method};
 
 const MAX_EDGES: usize = 4_000_000;
 
 /// A basic block. Blocks are also cut where the range of an exception handler starts or ends.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Block {
     /// The block's bytecode offsets.
     pub offsets: Range<u32>,
 }
 
-/// How control passes along an edge.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+impl Block {
+    /// The block's instructions, out of the code of the same method.
+    pub fn instructions<'c>(
+        &self,
+        code: &'c Code<'_>,
+    ) -> impl DoubleEndedIterator<Item = Instruction<'c>> + ExactSizeIterator + use<'c> {
+        code.instructions_in(self.offsets.clone())
+    }
+}
+
+/// Whether an edge is taken by an exception. [`ControlFlowGraph::transition`] tells more.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum EdgeKind {
     /// By falling through, a jump or a switch. A `jsr` has an edge to its subroutine and one to
@@ -45,6 +56,8 @@ pub enum EdgeKind {
 #[derive(Debug, Clone)]
 pub struct ControlFlowGraph {
     graph: DiGraph<Block, EdgeKind>,
+    /// By edge.
+    transitions: Vec<Transition>,
     reverse_postorder: Vec<NodeIndex>,
     dominators: Dominators<NodeIndex>,
     forest: LoopForest,
@@ -67,8 +80,10 @@ impl ControlFlowGraph {
                 offsets: body.offset_of(start).into()..body.offset_of(end).into(),
             });
         }
+        let mut transitions = Vec::with_capacity(blocks.graph.built_edges());
         for block in blocks.graph.nodes() {
-            for edge in blocks.graph.successors(block) {
+            for (edge, transition) in blocks.transitions(&body, block) {
+                transitions.push(transition);
                 let kind = edge.handler.map_or(EdgeKind::Normal, EdgeKind::Exception);
                 graph.add_edge(index(block), index(edge.target), kind);
             }
@@ -77,12 +92,17 @@ impl ControlFlowGraph {
         let reverse_postorder: Vec<_> = order.nodes.iter().copied().map(index).collect();
         let dominators = dominators::simple_fast(&graph, index(NodeId::ENTRY));
         let forest = LoopForest::find(&graph, &reverse_postorder, &dominators);
-        Ok(Self { graph, reverse_postorder, dominators, forest })
+        Ok(Self { graph, transitions, reverse_postorder, dominators, forest })
     }
 
     /// The blocks and edges, for use with any of `petgraph`'s algorithms.
     pub fn graph(&self) -> &DiGraph<Block, EdgeKind> {
         &self.graph
+    }
+
+    /// Whether an edge of [`Self::graph`] is a fall-through, a branch, a case of a switch and so on.
+    pub fn transition(&self, edge: EdgeIndex) -> Option<Transition> {
+        self.transitions.get(edge.index()).copied()
     }
 
     /// The block that holds the byte at `offset`.

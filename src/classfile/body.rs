@@ -199,6 +199,15 @@ impl Body {
         &self.bytes_of(id)[4 - usize::from(self[id].offset % 4)..]
     }
 
+    /// The value for which a switch takes its nth case.
+    pub fn switch_key(&self, id: InsnId, case: usize) -> i32 {
+        let (words, _) = self.switch_operands(id).as_chunks();
+        match self[id].opcode {
+            opcode::TABLESWITCH => i32::from_be_bytes(words[1]) + case as i32,
+            _ => i32::from_be_bytes(words[2 + 2 * case]),
+        }
+    }
+
     /// The rows of the exception table, for a layout that puts each instruction at `offset`.
     pub fn exception_table(&self, offset: impl Fn(InsnId) -> u16) -> Vec<[u16; 4]> {
         let row = |handler: &Handler| {

@@ -150,6 +150,26 @@ impl<'a> Class<'a> {
         pool::text(self.raw_name)
     }
 
+    /// The internal name of the superclass. Only `java/lang/Object` and modules have none.
+    pub fn superclass(&self) -> Option<Cow<'a, str>> {
+        self.pool.class_name(self.supertypes().next()?).map(pool::text)
+    }
+
+    /// The internal names of the interfaces that the class itself lists.
+    pub fn interfaces(&self) -> impl Iterator<Item = Cow<'a, str>> {
+        self.supertypes().skip(1).filter_map(|index| self.pool.class_name(index)).map(pool::text)
+    }
+
+    /// The access flags (JVMS §4.1), such as 0x0200 for an interface.
+    pub fn access_flags(&self) -> u16 {
+        self.access()
+    }
+
+    /// The major version of the format, such as 52 for Java 8.
+    pub fn major_version(&self) -> u16 {
+        self.major_version
+    }
+
     /// The package's folder joined with the `SourceFile` attribute, such as `demo/Router.scala`.
     pub fn source(&self) -> Option<String> {
         let file = pool::text(self.source_file?);
@@ -182,7 +202,7 @@ fn dangling(what: &str) -> Error {
     Error::Corrupt(format!("{what} is not in the constant pool"))
 }
 
-/// A method with code, in a [`Class`].
+/// A method with code, in a [`Class`]. Displays as `demo/Assorted.sum([[I)I`.
 #[derive(Clone, Copy)]
 pub struct Method<'a> {
     pub(crate) class: &'a Class<'a>,
@@ -190,6 +210,11 @@ pub struct Method<'a> {
 }
 
 impl<'a> Method<'a> {
+    /// The class that declares the method.
+    pub fn class(&self) -> &'a Class<'a> {
+        self.class
+    }
+
     /// The name, such as `route` or `<init>`.
     pub fn name(&self) -> Cow<'a, str> {
         pool::text(self.entry.name)
@@ -200,7 +225,13 @@ impl<'a> Method<'a> {
         pool::text(self.entry.descriptor)
     }
 
-    pub(crate) fn is_static(&self) -> bool {
+    /// The access flags (JVMS §4.6), such as 0x0001 for `public`.
+    pub fn access_flags(&self) -> u16 {
+        self.entry.access
+    }
+
+    /// Whether the method has no `this`.
+    pub fn is_static(&self) -> bool {
         self.entry.access & ACC_STATIC != 0
     }
 
@@ -224,6 +255,12 @@ impl<'a> Method<'a> {
 }
 
 impl std::fmt::Debug for Method<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::fmt::Display for Method<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}.{}{}", self.class.name(), self.name(), self.descriptor())
     }

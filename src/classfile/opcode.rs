@@ -25,7 +25,9 @@ pub const ILOAD: u8 = 21;
 pub const ALOAD: u8 = 25;
 pub const ILOAD_0: u8 = 26;
 pub const ALOAD_3: u8 = 45;
+pub const IALOAD: u8 = 46;
 pub const AALOAD: u8 = 50;
+pub const SALOAD: u8 = 53;
 pub const ISTORE: u8 = 54;
 pub const ASTORE: u8 = 58;
 pub const ISTORE_0: u8 = 59;
@@ -46,12 +48,15 @@ pub const IINC: u8 = 132;
 pub const I2B: u8 = 145;
 pub const I2S: u8 = 147;
 pub const IFEQ: u8 = 153;
+pub const IF_ACMPEQ: u8 = 165;
+pub const IF_ACMPNE: u8 = 166;
 pub const GOTO: u8 = 167;
 pub const JSR: u8 = 168;
 pub const RET: u8 = 169;
 pub const TABLESWITCH: u8 = 170;
 pub const LOOKUPSWITCH: u8 = 171;
 pub const ARETURN: u8 = 176;
+pub const IRETURN: u8 = 172;
 pub const RETURN: u8 = 177;
 pub const GETSTATIC: u8 = 178;
 pub const PUTSTATIC: u8 = 179;
@@ -65,6 +70,7 @@ pub const INVOKEDYNAMIC: u8 = 186;
 pub const NEW: u8 = 187;
 pub const NEWARRAY: u8 = 188;
 pub const ANEWARRAY: u8 = 189;
+pub const ARRAYLENGTH: u8 = 190;
 pub const ATHROW: u8 = 191;
 pub const CHECKCAST: u8 = 192;
 pub const INSTANCEOF: u8 = 193;
@@ -150,6 +156,32 @@ pub(crate) enum Rearrangement {
     Swap,
 }
 
+impl Rearrangement {
+    /// How many words it takes from the stack, and how many it leaves there.
+    pub fn words(self) -> (usize, usize) {
+        match self {
+            Self::Drop { words } => (words, 0),
+            Self::Duplicate { words, under } => (words + under, 2 * words + under),
+            Self::Swap => (2, 2),
+        }
+    }
+
+    /// The stack must hold the words that it takes.
+    #[inline]
+    pub fn apply<V: Copy>(self, stack: &mut Vec<V>) {
+        let height = stack.len();
+        match self {
+            Self::Drop { words } => stack.truncate(height - words),
+            Self::Duplicate { words: 1, under: 0 } => stack.push(stack[height - 1]),
+            Self::Duplicate { words, under } => {
+                stack.extend_from_within(height - words..);
+                stack[height - words - under..].rotate_right(words);
+            }
+            Self::Swap => stack.swap(height - 1, height - 2),
+        }
+    }
+}
+
 pub(crate) const fn shuffle(opcode: u8) -> Rearrangement {
     match opcode {
         POP | POP2 => Rearrangement::Drop { words: (opcode - POP) as usize + 1 },
@@ -179,18 +211,22 @@ pub(crate) struct Opcode {
     pub action: Action,
     /// Without the part that the operand decides: a member's descriptor, or a constant's type.
     pub effect: Effect,
+    /// The kinds of the values that `effect` pops, from the bottom up.
+    pub operands: [Kind; 3],
 }
 
 /// `signature` is the types popped, `>`, and the type pushed, in descriptor letters.
 const fn op(mnemonic: &'static str, action: Action, signature: &str) -> Opcode {
     let letters = signature.as_bytes();
     let mut effect = Effect { pop_values: 0, pop_words: 0, push: Kind::Void };
+    let mut operands = [Kind::Void; 3];
     let mut popping = true;
     let mut i = 0;
     while i < letters.len() {
         match Kind::from_letter(letters[i]) {
             None => popping = false,
             Some(kind) if popping => {
+                operands[i] = kind;
                 effect.pop_values += 1;
                 effect.pop_words += kind.words();
             }
@@ -198,7 +234,7 @@ const fn op(mnemonic: &'static str, action: Action, signature: &str) -> Opcode {
         }
         i += 1;
     }
-    Opcode { mnemonic, action, effect }
+    Opcode { mnemonic, action, effect, operands }
 }
 
 /// Indexed by opcode.

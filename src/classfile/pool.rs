@@ -114,7 +114,7 @@ impl<'a> Pool<'a> {
     }
 
     /// A reader at the contents of an entry, which must have one of `tags`.
-    fn contents(&self, index: PoolIndex, tags: &[u8]) -> Option<Reader<'a>> {
+    pub(super) fn contents(&self, index: PoolIndex, tags: &[u8]) -> Option<Reader<'a>> {
         let entry = self.entries.get(usize::from(index.0))?;
         let bytes = self.bytes.get(entry.start as usize..)?;
         tags.contains(&entry.tag).then_some(Reader::new(bytes))

@@ -1,6 +1,36 @@
 //! The guards of one run, and the reasons why a run stops early.
 
-use crate::classfile::InvalidCode;
+use crate::classfile::{Error, InvalidCode};
+
+/// Size guards, in deterministic units: the same input stops at the same point on any machine.
+///
+/// A unit of work is about one step of our own solver, at most 10 ns or so. It is not a count of
+/// ASM's work, which is often thousands of times larger.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Budget {
+    /// Work for one analysis or replay of one method. Each of ASM's engines, in each order, is a
+    /// replay of its own.
+    pub method_work: u64,
+    /// Bytes of frames and edges that one analysis or replay of one method may hold.
+    pub method_memory: u64,
+    /// Work for reframing one class, or for all its replays. Once it is spent, reframing fails, and
+    /// each remaining replay still gets an allowance in proportion to its length, which is enough
+    /// for ordinary code.
+    pub class_work: u64,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { method_work: 100_000_000, method_memory: 192 << 20, class_work: 200_000_000 }
+    }
+}
+
+impl From<Budget> for RunLimit {
+    fn from(budget: Budget) -> Self {
+        Self { work: budget.method_work, memory: budget.method_memory }
+    }
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Halt {
@@ -11,6 +41,15 @@ pub(crate) enum Halt {
 impl From<InvalidCode> for Halt {
     fn from(invalid: InvalidCode) -> Self {
         Self::Invalid(invalid)
+    }
+}
+
+impl From<Halt> for Error {
+    fn from(halt: Halt) -> Self {
+        match halt {
+            Halt::Invalid(invalid) => invalid.into(),
+            Halt::OutOfBudget => Self::TooLarge("the method exhausts the budget"),
+        }
     }
 }
 

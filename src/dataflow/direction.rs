@@ -4,11 +4,12 @@ use std::borrow::Cow;
 
 use crate::cfg::{Edge, Graph, NodeId, ReversePostorder};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Direction {
-    /// From the entry, along the edges.
+/// Which way facts travel through the code.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Direction {
+    /// From the method's entry, in the order in which instructions run.
     Forward,
-    /// Against the edges. Every node is a start, since an endless loop has no exit to start from.
+    /// From the method's exits, against that order.
     Backward,
 }
 
@@ -37,7 +38,8 @@ impl<'a> FlowGraph<'a> {
         self.graph.successors(node)
     }
 
-    /// The nodes that have a frame before any is sent.
+    /// The nodes that have a frame before any is sent. Backward that is every node, since an
+    /// endless loop has no exit to start from.
     pub fn starts(&self) -> impl Iterator<Item = NodeId> + use<> {
         self.graph.nodes().take(if self.direction == Direction::Forward { 1 } else { usize::MAX })
     }

@@ -2,6 +2,7 @@
 
 pub(crate) mod bound;
 mod budget;
+mod checkpoints;
 mod direction;
 mod frames;
 mod lattice;
@@ -9,8 +10,11 @@ pub(crate) mod liveness;
 mod solver;
 mod worklist;
 
+pub use budget::Budget;
 pub(crate) use budget::{Halt, RunBudget, RunLimit};
-pub(crate) use direction::{Direction, FlowGraph};
+pub(crate) use checkpoints::Checkpoints;
+pub use direction::Direction;
+pub(crate) use direction::FlowGraph;
 pub(crate) use frames::FrameRef;
 pub(crate) use lattice::Lattice;
 pub(crate) use solver::{Analysis, Monitor, Solver, UNEQUAL_STACKS, Visit};

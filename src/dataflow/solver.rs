@@ -122,6 +122,18 @@ impl<L: Lattice, M: Monitor> Solver<L, M> {
     /// Merges a whole frame into `target`'s.
     #[inline]
     pub fn send(&mut self, target: NodeId, frame: FrameRef<'_, L::Value>) -> Result<(), Halt> {
+        let lattice = self.lattice;
+        self.send_with(target, frame, |old, new| lattice.join(old, new))
+    }
+
+    /// As [`Self::send`], for a join that needs more context than a [`Lattice`] can hold.
+    #[inline]
+    pub fn send_with(
+        &mut self,
+        target: NodeId,
+        frame: FrameRef<'_, L::Value>,
+        mut join: impl FnMut(L::Value, L::Value) -> L::Value,
+    ) -> Result<(), Halt> {
         let width = frame.width();
         self.spend_on_values(width)?;
         let Some(span) = self.frames.span(target) else {
@@ -134,24 +146,38 @@ impl<L: Lattice, M: Monitor> Solver<L, M> {
             return Err(UNEQUAL_STACKS.into());
         }
         self.monitor.merged(false, width);
-        self.join_slice(target, span.start, 0, frame.locals)?;
-        self.join_slice(target, span.start, frame.locals.len(), frame.stack)
+        self.join_slice(target, span.start, 0, frame.locals, &mut join)?;
+        self.join_slice(target, span.start, frame.locals.len(), frame.stack, &mut join)
     }
 
     /// Joins single slots into the frame of a node that has one. The caller pays for it.
     #[inline]
     pub fn join_slots(&mut self, node: NodeId, values: &[(u32, L::Value)]) -> Result<(), Halt> {
         let Some(span) = self.frames.span(node) else { return Ok(()) };
-        values
-            .iter()
-            .try_for_each(|&(slot, value)| self.join_slot(node, span.start, slot as usize, value))
+        let lattice = self.lattice;
+        let mut join = |old, new| lattice.join(old, new);
+        values.iter().try_for_each(|&(slot, value)| {
+            self.join_slot(node, span.start, slot as usize, value, &mut join)
+        })
     }
 
     /// Joins locals alone into the frame of a node that has one.
     pub fn join_locals(&mut self, node: NodeId, locals: &[L::Value]) -> Result<(), Halt> {
+        let lattice = self.lattice;
+        self.join_locals_with(node, 0, locals, |old, new| lattice.join(old, new))
+    }
+
+    /// As [`Self::join_locals`], for the locals from `first_slot` on and with the caller's join.
+    pub fn join_locals_with(
+        &mut self,
+        node: NodeId,
+        first_slot: usize,
+        locals: &[L::Value],
+        mut join: impl FnMut(L::Value, L::Value) -> L::Value,
+    ) -> Result<(), Halt> {
         self.spend_on_values(locals.len())?;
         let Some(span) = self.frames.span(node) else { return Ok(()) };
-        self.join_slice(node, span.start, 0, locals)
+        self.join_slice(node, span.start, first_slot, locals, &mut join)
     }
 
     #[inline]
@@ -161,6 +187,7 @@ impl<L: Lattice, M: Monitor> Solver<L, M> {
         start: usize,
         first_slot: usize,
         values: &[L::Value],
+        join: &mut impl FnMut(L::Value, L::Value) -> L::Value,
     ) -> Result<(), Halt> {
         const CHUNK: usize = 32;
         for (index, chunk) in values.chunks(CHUNK).enumerate() {
@@ -172,9 +199,9 @@ impl<L: Lattice, M: Monitor> Solver<L, M> {
                 .fold(false, |any, (&old, &new)| any | ((old != new) & (old != L::TOP)));
             if may_change {
                 self.spend(chunk.len() / 2)?;
-                slots
-                    .zip(chunk)
-                    .try_for_each(|(slot, &value)| self.join_slot(node, start, slot, value))?;
+                slots.zip(chunk).try_for_each(|(slot, &value)| {
+                    self.join_slot(node, start, slot, value, join)
+                })?;
             }
         }
         Ok(())
@@ -187,9 +214,10 @@ impl<L: Lattice, M: Monitor> Solver<L, M> {
         start: usize,
         slot: usize,
         value: L::Value,
+        join: &mut impl FnMut(L::Value, L::Value) -> L::Value,
     ) -> Result<(), Halt> {
         let stored = &mut self.frames.values[start + slot];
-        let joined = self.lattice.join(*stored, value);
+        let joined = join(*stored, value);
         if joined == *stored {
             return Ok(());
         }

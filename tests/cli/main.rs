@@ -10,6 +10,7 @@ mod baseline;
 mod check;
 mod check_formats;
 mod class_formats;
+mod class_path;
 mod config;
 mod coverage;
 mod diff;

@@ -5,18 +5,11 @@ use std::collections::HashSet;
 use jvmframes::FrameType::{Int, Null, Reference, Top, Uninitialized, UninitializedThis};
 use jvmframes::petgraph::Direction::Incoming;
 use jvmframes::petgraph::graph::NodeIndex;
-use jvmframes::{Class, ControlFlowGraph, EdgeKind, Error, Method, TypedFrames};
+use jvmframes::{Class, ControlFlowGraph, EdgeKind, Error, TypedFrames};
 
 use crate::assembler::{Code, class};
 use crate::random_methods;
-use crate::support::fixture;
-
-fn named<'a>(class: &'a Class<'a>, start: &str) -> Method<'a> {
-    class
-        .methods()
-        .find(|method| format!("{}{}", method.name(), method.descriptor()).starts_with(start))
-        .unwrap()
-}
+use crate::support::{fixture, named};
 
 #[test]
 fn blocks_edges_and_dominators_of_a_small_method() {

@@ -6,16 +6,24 @@ mod assembler;
 mod costly;
 #[path = "../common/exercise.rs"]
 mod exercise;
+#[path = "../common/exercise_analyses.rs"]
+mod exercise_analyses;
+#[path = "../common/exercise_reframing.rs"]
+mod exercise_reframing;
 #[path = "../common/random_methods.rs"]
 mod random_methods;
 mod support;
 #[path = "../common/written_row.rs"]
 mod written_row;
 
+mod analysis;
 mod budgets;
 mod fix;
 mod graphs;
+mod instructions;
 mod mutations;
 mod oracle;
 mod reader;
 mod written;
+mod reframing;
+mod typed_frames;

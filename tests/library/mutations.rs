@@ -2,6 +2,8 @@
 
 use crate::assembler::class;
 use crate::exercise::exercise;
+use crate::exercise_analyses::exercise_analyses;
+use crate::exercise_reframing::exercise_reframing;
 use crate::random_methods;
 use crate::support::fixture;
 
@@ -12,7 +14,7 @@ fn damaged_classes_never_cause_a_panic() {
     let originals =
         [fixture("java/demo/Assorted.class"), fixture("modern/demo/Modern.class"), random_class];
     let mut random = fastrand::Rng::with_seed(7);
-    let mut parsed = 0;
+    let (mut parsed, mut reframed, mut analyzed) = (0, 0, 0);
     for original in originals.iter().cycle().take(2400) {
         let mut bytes = original.clone();
         for _ in 0..random.usize(1..5) {
@@ -21,6 +23,9 @@ fn damaged_classes_never_cause_a_panic() {
                 [random.u8(..), 0, 0xFF, bytes[place].wrapping_add(1)][random.usize(..4)];
         }
         parsed += usize::from(exercise(&bytes));
+        reframed += usize::from(exercise_reframing(&bytes));
+        analyzed += exercise_analyses(&bytes);
     }
     assert!(parsed > 1200, "only {parsed} mutants got past the parser");
+    assert!(reframed > 300 && analyzed > 5000, "{reframed} classes, {analyzed} methods");
 }

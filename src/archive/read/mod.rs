@@ -4,6 +4,7 @@
 //! among them, and `scan` hands each class to a worker thread. `docs/inputs.md` has the rules.
 
 pub(crate) mod arguments;
+pub(crate) mod index;
 pub(crate) mod kind;
 pub(crate) mod limits;
 mod log;

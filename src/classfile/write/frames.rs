@@ -1,10 +1,12 @@
 //! Derives a new `StackMapTable` from the old one, so that no class hierarchy is needed.
 
+use std::mem::take;
+
 use super::instructions::Assembled;
 use super::old_frames::{MISPLACED, OldFrames, TOO_LARGE};
 use super::{Edit, NewConstants, Put, SlotMoves, Unwritable};
 use crate::classfile::stack_map::{Declared, UNINITIALIZED_TAG};
-use crate::classfile::{Body, InsnId, Method};
+use crate::classfile::{Body, InsnId, Method, PoolIndex};
 
 /// Frames that were stored as differences may have to be written in full.
 const MAX_BYTES: usize = 8 << 20;
@@ -84,12 +86,11 @@ struct Table<'a, 'class> {
     assembled: &'a Assembled,
     parameter_classes: &'a [&'class [u8]],
     /// For each of those, its constant once it is needed.
-    parameter_constants: Vec<Option<u16>>,
+    parameter_constants: Vec<Option<PoolIndex>>,
     constants: &'a mut NewConstants<'class>,
 }
 
 impl Table<'_, '_> {
-    /// Writes a frame in the shortest of the forms of §4.7.4.
     fn add(
         &mut self,
         offset: u16,
@@ -98,36 +99,61 @@ impl Table<'_, '_> {
     ) -> Result<(), Unwritable> {
         let delta = offset - self.next_offset;
         self.next_offset = offset + 1;
-        let shared = self.previous.len().min(locals.len());
-        let growth = (self.previous[..shared] == locals[..shared])
-            .then(|| locals.len() as i32 - self.previous.len() as i32);
-        let form = match (growth, stack.len(), delta) {
-            (Some(0), 0, 0..64) => delta as u8,
-            (Some(0), 1, 0..64) => 64 + delta as u8,
-            (Some(0), 1, _) => 247,
-            (Some(growth @ -3..=3), 0, _) => (251 + growth) as u8,
-            _ => 255,
-        };
-        self.bytes.push(form);
-        if form >= 247 {
-            self.bytes.u16(delta);
-        }
-        if form == 255 {
-            for list in [&locals[..], stack] {
-                self.bytes.u16(list.len() as u16);
-                self.types(list)?;
-            }
-        } else {
-            self.types(&locals[shared..])?;
-            self.types(stack)?;
-        }
-        self.previous = locals;
+        let (mut bytes, previous) = (take(&mut self.bytes), take(&mut self.previous));
+        put_frame(&mut bytes, delta, &previous, &locals, stack, |declared| self.moved(declared))?;
+        (self.bytes, self.previous) = (bytes, locals);
         Ok(())
     }
 
-    fn types(&mut self, types: &[Declared]) -> Result<(), Unwritable> {
-        for &declared in types {
-            let (tag, operand) = match declared {
+    /// The type as the new code and the new pool spell it.
+    fn moved(&mut self, declared: Declared) -> Result<Declared, Unwritable> {
+        Ok(match declared {
+            Declared::Parameter(index) => {
+                let known = &mut self.parameter_constants[usize::from(index)];
+                let name = self.parameter_classes[usize::from(index)];
+                let class = known.map_or_else(|| self.constants.class(name), Ok)?;
+                Declared::Object(*known.insert(class))
+            }
+            Declared::Uninitialized(offset) => {
+                let new = self.body.instruction_at(offset.into()).ok_or(MISPLACED)?;
+                Declared::Uninitialized(self.assembled.own_offset(new))
+            }
+            _ => declared,
+        })
+    }
+}
+
+/// Writes a frame in the shortest of the forms of §4.7.4. `previous` is the locals of the frame
+/// before it, and `declare` is only asked about the types that have to be written.
+pub(crate) fn put_frame<T: Copy + Eq>(
+    bytes: &mut Vec<u8>,
+    delta: u16,
+    previous: &[T],
+    locals: &[T],
+    stack: &[T],
+    mut declare: impl FnMut(T) -> Result<Declared, Unwritable>,
+) -> Result<(), Unwritable> {
+    let shared = previous.len().min(locals.len());
+    let growth = (previous[..shared] == locals[..shared])
+        .then(|| locals.len() as i32 - previous.len() as i32);
+    let form = match (growth, stack.len(), delta) {
+        (Some(0), 0, 0..64) => delta as u8,
+        (Some(0), 1, 0..64) => 64 + delta as u8,
+        (Some(0), 1, _) => 247,
+        (Some(growth @ -3..=3), 0, _) => (251 + growth) as u8,
+        _ => 255,
+    };
+    bytes.push(form);
+    if form >= 247 {
+        bytes.u16(delta);
+    }
+    let is_full = form == 255;
+    for list in [if is_full { locals } else { &locals[shared..] }, stack] {
+        if is_full {
+            bytes.u16(list.len() as u16);
+        }
+        for &value in list {
+            let (tag, operand) = match declare(value)? {
                 Declared::Top => (0, None),
                 Declared::Int => (1, None),
                 Declared::Float => (2, None),
@@ -136,22 +162,12 @@ impl Table<'_, '_> {
                 Declared::Null => (5, None),
                 Declared::UninitializedThis => (6, None),
                 Declared::Object(class) => (7, Some(class.0)),
-                Declared::Parameter(index) => {
-                    let known = &mut self.parameter_constants[usize::from(index)];
-                    if known.is_none() {
-                        let name = self.parameter_classes[usize::from(index)];
-                        *known = Some(self.constants.class(name)?.0);
-                    }
-                    (7, *known)
-                }
-                Declared::Uninitialized(offset) => {
-                    let new = self.body.instruction_at(offset.into()).ok_or(MISPLACED)?;
-                    (UNINITIALIZED_TAG, Some(self.assembled.own_offset(new)))
-                }
+                Declared::Uninitialized(offset) => (UNINITIALIZED_TAG, Some(offset)),
+                Declared::Parameter(_) => return Err(MISPLACED.into()),
             };
-            self.bytes.push(tag);
-            operand.into_iter().for_each(|operand| self.bytes.u16(operand));
+            bytes.push(tag);
+            operand.into_iter().for_each(|operand| bytes.u16(operand));
         }
-        Ok(())
     }
+    Ok(())
 }

@@ -12,6 +12,7 @@ use std::ops::Range;
 
 pub(crate) use code::{Edit, SlotMoves, code_attribute};
 pub(crate) use constants::NewConstants;
+pub(crate) use frames::put_frame;
 pub(crate) use old_frames::OldFrames;
 
 use super::{Class, InvalidCode, PoolIndex};
