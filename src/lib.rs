@@ -60,4 +60,4 @@ pub use classfile::{Class, Error, Location, Method, SourceMap, Warning, paramete
 pub use frames::{Frame, FrameType, TypedFrames};
 /// The version of `petgraph` whose types [`ControlFlowGraph`] uses.
 pub use petgraph;
-pub use rewrite::{FixOptions, Fixed, Fixer, MethodFix, Outcome, fix};
+pub use rewrite::{FixOptions, Fixed, Fixer, Interest, Judge, MethodFix, Outcome, Review, fix};

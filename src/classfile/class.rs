@@ -30,6 +30,8 @@ pub struct Class<'a> {
     pub(crate) raw_name: &'a [u8],
     /// Where the constant pool ends.
     pub(crate) pool_end: usize,
+    /// From the count of the class's own attributes on.
+    pub(super) attribute_table: &'a [u8],
     pub(super) source_debug_extension: Option<&'a [u8]>,
     pub(crate) source_file: Option<&'a [u8]>,
     methods: Vec<MethodEntry<'a>>,
@@ -77,6 +79,7 @@ impl<'a> Class<'a> {
             raw_name: pool.class_name(this_class).ok_or_else(|| dangling("the class's name"))?,
             pool,
             pool_end,
+            attribute_table: &[],
             source_debug_extension: None,
             source_file: None,
             methods: Vec::new(),
@@ -84,6 +87,7 @@ impl<'a> Class<'a> {
         };
         skip_fields(&mut reader).ok_or(Error::CutOff("fields"))?;
         class.read_methods(&mut reader)?;
+        class.attribute_table = reader.rest;
         class.read_attributes(&mut reader).ok_or(Error::CutOff("attributes"))?;
         if major_version > NEWEST_MAJOR_VERSION {
             class.warnings.push(Warning::NewerVersion(major_version));

@@ -10,6 +10,8 @@ pub(crate) mod descriptor;
 mod error;
 mod forms;
 pub(crate) mod members;
+#[cfg(feature = "archive")]
+mod module;
 pub(crate) mod opcode;
 pub(crate) mod pool;
 mod reader;
@@ -27,6 +29,8 @@ pub(crate) use descriptor::Kind;
 pub use descriptor::parameter_types;
 pub(crate) use error::InvalidCode;
 pub use error::{Error, Warning};
+#[cfg(feature = "archive")]
+pub(crate) use module::ModuleInfo;
 pub(crate) use opcode::Action;
 pub(crate) use pool::{Pool, PoolIndex};
 pub use source_map::{Location, SourceMap};

@@ -141,6 +141,11 @@ impl<'a> Pool<'a> {
         self.utf8(self.class_name_index(index)?)
     }
 
+    #[cfg(feature = "archive")]
+    pub fn module_name(&self, index: PoolIndex) -> Option<&'a [u8]> {
+        self.utf8(PoolIndex(self.contents(index, &[tag::MODULE])?.u16()?))
+    }
+
     /// The class of a field or method reference.
     pub fn owner(&self, member: PoolIndex) -> Option<PoolIndex> {
         Some(self.pair(member, &[tag::FIELD, tag::METHOD, tag::INTERFACE_METHOD])?.0)

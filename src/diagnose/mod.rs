@@ -63,7 +63,7 @@ pub fn explain(
     let mut replayer = Replayer::new(options);
     let mut manager = PassManager::new(method.class, &mut replayer);
     let mut rewrite = |passes| manager.improve(method, report, passes);
-    let fix = match rewrite(Passes::BOTH) {
+    let fix = match rewrite(Passes::ALL) {
         Ok(done) => FixGain { cost: Some(done.report.cost()), reason: done.still_flagged },
         Err(obstacle) => FixGain { cost: None, reason: Some(obstacle.to_string()) },
     };

@@ -1,8 +1,9 @@
 //! The library's way to rewrite a class: bytes in, bytes out.
 
-use super::pass_manager::{PassManager, Passes};
-use crate::asm::{ClassState, MethodReport, Options, Replayer};
-use crate::classfile::{Class, Error, Method, write};
+use super::trials::Trials;
+use super::{Interest, Judge};
+use crate::asm::{MethodReport, Options, Replayer};
+use crate::classfile::{Class, Error, Method};
 
 /// Rewrites the flagged methods of one class file, with the default [`FixOptions`].
 ///
@@ -49,11 +50,14 @@ pub struct Fixed {
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MethodFix {
+    /// Its position in [`Class::methods`].
+    pub index: usize,
     /// The method as it was.
     pub before: MethodReport,
     /// Whether it changed.
     pub outcome: Outcome,
-    /// If it was rewritten but still costs [`MethodReport::WARNING_COST`] or more, why.
+    /// If it was rewritten but is still flagged, why. Without a [`Judge`], a method is flagged from
+    /// [`MethodReport::WARNING_COST`] on.
     pub still_flagged: Option<String>,
 }
 
@@ -94,25 +98,27 @@ impl Fixer {
         class: &Class<'_>,
         mut wanted: impl FnMut(&Method<'_>) -> bool,
     ) -> Fixed {
-        let mut state = ClassState::new(class, self.replayer.options);
-        let mut manager = PassManager::new(class, &mut self.replayer);
-        let (mut methods, mut replacements) = (Vec::new(), Vec::new());
-        for method in class.methods().filter(|method| wanted(method)) {
-            let before = manager.replayer.measure(method, method.code_attribute(), &mut state);
-            if before.cost() < self.min_cost && before.is_exact() {
-                continue;
+        let interest = |_, method: &Method<'_>| match wanted(method) {
+            true => Interest::IfCostly,
+            false => Interest::None,
+        };
+        let mut trials = Trials::run(class, &mut self.replayer, self.min_cost, interest);
+        trials.flag_by_cost();
+        let bytes = trials.patched_class();
+        Fixed { bytes, methods: trials.results() }
+    }
+
+    /// Tries the methods that `judge` chooses, and keeps the rewrites that it accepts.
+    pub fn fix_for(&mut self, class: &Class<'_>, judge: &mut dyn Judge) -> Fixed {
+        let interest = |index, _: &Method<'_>| judge.interest(index);
+        let mut trials = Trials::run(class, &mut self.replayer, self.min_cost, interest);
+        // This ends, since each turn but the last takes a method on to its next fallback.
+        loop {
+            let bytes = trials.patched_class();
+            let new = bytes.as_deref().and_then(|bytes| Class::parse(bytes).ok());
+            if new.is_none_or(|new| trials.submit(&new, judge)) {
+                return Fixed { bytes, methods: trials.results() };
             }
-            let (outcome, still_flagged) = match manager.improve(method, &before, Passes::BOTH) {
-                Ok(rewrite) => {
-                    replacements.push((method.entry.code.clone(), rewrite.code));
-                    (Outcome::Rewritten(Box::new(rewrite.report)), rewrite.still_flagged)
-                }
-                Err(obstacle) => (Outcome::LeftAlone(obstacle.to_string()), None),
-            };
-            methods.push(MethodFix { before, outcome, still_flagged });
         }
-        let bytes = (!replacements.is_empty())
-            .then(|| write::patch_class(class, &manager.constants, &replacements));
-        Fixed { bytes, methods }
     }
 }

@@ -1,19 +1,29 @@
 //! Passes that change a method, the checker that vets them, and anonymous copies.
 
+mod checker;
+mod coverage;
 mod fixer;
+mod judge;
+mod locks;
 mod pass_manager;
+mod passes;
+mod pinning;
 mod remainder;
 pub(crate) mod repro;
-mod same_paths;
-mod same_values;
+mod retention;
 mod slot_reuse;
+mod store_graph;
+mod stored_types;
 mod straighten;
 #[cfg(test)]
 mod tests;
+mod trials;
 pub(crate) mod webs;
 
 pub use fixer::{FixOptions, Fixed, Fixer, MethodFix, Outcome, fix};
-pub(crate) use pass_manager::{PassManager, Passes};
+pub use judge::{Interest, Judge, Review};
+pub(crate) use pass_manager::PassManager;
+pub(crate) use passes::Passes;
 
 use crate::asm::Refusal;
 use crate::classfile::InvalidCode;
@@ -27,7 +37,9 @@ pub(crate) enum Obstacle {
     Unwritable(#[from] Unwritable),
     #[error("it uses jsr/ret subroutines")]
     Subroutines,
-    #[error("rewriting it would exceed the budget")]
+    #[error(
+        "the budget for rewriting it ran out; raise --method-work, --class-work and --method-memory"
+    )]
     OutOfBudget,
     #[error("the checker could not confirm the rewrite: {0}")]
     Unconfirmed(&'static str),
@@ -35,6 +47,8 @@ pub(crate) enum Obstacle {
     Refused(Refusal),
     #[error("no rewrite makes it cheaper")]
     NoGain,
+    #[error("a rewrite that makes it cheaper was refused, because {0}")]
+    Harmful(String),
     /// As `NoGain`, for a flagged method, with the cause.
     #[error("{0}")]
     Stuck(String),

@@ -1,34 +1,47 @@
 //! Runs the passes on a method, and keeps what is both cheaper and confirmed.
 
-use super::same_paths::{self, Steps};
-use super::slot_reuse::Allocation;
-use super::straighten::straighten;
-use super::{Obstacle, remainder, same_values};
-use crate::asm::{ClassState, MethodReport, Refusal, Replayer};
-use crate::classfile::write::{self, NewConstants, OldFrames};
-use crate::classfile::{Body, Class, Method};
+use super::checker::{self, confirm};
+use super::passes::{Coverage, Passes, Rewriter};
+use super::{Obstacle, remainder};
+use crate::asm::{AsmVersion, ClassState, MethodReport, Options, Refusal, Replayer};
+use crate::classfile::{Class, Method};
 use crate::dataflow::{RunBudget, RunLimit};
 
 /// Decoding, writing and comparing are paid for by the size of the `Code` attribute.
 const WORK_PER_BYTE: u64 = 48;
-/// Likewise for each local of each declared frame.
-const WORK_PER_TYPE: usize = 4;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Passes {
-    straighten: bool,
-    reuse_slots: bool,
+/// ASM's limit stops the writer at 2 million slots, a twelfth of the cost that flags a method.
+const WRITER_WEIGHT: u64 = 12;
+
+/// What a rewrite must lower.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) enum Goal {
+    Cost,
+    /// The sum of all that flags a method. The work of these further releases of ASM counts too.
+    Flags(Vec<AsmVersion>),
+    Length,
 }
 
-impl Passes {
-    pub const BOTH: Self = Self { straighten: true, reuse_slots: true };
-    pub const STRAIGHTEN: Self = Self { straighten: true, reuse_slots: false };
-    pub const REUSE_SLOTS: Self = Self { straighten: false, reuse_slots: true };
+/// A method's code in one state, measured.
+#[derive(Debug, Clone)]
+pub(super) struct Version {
+    /// The contents of the `Code` attribute.
+    pub code: Vec<u8>,
+    pub report: MethodReport,
+    /// By the [`Goal`].
+    score: u64,
+    /// False if a budget left `score` a lower bound.
+    is_exact: bool,
+}
+
+/// The best that the passes made of a method.
+pub(super) struct Improved {
+    pub best: Version,
+    /// What ended the search.
+    pub last: Obstacle,
 }
 
 pub(crate) struct Rewrite {
-    /// The contents of the `Code` attribute.
-    pub(super) code: Vec<u8>,
     pub report: MethodReport,
     /// If the method is still flagged, why.
     pub still_flagged: Option<String>,
@@ -37,191 +50,220 @@ pub(crate) struct Rewrite {
 /// What the rewrites of one class share.
 pub(crate) struct PassManager<'a, 'class> {
     pub(super) replayer: &'a mut Replayer,
+    pub(super) rewriter: Rewriter<'class>,
     state: ClassState<'class>,
-    pub(super) constants: NewConstants<'class>,
+    /// For each further release of ASM that a goal has named.
+    other_states: Vec<(AsmVersion, ClassState<'class>)>,
 }
 
 impl<'a, 'class> PassManager<'a, 'class> {
     pub fn new(class: &'class Class<'class>, replayer: &'a mut Replayer) -> Self {
-        Self {
-            state: ClassState::new(class, replayer.options),
-            constants: NewConstants::new(&class.pool),
-            replayer,
-        }
+        let state = ClassState::new(class, replayer.options);
+        Self { rewriter: Rewriter::new(class), state, other_states: Vec::new(), replayer }
     }
 
-    /// Applies `passes` for as long as they make the method cheaper, so a second run finds nothing.
+    /// What `passes` make of a method's cost, and why not more if it stays flagged by that.
     pub fn improve(
         &mut self,
         method: Method<'class>,
         before: &MethodReport,
         passes: Passes,
     ) -> Result<Rewrite, Obstacle> {
-        match before.analyzer.as_ref().and(before.writer.as_ref()) {
+        let goal = Goal::Cost;
+        let is_flagged = |report: &MethodReport| report.cost() >= MethodReport::WARNING_COST;
+        let original =
+            self.version(method, method.code_attribute().to_vec(), before.clone(), &goal);
+        match self.search(method, &original, passes, &goal) {
+            Ok(Improved { best, last }) => {
+                let cause =
+                    is_flagged(&best.report).then(|| self.cause(last, method, &best, &goal));
+                Ok(Rewrite { report: best.report, still_flagged: cause.map(|it| it.to_string()) })
+            }
+            Err(obstacle) if is_flagged(before) => {
+                Err(self.cause(obstacle, method, &original, &goal))
+            }
+            Err(obstacle) => Err(obstacle),
+        }
+    }
+
+    /// Scores `code`, on which `report` is the replayer's own.
+    pub(super) fn version(
+        &mut self,
+        method: Method<'class>,
+        code: Vec<u8>,
+        report: MethodReport,
+        goal: &Goal,
+    ) -> Version {
+        let work = |report: &MethodReport| {
+            let writer = report.writer.as_ref().map_or(0, |counts| counts.slots);
+            report.cost().saturating_add(writer.saturating_mul(WRITER_WEIGHT - 1))
+        };
+        let (size, mut is_exact) = (report.size, report.is_exact());
+        let frames = u64::from(size.nodes) * u64::from(size.max_locals + size.max_stack);
+        let (mut score, releases) = match goal {
+            Goal::Cost => (report.cost(), &[][..]),
+            Goal::Flags(releases) => {
+                (work(&report).saturating_add(frames + u64::from(size.bytes)), &releases[..])
+            }
+            Goal::Length => (size.bytes.into(), &[][..]),
+        };
+        let options = self.replayer.options;
+        for &asm in releases {
+            self.replayer.options = Options { asm, ..options };
+            let states = &mut self.other_states;
+            let index = states.iter().position(|&(known, _)| known == asm).unwrap_or_else(|| {
+                states.push((asm, ClassState::new(method.class, self.replayer.options)));
+                states.len() - 1
+            });
+            let other = self.replayer.measure(method, &code, &mut states[index].1);
+            (score, is_exact) = (score.saturating_add(work(&other)), is_exact && other.is_exact());
+        }
+        self.replayer.options = options;
+        Version { code, report, score, is_exact }
+    }
+
+    /// Applies `passes` for as long as they lower the score, so a second run finds nothing.
+    pub(super) fn search(
+        &mut self,
+        method: Method<'class>,
+        original: &Version,
+        passes: Passes,
+        goal: &Goal,
+    ) -> Result<Improved, Obstacle> {
+        match original.report.analyzer.as_ref().and(original.report.writer.as_ref()) {
             Err(Refusal::Subroutines) => return Err(Obstacle::Subroutines),
             Err(refusal) => return Err(Obstacle::Refused(refusal.clone())),
-            Ok(_) if before.cost() == 0 && before.is_exact() => return Err(Obstacle::NoGain),
+            Ok(_) if original.score == 0 && original.is_exact => return Err(Obstacle::NoGain),
             Ok(_) => {}
         }
-        let code = method.code_attribute();
-        let mut best = self
-            .round(method, code, before, passes)
-            .map_err(|obstacle| self.with_cause(obstacle, method, code, before))?;
-        // This ends, since each round lowers the cost and is paid for.
-        let last = loop {
-            match self.round(method, &best.code, &best.report, passes) {
+        let mut best = self.round(method, original, passes, goal)?;
+        // This ends, since each round lowers the score or the cost, raises no score, and is paid for.
+        loop {
+            match self.round(method, &best, passes, goal) {
                 Ok(better) => best = better,
-                Err(obstacle) => break obstacle,
+                Err(last) => return Ok(Improved { best, last }),
             }
-        };
-        if best.report.cost() >= MethodReport::WARNING_COST {
-            let cause = self.with_cause(last, method, &best.code, &best.report);
-            best.still_flagged = Some(cause.to_string());
         }
-        Ok(best)
     }
 
     /// Finds out why a flagged method gains nothing.
-    fn with_cause(
+    pub(super) fn cause(
         &mut self,
         obstacle: Obstacle,
         method: Method<'class>,
-        code: &[u8],
-        report: &MethodReport,
+        version: &Version,
+        goal: &Goal,
     ) -> Obstacle {
-        if obstacle != Obstacle::NoGain || report.cost() < MethodReport::WARNING_COST {
+        if obstacle != Obstacle::NoGain {
             return obstacle;
         }
-        let cause = self.charged(code, report, |_, limit, run_budget| {
-            remainder::explain(method, code, limit, run_budget).ok_or(Obstacle::NoGain)
+        if *goal == Goal::Length {
+            return Obstacle::Stuck(remainder::LENGTH.to_owned());
+        }
+        let mark = self.rewriter.constants.mark();
+        let cause = self.charged(version, |this, limit, run_budget| {
+            let careless = (Passes::STRAIGHTEN, Coverage::Ignored);
+            match this.candidate(method, version, careless, goal, limit, run_budget) {
+                Ok(found) if found.score <= version.score / 2 => Ok(remainder::COVERAGE.to_owned()),
+                _ => remainder::explain(method, &version.code, limit, run_budget),
+            }
         });
-        cause.map_or(obstacle, Obstacle::Stuck)
+        self.rewriter.constants.roll_back(mark);
+        cause.map_or_else(|obstacle| obstacle, Obstacle::Stuck)
     }
 
-    /// Does some work on `code` at the class's expense.
+    /// Does some work on a method at the class's expense.
     fn charged<T>(
         &mut self,
-        code: &[u8],
-        report: &MethodReport,
+        version: &Version,
         work: impl FnOnce(&mut Self, RunLimit, &mut RunBudget) -> Result<T, Obstacle>,
     ) -> Result<T, Obstacle> {
         if self.state.budget.is_spent() {
             return Err(Obstacle::OutOfBudget);
         }
-        let limit = self.state.budget.run_limit(report.size.nodes);
+        let limit = self.state.budget.run_limit(version.report.size.nodes);
         let mut run_budget = RunBudget::new(limit);
         let outcome = work(self, limit, &mut run_budget);
-        let unmetered = WORK_PER_BYTE * code.len() as u64;
+        let unmetered = WORK_PER_BYTE * version.code.len() as u64;
         self.state.budget.spend(run_budget.work_done() + unmetered);
         outcome
     }
 
-    /// Tries the passes together and, if that fails, each alone. The first obstacle is the one given.
+    /// Tries straightening and slot reuse together, then each alone, and lastly pinning, which makes
+    /// code longer. The obstacle given is the first that says more than that nothing was gained.
     fn round(
         &mut self,
         method: Method<'class>,
-        code: &[u8],
-        before: &MethodReport,
+        before: &Version,
         passes: Passes,
-    ) -> Result<Rewrite, Obstacle> {
-        let mut outcome = self.attempt(method, code, before, passes);
-        let worth_splitting =
-            || Body::with_code(method, code).is_ok_and(|body| straighten(&body, &[]).is_some());
-        if passes == Passes::BOTH
-            && outcome.is_err()
-            && !self.state.budget.is_spent()
-            && worth_splitting()
-        {
-            for single in [Passes::REUSE_SLOTS, Passes::STRAIGHTEN] {
-                outcome = outcome
-                    .or_else(|first| self.attempt(method, code, before, single).map_err(|_| first));
+        goal: &Goal,
+    ) -> Result<Version, Obstacle> {
+        let (mut obstacle, mut has_straightened) = (Obstacle::NoGain, false);
+        let together = Passes { pin_types: false, ..passes };
+        for tried in [together, Passes::REUSE_SLOTS, Passes::STRAIGHTEN, Passes::PIN_TYPES] {
+            let is_worthwhile = match tried {
+                Passes::PIN_TYPES => passes.pin_types,
+                _ => tried == together || has_straightened,
+            };
+            if !is_worthwhile {
+                continue;
             }
+            match self.attempt(method, before, tried, goal) {
+                Ok(better) => return Ok(better),
+                Err(found) if obstacle == Obstacle::NoGain => obstacle = found,
+                Err(_) => {}
+            }
+            has_straightened |= tried == Passes::JUMPS_AND_SLOTS && self.rewriter.has_straightened;
         }
-        outcome
+        Err(obstacle)
     }
 
     fn attempt(
         &mut self,
         method: Method<'class>,
-        code: &[u8],
-        before: &MethodReport,
+        before: &Version,
         passes: Passes,
-    ) -> Result<Rewrite, Obstacle> {
-        let mark = self.constants.mark();
-        let outcome = self.charged(code, before, |this, limit, run_budget| {
-            let new_code = this.rewrite(method, code, passes, limit, run_budget)?;
-            let growth = new_code.len().saturating_sub(code.len());
-            this.state.budget.spend(WORK_PER_BYTE * growth as u64);
-            let report = this.replayer.measure(method, &new_code, &mut this.state);
-            if !report.is_exact() {
-                return Err(Obstacle::OutOfBudget);
+        goal: &Goal,
+    ) -> Result<Version, Obstacle> {
+        let mark = self.rewriter.constants.mark();
+        let outcome = self.charged(before, |this, limit, run_budget| {
+            let safe = (passes, Coverage::Kept);
+            let new = this.candidate(method, before, safe, goal, limit, run_budget)?;
+            // Longer code has a price of its own, so pinning must gain a tenth.
+            let gains = |was: u64, is| is < was - if passes.pin_types { was / 10 } else { 0 };
+            // Once the method is no longer flagged, a second run would go by its cost alone.
+            let is_cheaper =
+                gains(before.report.cost(), new.report.cost()) && new.score <= before.score;
+            if !gains(before.score, new.score) && !is_cheaper {
+                return Err(if before.is_exact { Obstacle::NoGain } else { Obstacle::OutOfBudget });
             }
-            same_paths::confirm(
-                report.analyzer.is_ok() && report.writer.is_ok(),
-                "ASM would refuse it",
-            )?;
-            if report.cost() >= before.cost() {
-                return Err(Obstacle::NoGain);
-            }
-            check(method, code, &new_code, limit, run_budget)?;
-            Ok(Rewrite { code: new_code, report, still_flagged: None })
+            checker::check(method, &before.code, &new.code, limit, run_budget)?;
+            Ok(new)
         });
         if outcome.is_err() {
-            self.constants.roll_back(mark);
+            self.rewriter.constants.roll_back(mark);
         }
         outcome
     }
 
-    fn rewrite(
+    fn candidate(
         &mut self,
         method: Method<'class>,
-        code: &[u8],
-        passes: Passes,
+        before: &Version,
+        how: (Passes, Coverage),
+        goal: &Goal,
         limit: RunLimit,
         run_budget: &mut RunBudget,
-    ) -> Result<Vec<u8>, Obstacle> {
-        let mut body = Body::with_code(method, code)?;
-        if body.uses_subroutines {
-            return Err(Obstacle::Subroutines);
+    ) -> Result<Version, Obstacle> {
+        let code = self.rewriter.rewrite(method, &before.code, how, limit, run_budget)?;
+        let growth = code.len().saturating_sub(before.code.len());
+        self.state.budget.spend(WORK_PER_BYTE * growth as u64);
+        let report = self.replayer.measure(method, &code, &mut self.state);
+        let new = self.version(method, code, report, goal);
+        if !new.is_exact {
+            return Err(Obstacle::OutOfBudget);
         }
-        let frames = OldFrames::of(method, &body)?;
-        let frame_work = WORK_PER_TYPE * frames.types;
-        let mut rewritten = None;
-        if passes.straighten {
-            run_budget.spend(frame_work)?;
-            if let Some(edit) = straighten(&body, &frames.narrowing_gotos()?) {
-                let code = write::code_attribute(method, &body, &edit, None, &mut self.constants)?;
-                body.decode_attribute(method, &code)?;
-                rewritten = Some(code);
-            }
-        }
-        if passes.reuse_slots {
-            let allocation = Allocation::of(method, &body, limit, run_budget)?;
-            if let Some(edit) = allocation.edit(&body) {
-                run_budget.spend(frame_work)?;
-                rewritten = Some(write::code_attribute(
-                    method,
-                    &body,
-                    &edit,
-                    Some(&allocation),
-                    &mut self.constants,
-                )?);
-            }
-        }
-        rewritten.ok_or(Obstacle::NoGain)
+        confirm(new.report.analyzer.is_ok() && new.report.writer.is_ok(), "ASM would refuse it")?;
+        Ok(new)
     }
-}
-
-/// Confirms that two versions of a method's `Code` attribute do the same.
-pub(super) fn check(
-    method: Method<'_>,
-    old: &[u8],
-    new: &[u8],
-    limit: RunLimit,
-    run_budget: &mut RunBudget,
-) -> Result<(), Obstacle> {
-    let (old, new) = (Body::with_code(method, old)?, Body::with_code(method, new)?);
-    let (old, new) = (Steps::of(&old), Steps::of(&new));
-    same_paths::check(&old, &new)?;
-    same_values::check(&old, &new, method.pool(), limit, run_budget)
 }

@@ -1,34 +1,63 @@
-//! Says what keeps a method's frames large when the passes can do no more.
+//! Says what keeps a method's frames large when the passes can do no more, and what to do.
 
-use super::slot_reuse::infers_types;
+use super::Obstacle;
+use super::slot_reuse::{Allocation, Care};
 use super::webs::Webs;
 use crate::classfile::{Body, Method, debug};
 use crate::dataflow::{RunBudget, RunLimit};
 
-/// `None` if the budget does not stretch to an answer.
+pub(super) const COVERAGE: &str = "straightening its jumps would make it cheaper, but would change \
+    the lines or branches that coverage counts; put each break or continue on the line of its if, \
+    or split the method";
+
+pub(super) const LENGTH: &str = "no safe rewrite makes its code short enough; split the method";
+
 pub(super) fn explain(
     method: Method<'_>,
     code: &[u8],
     limit: RunLimit,
     run_budget: &mut RunBudget,
-) -> Option<String> {
-    let body = Body::with_code(method, code).ok()?;
-    let scopes = debug::scopes(&body, method.pool()).ok()?;
+) -> Result<String, Obstacle> {
+    let body = Body::with_code(method, code)?;
+    let scopes = debug::scopes(&body, method.pool())?;
     let mut most_live =
-        |scopes| Some(Webs::find(&body, scopes, limit, run_budget).ok()?.most_live());
+        |scopes| Webs::find(&body, scopes, limit, run_budget).map(|it| it.most_live());
     let (needed, visible) = (most_live(&[])?, most_live(&scopes)?);
-    let slots = usize::from(body.max_locals);
-    Some(if visible > 2 * needed {
-        format!(
+    let (slots, parameters) = (usize::from(body.max_locals), body.parameter_slots());
+    if visible > 2 * needed.max(parameters) {
+        return Ok(format!(
             "its variable tables keep {visible} slots in scope at once where the code needs {needed}, \
              so compile it without them (javac -g:source,lines) and fix it again"
-        )
-    } else if slots > 2 * visible.max(body.parameter_slots()) && infers_types(method, &body) {
-        "without a stack map its references cannot share slots, so compile it for Java 7 or later"
-            .to_owned()
-    } else if slots > 2 * visible.max(body.parameter_slots()) {
+        ));
+    }
+    // Each restraint is lifted in turn, until the method needs half the slots.
+    let mut care = Care::ALL;
+    type Lift = fn(&mut Care);
+    let restraints: [(Lift, &str); 3] = [
+        (
+            |care| care.inferred_types = false,
+            "without a stack map its references cannot share slots; compile it for Java 7 or later",
+        ),
+        (
+            |care| care.locks = false,
+            "each of its locks needs a slot of its own, or HotSpot might no longer compile it; move \
+             the synchronized blocks into methods of their own",
+        ),
+        (
+            |care| care.retention = false,
+            "sharing more of them would keep objects reachable for longer; split the method",
+        ),
+    ];
+    for (lift, reason) in restraints.into_iter().filter(|_| slots > 2 * visible.max(parameters)) {
+        lift(&mut care);
+        if slots >= 2 * Allocation::of(method, &body, care, limit, run_budget)?.max_locals {
+            return Ok(format!("it has {slots} slots for {visible} live values, but {reason}"));
+        }
+    }
+    Ok(if visible > needed + needed / 4 {
         format!(
-            "its locks and the order of its stores spread {visible} live values over {slots} slots"
+            "its variable tables keep {visible} of its {slots} slots in scope at once, and {needed} \
+             hold live values, so only its source can make it cheap"
         )
     } else {
         format!(

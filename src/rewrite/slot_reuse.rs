@@ -1,14 +1,16 @@
-//! Slot reuse: gives each web the lowest slot that is free wherever the web is needed.
+//! Slot reuse: gives each web the lowest slot that is free wherever the web is needed, and
+//! in which it keeps no object reachable for longer than before.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use petgraph::unionfind::UnionFind;
 
-use super::Obstacle;
-use super::webs::{Web, WebId, Webs};
+use super::locks::lock_webs;
+use super::retention::{Retention, Roots};
+use super::webs::{Web, Webs};
+use super::{Obstacle, coverage};
 use crate::classfile::debug::{self, Scope};
-use crate::classfile::opcode as op;
 use crate::classfile::write::{Edit, SlotMoves};
 use crate::classfile::{Body, CodeAttribute, InsnId, Method};
 use crate::dataflow::{Halt, RunBudget, RunLimit};
@@ -25,37 +27,66 @@ pub(super) struct Allocation {
     pub max_locals: usize,
 }
 
+/// What an allocation respects besides liveness. One that leaves something out is never written:
+/// it shows how many slots that costs.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Care {
+    pub locks: bool,
+    pub inferred_types: bool,
+    pub retention: bool,
+}
+
+impl Care {
+    pub const ALL: Self = Self { locks: true, inferred_types: true, retention: true };
+}
+
 /// Which references may take turns in one slot.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum SlotClass {
     Any,
     /// Only those that already shared this slot.
     Former(u16),
-    /// None but the web with this index.
-    Alone(usize),
+    /// Only those of this group that already shared this slot.
+    Alone(usize, u16),
 }
 
+/// What a slot is used for: by all that has moved into it, or by one group.
 #[derive(Debug, Clone, Default)]
 struct Slot {
-    /// The start and end of each range of points that is taken.
+    /// The start and end of each range of points that is taken. No two overlap.
     taken: BTreeMap<u32, u32>,
     class: Option<SlotClass>,
+    roots: Roots,
 }
 
 impl Slot {
-    fn admits(&self, web: &Web, class: Option<SlotClass>) -> bool {
-        let is_free = |points: &Range<u32>| {
-            self.taken.range(..points.end).next_back().is_none_or(|(_, &end)| end <= points.start)
+    fn take(&mut self, Range { mut start, mut end }: Range<u32>) {
+        while let Some((&first, &last)) =
+            self.taken.range(..end).next_back().filter(|&(_, &last)| last > start)
+        {
+            self.taken.remove(&first);
+            (start, end) = (start.min(first), end.max(last));
+        }
+        self.taken.insert(start, end);
+    }
+
+    fn has_room_for(&self, other: &Self) -> bool {
+        let is_free = |(&start, &end): (&u32, &u32)| {
+            self.taken.range(..end).next_back().is_none_or(|(_, &last)| last <= start)
         };
-        self.class.zip(class).is_none_or(|(present, new)| present == new)
-            && web.points.iter().all(is_free)
+        self.class.zip(other.class).is_none_or(|(present, new)| present == new)
+            && other.taken.iter().all(is_free)
     }
 }
+
+/// Webs that move together, as the old slots that they use, which are adjacent.
+type Group = BTreeMap<usize, Slot>;
 
 impl Allocation {
     pub fn of(
         method: Method<'_>,
         body: &Body,
+        care: Care,
         limit: RunLimit,
         run_budget: &mut RunBudget,
     ) -> Result<Self, Obstacle> {
@@ -71,45 +102,42 @@ impl Allocation {
         wide.sort_unstable();
         wide.into_iter().for_each(|slot| fixed += usize::from(slot + 1 == fixed));
 
-        let infers_types = infers_types(method, body);
-        let is_lock = lock_webs(body, &webs);
-        let mut allocation = Self { webs, slots: Vec::new(), fixed, max_locals: fixed };
-        let class = |index: usize, web: &Web| match (infers_types, is_lock[index]) {
-            (true, _) => SlotClass::Alone(index),
-            (false, true) => SlotClass::Former(web.slot),
-            (false, false) => SlotClass::Any,
-        };
-        allocation.assign(class, run_budget)?;
-        Ok(allocation)
-    }
+        let first_watched = if care.retention { fixed } else { usize::MAX };
+        let mut retention = Retention::of(body, &webs, first_watched, limit, run_budget)?;
+        let mut tied = UnionFind::new(webs.webs.len());
+        retention.tie_overwrites(&mut tied, run_budget)?;
+        // Each group is known by its first web, so that they are placed in the order of the code.
+        let mut first_webs = vec![None; webs.webs.len()];
+        let group_of: Vec<_> = (tied.into_labeling().into_iter().enumerate())
+            .map(|(web, label)| *first_webs[label].get_or_insert(web))
+            .collect();
 
-    fn assign(
-        &mut self,
-        class: impl Fn(usize, &Web) -> SlotClass,
-        run_budget: &mut RunBudget,
-    ) -> Result<(), Halt> {
-        let mut slots: Vec<Slot> = Vec::new();
-        for (index, web) in self.webs.webs.iter().enumerate() {
-            if usize::from(web.slot) < self.fixed {
-                self.slots.push(web.slot.into());
-                continue;
+        let mut groups = groups(method, body, &webs, &group_of, fixed, care);
+        for slot in fixed..body.slots_named {
+            for (group, roots) in
+                retention.roots_of(slot, |web| group_of[web.index()], run_budget)?
+            {
+                groups[group].entry(slot).or_default().roots = roots;
             }
-            let class = web.holds_references.then(|| class(index, web));
-            let words = usize::from(web.words);
-            let mut first = 0;
-            while !slots.iter().skip(first).take(words).all(|slot| slot.admits(web, class)) {
-                run_budget.spend(8 * web.points.len())?;
-                first += 1;
-            }
-            slots.resize(slots.len().max(first + words), Slot::default());
-            for slot in &mut slots[first..first + words] {
-                slot.taken.extend(web.points.iter().map(|points| (points.start, points.end)));
-                slot.class = slot.class.or(class);
-            }
-            self.slots.push(self.fixed + first);
         }
-        self.max_locals = self.fixed + slots.len();
-        Ok(())
+        let mut slots = Vec::new();
+        let mut distances = vec![0; groups.len()];
+        for (group, distance) in groups.iter().zip(&mut distances) {
+            if let Some(&old) = group.keys().next() {
+                let new = fixed + place(group, &mut slots, &mut retention, run_budget)?;
+                *distance = new as isize - old as isize;
+            }
+        }
+        let moved = |(web, &group): (&Web, &usize)| {
+            usize::from(web.slot).wrapping_add_signed(distances[group])
+        };
+        let max_locals = fixed + slots.len();
+        Ok(Self {
+            slots: webs.webs.iter().zip(&group_of).map(moved).collect(),
+            webs,
+            fixed,
+            max_locals,
+        })
     }
 
     /// `None` unless it needs fewer slots than the method has.
@@ -124,6 +152,76 @@ impl Allocation {
         }
         Some(edit)
     }
+}
+
+/// For the first web of each group that can move, the group. The others are empty.
+fn groups(
+    method: Method<'_>,
+    body: &Body,
+    webs: &Webs,
+    group_of: &[usize],
+    fixed: usize,
+    care: Care,
+) -> Vec<Group> {
+    let infers_types = care.inferred_types && infers_types(method, body);
+    let is_lock = lock_webs(body, webs);
+    let mut groups = vec![Group::new(); webs.webs.len()];
+    for (index, web) in webs.webs.iter().enumerate().filter(|(_, it)| usize::from(it.slot) >= fixed)
+    {
+        let group = group_of[index];
+        for word in 0..usize::from(web.words) {
+            let slot = groups[group].entry(usize::from(web.slot) + word).or_default();
+            web.points.iter().for_each(|points| slot.take(points.clone()));
+            if web.holds_references && slot.class.is_none_or(|class| class == SlotClass::Any) {
+                slot.class = Some(match (infers_types, care.locks && is_lock[index]) {
+                    (true, _) => SlotClass::Alone(group, web.slot),
+                    (false, true) => SlotClass::Former(web.slot),
+                    (false, false) => SlotClass::Any,
+                });
+            }
+        }
+    }
+    // JaCoCo takes the next load of this slot for the end of the block, whatever path it is on.
+    for Range { start, end } in coverage::finally_blocks(body) {
+        let group = webs.accessed_by(start).map(|web| &mut groups[group_of[web.index()]]);
+        if let Some(slot) = group.and_then(|group| group.get_mut(&body[start].slot())) {
+            slot.take(2 * u32::from(start.0) + 1..2 * u32::from(end.0) - 1);
+        }
+    }
+    groups
+}
+
+/// Puts the group into the lowest of `slots` that admit it, and returns the first of them.
+fn place(
+    group: &Group,
+    slots: &mut Vec<Slot>,
+    retention: &mut Retention,
+    run_budget: &mut RunBudget,
+) -> Result<usize, Halt> {
+    let ranges: usize = group.values().map(|slot| slot.taken.len()).sum();
+    let mut first = 0;
+    loop {
+        let pairs = || slots.iter().skip(first).zip(group.values());
+        let mut fits = pairs().all(|(slot, new)| slot.has_room_for(new));
+        for (slot, new) in pairs() {
+            if !fits {
+                break;
+            }
+            fits = retention.can_share(&slot.roots, &new.roots, run_budget)?;
+        }
+        if fits {
+            break;
+        }
+        run_budget.spend(8 * ranges)?;
+        first += 1;
+    }
+    slots.resize(slots.len().max(first + group.len()), Slot::default());
+    for (slot, new) in slots[first..].iter_mut().zip(group.values()) {
+        slot.taken.extend(&new.taken);
+        slot.class = slot.class.or(new.class);
+        slot.roots.extend(&new.roots);
+    }
+    Ok(first)
 }
 
 impl SlotMoves for Allocation {
@@ -146,32 +244,4 @@ pub(super) fn infers_types(method: Method<'_>, body: &Body) -> bool {
     let has_map = body.attributes_of(CodeAttribute::StackMapTable).next().is_some();
     let version = method.class.major_version;
     version < VERSION_WITH_OPTIONAL_MAPS || (version == VERSION_WITH_OPTIONAL_MAPS && !has_map)
-}
-
-/// For each web, whether it holds an object that is locked, or a copy of one.
-///
-/// HotSpot compiles a method only if it can pair its monitors, and it tells references that met
-/// at a join apart by their slot alone. A new neighbour could make two locks look like one.
-fn lock_webs(body: &Body, webs: &Webs) -> Vec<bool> {
-    let locked = webs.webs.len();
-    let mut related = UnionFind::<usize>::new(locked + 1);
-    // The web that the reference on top of the stack was last loaded from or stored to.
-    let mut on_stack: Option<WebId> = None;
-    for (id, instruction) in body.iter() {
-        let web = webs.accessed_by(id);
-        let same_object = match instruction.opcode {
-            op::ASTORE => web.map(WebId::index),
-            op::MONITORENTER | op::MONITOREXIT => Some(locked),
-            _ => None,
-        };
-        if let Some((from, to)) = on_stack.zip(same_object) {
-            related.union(from.index(), to);
-        }
-        on_stack = match instruction.opcode {
-            op::ALOAD | op::ASTORE => web,
-            op::DUP | op::CHECKCAST => on_stack,
-            _ => None,
-        };
-    }
-    (0..locked).map(|web| related.equiv(web, locked)).collect()
 }

@@ -12,18 +12,19 @@ const MAX_BRANCH_DISTANCE: u16 = 32_000;
 /// Ends a cycle of gotos. A longer chain is shortened further by the next round.
 const MAX_HOPS: usize = 64;
 
-/// `None` if there is nothing to straighten. No path will bypass one of the gotos in `barriers`.
-pub(super) fn straighten(body: &Body, barriers: &[InsnId]) -> Option<Edit> {
-    let mut pass = Straightener {
-        body,
-        edit: Edit::none(body),
-        pinned: pinned_gotos(body),
-        is_barrier: vec![false; body.instructions.len()],
-        changed: false,
-    };
-    for goto in barriers {
-        (pass.pinned[goto.index()], pass.is_barrier[goto.index()]) = (true, true);
-    }
+/// What straightening may not touch.
+pub(super) struct Restraints {
+    /// For each instruction: no jump among these changes, and no path bypasses one.
+    pub frozen: Vec<bool>,
+    /// The line of each instruction. A goto only gives its job to code of its own line.
+    pub lines: Vec<Option<u16>>,
+}
+
+/// `None` if there is nothing to straighten.
+///
+/// A switch keeps its targets, since coverage tools count a branch for each distinct one.
+pub(super) fn straighten(body: &Body, restraints: &Restraints) -> Option<Edit> {
+    let mut pass = Straightener { body, restraints, edit: Edit::none(body), changed: false };
     pass.skip_gotos();
     pass.remove_gotos();
     pass.changed.then_some(pass.edit)
@@ -48,85 +49,79 @@ fn pinned_gotos(body: &Body) -> Vec<bool> {
 
 struct Straightener<'a> {
     body: &'a Body,
+    restraints: &'a Restraints,
     edit: Edit,
-    pinned: Vec<bool>,
-    is_barrier: Vec<bool>,
     changed: bool,
 }
 
 impl Straightener<'_> {
+    /// Whether `heir` may do the job of the instruction at `goto`, and stand for its line.
+    fn can_replace(&self, heir: InsnId, goto: InsnId) -> bool {
+        let Restraints { frozen, lines } = self.restraints;
+        self.body[goto].action == Action::Goto
+            && !(frozen[heir.index()] || frozen[goto.index()])
+            && lines[heir.index()] == lines[goto.index()]
+    }
+
     fn within_reach(&self, branch: InsnId, target: InsnId) -> bool {
         self.body[branch].offset.abs_diff(self.body[target].offset) <= MAX_BRANCH_DISTANCE
     }
 
-    /// `target`, and then each place that a goto there leads on to.
-    fn hops(&self, target: InsnId) -> impl Iterator<Item = InsnId> {
-        let next = |&at: &InsnId| {
-            let leads_on = self.body[at].action == Action::Goto && !self.is_barrier[at.index()];
-            leads_on.then(|| self.body[at].target())
-        };
-        std::iter::successors(Some(target), next).take(MAX_HOPS)
+    /// The target of `jump`, and then each place that a goto there leads on to.
+    fn hops(&self, jump: InsnId) -> impl Iterator<Item = InsnId> {
+        let next = move |&at: &InsnId| self.can_replace(jump, at).then(|| self.body[at].target());
+        std::iter::successors(Some(self.body[jump].target()), next).take(MAX_HOPS)
     }
 
     fn skip_gotos(&mut self) {
-        for (id, _) in self.body.iter() {
-            self.edit.switch_redirects[id.index()] = self.hops(id).last().unwrap_or(id);
-        }
         for (id, instruction) in self.body.iter() {
             let old = instruction.target();
             let new = match instruction.action {
-                Action::Goto => self.edit.switch_redirects[old.index()],
+                Action::Goto => self.hops(id).last(),
                 // One that is about to be turned round needs its target to stay the next but one.
                 Action::Branch if self.jumps_over_goto(id, old) => continue,
-                Action::Branch => {
-                    self.hops(old).filter(|&hop| self.within_reach(id, hop)).last().unwrap_or(old)
-                }
-                Action::Switch => {
-                    let mut targets = self.body.jump_targets(instruction);
-                    self.changed |=
-                        targets.any(|target| self.edit.switch_redirects[target.index()] != target);
-                    continue;
-                }
+                Action::Branch => self.hops(id).filter(|&hop| self.within_reach(id, hop)).last(),
                 _ => continue,
             };
+            let new = new.unwrap_or(old);
             self.changed |= new != old;
             self.edit.instructions[id.index()].iter_mut().for_each(|jump| jump.set_target(new));
         }
     }
 
     fn jumps_over_goto(&self, branch: InsnId, target: InsnId) -> bool {
-        target.index() == branch.index() + 2 && self.body[branch.next()].action == Action::Goto
+        target.index() == branch.index() + 2 && self.can_replace(branch, branch.next())
     }
 
     fn remove_gotos(&mut self) {
-        let mut needed = self.pinned.clone();
+        let mut needed = pinned_gotos(self.body);
         for (_, instruction) in self.edit.kept() {
-            for target in self.body.jump_targets(instruction) {
-                let is_switch = instruction.action == Action::Switch;
-                needed[if is_switch {
-                    self.edit.switch_redirects[target.index()]
-                } else {
-                    target
-                }
-                .index()] = true;
-            }
+            self.body.jump_targets(instruction).for_each(|target| needed[target.index()] = true);
         }
-        // Whether the instruction before, as it now stands, can fall into this one.
-        let mut fallen_into = true;
+        // A goto that nothing ever led to has left its line to no other instruction.
+        let mut was_target = vec![false; needed.len()];
+        self.body.all_jump_targets().for_each(|target| was_target[target.index()] = true);
+        // The instruction before, as the code now stands, if it can fall into this one.
+        let mut fallen_from = None;
         for (id, _) in self.body.iter() {
             let Some(instruction) = self.edit.instructions[id.index()] else {
                 continue;
             };
+            let far = instruction.target();
             let is_useless = instruction.action == Action::Goto
                 && !needed[id.index()]
-                && (!fallen_into
-                    || instruction.target() == id.next()
-                    || self.turn_round(id, instruction.target()));
+                && match fallen_from {
+                    Some(previous) => {
+                        self.can_replace(previous, id)
+                            && (far == id.next() || self.turn_round(id, far))
+                    }
+                    None => id.index() > 0 && was_target[id.index()],
+                };
             if is_useless {
                 self.edit.instructions[id.index()] = None;
                 self.changed = true;
             } else {
-                fallen_into = instruction.action.falls_through();
+                fallen_from = instruction.action.falls_through().then_some(id);
             }
         }
     }

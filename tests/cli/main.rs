@@ -16,6 +16,7 @@ mod coverage;
 mod diff;
 mod explain;
 mod fix;
+mod fix_findings;
 mod input_damage;
 mod input_forms;
 mod input_limits;
@@ -23,6 +24,7 @@ mod input_messages;
 mod pictures;
 mod repro;
 mod rewriting;
+mod rewriting_refusals;
 #[cfg(unix)]
 mod rewriting_unix;
 mod selectors;

@@ -1,6 +1,9 @@
 //! `fix` on the fixtures. `scripts/check-fix` has real ASM and a real JVM judge the same rewrites.
 
-use jvmframes::{Class, FixOptions, Fixed, Fixer, MethodReport, Outcome, Replayer, analyze, fix};
+use jvmframes::{
+    Class, FixOptions, Fixed, Fixer, Interest, Judge, MethodReport, Outcome, Replayer, Review,
+    analyze, fix,
+};
 
 use crate::support::{fixture, options};
 
@@ -82,14 +85,59 @@ fn what_stays_flagged_says_why() {
     assert!(reason.starts_with("its variable tables keep 122 slots in scope"), "{reason}");
     let again = fix(&nested.bytes.unwrap()).unwrap();
     assert_eq!((again.bytes, &again.methods[0].outcome), (None, &Outcome::LeftAlone(reason)));
+}
 
-    let chain = fix(&fixture("java/demo/CopyChain.class")).unwrap();
-    let reason =
-        "402 of its 402 slots hold live values at once, so only its source can make it cheap";
-    assert_eq!(
-        (chain.bytes, &chain.methods[0].outcome),
-        (None, &Outcome::LeftAlone(reason.into()))
-    );
+#[test]
+fn pinned_types_spare_the_writer_a_hundredfold() {
+    for name in [
+        "rewrites/NullThenSet.class",
+        "java/demo/CopyChain.class",
+        "java-no-variables/demo/CopyChain.class",
+    ] {
+        let fixed =
+            fixer("9.4", MethodReport::WARNING_COST).fix(&Class::parse(&fixture(name)).unwrap());
+        let [method] = &fixed.methods[..] else { panic!("{name}: {:?}", fixed.methods) };
+        let Outcome::Rewritten(after) = &method.outcome else { panic!("{name}: {method:?}") };
+        let merges = |report: &MethodReport| report.writer.as_ref().unwrap().merges;
+        assert!(merges(&method.before) >= 100 * merges(after), "{name}");
+        assert_eq!(method.still_flagged, None);
+    }
+}
+
+/// Refuses the first `refusals` rewrites of the method `run`.
+struct Doubter {
+    refusals: usize,
+    last_seen: Option<Vec<MethodReport>>,
+}
+
+impl Judge for Doubter {
+    fn interest(&mut self, method: usize) -> Interest {
+        if method == 1 { Interest::Flagged(Vec::new()) } else { Interest::None }
+    }
+
+    fn review(&mut self, class: &Class<'_>, rewritten: &[usize]) -> Vec<Review> {
+        assert_eq!(rewritten, [1]);
+        self.last_seen = Some(Replayer::new(options("9.4")).analyze(class).methods);
+        let left = self.refusals.checked_sub(1).inspect(|&left| self.refusals = left);
+        vec![left.map_or(Review::Clear, |_| Review::Worse("it is doubted".into()))]
+    }
+}
+
+#[test]
+fn a_refused_rewrite_gives_way_to_a_smaller_one_and_lastly_to_none() {
+    let bytes = fixture("java-no-variables/demo/OptionalSteps.class");
+    let fix = |refusals| {
+        let mut judge = Doubter { refusals, last_seen: None };
+        let fixed = fixer("9.4", 0).fix_for(&Class::parse(&bytes).unwrap(), &mut judge);
+        if let Outcome::Rewritten(after) = &fixed.methods[0].outcome {
+            assert_eq!(**after, judge.last_seen.unwrap()[1]);
+        }
+        fixed
+    };
+    let (first, second, none) = (fix(0), fix(1), fix(usize::MAX));
+    assert!(second.bytes.is_some() && second.bytes != first.bytes);
+    let reason = "a rewrite that makes it cheaper was refused, because it is doubted";
+    assert_eq!((none.bytes, &none.methods[0].outcome), (None, &Outcome::LeftAlone(reason.into())));
 }
 
 #[test]

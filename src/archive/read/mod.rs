@@ -14,6 +14,7 @@ mod problem;
 pub(crate) mod reader;
 pub(crate) mod scan;
 pub(crate) mod source;
+pub(crate) mod stamp;
 pub(crate) mod tree;
 pub(crate) mod walk;
 pub(crate) mod zip;

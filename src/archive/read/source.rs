@@ -8,6 +8,8 @@ use std::sync::Arc;
 
 use rawzip::{FileReader, RangeReader, ReaderAt};
 
+use super::stamp::Stamp;
+
 /// Files are read by position and not mapped: mapped pages count as resident memory, and a build
 /// that truncates a mapped jar would crash the process.
 #[derive(Clone)]
@@ -15,17 +17,20 @@ pub(crate) struct Source {
     whole: Arc<dyn ReaderAt + Send + Sync>,
     start: u64,
     len: u64,
+    /// The file as it was when it was opened.
+    pub stamp: Option<Stamp>,
 }
 
 impl Source {
     pub fn open(path: &Path) -> io::Result<Self> {
         let file = File::open(path)?;
-        let len = file.metadata()?.len();
-        Ok(Self { whole: Arc::new(FileReader::from(file)), start: 0, len })
+        let metadata = file.metadata()?;
+        let (len, stamp) = (metadata.len(), Some(Stamp::of(&metadata)));
+        Ok(Self { whole: Arc::new(FileReader::from(file)), start: 0, len, stamp })
     }
 
     pub fn in_memory(bytes: Vec<u8>) -> Self {
-        Self { len: bytes.len() as u64, whole: Arc::new(bytes), start: 0 }
+        Self { len: bytes.len() as u64, whole: Arc::new(bytes), start: 0, stamp: None }
     }
 
     pub fn len(&self) -> u64 {
@@ -36,7 +41,7 @@ impl Source {
     pub fn slice(&self, range: Range<u64>) -> Self {
         let end = range.end.min(self.len);
         let start = range.start.min(end);
-        Self { whole: self.whole.clone(), start: self.start + start, len: end - start }
+        Self { start: self.start + start, len: end - start, ..self.clone() }
     }
 
     pub fn array<const N: usize>(&self, offset: u64) -> io::Result<[u8; N]> {

@@ -12,7 +12,7 @@ use crate::archive::read::arguments::folder_of;
 /// It keeps its permissions. If it is a link, the link is replaced and its target left alone.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let permissions = fs::metadata(path).ok().map(|old| old.permissions());
-    Draft::write(path, permissions, |out| out.write_all(bytes))?.commit()
+    Draft::write(path, permissions, |out| out.write_all(bytes))?.commit(|| Ok(()))
 }
 
 /// Renaming over a device or a pipe would not write to it, but remove it.
@@ -71,11 +71,13 @@ impl<'a> Draft<'a> {
         self.file.path()
     }
 
-    pub fn commit(self) -> io::Result<()> {
+    /// `last_check` can call it off. Flushing is slow, so it comes after that.
+    pub fn commit(self, last_check: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
         // Otherwise a power cut could keep the rename and lose the data, old and new.
         if self.destination.symlink_metadata().is_ok() {
             self.file.as_file().sync_all()?;
         }
+        last_check()?;
         self.file.persist(self.destination)?;
         Ok(())
     }

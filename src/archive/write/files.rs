@@ -1,6 +1,6 @@
 //! Puts rewritten files on disk: over the old ones, or in a copy of the input.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -14,11 +14,27 @@ use crate::archive::read::source::Source;
 /// Writes the content of a file.
 pub(super) type Content<'a> = &'a dyn Fn(&mut dyn Write) -> io::Result<()>;
 
+/// Fails if the input is no longer what the content was made from.
+pub(super) type Unchanged<'a> = &'a dyn Fn() -> io::Result<()>;
+
+/// The outcome of an [`Unchanged`], from whether the file is the same.
+pub(super) fn require_same(is_same: io::Result<bool>) -> io::Result<()> {
+    let fate = match is_same {
+        Ok(true) => return Ok(()),
+        Ok(false) => "changed",
+        Err(error) if error.kind() == io::ErrorKind::NotFound => "removed",
+        Err(error) => return Err(error),
+    };
+    Err(io::Error::other(format!(
+        "the input was {fate} during the run, so it is left alone; run fix again once the build has finished"
+    )))
+}
+
 /// Changes the input itself.
 #[derive(Default)]
 pub(super) struct InPlace {
-    /// Files that were links and are now files of their own.
-    detached: HashSet<PathBuf>,
+    /// Files that were links and are now files of their own, with where they led.
+    detached: HashMap<PathBuf, PathBuf>,
 }
 
 impl InPlace {
@@ -37,25 +53,32 @@ impl InPlace {
         Ok(())
     }
 
-    pub fn replace(&mut self, path: &Path, content: Content<'_>) -> io::Result<()> {
+    pub fn replace(
+        &mut self,
+        path: &Path,
+        content: Content<'_>,
+        unchanged: Unchanged<'_>,
+    ) -> io::Result<()> {
         Self::check_folders(path)?;
-        let was_link = path.is_symlink();
-        Draft::write(path, Some(fs::metadata(path)?.permissions()), content)?.commit()?;
-        if was_link {
-            self.detached.insert(path.to_owned());
-        }
+        unchanged()?;
+        let target = path.is_symlink().then(|| path.canonicalize()).transpose()?;
+        let draft = Draft::write(path, Some(fs::metadata(path)?.permissions()), content);
+        // An archive that is overwritten meanwhile may also fail to be read.
+        draft.or_else(|error| unchanged().and(Err(error)))?.commit(unchanged)?;
+        self.detached.extend(target.map(|target| (path.to_owned(), target)));
         Ok(())
     }
 
     /// A second link to a cached file follows the first out of the cache.
     pub fn alias(&mut self, at: &Path, of: &Path) -> io::Result<()> {
-        if self.detached.contains(of)
-            && at.is_symlink()
-            && at.canonicalize()? != of.canonicalize()?
+        let Some(target) = self.detached.get(of).cloned() else { return Ok(()) };
+        if at.canonicalize()? == of.canonicalize()?
+            || (!at.is_symlink() && at.canonicalize()? == target)
         {
-            return self.replace(at, &|out| Source::open(of)?.copy_to(out));
+            return Ok(());
         }
-        Ok(())
+        let unchanged = || require_same(at.canonicalize().map(|now| now == target));
+        self.replace(at, &|out| Source::open(of)?.copy_to(out), &unchanged)
     }
 }
 
@@ -66,15 +89,20 @@ pub(super) struct Copy {
 }
 
 impl Copy {
-    pub fn file(&self, at: &Location, content: Content<'_>) -> io::Result<()> {
+    pub fn file(
+        &self,
+        at: &Location,
+        content: Content<'_>,
+        unchanged: Unchanged<'_>,
+    ) -> io::Result<()> {
+        unchanged()?;
         self.layout.make_folders(at, false)?;
         let path = self.layout.path(at);
         let draft = Draft::write(&path, Some(fs::metadata(at.path())?.permissions()), content)?;
         if path.is_file() && have_same_content(&path, draft.path())? {
             return Ok(());
         }
-        self.check_free(&path)?;
-        draft.commit()
+        draft.commit(|| unchanged().and_then(|()| self.check_free(&path)))
     }
 
     /// A second name in the input is a link in the copy.

@@ -2,10 +2,12 @@
 //!
 //! `rewrite` runs a closure on every class and collects the changes to each file, `splice` makes
 //! the new archive, `layout` says where a copy goes, and `files` and `atomic` put it on disk.
+//! `module_hashes` finds the modules that may not change.
 
 mod atomic;
 mod files;
 mod layout;
+mod module_hashes;
 mod rewrite;
 mod splice;
 

@@ -7,8 +7,9 @@ use std::{fs, mem};
 
 use libdeflater::Compressor;
 
-use super::files::{Copy, InPlace};
+use super::files::{Copy, InPlace, require_same};
 use super::layout::Layout;
+use super::module_hashes::ModuleHashes;
 use super::splice::{Edit, Splice};
 use crate::archive::read::arguments::Expansion;
 use crate::archive::read::origin::Location;
@@ -34,7 +35,7 @@ pub enum Destination {
         /// Whether a file that exists with other content is replaced, or is an error.
         overwrite: bool,
     },
-    /// Over the input, each file in one step.
+    /// Over the input, each file in one step. One that has changed since it was read is refused.
     InPlace,
 }
 
@@ -77,7 +78,7 @@ pub fn rewrite<S, T: Send>(
         let (new, value) = work(state, &found.origin, old)?;
         let new = match (new.filter(|new| new != old), &found.inside) {
             (None, _) => None,
-            (Some(new), None) => Some(New::File(new)),
+            (Some(new), None) => Some(New::File(ClassFile { old: old.to_vec(), new })),
             (Some(new), Some((_, entry))) => Some(New::Entry(Edit::new(entry, new, deflater)?)),
         };
         let change = if new.is_some() { Change::Made } else { Change::None };
@@ -86,7 +87,8 @@ pub fn rewrite<S, T: Send>(
     let mut log = Log::new(inputs, observer);
     let expansion = Expansion::of(&inputs.arguments);
     let finished = Target::new(destination, inputs, &expansion).and_then(|target| {
-        let mut writer = Writer { target, log: &mut log, file: Pending::default() };
+        let hashes = ModuleHashes::new(expansion.paths.clone());
+        let mut writer = Writer { target, hashes, log: &mut log, file: Pending::default() };
         let init = || (init(), Compressor::default());
         run_steps(expansion, inputs.jobs, init, work, |step| writer.step(step, &mut sink))
     });
@@ -96,8 +98,13 @@ pub fn rewrite<S, T: Send>(
     log.finish();
 }
 
+struct ClassFile {
+    old: Vec<u8>,
+    new: Vec<u8>,
+}
+
 enum New {
-    File(Vec<u8>),
+    File(ClassFile),
     Entry(Edit),
 }
 
@@ -146,8 +153,25 @@ enum Content {
     #[default]
     Unknown,
     Unchanged,
-    Class(Vec<u8>),
+    Class(ClassFile),
     Archive(Splice),
+}
+
+impl Content {
+    /// Whether `path` still holds what this was made from.
+    fn is_current(&self, path: &Path) -> io::Result<bool> {
+        Ok(match self {
+            Self::Unknown | Self::Unchanged => true,
+            Self::Class(ClassFile { old, .. }) => {
+                let now = fs::metadata(path)?;
+                now.is_file() && now.len() == old.len() as u64 && fs::read(path)? == *old
+            }
+            Self::Archive(splice) => {
+                let now = fs::metadata(path)?;
+                splice.stamp().is_some_and(|stamp| stamp.matches(&now))
+            }
+        })
+    }
 }
 
 impl<T> Default for Pending<T> {
@@ -158,6 +182,7 @@ impl<T> Default for Pending<T> {
 
 struct Writer<'a, 'b, T> {
     target: Target,
+    hashes: ModuleHashes,
     log: &'a mut Log<'b>,
     file: Pending<T>,
 }
@@ -174,7 +199,7 @@ impl<T> Writer<'_, '_, T> {
                 self.log.class_done();
                 match (new, result.origin.entries.len()) {
                     (Some(New::Entry(edit)), depth) => self.file.edits[depth - 1].push(edit),
-                    (Some(New::File(bytes)), _) => self.file.content = Content::Class(bytes),
+                    (Some(New::File(class)), _) => self.file.content = Content::Class(class),
                     (None, 0) => self.file.content = Content::Unchanged,
                     (None, _) => {}
                 }
@@ -198,6 +223,13 @@ impl<T> Writer<'_, '_, T> {
     fn end_archive(&mut self, archive: &Arc<Archive>) -> io::Result<()> {
         let depth = archive.origin.entries.len();
         let edits = mem::take(&mut self.file.edits[depth]);
+        if !edits.is_empty() {
+            // An archive that has been overwritten would otherwise be called corrupt.
+            if let Some(stamp) = archive.body().stamp {
+                require_same(fs::metadata(archive.origin.file()).map(|now| stamp.matches(&now)))?;
+            }
+            self.hashes.check(archive)?;
+        }
         match (&archive.entry, edits.is_empty()) {
             (None, true) => self.file.content = Content::Unchanged,
             (None, false) => {
@@ -255,9 +287,10 @@ impl<T> Writer<'_, '_, T> {
         let (path, content) = (at.path(), &self.file.content);
         let write = |out: &mut dyn Write| match content {
             Content::Unknown | Content::Unchanged => Source::open(&path)?.copy_to(out),
-            Content::Class(bytes) => out.write_all(bytes),
+            Content::Class(class) => out.write_all(&class.new),
             Content::Archive(splice) => splice.write(out),
         };
+        let unchanged = || require_same(content.is_current(&path));
         match (&mut self.target, content) {
             (
                 Target::Nowhere { .. } | Target::InPlace(_),
@@ -269,7 +302,7 @@ impl<T> Writer<'_, '_, T> {
                 }
                 write(&mut io::sink())
             }
-            (Target::InPlace(files), _) => files.replace(&path, &write),
+            (Target::InPlace(files), _) => files.replace(&path, &write, &unchanged),
             // A folder is copied whole, but the only file would be no result at all.
             (Target::Copy(copy), Content::Unknown) if copy.layout.relative(at) == Path::new("") => {
                 Ok(())
@@ -278,7 +311,7 @@ impl<T> Writer<'_, '_, T> {
                 self.not_copied(&path, "it is not a regular file");
                 Ok(())
             }
-            (Target::Copy(copy), _) => copy.file(at, &write),
+            (Target::Copy(copy), _) => copy.file(at, &write, &unchanged),
         }
     }
 

@@ -11,6 +11,7 @@ use libdeflater::Compressor;
 use crate::archive::read::Cause;
 use crate::archive::read::reader::{LOCAL_HEADER_BYTES, packed_range};
 use crate::archive::read::source::number;
+use crate::archive::read::stamp::Stamp;
 use crate::archive::read::zip::{Archive, Entry, ZIP64_LOCATOR_BYTES, ZIP64_LOCATOR_MAGIC};
 
 /// In a 32-bit field, says that the value is in a zip64 record.
@@ -77,6 +78,11 @@ impl Splice {
         let records =
             entries.iter().map(|(entry, record)| (entry.header_offset, *record)).collect();
         Ok(Self { archive, edits, records })
+    }
+
+    /// The archive's file as it was opened, unless it has been unpacked from another.
+    pub fn stamp(&self) -> Option<Stamp> {
+        self.archive.body().stamp
     }
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {

@@ -8,8 +8,11 @@ use rustc_hash::FxHashSet;
 use super::instructions::Assembled;
 use super::{NewConstants, Put, Unwritable, frames};
 use crate::classfile::debug::{self, Scope};
+use crate::classfile::stack_map::Declared;
 use crate::classfile::type_annotations::{self, Target};
-use crate::classfile::{Body, CodeAttribute, InsnId, Instruction, InvalidCode, Method, pool};
+use crate::classfile::{
+    Body, CodeAttribute, InsnId, Instruction, InvalidCode, Method, PoolIndex, pool,
+};
 
 const MAX_NAME_SHOWN: usize = 80;
 
@@ -18,14 +21,14 @@ const MAX_NAME_SHOWN: usize = 80;
 pub(crate) struct Edit {
     /// `None` for one that is removed. Only a slot, a condition or a jump target may differ.
     pub instructions: Vec<Option<Instruction>>,
-    /// For each instruction, where a switch that led to it leads now.
-    pub switch_redirects: Vec<InsnId>,
     /// Encoded instructions, without jumps, to put before an instruction that is kept. Whatever
     /// led to or began at that instruction now leads to or begins at them.
     pub before: BTreeMap<InsnId, Vec<u8>>,
     /// The same, to put after it. They run only when it falls through, and share its line, its
     /// handlers and its variables.
     pub after: BTreeMap<InsnId, Vec<u8>>,
+    /// For an instruction that has a frame, the slots in which a class takes the place of `null`.
+    pub retyped: BTreeMap<InsnId, BTreeMap<usize, PoolIndex>>,
     pub max_stack: u16,
     pub max_locals: u16,
 }
@@ -34,12 +37,23 @@ impl Edit {
     pub fn none(body: &Body) -> Self {
         Self {
             instructions: body.instructions.iter().copied().map(Some).collect(),
-            switch_redirects: body.iter().map(|(id, _)| id).collect(),
             before: BTreeMap::new(),
             after: BTreeMap::new(),
+            retyped: BTreeMap::new(),
             max_stack: body.max_stack,
             max_locals: body.max_locals,
         }
+    }
+
+    /// The locals of the frame at `id`, with [`Edit::retyped`] applied.
+    pub(super) fn retype(&self, id: InsnId, locals: &[Declared]) -> Vec<Declared> {
+        let (classes, mut next) = (self.retyped.get(&id), 0);
+        let retyped = locals.iter().map(|&local| {
+            let class = classes.and_then(|classes| classes.get(&next));
+            next += local.words();
+            class.map_or(local, |&class| Declared::Object(class))
+        });
+        retyped.collect()
     }
 
     pub fn kept(&self) -> impl Iterator<Item = (InsnId, &Instruction)> {

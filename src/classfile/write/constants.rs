@@ -21,7 +21,8 @@ impl<'a> NewConstants<'a> {
         Self { pool, existing: None, added: IndexSet::default() }
     }
 
-    pub fn class(&mut self, name: &[u8]) -> Result<PoolIndex, Unwritable> {
+    /// The pool's own constant for a class, if it has one.
+    pub fn existing_class(&mut self, name: &[u8]) -> Option<PoolIndex> {
         let pool = self.pool;
         let existing = self.existing.get_or_insert_with(|| {
             let indices = (1..=u16::MAX).take(pool.len()).map(PoolIndex);
@@ -29,7 +30,11 @@ impl<'a> NewConstants<'a> {
             let classes = indices.filter_map(|index| Some((pool.class_name(index)?, index)));
             classes.filter(|(name, _)| name.len() < 1024).collect()
         });
-        if let Some(&index) = existing.get(name) {
+        existing.get(name).copied()
+    }
+
+    pub fn class(&mut self, name: &[u8]) -> Result<PoolIndex, Unwritable> {
+        if let Some(index) = self.existing_class(name) {
             return Ok(index);
         }
         let name = self.text(name)?;

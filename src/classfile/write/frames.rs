@@ -37,7 +37,7 @@ pub(super) fn stack_map_table<'a>(
         }
         let locals = match moves {
             Some(moves) => move_locals(old, id, edit, moves)?,
-            None => old.to_vec(),
+            None => edit.retype(id, old),
         };
         table.add(assembled.offset(id), locals, stack)?;
         count += 1;

@@ -88,7 +88,7 @@ impl Assembled {
                     self.code.push(instruction.opcode);
                     self.code.u16(self.distance(id, instruction.target()) as u16);
                 }
-                Action::Switch => self.switch(body, edit, id),
+                Action::Switch => self.switch(body, id),
                 _ => self.code.extend_from_slice(body.bytes_of(id)),
             }
             self.code.extend(edit.after.get(&id).into_iter().flatten());
@@ -121,7 +121,7 @@ impl Assembled {
     }
 
     /// Copies the old operands after new padding, then overwrites their jumps.
-    fn switch(&mut self, body: &Body, edit: &Edit, id: InsnId) {
+    fn switch(&mut self, body: &Body, id: InsnId) {
         self.code.push(body[id].opcode);
         self.code.resize(self.code.len().next_multiple_of(4), 0);
         let start = self.code.len();
@@ -129,7 +129,7 @@ impl Assembled {
         let stride = if body[id].opcode == op::TABLESWITCH { 4 } else { 8 };
         let places = std::iter::once(0).chain((12..).step_by(stride));
         for (place, &target) in places.zip(body.switch_targets(&body[id])) {
-            let distance = self.distance(id, edit.switch_redirects[target.index()]);
+            let distance = self.distance(id, target);
             self.code[start + place..][..4].copy_from_slice(&distance.to_be_bytes());
         }
     }

@@ -13,7 +13,7 @@ use std::ops::Range;
 pub(crate) use code::{Edit, SlotMoves, code_attribute};
 pub(crate) use constants::NewConstants;
 pub(crate) use frames::put_frame;
-pub(crate) use old_frames::OldFrames;
+pub(crate) use old_frames::{OBJECT, OldFrames};
 
 use super::{Class, InvalidCode, PoolIndex};
 
@@ -77,7 +77,7 @@ impl Put for Vec<u8> {
 pub(crate) fn patch_class(
     class: &Class<'_>,
     constants: &NewConstants<'_>,
-    code: &[(Range<usize>, Vec<u8>)],
+    code: &[(Range<usize>, impl AsRef<[u8]>)],
 ) -> Vec<u8> {
     const POOL_COUNT: Range<usize> = 8..10;
     let mut bytes = Vec::with_capacity(class.bytes.len());
@@ -89,7 +89,7 @@ pub(crate) fn patch_class(
     for (old, new) in code {
         // The attribute's length stands just before its contents.
         bytes.extend_from_slice(&class.bytes[copied..old.start - 4]);
-        bytes.sized(new);
+        bytes.sized(new.as_ref());
         copied = old.end;
     }
     bytes.extend_from_slice(&class.bytes[copied..]);

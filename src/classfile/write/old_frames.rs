@@ -10,7 +10,7 @@ pub(super) const MISPLACED: InvalidCode = InvalidCode::new("stack map does not f
 pub(super) const TOO_LARGE: Unwritable = Unwritable::Because("its stack map is too large");
 /// A table that is compact when stored can be vast when spelled out.
 const MAX_TYPES: usize = 1 << 24;
-const OBJECT: &[u8] = b"java/lang/Object";
+pub(crate) const OBJECT: &[u8] = b"java/lang/Object";
 
 pub(crate) struct OldFrames<'a, 'class> {
     method: Method<'class>,
@@ -56,6 +56,18 @@ impl<'a, 'class> OldFrames<'a, 'class> {
         Ok(())
     }
 
+    /// For each instruction that has a frame, its locals with one entry for each slot.
+    pub fn locals_by_slot(&self) -> Result<Vec<Option<Vec<Declared>>>, Unwritable> {
+        let mut frames = vec![None; self.body.instructions.len()];
+        self.each(|id, locals, _| {
+            let words =
+                locals.iter().flat_map(|&it| [it, Declared::Top].into_iter().take(it.words()));
+            frames[id.index()] = Some(words.collect());
+            Ok(())
+        })?;
+        Ok(frames)
+    }
+
     /// The gotos that no path may bypass, as their frames turn an array into an interface.
     ///
     /// The verifier's assignability is not transitive (§4.10.1.2). It takes an array for an `Object`,
@@ -91,7 +103,7 @@ impl<'a, 'class> OldFrames<'a, 'class> {
         Ok(narrowing)
     }
 
-    fn class_of(&self, declared: Declared) -> Option<&'class [u8]> {
+    pub fn class_of(&self, declared: Declared) -> Option<&'class [u8]> {
         match declared {
             Declared::Object(class) => self.method.pool().class_name(class),
             Declared::Parameter(index) => Some(self.parameter_classes[usize::from(index)]),

@@ -4,14 +4,14 @@ use super::sample::*;
 use crate::classfile::write::{self, Edit, NewConstants};
 use crate::classfile::{Action, Body, Class, Method};
 use crate::dataflow::{RunBudget, RunLimit};
-use crate::rewrite::{Obstacle, pass_manager};
+use crate::rewrite::{Obstacle, checker};
 
 fn check(method: Method<'_>, new: &[u8]) -> Result<(), Obstacle> {
     let limit = RunLimit { work: 1 << 30, memory: 1 << 30 };
-    pass_manager::check(method, method.code_attribute(), new, limit, &mut RunBudget::new(limit))
+    checker::check(method, method.code_attribute(), new, limit, &mut RunBudget::new(limit))
 }
 
-fn compare(old: &Sample, new: &Sample) -> Result<(), Obstacle> {
+pub(super) fn compare(old: &Sample, new: &Sample) -> Result<(), Obstacle> {
     let (old, new) = (old.bytes(), new.bytes());
     let (old, new) = (Class::parse(&old).unwrap(), Class::parse(&new).unwrap());
     check(old.methods().next().unwrap(), new.methods().next().unwrap().code_attribute())
@@ -112,4 +112,31 @@ fn no_misdirected_load_or_branch_in_compiled_code_passes() {
         }
     }
     assert!(mutants > 100);
+}
+
+#[test]
+fn a_lost_line_or_branch_is_noticed() {
+    let ends: &[u8] = &[ICONST_5, IRETURN, ICONST_0, IRETURN];
+    let over_goto = |line| {
+        Sample::new(&[&[ILOAD_0, IFEQ, 0, 6, GOTO, 0, 5], ends])
+            .with(LINES, table(&[[0, 1], [4, line], [7, 3]]))
+    };
+    let turned = Sample::new(&[&[ILOAD_0, IFNE, 0, 5], ends]).with(LINES, table(&[[0, 1], [4, 3]]));
+    assert_eq!(compare(&over_goto(1), &turned), Ok(()));
+    // Line 3 has other code, but this path would no longer cover it.
+    for line in [2, 3] {
+        assert_eq!(
+            compare(&over_goto(line), &turned),
+            Err(Obstacle::Unconfirmed("a path misses a line"))
+        );
+    }
+
+    let switch = |case: i32| {
+        let operands = [22, 1, 1, case].map(i32::to_be_bytes).concat();
+        Sample::new(&[&[ILOAD_0, LOOKUPSWITCH, 0, 0], &operands, &[GOTO, 0, 3], RETURN_ARGUMENT])
+    };
+    assert_eq!(
+        compare(&switch(19), &switch(22)),
+        Err(Obstacle::Unconfirmed("a branch was added or lost"))
+    );
 }

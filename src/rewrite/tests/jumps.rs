@@ -1,5 +1,6 @@
 use super::sample::*;
-use crate::classfile::CodeAttribute;
+use crate::FixOptions;
+use crate::classfile::{Body, Class, CodeAttribute, debug};
 
 fn jump(opcode: u8, distance: i16) -> Vec<u8> {
     [&[opcode][..], &distance.to_be_bytes()].concat()
@@ -18,7 +19,7 @@ const OVER_GOTO: &[u8] = &[ILOAD_0, IFEQ, 0, 6, GOTO, 0, 5, ICONST_5, IRETURN, I
 #[test]
 fn a_branch_over_a_goto_is_turned_round_and_the_tables_follow() {
     let mut sample = Sample::new(&[OVER_GOTO, &[ATHROW]])
-        .with(LINES, table(&[[0, 10], [4, 11], [7, 12], [9, 13]]))
+        .with(LINES, table(&[[0, 10], [4, 10], [7, 12], [9, 13]]))
         .with(VARIABLES, table(&[[0, 11, INT, INT, 0]]))
         .with(FRAMES, [0, 3, 7, 1, 65, 7, 0, OBJECT]);
     sample.handlers = vec![[4, 9, 11, 0]];
@@ -32,11 +33,17 @@ fn a_branch_over_a_goto_is_turned_round_and_the_tables_follow() {
 
 #[test]
 fn the_instruction_after_a_removed_goto_keeps_its_line() {
-    let sample = Sample::new(&[OVER_GOTO]).with(LINES, table(&[[0, 1], [4, 2], [4, 3]]));
+    let sample = Sample::new(&[OVER_GOTO]).with(LINES, table(&[[0, 1], [4, 1], [4, 3]]));
     assert_eq!(
         attribute(&sample.rewritten(), CodeAttribute::LineNumbers),
         table(&[[0, 1], [4, 3]])
     );
+}
+
+#[test]
+fn a_goto_on_a_line_of_its_own_stays() {
+    let sample = Sample::new(&[OVER_GOTO]).with(LINES, table(&[[0, 1], [4, 2], [7, 3]]));
+    assert_eq!(sample.rewritten().code, sample.code);
 }
 
 #[test]
@@ -71,24 +78,20 @@ fn a_cycle_of_gotos_stays_endless() {
 }
 
 #[test]
-fn a_switch_is_padded_anew_and_skips_gotos() {
+fn a_switch_is_padded_anew_and_keeps_its_branches() {
     // Each has a default that returns, and one case that leads there by way of a goto.
-    let switch = |opcode, before: &[u8], through_goto: bool| {
+    let switch = |opcode, before: &[u8]| {
         let padding = vec![0; 3 - before.len() % 4];
         let length = 17 + padding.len() as i32;
-        let (goto, default): (&[u8], _) =
-            if through_goto { (&[GOTO, 0, 3], length + 3) } else { (&[], length) };
-        let operands = words(&[default, 1, 1, length]);
-        Sample::new(&[before, &[opcode], &padding, &operands, goto, RETURN_ARGUMENT])
+        let operands = words(&[length + 3, 1, 1, length]);
+        Sample::new(&[before, &[opcode], &padding, &operands, &[GOTO, 0, 3], RETURN_ARGUMENT])
     };
     for opcode in [TABLESWITCH, LOOKUPSWITCH] {
         for nops in 0..4 {
             let new = [vec![NOP; nops], vec![ILOAD_0]].concat();
-            let old = [&[GOTO, 0, 3][..], &new].concat();
-            assert_eq!(
-                switch(opcode, &old, true).rewritten().code,
-                switch(opcode, &new, false).code
-            );
+            let old = [&[ILOAD_0, POP, GOTO, 0, 3][..], &new].concat();
+            let new = [&[ILOAD_0, POP][..], &new].concat();
+            assert_eq!(switch(opcode, &old).rewritten().code, switch(opcode, &new).code);
         }
     }
 }
@@ -122,4 +125,14 @@ fn an_uninitialized_object_follows_its_new() {
         attribute(&sample.rewritten(), CodeAttribute::StackMapTable),
         [0, 2, 0, 64 + 6, 8, 0, 0]
     );
+}
+
+#[test]
+fn the_break_of_uncovered_keeps_its_line() {
+    let old = include_bytes!("../../../classfiles/rewrites/Uncovered.class");
+    let new = fix_all(old, FixOptions::default()).bytes.unwrap_or(old.to_vec());
+    let class = Class::parse(&new).unwrap();
+    let method = class.methods().find(|method| method.name() == "sum").unwrap();
+    let lines = debug::line_of_each(&Body::with_code(method, method.code_attribute()).unwrap());
+    assert!(lines.unwrap().contains(&Some(6)));
 }

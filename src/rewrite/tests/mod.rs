@@ -3,5 +3,7 @@
 mod checker;
 mod jumps;
 mod obstacles;
+mod pins;
+mod retention;
 mod sample;
 mod slots;

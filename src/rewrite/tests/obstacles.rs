@@ -1,7 +1,7 @@
 //! Each reason for leaving a method alone.
 
 use super::sample::*;
-use crate::FixOptions;
+use crate::{Class, FixOptions, Fixer, Interest, Judge, Review};
 
 fn gainful() -> Sample {
     Sample::new(&[JOIN, RETURN_ARGUMENT])
@@ -124,6 +124,58 @@ fn a_spent_budget() {
     class.replay.budget.class_work = 0;
     memory.replay.budget.method_memory = 16;
     for options in [class, memory] {
-        assert_eq!(reason(fix_all(&bytes, options)), "rewriting it would exceed the budget");
+        assert!(reason(fix_all(&bytes, options)).contains("ran out; raise --method-work"));
     }
+}
+
+/// Why a method stays flagged, if it does.
+fn cause(bytes: &[u8]) -> String {
+    let mut fixed =
+        Fixer::new(FixOptions::default()).fix_for(&Class::parse(bytes).unwrap(), &mut NeverContent);
+    fixed.methods[0].still_flagged.take().unwrap_or_else(|| reason(fixed))
+}
+
+struct NeverContent;
+
+impl Judge for NeverContent {
+    fn interest(&mut self, _: usize) -> Interest {
+        Interest::Flagged(Vec::new())
+    }
+
+    fn review(&mut self, _: &Class<'_>, rewritten: &[usize]) -> Vec<Review> {
+        vec![Review::StillFlagged; rewritten.len()]
+    }
+}
+
+#[test]
+fn what_keeps_slots_apart_is_named() {
+    let each = |code: fn(u8) -> Vec<u8>| {
+        Sample::new(&[&(1..=20).flat_map(code).collect::<Vec<_>>(), JOIN, RETURN_ARGUMENT])
+    };
+    let locks =
+        each(|slot| vec![ACONST_NULL, DUP, ASTORE, slot, MONITORENTER, ALOAD, slot, MONITOREXIT]);
+    assert!(
+        cause(&locks.bytes()).contains("move the synchronized blocks into methods of their own")
+    );
+    let references = Sample { version: 49, ..each(|slot| vec![ACONST_NULL, ASTORE, slot]) };
+    assert!(cause(&references.bytes()).contains("compile it for Java 7 or later"));
+}
+
+#[test]
+fn a_line_that_a_cheaper_method_would_lose_is_named() {
+    // Each step has `if (x == 0) continue;` and sets a local. The variable table keeps them apart.
+    let sample = |goto_lines: u16| {
+        let step = |slot| [ILOAD_0, IFNE, 0, 6, GOTO, 0, 6, ICONST_0, ISTORE, slot];
+        let lines =
+            (0..100).flat_map(|it| [[10 * it, 2 * it + 1], [10 * it + 4, 2 * it + 1 + goto_lines]]);
+        let variables: Vec<_> = (1..=100).map(|slot| [0, 1002, INT, INT, slot]).collect();
+        Sample::new(&[&(1..=100).flat_map(step).collect::<Vec<_>>(), RETURN_ARGUMENT])
+            .with(LINES, table(&lines.collect::<Vec<_>>()))
+            .with(VARIABLES, table(&variables))
+    };
+    assert!(
+        cause(&sample(1).bytes())
+            .contains("would change the lines or branches that coverage counts")
+    );
+    assert!(!cause(&sample(0).bytes()).contains("coverage"));
 }

@@ -106,6 +106,12 @@ pub fn reason(mut fixed: Fixed) -> String {
     }
 }
 
+/// The slot of each instruction that names one other than the parameter's.
+pub fn slots(body: &Body) -> Vec<usize> {
+    let named = body.iter().filter_map(|(_, found)| Some(found.slots()?.start));
+    named.filter(|&slot| slot > 0).collect()
+}
+
 pub fn attribute(body: &Body, kind: CodeAttribute) -> &[u8] {
     body.attributes_of(kind).next().unwrap()
 }

@@ -1,11 +1,5 @@
 use super::sample::*;
-use crate::classfile::{Body, CodeAttribute};
-
-/// The slot of each instruction that names one other than the parameter's.
-fn slots(body: &Body) -> Vec<usize> {
-    let named = body.iter().filter_map(|(_, found)| Some(found.slots()?.start));
-    named.filter(|&slot| slot > 0).collect()
-}
+use crate::classfile::CodeAttribute;
 
 /// Slot 7 is stored and never read. Slot 8 is stored at 4 and read at the end, at 10.
 fn two_ints() -> Sample {

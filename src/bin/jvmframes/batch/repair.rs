@@ -2,20 +2,29 @@
 
 use std::cmp::Reverse;
 
-use super::{Batch, FailureTracker, Record};
+use serde::Serialize;
+
+use super::review::{Reviewer, Scope};
+use super::{Batch, FailureTracker, Record, Remark};
+use crate::policy::{Checker, Depth};
 use jvmframes::archive::{self, Change, Destination};
 use jvmframes::archive::{Level, Observer, Origin, Problem};
-use jvmframes::{Class, FixOptions, Fixer, Method, MethodReport, Outcome};
+use jvmframes::{Class, FixOptions, Fixer, MethodFix, Outcome};
 
 /// A method that was tried.
 #[derive(Debug)]
 pub struct Repair {
-    /// As it was.
     pub before: Record,
-    /// As it is now, or why it was left alone.
-    pub after: Result<Box<MethodReport>, String>,
-    /// If it is flagged even after its rewrite, why.
-    pub still_flagged: Option<String>,
+    /// `None` if it was left alone.
+    pub after: Option<Record>,
+    /// Why it was left alone, or why it is still flagged.
+    pub reason: Option<String>,
+    /// What flagged it before.
+    flags: Vec<Remark>,
+    /// Those of them that `check` no longer gives.
+    pub gone: Vec<Remark>,
+    /// What flags it now.
+    pub remaining: Vec<Remark>,
 }
 
 /// What a run of `fix` did.
@@ -23,124 +32,122 @@ pub struct Repair {
 pub struct Repairs {
     /// The costliest methods that were tried, in that order.
     pub listed: Vec<Repair>,
-    /// Methods rewritten.
-    pub rewritten: u64,
-    /// Methods tried and left alone.
-    pub left_alone: u64,
-    /// Methods of either kind that are flagged in the end, for a cause that lies in their code.
-    pub still_flagged: u64,
-    /// Classes changed.
-    pub classes: u64,
-    /// What the rewritten methods cost before.
-    pub cost_before: u64,
-    /// What they cost now.
-    pub cost_after: u64,
+    pub totals: RepairTotals,
     /// Whether any method was looked at.
     pub took_any: bool,
-    /// Whether an error has been reported.
-    pub failed: bool,
 }
 
-impl Repair {
-    fn was_flagged(&self) -> bool {
-        self.before.cost >= MethodReport::WARNING_COST || !self.before.is_exact()
-    }
+/// `docs/fix.md` describes the fields.
+#[derive(Debug, Default, Serialize)]
+pub struct RepairTotals {
+    pub rewritten: u64,
+    pub left_alone: u64,
+    /// Leaves out methods whose file could not be written, as their code is not to blame.
+    pub still_flagged: u64,
+    pub classes: u64,
+    pub cost_before: u64,
+    pub cost_after: u64,
+    pub findings_gone: u64,
+    pub findings_remaining: u64,
+    /// False if an error has been reported.
+    pub complete: bool,
 }
 
 impl Repairs {
     fn add(&mut self, mut repair: Repair, change: Change) {
-        match &repair.after {
-            Ok(_) if change == Change::Refused => {
-                self.left_alone += 1;
-                repair.after = Err("its file could not be written".to_owned());
-            }
-            Ok(after) => {
-                self.rewritten += 1;
-                self.still_flagged += u64::from(repair.still_flagged.is_some());
-                self.cost_before = self.cost_before.saturating_add(repair.before.cost);
-                self.cost_after = self.cost_after.saturating_add(after.cost());
-            }
-            Err(_) => {
-                self.left_alone += 1;
-                self.still_flagged += u64::from(repair.was_flagged());
-            }
+        let totals = &mut self.totals;
+        let is_unwritten = change == Change::Refused && repair.after.take().is_some();
+        if is_unwritten {
+            repair.reason = Some("its file could not be written".to_owned());
         }
+        if change != Change::Made {
+            (repair.gone, repair.remaining) = (Vec::new(), repair.flags.clone());
+        }
+        if let Some(after) = &repair.after {
+            totals.rewritten += 1;
+            totals.cost_before = totals.cost_before.saturating_add(repair.before.cost);
+            totals.cost_after = totals.cost_after.saturating_add(after.cost);
+        } else {
+            totals.left_alone += 1;
+        }
+        totals.still_flagged += u64::from(!is_unwritten && !repair.remaining.is_empty());
+        totals.findings_gone += repair.gone.len() as u64;
+        totals.findings_remaining += repair.remaining.len() as u64;
         self.listed.push(repair);
     }
 
-    /// Keeps the `top` costliest, and any further ones that are flagged.
+    /// Keeps the `top` costliest, and any further ones that were flagged.
     fn trim(&mut self, top: usize) {
         self.listed.sort_by_key(|repair| Reverse(repair.before.cost));
         let mut rank = 0;
         self.listed.retain(|repair| {
             rank += 1;
-            rank <= top || repair.was_flagged()
+            rank <= top || !repair.flags.is_empty() || !repair.before.is_exact()
         });
     }
 }
 
 impl Batch {
-    /// Rewrites the methods that cost at least `min_cost`.
+    /// Rewrites the methods in `scope`.
     pub fn repair(
         &self,
-        min_cost: u64,
+        scope: Scope,
         top: usize,
         destination: &Destination,
         observer: &mut dyn Observer,
     ) -> Repairs {
         let mut options = FixOptions::default();
-        (options.replay, options.min_cost) = (self.settings.options, min_cost);
-        let work = |fixer: &mut Fixer, origin: &Origin, bytes: &[u8]| {
+        options.replay = self.settings.options;
+        if let Scope::From(min_cost) = scope {
+            options.min_cost = min_cost;
+        }
+        let init = || (Fixer::new(options), Checker::new(&self.settings, Depth::Findings));
+        let work = |(fixer, checker): &mut (Fixer, _), origin: &Origin, bytes: &[u8]| {
             let class = Class::parse(bytes)?;
-            let name = class.name();
-            let wanted = |method: &Method<'_>| {
-                self.settings.filter.takes_all()
-                    || self.settings.filter.takes(&name, &method.name())
-            };
-            let took_any = class.methods().any(|method| wanted(&method));
-            let fixed = fixer.fix_where(&class, wanted);
+            let mut reviewer = Reviewer::new(checker, &self.settings, scope, (origin, &class));
+            let fixed = fixer.fix_for(&class, &mut reviewer);
             let record = Record::maker(origin, &class);
-            let repairs = fixed.methods.into_iter().map(|method| Repair {
-                before: record(&method.before, &[]),
-                still_flagged: method.still_flagged,
-                after: match method.outcome {
-                    Outcome::Rewritten(after) => Ok(after),
-                    Outcome::LeftAlone(reason) => Err(reason),
-                    other => Err(format!("{other:?}")),
-                },
-            });
+            let repair = |MethodFix { index, before, outcome, still_flagged, .. }| {
+                let (after, reason) = match outcome {
+                    Outcome::Rewritten(after) => (Some(record(&after, &[])), still_flagged),
+                    Outcome::LeftAlone(reason) => (None, Some(reason)),
+                    other => (None, Some(format!("{other:?}"))),
+                };
+                Repair {
+                    before: record(&before, &[]),
+                    after,
+                    reason,
+                    flags: reviewer.flags(index).map(Remark::from).collect(),
+                    gone: reviewer.gone(index).map(Remark::from).collect(),
+                    remaining: reviewer.remaining(index).map(Remark::from).collect(),
+                }
+            };
+            let repairs: Vec<_> = fixed.methods.into_iter().map(repair).collect();
             let remark = |warning: &jvmframes::Warning| Problem::remark(origin, warning);
             let remarks: Vec<_> = class.warnings().iter().map(remark).collect();
-            Ok((fixed.bytes, (repairs.collect::<Vec<_>>(), remarks, took_any)))
+            Ok((fixed.bytes, (repairs, remarks, reviewer.took_any)))
         };
         let mut repairs = Repairs::default();
         let (mut kept, mut all_remarks) = (0, Vec::new());
         let mut tracker = FailureTracker::new(observer);
-        archive::rewrite(
-            &self.inputs,
-            destination,
-            &mut tracker,
-            || Fixer::new(options),
-            work,
-            |class| {
-                repairs.classes += u64::from(class.change == Change::Made);
-                let (tried, remarks, took_any) = class.value;
-                repairs.took_any |= took_any;
-                all_remarks.extend(remarks);
-                tried.into_iter().for_each(|repair| repairs.add(repair, class.change));
-                if repairs.listed.len() > 2 * kept + 1024 {
-                    repairs.trim(top);
-                    kept = repairs.listed.len();
-                }
-            },
-        );
+        archive::rewrite(&self.inputs, destination, &mut tracker, init, work, |class| {
+            repairs.totals.classes += u64::from(class.change == Change::Made);
+            let (tried, remarks, took_any) = class.value;
+            repairs.took_any |= took_any;
+            all_remarks.extend(remarks);
+            tried.into_iter().for_each(|repair| repairs.add(repair, class.change));
+            if repairs.listed.len() > 2 * kept + 1024 {
+                repairs.trim(top);
+                kept = repairs.listed.len();
+            }
+        });
         for remark in &all_remarks {
             tracker.problem(Level::Warning, remark);
         }
         if !repairs.took_any && !tracker.failed && !self.settings.filter.takes_all() {
             self.report_empty_filter(&mut tracker);
         }
-        repairs.failed = tracker.failed;
+        repairs.totals.complete = !tracker.failed;
         repairs.trim(top);
         repairs
     }

@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 
+use crate::batch::Scope;
 use crate::policy::Quantity;
 use crate::report::fixes;
-use jvmframes::MethodReport;
+
 use jvmframes::archive::Destination;
 
 use super::args::{BatchArgs, PathArgs};
 use crate::console::{Console, Outcome, Verdict};
 
-/// Rewrite costly methods into equivalent cheap ones
+/// Rewrite the methods that `check` flags into equivalent cheap ones
 ///
 /// This helps the tools that run after the compiler, not the compile that made the class.
 #[derive(clap::Args)]
@@ -39,23 +40,36 @@ pub struct Args {
     #[arg(long)]
     all: bool,
 
-    /// Try the methods that cost at least this
-    #[arg(long, value_name = "COST", default_value_t = Quantity(MethodReport::WARNING_COST), conflicts_with = "all")]
-    min_cost: Quantity,
+    /// Try the methods that cost at least this, flagged or not
+    #[arg(long, value_name = "COST", conflicts_with = "all")]
+    min_cost: Option<Quantity>,
 
     /// How many methods to list; flagged ones always are
     #[arg(long, value_name = "N", default_value_t = 20)]
     top: usize,
 
+    /// How to print the report
+    #[arg(long, default_value = "text")]
+    format: Format,
+
     #[command(flatten)]
     batch: BatchArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// A table, for people
+    #[value(alias = "table")]
+    Text,
+    /// One document
+    Json,
 }
 
 const EXAMPLES: &str = "\
 Examples:
   jvmframes fix app.jar -o app-fixed.jar
   jvmframes fix --dry-run target/classes
-  jvmframes fix --in-place target/classes";
+  jvmframes fix --in-place --tool jacoco target/classes";
 
 pub fn run(args: Args, console: &mut Console) -> Outcome {
     let copy = args.output.map(|path| Destination::Out { path, overwrite: args.force });
@@ -63,13 +77,13 @@ pub fn run(args: Args, console: &mut Console) -> Outcome {
         Some(destination) if !args.dry_run => destination,
         planned => Destination::DryRun(planned.map(Box::new)),
     };
-    let min_cost = if args.all { 0 } else { args.min_cost.0 };
-    let repairs = args.batch.batch(args.paths.paths, console)?.repair(
-        min_cost,
-        args.top,
-        &destination,
-        console,
-    );
-    console.print(|out| fixes::write(out, &repairs, args.dry_run))?;
+    let min_cost = args.min_cost.map(u64::from).or(args.all.then_some(0));
+    let scope = min_cost.map_or(Scope::Flagged, Scope::From);
+    let batch = args.batch.batch(args.paths.paths, console)?;
+    let repairs = batch.repair(scope, args.top, &destination, console);
+    console.print(|out| match args.format {
+        Format::Text => fixes::write(out, &repairs, args.dry_run),
+        Format::Json => fixes::write_json(out, &repairs, &batch.settings, args.dry_run),
+    })?;
     Ok(Verdict::Pass)
 }

@@ -27,6 +27,8 @@ pub enum Depth {
 /// A method that has been replayed.
 #[derive(Debug)]
 pub struct CheckedMethod<'a> {
+    /// Its position in [`Class::methods`].
+    pub index: usize,
     pub method: Method<'a>,
     pub report: MethodReport,
     /// Gravest first. A finding about the whole class is given to its longest method.
@@ -109,14 +111,14 @@ impl<'s> Checker<'s> {
         if entries.is_empty() {
             return Vec::new();
         }
-        self.apply_rules(origin, class, entries.into_values())
+        self.apply_rules(origin, class, entries.into_iter())
     }
 
     fn apply_rules<'a>(
         &self,
         origin: &Origin,
         class: &'a Class<'a>,
-        entries: impl Iterator<Item = Entry<'a>>,
+        entries: impl Iterator<Item = (usize, Entry<'a>)>,
     ) -> Vec<CheckedMethod<'a>> {
         let settings = self.settings;
         let (class_name, own_source) = (class.name(), LazyCell::new(|| class.source()));
@@ -169,7 +171,7 @@ impl<'s> Checker<'s> {
                 baseline_value: None,
             })
         };
-        let checked = entries.filter_map(|entry| {
+        let checked = entries.filter_map(|(index, entry)| {
             let mut findings = Vec::new();
             if !entry.verdicts.is_empty() || self.thresholds.are_reached_by(&entry.report) {
                 let candidate = Candidate { settings, report: &entry.report };
@@ -186,7 +188,12 @@ impl<'s> Checker<'s> {
                 findings.sort_by_key(Finding::rank);
             }
             let Entry { method, report, is_kept, .. } = entry;
-            (is_kept || !findings.is_empty()).then_some(CheckedMethod { method, report, findings })
+            (is_kept || !findings.is_empty()).then_some(CheckedMethod {
+                index,
+                method,
+                report,
+                findings,
+            })
         });
         checked.collect()
     }

@@ -1,16 +1,22 @@
-//! The before-and-after table of `fix`.
+//! The report of `fix`: a before-and-after table, or JSON. `docs/fix.md` describes the fields.
 
 use std::io::{self, Write};
 
+use serde::Serialize;
+
+use super::json::write_document;
 use super::style::{DETAIL, HEADING};
 use super::table;
-use crate::batch::{Repair, Repairs};
-use crate::text::columns::PAGE;
+use crate::batch::{Record, Remark, Repair, RepairTotals, Repairs};
+use crate::policy::Settings;
+use crate::text::columns::{PAGE, wrapped};
 use crate::text::escape::terminal;
 use crate::text::figures::{compact, counted, grouped, ratio};
 use crate::text::names;
 
 const FIGURES_WIDTH: usize = 44;
+/// Rises when a field goes or changes its meaning. New fields may come at any time.
+const FORMAT_VERSION: u32 = 1;
 
 /// The costliest methods that were tried, then the totals.
 pub fn write(out: &mut dyn Write, repairs: &Repairs, dry_run: bool) -> io::Result<()> {
@@ -19,37 +25,34 @@ pub fn write(out: &mut dyn Write, repairs: &Repairs, dry_run: bool) -> io::Resul
         repairs.listed.iter().try_for_each(|repair| write_row(out, repair))?;
         writeln!(out)?;
     }
-    let methods = |count| counted(count, "method", "methods");
-    if repairs.rewritten + repairs.left_alone == 0 {
-        return match (repairs.took_any, repairs.failed) {
+    let (totals, methods) = (&repairs.totals, |count| counted(count, "method", "methods"));
+    if totals.rewritten + totals.left_alone == 0 {
+        return match (repairs.took_any, totals.complete) {
             (false, _) => writeln!(out, "No method was looked at."),
-            (true, false) => writeln!(out, "No method needs rewriting."),
-            (true, true) => writeln!(out, "No method that was read needs rewriting."),
+            (true, true) => writeln!(out, "No method needs rewriting."),
+            (true, false) => writeln!(out, "No method that was read needs rewriting."),
         };
     }
     let verb = if dry_run { "Would rewrite" } else { "Rewrote" };
-    write!(
-        out,
-        "{verb} {} in {}",
-        methods(repairs.rewritten),
-        counted(repairs.classes, "class", "classes")
-    )?;
-    if repairs.rewritten > 0 {
-        write!(
-            out,
-            ", for a cost of {} instead of {}",
-            compact(repairs.cost_after),
-            compact(repairs.cost_before)
-        )?;
+    let classes = counted(totals.classes, "class", "classes");
+    write!(out, "{verb} {} in {classes}", methods(totals.rewritten))?;
+    if totals.rewritten > 0 {
+        let (after, before) = (compact(totals.cost_after), compact(totals.cost_before));
+        write!(out, ", for a cost of {after} instead of {before}")?;
     }
     write!(out, ".")?;
-    if repairs.left_alone > 0 {
-        write!(out, " {} left alone.", methods(repairs.left_alone))?;
+    if totals.left_alone > 0 {
+        write!(out, " {} left alone.", methods(totals.left_alone))?;
     }
     writeln!(out)?;
-    if repairs.still_flagged > 0 {
-        let count = counted(repairs.still_flagged, "method stays", "methods stay");
+    if totals.still_flagged > 0 {
+        let count = counted(totals.still_flagged, "method stays", "methods stay");
         writeln!(out, "{count} flagged. `jvmframes explain` shows what to change in the source.")?;
+    }
+    let gone = repairs.listed.iter().flat_map(|repair| &repair.gone);
+    if let Some(compile) = gone.flat_map(|it| &it.verdict).find(|it| it.made_the_class) {
+        let compiler = compile.tool.title();
+        writeln!(out, "{compiler} itself gets no faster, since it starts from the source.")?;
     }
     Ok(())
 }
@@ -58,28 +61,77 @@ fn write_row(out: &mut dyn Write, repair: &Repair) -> io::Result<()> {
     let Repair { before, after, .. } = repair;
     let locals = grouped(before.size.max_locals.into());
     let (cost, gain, locals) = match after {
-        Ok(after) => (
-            compact(after.cost()),
-            ratio(before.cost as f64 / after.cost().max(1) as f64),
+        Some(after) => (
+            compact(after.cost),
+            ratio(before.cost as f64 / after.cost.max(1) as f64),
             format!("{locals} -> {}", grouped(after.size.max_locals.into())),
         ),
-        Err(_) => ("-".to_owned(), "-".to_owned(), locals),
+        None => ("-".to_owned(), "-".to_owned(), locals),
     };
     let was = format!("{}{}", if before.is_exact() { "" } else { ">" }, compact(before.cost));
-    let name = names::method_within(
-        &before.class,
-        &before.method,
-        &before.descriptor,
-        PAGE - FIGURES_WIDTH,
-    );
+    let room = PAGE - FIGURES_WIDTH;
+    let name = names::method_within(&before.class, &before.method, &before.descriptor, room);
     writeln!(out, "{was:>6} {cost:>6} {gain:>11} {locals:>16}  {name}")?;
     writeln!(out, "  {DETAIL}{}{DETAIL:#}", table::place(before, PAGE - 2))?;
-    let reason = match (after, &repair.still_flagged) {
-        (Err(reason), _) => format!("left alone: {reason}"),
-        (Ok(_), Some(reason)) => format!("still flagged: {reason}"),
-        (Ok(_), None) => return Ok(()),
+
+    let gone: Vec<_> = repair.gone.iter().map(label).collect();
+    let gone = (!gone.is_empty()).then(|| format!("gone: {}", gone.join(", ")));
+    let remaining =
+        repair.remaining.iter().map(|it| format!("remains: {}: {}", it.rule, it.message));
+    let state = if after.is_some() { "still flagged" } else { "left alone" };
+    let reason = repair.reason.iter().map(|reason| format!("{state}: {}", terminal(reason)));
+    let mut lines = gone.into_iter().chain(remaining).chain(reason);
+    lines.try_for_each(|line| writeln!(out, "{}", wrapped("  ", &line)))
+}
+
+/// `merge-cost`, or `tool-stall (pit@1.30.2)`.
+fn label(finding: &Remark) -> String {
+    let tool = finding.tool.as_ref().map(|tool| format!(" ({tool})"));
+    format!("{}{}", finding.rule, tool.unwrap_or_default())
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    format_version: u32,
+    asm: String,
+    tools: Vec<String>,
+    dry_run: bool,
+    summary: &'a RepairTotals,
+    methods: Vec<Entry<'a>>,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    outcome: &'static str,
+    reason: Option<&'a str>,
+    gone: &'a [Remark],
+    remaining: &'a [Remark],
+    before: &'a Record,
+    after: Option<&'a Record>,
+}
+
+/// The same as [`write`], as one JSON document.
+pub fn write_json(
+    out: &mut dyn Write,
+    repairs: &Repairs,
+    settings: &Settings,
+    dry_run: bool,
+) -> io::Result<()> {
+    let methods = repairs.listed.iter().map(|repair| Entry {
+        outcome: if repair.after.is_some() { "rewritten" } else { "left-alone" },
+        reason: repair.reason.as_deref(),
+        gone: &repair.gone,
+        remaining: &repair.remaining,
+        before: &repair.before,
+        after: repair.after.as_ref(),
+    });
+    let document = Document {
+        format_version: FORMAT_VERSION,
+        asm: settings.options.asm.to_string(),
+        tools: settings.tools.iter().map(ToString::to_string).collect(),
+        dry_run,
+        summary: &repairs.totals,
+        methods: methods.collect(),
     };
-    textwrap::wrap(&terminal(&reason), PAGE - 2)
-        .iter()
-        .try_for_each(|line| writeln!(out, "  {line}"))
+    write_document(out, &document)
 }

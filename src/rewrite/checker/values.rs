@@ -1,16 +1,17 @@
-//! The checker's second half: every load sees the same stores, and so does a debugger.
+//! Every load sees the same stores, and so does a debugger.
 //!
 //! A forward dataflow over the new method tracks, for each old slot, which new slot holds its
 //! value on every path. It knows nothing of liveness or webs.
 
-use super::Obstacle;
-use super::same_paths::{Steps, confirm};
+use super::confirm;
+use super::paths::Steps;
 use crate::cfg::{Blocks, NodeId};
 use crate::classfile::debug::{self, Scope};
 use crate::classfile::{Action, InsnId, InvalidCode, Pool};
 use crate::dataflow::{
     Analysis, Direction, FlowGraph, FrameRef, Halt, Lattice, RunBudget, RunLimit, Solver, Visit,
 };
+use crate::rewrite::Obstacle;
 
 /// Where the value of an old slot is.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

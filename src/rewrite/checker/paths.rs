@@ -1,12 +1,24 @@
-//! The checker's first half: every path runs the same instructions, apart from jumps.
-//!
-//! It compares the decoded bytes of the two methods, and shares nothing with the passes.
+//! Every path runs the same instructions, apart from jumps, and passes through the same lines.
 
-use super::Obstacle;
+use std::collections::BTreeSet;
+
+use super::confirm;
 use crate::classfile::{Action, Body, InsnId, debug, opcode};
+use crate::rewrite::Obstacle;
 
-/// The position of an instruction among those that are not gotos.
+/// How many gotos in a row are compared by their lines.
+const MAX_HOPS: usize = 256;
+
+/// The position of an instruction among those that are neither gotos nor added casts.
 type Step = usize;
+
+/// What runs between one step and the next.
+#[derive(PartialEq)]
+struct Way {
+    step: Option<Step>,
+    /// The lines that only gotos enter.
+    lines: Vec<Option<u16>>,
+}
 
 /// A method seen as its steps.
 pub(super) struct Steps<'a> {
@@ -19,15 +31,18 @@ pub(super) struct Steps<'a> {
 }
 
 impl<'a> Steps<'a> {
-    pub fn of(body: &'a Body) -> Self {
+    pub fn of(body: &'a Body, added: &[InsnId]) -> Self {
         let mut steps =
             Self { body, instructions: Vec::new(), before: Vec::new(), reached: Vec::new() };
         let mut leads_to = Vec::new();
         for (id, instruction) in body.iter() {
             steps.before.push(steps.instructions.len());
-            let is_goto = instruction.action == Action::Goto;
-            leads_to.push(if is_goto { instruction.target() } else { id });
-            steps.instructions.extend((!is_goto).then_some(id));
+            let next = match instruction.action {
+                Action::Goto => Some(instruction.target()),
+                _ => added.binary_search(&id).is_ok().then(|| id.next()),
+            };
+            leads_to.push(next.unwrap_or(id));
+            steps.instructions.extend(next.is_none().then_some(id));
         }
         steps.before.push(steps.instructions.len());
         leads_to.push(body.end());
@@ -43,13 +58,30 @@ impl<'a> Steps<'a> {
         steps
     }
 
-    /// The steps that can follow the one at `id`: the fall-through, if any, then each target.
-    fn following(&self, id: InsnId) -> Vec<Option<Step>> {
+    /// The ways on from the step at `id`: the fall-through, if any, then each target.
+    fn following(&self, id: InsnId, lines: &[Option<u16>]) -> Vec<Way> {
         let next = self.body[id].action.falls_through().then_some(id.next());
-        next.into_iter()
-            .chain(self.body.jump_targets(&self.body[id]))
-            .map(|to| self.reached[to.index()])
-            .collect()
+        let targets = next.into_iter().chain(self.body.jump_targets(&self.body[id]));
+        targets.map(|to| self.way(lines[id.index()], to, lines)).collect()
+    }
+
+    fn way(&self, from: Option<u16>, to: InsnId, lines: &[Option<u16>]) -> Way {
+        let is_goto = |&id: &InsnId| id < self.body.end() && self.body[id].action == Action::Goto;
+        let step = self.reached[to.index()];
+        let first = Some(to).filter(|_| step.is_some()).filter(is_goto);
+        let gotos =
+            std::iter::successors(first, |&id| Some(self.body[id].target()).filter(is_goto));
+        let (mut line, mut entered) = (from, Vec::new());
+        for goto in gotos.take(MAX_HOPS) {
+            let before = std::mem::replace(&mut line, lines[goto.index()]);
+            entered.extend((line != before).then_some(line));
+        }
+        Way { step, lines: entered }
+    }
+
+    /// Coverage tools count a branch for each.
+    fn distinct_targets(&self, id: InsnId) -> usize {
+        self.body.jump_targets(&self.body[id]).collect::<BTreeSet<_>>().len()
     }
 
     /// What the instruction does, without its slot and jump offsets.
@@ -80,17 +112,13 @@ impl<'a> Steps<'a> {
     }
 }
 
-pub(super) fn confirm(holds: bool, otherwise: &'static str) -> Result<(), Obstacle> {
-    if holds { Ok(()) } else { Err(Obstacle::Unconfirmed(otherwise)) }
-}
-
 pub(super) fn check(old: &Steps<'_>, new: &Steps<'_>) -> Result<(), Obstacle> {
     confirm(old.instructions.len() == new.instructions.len(), "an instruction was added or lost")?;
     confirm(old.reached[0] == new.reached[0], "it starts elsewhere")?;
     confirm(old.handlers().eq(new.handlers()), "a handler differs")?;
     let (old_lines, new_lines) = (debug::line_of_each(old.body)?, debug::line_of_each(new.body)?);
     for (&was, &is) in old.instructions.iter().zip(&new.instructions) {
-        let (mut opcode, mut following) = (new.body[is].opcode, new.following(is));
+        let (mut opcode, mut following) = (new.body[is].opcode, new.following(is, &new_lines));
         if new.body[is].action == Action::Branch && opcode != old.body[was].opcode {
             opcode = opcode::negated(opcode);
             following.reverse();
@@ -99,8 +127,18 @@ pub(super) fn check(old: &Steps<'_>, new: &Steps<'_>) -> Result<(), Obstacle> {
             opcode == old.body[was].opcode && old.operands(was) == new.operands(is),
             "an instruction differs",
         )?;
-        confirm(old.following(was) == following, "a path differs")?;
+        let ways = old.following(was, &old_lines);
+        confirm(
+            ways.iter().map(|it| it.step).eq(following.iter().map(|it| it.step)),
+            "a path differs",
+        )?;
         confirm(old_lines[was.index()] == new_lines[is.index()], "a line number differs")?;
+        confirm(ways == following, "a path misses a line")?;
+        confirm(
+            old.distinct_targets(was) == new.distinct_targets(is),
+            "a branch was added or lost",
+        )?;
     }
-    Ok(())
+    let distinct = |lines: Vec<_>| lines.into_iter().collect::<BTreeSet<_>>();
+    confirm(distinct(old_lines) == distinct(new_lines), "a line was added or lost")
 }

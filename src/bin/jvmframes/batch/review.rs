@@ -1,0 +1,191 @@
+//! Makes `check` the judge of `fix`: it chooses the methods, and vets each rewritten class.
+
+use std::collections::HashMap;
+
+use jvmframes::archive::Origin;
+use jvmframes::tools::{FailureKind, Harm};
+use jvmframes::{AsmVersion, Class, Interest, Judge, Method, Review};
+
+use crate::policy::rules::{asm_limits, jit_size, method_size, out_of_budget, tool_failure};
+use crate::policy::{CheckedMethod, Checker, Finding, Identity, Level, Rule, Settings};
+
+/// Which methods are tried.
+#[derive(Debug, Clone, Copy)]
+pub enum Scope {
+    Flagged,
+    /// Those that cost at least this, flagged or not.
+    From(u64),
+}
+
+/// A finding's method, rule and tool, which stay the same through a rewrite.
+type Key = (Identity, &'static str, Option<String>);
+
+fn key(finding: &Finding, rule: Rule) -> Key {
+    (finding.identity.clone(), rule.name, finding.verdict.as_ref().map(|it| it.tool.to_string()))
+}
+
+/// What `check` finds in one version of a class.
+#[derive(Default)]
+struct Findings {
+    /// By the method's position. One about the whole class is with its longest method.
+    by_method: HashMap<usize, Vec<Finding>>,
+    by_key: HashMap<Key, Finding>,
+}
+
+impl Findings {
+    fn new(checked: Vec<CheckedMethod<'_>>) -> Self {
+        let all = checked.iter().flat_map(|method| &method.findings);
+        let by_key = all.map(|finding| (key(finding, finding.rule), finding.clone())).collect();
+        let by_method = checked.into_iter().map(|it| (it.index, it.findings)).collect();
+        Self { by_method, by_key }
+    }
+
+    fn of(&self, method: usize) -> impl Iterator<Item = &Finding> {
+        self.by_method.get(&method).into_iter().flatten()
+    }
+
+    /// The finding of `rule` on the same method and tool as `other`.
+    fn like(&self, other: &Finding, rule: Rule) -> Option<&Finding> {
+        self.by_key.get(&key(other, rule))
+    }
+}
+
+/// The [`Judge`] of one class.
+pub struct Reviewer<'a, 's> {
+    checker: &'a mut Checker<'s>,
+    settings: &'s Settings,
+    origin: &'a Origin,
+    /// By method.
+    interests: Vec<Interest>,
+    before: Findings,
+    /// In the class that was last reviewed.
+    after: Findings,
+    /// Whether the filter took any method.
+    pub took_any: bool,
+}
+
+impl<'a, 's> Reviewer<'a, 's> {
+    pub fn new(
+        checker: &'a mut Checker<'s>,
+        settings: &'s Settings,
+        scope: Scope,
+        (origin, class): (&'a Origin, &Class<'_>),
+    ) -> Self {
+        let mut took_any = false;
+        let checked = checker.check(origin, class, |_| {
+            took_any = true;
+            false
+        });
+        let (name, filter) = (class.name(), &settings.filter);
+        let unflagged = |method: Method<'_>| match scope {
+            Scope::From(_) if filter.takes_all() || filter.takes(&name, &method.name()) => {
+                Interest::IfCostly
+            }
+            _ => Interest::None,
+        };
+        let mut interests: Vec<_> = class.methods().map(unflagged).collect();
+        for CheckedMethod { index, report, findings, .. } in &checked {
+            let is_too_cheap =
+                matches!(scope, Scope::From(least) if report.cost() < least && report.is_exact());
+            let flags: Vec<_> = findings.iter().filter(|it| is_flag(it, settings)).collect();
+            if !flags.is_empty() && !is_too_cheap {
+                interests[*index] = match flags.iter().all(|flag| is_about_length(flag)) {
+                    true => Interest::TooLong,
+                    false => Interest::Flagged(flags.into_iter().filter_map(release).collect()),
+                };
+            }
+        }
+        let (before, after) = (Findings::new(checked), Findings::default());
+        Self { checker, settings, origin, interests, before, after, took_any }
+    }
+
+    /// What flagged the method before any rewrite.
+    pub fn flags(&self, method: usize) -> impl Iterator<Item = &Finding> {
+        self.before.of(method).filter(|finding| is_flag(finding, self.settings))
+    }
+
+    /// Those of [`Self::flags`] that the class last reviewed no longer has.
+    pub fn gone(&self, method: usize) -> impl Iterator<Item = &Finding> {
+        self.flags(method).filter(|old| self.successor(old).is_none())
+    }
+
+    /// What flags the method in the class last reviewed.
+    pub fn remaining(&self, method: usize) -> impl Iterator<Item = &Finding> {
+        // The longest method may now be another, so a class's finding is not taken from its place.
+        let is_new = |new: &&Finding| {
+            is_flag(new, self.settings)
+                && !self.before.like(new, new.rule).is_some_and(|old| is_flag(old, self.settings))
+        };
+        let kept = self.flags(method).filter_map(|old| self.successor(old));
+        kept.chain(self.after.of(method).filter(is_new))
+    }
+
+    fn successor(&self, old: &Finding) -> Option<&Finding> {
+        self.after.like(old, old.rule).filter(|new| is_flag(new, self.settings))
+    }
+
+    fn is_worse(&self, new: &Finding) -> bool {
+        match self.before.like(new, new.rule) {
+            // A lower bound says nothing about growth.
+            Some(old) if !old.exact => false,
+            Some(old) => {
+                let is_a_tools = new.verdict.is_some() || new.rule == asm_limits::RULE;
+                new.level > old.level
+                    || (is_a_tools && new.level >= Level::Warning && new.value > old.value)
+            }
+            None if new.rule == jit_size::RULE => true,
+            None => {
+                // A tool that failed, or may have, is no worse off for getting through slowly.
+                let had = |rule| self.before.like(new, rule).is_some();
+                is_flag(new, self.settings) && !had(tool_failure::RULE) && !had(out_of_budget::RULE)
+            }
+        }
+    }
+}
+
+impl Judge for Reviewer<'_, '_> {
+    fn interest(&mut self, method: usize) -> Interest {
+        self.interests[method].clone()
+    }
+
+    fn review(&mut self, class: &Class<'_>, rewritten: &[usize]) -> Vec<Review> {
+        self.after = Findings::new(self.checker.check(self.origin, class, |_| false));
+        let mut holders: Vec<_> = self.after.by_method.keys().copied().collect();
+        holders.sort_unstable();
+        // Harm to the class or to an untouched method cannot be traced to one rewrite.
+        let shared_harm = holders.iter().find_map(|method| {
+            let is_own = |it: &Finding| {
+                !it.identity.method.is_empty() && rewritten.binary_search(method).is_ok()
+            };
+            self.after.of(*method).find(|new| !is_own(new) && self.is_worse(new))
+        });
+        let review = |&method: &usize| {
+            let remaining: Vec<_> = self.remaining(method).collect();
+            match self.after.of(method).find(|new| self.is_worse(new)).or(shared_harm) {
+                Some(harm) => Review::Worse(format!("after it {}", harm.message)),
+                None if remaining.is_empty() => Review::Clear,
+                None if remaining.into_iter().all(is_about_length) => Review::StillTooLong,
+                None => Review::StillFlagged,
+            }
+        };
+        rewritten.iter().map(review).collect()
+    }
+}
+
+/// Warnings and errors flag a method, and so do notes if they fail `check`.
+fn is_flag(finding: &Finding, settings: &Settings) -> bool {
+    finding.level >= Level::Warning || settings.fail_on.covers(finding.level)
+}
+
+fn is_about_length(finding: &Finding) -> bool {
+    match finding.verdict.as_ref().map(|verdict| &verdict.harm) {
+        Some(Harm::Failure(failure)) => failure.kind == FailureKind::MethodTooLarge,
+        _ => [method_size::RULE, jit_size::RULE].contains(&finding.rule),
+    }
+}
+
+/// The release of ASM that a finding is about, unless it is the one replayed.
+fn release(finding: &Finding) -> Option<AsmVersion> {
+    let of_limits = (finding.rule == asm_limits::RULE).then_some(AsmVersion::NEWEST);
+    finding.verdict.as_ref().map(|verdict| verdict.tool.asm()).or(of_limits)
+}
