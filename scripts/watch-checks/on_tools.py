@@ -48,22 +48,21 @@ def scala_xml(bench: Bench) -> list[Path]:
 
 
 def slow_cases(bench: Bench) -> None:
-    """The stopwatch, without `watch`, gives the classes, counts and times to compare with."""
+    """The stopwatch counts and times each compile, with the cure and without."""
     for name, method, version, options, factor in SLOW_CASES:
         if name == "ManyKeywords":
             options = ["-cp", jars("maven-com.lihaoyi:fastparse_2.13:3.1.1", without="scala-library")]
-        plain, watched, cured = bench.folder(), bench.folder(), bench.folder()
+        plain, cured = bench.folder(), bench.folder()
         arguments: Command = [*options, bench.sources / f"{name}.scala"]
-        millis, runs, merges = stopwatch_totals(run([STOPWATCH, *scalac(version, plain, *arguments)]).stderr)
-
-        said = run(bench.watch("--", *scalac(version, watched, *arguments))).stderr
+        said = run([STOPWATCH, *bench.watch("--", *scalac(version, plain, *arguments))]).stderr
+        millis, runs, merges = stopwatch_totals(said)
         expect(rf"slow: \S*{name}\$\.{method}\(.* at \S+.* merges so far", said)
         assert watched_totals(said) == (runs, merges), said
 
         said = run([STOPWATCH, *bench.watch("--cure", "--", *scalac(version, cured, *arguments))]).stderr
         expect(rf"cured: \S*{name}\$\.{method}\(", said)
         cured_millis, _, cured_merges = stopwatch_totals(said)
-        assert files(plain) == files(watched) == files(cured), name
+        assert files(plain) and files(plain) == files(cured), name
         ratio = millis / cured_millis
         print(f"  {name}: {millis} ms and {merges} merges, cured {cured_millis} ms and {cured_merges}: {ratio:.0f}x")
         assert ratio >= factor

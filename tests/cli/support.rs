@@ -13,7 +13,11 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_jvmframes");
+/// `scripts/check-platforms` names a script here that starts the binary in an emulator.
+pub const BINARY: &str = match option_env!("JVMFRAMES_TEST_LAUNCHER") {
+    Some(launcher) => launcher,
+    None => env!("CARGO_BIN_EXE_jvmframes"),
+};
 
 /// Runs `jvmframes` in the repository's root, where `classfiles` is.
 pub fn jvmframes(args: &[&str]) -> Run {
