@@ -111,6 +111,11 @@ impl Outline {
         }
     }
 
+    /// Such a method has no ceiling for the analyzer.
+    pub fn has_subroutines(&self) -> bool {
+        self.analyzer.merges == u64::MAX
+    }
+
     /// The slots of a frame for each node.
     pub fn frame_slots(&self) -> u64 {
         u64::from(self.nodes) * u64::from(self.max_locals + self.max_stack)
@@ -162,6 +167,13 @@ impl Outline {
 }
 
 impl Usage {
+    /// The higher of the two figures as a percentage of its limit, rounded up, and what it measures.
+    pub(crate) fn fullest(&self) -> (u64, &'static str) {
+        let percent = |used: u64, allowed| used.saturating_mul(100).div_ceil(allowed);
+        (percent(self.bytes, self.max_bytes), "memory")
+            .max((percent(self.operations, self.max_operations), "operations"))
+    }
+
     /// Whether either figure is over that percentage of its limit.
     pub(crate) fn is_over(&self, percent: u64) -> bool {
         let is_over =

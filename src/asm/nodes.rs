@@ -108,8 +108,9 @@ impl Nodes {
 
     /// Whether the writer starts a block for a label before the instruction.
     pub fn starts_block(&self, instruction: InsnId) -> bool {
-        let before = if self.before_streamed.is_empty() { &self.before } else { &self.before_streamed };
- before[instruction.index()] > 0
+        let before =
+            if self.before_streamed.is_empty() { &self.before } else { &self.before_streamed };
+        before[instruction.index()] > 0
     }
 
     fn label(&mut self, instruction: InsnId) {

@@ -15,6 +15,8 @@ const NEWEST_MAJOR_VERSION: u16 = 72;
 /// The minor version of a class that uses preview features.
 const PREVIEW: u16 = 0xFFFF;
 const ACC_STATIC: u16 = 0x0008;
+const ACC_BRIDGE: u16 = 0x0040;
+const ACC_SYNTHETIC: u16 = 0x1000;
 /// Methods share names in the pool, so a small class could otherwise make a report of gigabytes.
 const MAX_NAME_BYTES: usize = 64 << 20;
 
@@ -237,6 +239,14 @@ impl<'a> Method<'a> {
     /// Whether the method has no `this`.
     pub fn is_static(&self) -> bool {
         self.entry.access & ACC_STATIC != 0
+    }
+
+    pub(crate) fn is_bridge(&self) -> bool {
+        self.entry.access & ACC_BRIDGE != 0
+    }
+
+    pub(crate) fn is_synthetic(&self) -> bool {
+        self.entry.access & ACC_SYNTHETIC != 0
     }
 
     /// The length of the bytecode, as the class states it.

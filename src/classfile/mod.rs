@@ -2,8 +2,8 @@
 
 mod body;
 mod class;
-pub(crate) mod constant_uses;
 pub(crate) mod constant;
+pub(crate) mod constant_uses;
 pub(crate) mod debug;
 mod decode;
 pub(crate) mod descriptor;

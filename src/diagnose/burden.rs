@@ -1,7 +1,7 @@
 //! What is to be explained: a cost, a tool's delay, or a failure.
 
 use crate::tools::{Delay, FailureKind, Harm, Tool, Verdict};
-use crate::{Engine, MethodReport, Usage};
+use crate::{Engine, MethodReport};
 
 /// A tool's delay counts as a cost at the rate that makes a stall the cost of an error.
 pub(super) const NANOS_PER_COST: u64 = Delay::STALL.as_nanos() as u64 / MethodReport::ERROR_COST;
@@ -125,11 +125,8 @@ impl Burden {
 
 fn fullest_limit(report: &MethodReport) -> Option<(BurdenKind, Engine)> {
     let limits = report.limits.as_deref()?;
-    let percent = |usage: Usage| {
-        let of = |used: u64, allowed| used.saturating_mul(100).div_ceil(allowed);
-        of(usage.bytes, usage.max_bytes).max(of(usage.operations, usage.max_operations))
-    };
+
     let usages = [(limits.analyzer, Engine::Analyzer), (limits.writer, Engine::Writer)];
-    let used = usages.into_iter().filter_map(|(usage, engine)| Some((percent(usage?), engine)));
+    let used = usages.into_iter().filter_map(|(usage, engine)| Some((usage?.fullest().0, engine)));
     used.max().map(|(percent, engine)| (BurdenKind::Limit(percent), engine))
 }

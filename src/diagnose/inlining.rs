@@ -1,7 +1,7 @@
 //! Which macros and inline functions supply a method's bytes.
 //!
-//! Scala's leave no trace but the line of their call. For debuggers, kotlinc gives each inlined body a variable whose range is the body:
-//! `$i$f$NAME` for a function, `$i$a$...` for a lambda passed to one.
+//! Scala's leave no trace but the line of their call. For debuggers, kotlinc gives each inlined body
+//! a variable whose range is the body: `$i$f$NAME` for a function, `$i$a$...` for a lambda passed to one.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

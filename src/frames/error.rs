@@ -108,8 +108,9 @@ impl From<Error> for Fault {
 
 impl From<InvalidCode> for Fault {
     #[cold]
-    fn from(InvalidCode { reason, offset }: InvalidCode) -> Self {
-        offset.into_iter().fold(Error::InvalidCode(reason.into()).into(), Self::at)
+    fn from(invalid: InvalidCode) -> Self {
+        let error = Error::from(InvalidCode { offset: None, ..invalid });
+        invalid.offset.into_iter().fold(error.into(), Self::at)
     }
 }
 

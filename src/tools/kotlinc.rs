@@ -44,7 +44,12 @@ fn assess(class: &mut Assessment<'_, '_>) {
         let both = length.saturating_mul(covered).saturating_mul(frame);
         let reached = guards::reached(&[
             (all, "instructions x frame", length * frame, WEIGHT),
-            (all, "instructions in try ranges x frame", covered.saturating_mul(frame), HANDLER_WEIGHT),
+            (
+                all,
+                "instructions in try ranges x frame",
+                covered.saturating_mul(frame),
+                HANDLER_WEIGHT,
+            ),
             (pops, "instructions^2 x frame", squared, WEIGHT),
             (pops, "instructions x those in try ranges x frame", both, HANDLER_WEIGHT),
         ]);
@@ -80,7 +85,8 @@ fn labels(body: &Body) -> Vec<Labels> {
     for id in lines.filter_map(|entry| body.instruction_at(entry.offset.into())) {
         labels[id.index()].lines += 1;
     }
-    let variables = body.attributes_of(CodeAttribute::Variables).flat_map(debug::variables).flatten();
+    let variables =
+        body.attributes_of(CodeAttribute::Variables).flat_map(debug::variables).flatten();
     let offsets = variables.flat_map(|entry| [entry.range.start, entry.range.end]);
     for id in offsets.filter_map(|offset| body.instruction_at(offset)) {
         labels[id.index()].bounds_variable = true;

@@ -10,9 +10,9 @@ use super::probed::{PROBE_BYTES, Placement, Probed};
 use super::tool::{Definition, Release, Role};
 use super::written::{Wording, refusal};
 use crate::Refusal;
-use crate::asm::{Feed, Work};
 use crate::asm::encoding::JAVA_6;
 use crate::asm::encoding::code::{Code, Insn, Label, Node};
+use crate::asm::{Feed, Work};
 use crate::classfile::{Action, Body, CodeAttribute, Method, opcode as op};
 use crate::dataflow::Halt;
 
@@ -48,14 +48,19 @@ fn assess(class: &mut Assessment<'_, '_>) {
     // The detours round a branch add two merges to the three that an `if` has.
     let time = |work: Work| work.writer_time().saturating_mul(5) / 3;
     for &(method, outline) in class.methods {
-        if (time(outline.writer) < class.min_time && !outline.has_subroutines()) || class.fails_on(method) {
+        if (time(outline.writer) < class.min_time && !outline.has_subroutines())
+            || class.fails_on(method)
+        {
             continue;
         }
         match class.run_fed_writer(method, Feed::STREAMED) {
             Ok(run) => class.report_runs(method, Runs::of_writer(time(run.work), run.exact)),
             Err(Refusal::Subroutines) => {
                 let reason = "ASM cannot compute frames for its subroutines (jsr and ret)".into();
-                class.report(Some(method), refusal(reason, "compile the class again for Java 7 or later"));
+                class.report(
+                    Some(method),
+                    refusal(reason, "compile the class again for Java 7 or later"),
+                );
             }
             Err(_) => {}
         }
@@ -91,7 +96,12 @@ impl LinesAndBranches {
         out.code.push(Insn::jump(op::GOTO, target));
     }
 
-    fn detour(&mut self, start: Label, target: Label, out: &mut Probed<'_, '_>) -> Result<(), Halt> {
+    fn detour(
+        &mut self,
+        start: Label,
+        target: Label,
+        out: &mut Probed<'_, '_>,
+    ) -> Result<(), Halt> {
         out.code.nodes.push(Node::Label(start));
         out.probe(self.next_number())?;
         self.goto(target, out);
@@ -125,14 +135,19 @@ impl Placement for LinesAndBranches {
     const MOST_BYTES_PER_BYTE: usize = PROBE_BYTES + 2 * DETOUR_BYTES / 3;
 
     fn most_bytes(body: &Body) -> usize {
-        let lines: usize = body.attributes_of(CodeAttribute::LineNumbers).map(|table| table.len() / 4).sum();
+        let lines: usize =
+            body.attributes_of(CodeAttribute::LineNumbers).map(|table| table.len() / 4).sum();
         let jumps = body.all_jump_targets().count();
         PROBE_BYTES * (lines + jumps) + DETOUR_BYTES * (jumps + body.transfers.len())
     }
 
     fn prologue_bytes(method: Method<'_>, code: &Code) -> Option<usize> {
         let has_lines = code.nodes.iter().any(|node| matches!(node, Node::Line(_)));
-        (has_lines && !method.is_bridge()).then_some(if method.class.major_version >= JAVA_11 { 5 } else { 17 })
+        (has_lines && !method.is_bridge()).then_some(if method.class.major_version >= JAVA_11 {
+            5
+        } else {
+            17
+        })
     }
 
     fn copy(&mut self, code: &Code, out: &mut Probed<'_, '_>) -> Result<(), Halt> {
@@ -143,17 +158,22 @@ impl Placement for LinesAndBranches {
         for node in &code.nodes {
             match node {
                 Node::Label(label) => {
-                    starts_line = self.jumped_from.get(label).is_some_and(|&from| from.is_some() && from != self.line);
+                    starts_line = self
+                        .jumped_from
+                        .get(label)
+                        .is_some_and(|&from| from.is_some() && from != self.line);
                 }
                 &Node::Line(line) => (self.line, starts_line) = (Some(line), true),
                 Node::Insn(insn) if self.line.is_some() => {
- if let Some(line) = self.line.filter(|_| std::mem::take(&mut starts_line)) {
+                    if let Some(line) = self.line.filter(|_| std::mem::take(&mut starts_line)) {
                         self.probe_line(line, out)?;
                     }
                     match insn.action() {
                         Action::Branch => self.branch(insn, out)?,
                         Action::Switch => self.switch(insn, out)?,
-                        Action::Goto => insn.targets().iter().for_each(|&target| self.goto(target, out)),
+                        Action::Goto => {
+                            insn.targets().iter().for_each(|&target| self.goto(target, out))
+                        }
                         _ => out.keep(node)?,
                     }
                     continue;

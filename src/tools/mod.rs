@@ -15,15 +15,20 @@
 
 mod assessment;
 mod compiler;
+mod groovyc;
 mod guards;
 mod jacoco;
 mod kotlinc;
+mod kover;
+mod pit;
 mod predictor;
+mod probed;
 mod scalac;
 mod scalac_opt;
 mod shade;
 mod tool;
 mod verdict;
+mod writer_runs;
 mod written;
 
 pub use predictor::{Predictor, predict};
@@ -35,6 +40,9 @@ const DEFINITIONS: &[&tool::Definition] = &[
     &scalac::DEFINITION,
     &scalac_opt::DEFINITION,
     &kotlinc::DEFINITION,
+    &groovyc::DEFINITION,
     &jacoco::DEFINITION,
+    &pit::DEFINITION,
+    &kover::DEFINITION,
     &shade::DEFINITION,
 ];

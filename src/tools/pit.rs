@@ -7,13 +7,13 @@
 use std::cell::LazyCell;
 use std::time::Duration;
 
-use super::{Failure, Harm};
 use super::assessment::{Assessment, Runs};
 use super::probed::{PROBE_BYTES, Placement, Probed};
 use super::tool::{Definition, Release, Role};
 use super::written::Wording;
-use crate::asm::encoding::code::{Code, Insn, Node};
+use super::{Failure, Harm};
 use crate::Engine;
+use crate::asm::encoding::code::{Code, Insn, Node};
 use crate::asm::{Feed, LocalsSorter, Outline, Work};
 use crate::classfile::{Action, Body, Class, Method, opcode as op};
 use crate::dataflow::Halt;
@@ -64,7 +64,10 @@ fn assess(class: &mut Assessment<'_, '_>) {
         let feed = Feed { streamed: !gets_probes(method), sorts_locals: gets_probes(method) };
         let Ok(covering) = class.run_fed_writer(method, feed) else { continue };
         if let Some(failure) = covering.usage.and_then(Failure::of_compute_limits) {
-            class.report(Some(method), Harm::Failure(Failure { remedy: WORDING.for_method, ..failure }));
+            class.report(
+                Some(method),
+                Harm::Failure(Failure { remedy: WORDING.for_method, ..failure }),
+            );
             continue;
         }
         let mut runs = Runs::of_writer(covering.work.writer_time(), covering.exact);
@@ -128,7 +131,8 @@ fn is_call(opcode: u8) -> bool {
 }
 
 fn ends_block(insn: &Insn) -> bool {
-    is_call(insn.opcode) || matches!(insn.action(), Action::Branch | Action::Goto | Action::Jsr | Action::Exit)
+    is_call(insn.opcode)
+        || matches!(insn.action(), Action::Branch | Action::Goto | Action::Jsr | Action::Exit)
 }
 
 impl Placement for Blocks {
@@ -159,10 +163,11 @@ impl Placement for Blocks {
             match node {
                 Node::Label(label) => starts_block |= is_target[label.index()],
                 Node::Insn(insn) => {
-                    if std::mem::replace(&mut starts_block, ends_block(insn)) {
+                    if starts_block {
                         self.probes += 1;
                         out.probe(self.probes)?;
                     }
+                    starts_block = ends_block(insn);
                 }
                 _ => {}
             }

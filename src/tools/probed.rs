@@ -60,7 +60,8 @@ impl Probed<'_, '_> {
         let node = match node {
             Node::Insn(insn) => Node::Insn(self.renumbered(insn.clone())),
             Node::Frame(frame) => {
-                let frame = MapFrame { locals: self.sorted(&frame.locals), stack: frame.stack.clone() };
+                let frame =
+                    MapFrame { locals: self.sorted(&frame.locals), stack: frame.stack.clone() };
                 self.encoder.hold_frame(&frame)?;
                 Node::Frame(Rc::new(frame))
             }
@@ -97,12 +98,16 @@ impl Probed<'_, '_> {
 
 /// The class with probes. The code that fetches their array counts by its length alone, so the
 /// count of constants is a lower bound.
-pub(super) fn write<P: Placement>(class: &Class<'_>, options: Options) -> Result<WrittenClass, Error> {
+fn write<'a, P: Placement>(class: &'a Class<'a>, options: Options) -> Result<WrittenClass, Error> {
     let mut placement = P::default();
     write_edited(class, options, &mut |encoder, method, body, code| {
         let Some(prologue) = P::prologue_bytes(method, &code) else { return Ok(code) };
         let sorter = LocalsSorter::new(body.parameter_slots());
-        let mut out = Probed { code: Code { handlers: code.handlers.clone(), ..code.emptied() }, sorter, encoder };
+        let mut out = Probed {
+            code: Code { handlers: code.handlers.clone(), ..code.emptied() },
+            sorter,
+            encoder,
+        };
         out.code.push(Insn::new(op::ACONST_NULL, Operand::Fixed(prologue as u8)));
         out.code.push(Insn::new(op::ASTORE, Operand::Local(out.sorter.added_local())));
         placement.copy(&code, &mut out)?;
@@ -116,7 +121,8 @@ fn surely_fits<P: Placement>(class: &Class<'_>) -> bool {
     for method in class.methods() {
         let header = method.header();
         let bytes = header.code.len();
-        let width = LocalsSorter::most_locals(header.max_locals.into()) as usize + usize::from(header.max_stack);
+        let width = LocalsSorter::most_locals(header.max_locals.into()) as usize
+            + usize::from(header.max_stack);
         let mut growth = PROLOGUE_BYTES + (P::MOST_BYTES_PER_BYTE + RENUMBERED_BYTES) * bytes;
         if bytes + growth > NEAR || !frames_fit(bytes, width) {
             let Ok(body) = Body::of(method) else { continue };
@@ -125,7 +131,8 @@ fn surely_fits<P: Placement>(class: &Class<'_>) -> bool {
             });
             growth = PROLOGUE_BYTES + P::most_bytes(&body) + RENUMBERED_BYTES * may_grow.count();
             // A stack map has an entry for each target, and at worst for each instruction after a jump.
-            let frames = body.all_jump_targets().count() + body.handlers.len() + body.transfers.len();
+            let frames =
+                body.all_jump_targets().count() + body.handlers.len() + body.transfers.len();
             if !fits_after(&body, growth) || !frames_fit(frames, width) {
                 return false;
             }
@@ -133,7 +140,8 @@ fn surely_fits<P: Placement>(class: &Class<'_>) -> bool {
         probes += growth / PROBE_BYTES;
         classes += (bytes + method.entry.descriptor.len()) / 2;
     }
-    class.pool.len() + FIXED_CONSTANTS + 2 * classes + probes.saturating_sub(PUSHABLE) <= MAX_SIZE as usize
+    class.pool.len() + FIXED_CONSTANTS + 2 * classes + probes.saturating_sub(PUSHABLE)
+        <= MAX_SIZE as usize
 }
 
 impl Assessment<'_, '_> {
@@ -146,7 +154,8 @@ impl Assessment<'_, '_> {
 
     pub fn fails_on(&self, method: Method<'_>) -> bool {
         self.harms.iter().any(|(other, harm)| {
-            matches!(harm, Harm::Failure(_)) && other.is_some_and(|it| it.entry.code == method.entry.code)
+            matches!(harm, Harm::Failure(_))
+                && other.is_some_and(|it| it.entry.code == method.entry.code)
         })
     }
 }

@@ -9,7 +9,7 @@ use super::assessment::{Assessment, Runs};
 use super::compiler::Compiler;
 use super::tool::{Definition, Release, Role};
 use crate::asm::Outline;
-use crate::{Engine, Method};
+use crate::{Engine, Method, WriterFlag};
 
 pub(super) const COMPILERS: &[Compiler] = &[Compiler::Scala2, Compiler::Scala3];
 
@@ -68,7 +68,7 @@ fn assess(class: &mut Assessment<'_, '_>) {
             class.report_runs(method, runs);
         }
     }
-    class.replay_second_pass(crate::WriterFlag::Frames);
+    class.replay_second_pass(WriterFlag::Frames);
 }
 
 /// The measure of Scala 2's guards.

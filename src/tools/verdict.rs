@@ -84,16 +84,19 @@ pub struct Failure {
 impl Failure {
     /// `None` if the writer keeps within its limits.
     pub(super) fn of_compute_limits(usage: Usage) -> Option<Self> {
-        let percent = |used: u64, allowed| used.saturating_mul(100).div_ceil(allowed);
-        let (percent, resource) = (percent(usage.bytes, usage.max_bytes), "memory")
-            .max((percent(usage.operations, usage.max_operations), "operations"));
+        let (percent, resource) = usage.fullest();
         let at_least = if usage.exact { "" } else { "at least " };
-        usage.exceeds_limits().then(|| Self {
-kind: FailureKind::ComputeLimit,
-percent,
-reason: format!("ASM throws LimitExceededException, as its frames take {at_least}{percent}% of the {resource} allowed"),
-remedy: "split the method, or keep its class from the tool",
-})
+        let reason = format!(
+            "ASM throws LimitExceededException, as its frames take {at_least}{percent}% of the \
+             {resource} allowed"
+        );
+        let remedy = "split the method, or keep its class from the tool";
+        usage.exceeds_limits().then_some(Self {
+            kind: FailureKind::ComputeLimit,
+            percent,
+            reason,
+            remedy,
+        })
     }
 }
 

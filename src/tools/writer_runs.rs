@@ -9,7 +9,11 @@ use crate::{AsmVersion, Engine, Method, Refusal, WriterFlag};
 const LAST_WITHOUT_LIMITS: AsmVersion = AsmVersion::new((9, 10, 1));
 
 impl<'class> Assessment<'_, 'class> {
-    pub fn run_fed_writer(&mut self, method: Method<'class>, feed: Feed) -> Result<EngineRun, Refusal> {
+    pub fn run_fed_writer(
+        &mut self,
+        method: Method<'class>,
+        feed: Feed,
+    ) -> Result<EngineRun, Refusal> {
         self.replayer.run_fed_writer(method, method.code_attribute(), feed, &mut self.state)
     }
 

@@ -127,13 +127,8 @@ impl Assessment<'_, '_> {
                     describe(failure, written, jumper.as_deref().unwrap_or_default(), wording),
                 );
             } else {
-                let mut runs = Runs::default();
-                runs.add(
-                    Engine::Writer,
-                    Work { merges: written.merges, slots: written.slots }.writer_time(),
-                    true,
-                );
-                self.report_runs(method, runs);
+                let time = Work { merges: written.merges, slots: written.slots }.writer_time();
+                self.report_runs(method, Runs::of_writer(time, true));
             }
         }
     }
@@ -154,9 +149,9 @@ fn describe(
     };
     match failure {
         WriteFailure::TooLarge => too_large(FailureKind::MethodTooLarge, method.bytes, growth, wording.for_method),
-        WriteFailure::FrameLimit(usage) => past_limit(usage, "writing its stack map", wording),
+        WriteFailure::FrameLimit(usage) => past_limit(FailureKind::ComputeLimit, usage, "writing its stack map", wording),
         WriteFailure::SecondPassLimit(usage) => {
-            past_limit(usage, &format!("{long_jump}, so ASM writes the class a second time, and that"), wording)
+            past_limit(FailureKind::LongJump, usage, &format!("{long_jump}, so ASM writes the class a second time, and that"), wording)
         }
         WriteFailure::JumpsNotWidened => {
             refusal(format!("{long_jump}, and ASM throws on a backward jump of nearly that length"), wording.for_method)
@@ -177,26 +172,21 @@ fn growth(wording: &Wording, what: &str, before: u32, after: u32, unit: &str) ->
     )
 }
 
-fn percent(needed: u64, allowed: u64) -> u64 {
-    (100 * needed).div_ceil(allowed)
-}
-
 fn too_large(kind: FailureKind, size: u32, growth: String, remedy: &'static str) -> Harm {
     let reason = format!("{growth}, past 65,535");
-    Harm::Failure(Failure { kind, percent: percent(size.into(), MAX_SIZE.into()), reason, remedy })
+    Harm::Failure(Failure {
+        kind,
+        percent: (100 * u64::from(size)).div_ceil(MAX_SIZE.into()),
+        reason,
+        remedy,
+    })
 }
 
-fn past_limit(usage: Usage, subject: &str, wording: &Wording) -> Harm {
-    let (percent, resource) = (percent(usage.bytes, usage.max_bytes), "memory")
-        .max((percent(usage.operations, usage.max_operations), "operations"));
+fn past_limit(kind: FailureKind, usage: Usage, subject: &str, wording: &Wording) -> Harm {
+    let (percent, resource) = usage.fullest();
     let reason =
         format!("{subject} needs {}% of the {resource} that ASM allows a method", grouped(percent));
-    Harm::Failure(Failure {
-        kind: FailureKind::ComputeLimit,
-        percent,
-        reason,
-        remedy: wording.for_method,
-    })
+    Harm::Failure(Failure { kind, percent, reason, remedy: wording.for_method })
 }
 
 pub(super) fn refusal(reason: String, remedy: &'static str) -> Harm {

@@ -24,6 +24,6 @@ mod instructions;
 mod mutations;
 mod oracle;
 mod reader;
-mod written;
 mod reframing;
 mod typed_frames;
+mod written;

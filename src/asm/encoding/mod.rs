@@ -14,7 +14,7 @@ mod second_pass;
 pub(crate) mod symbols;
 
 pub(crate) use encoder::{Encoder, FrameSource, JAVA_6};
-pub(crate) use new_pool::write_with_new_pool;
+pub(crate) use new_pool::{write_edited, write_with_new_pool};
 pub(crate) use results::{MAX_SIZE, to_error};
 pub use results::{WriteFailure, WrittenClass, WrittenMethod};
 pub(crate) use running_frame::RunningFrame;

@@ -1,12 +1,13 @@
 //! Writes a class into an empty constant pool. Constants then come in the order in which
 //! `ClassReader` visits them, and that decides which of them `ldc` can still reach.
 
+use super::code::Code;
 use super::encoder::{Encoder, FrameSource};
 use super::results::{WrittenClass, to_error};
 use crate::asm::Options;
 use crate::classfile::constant_uses::constants_of;
 use crate::classfile::members::{Attributes, Member, Members};
-use crate::classfile::{Body, Class, Error, PoolIndex};
+use crate::classfile::{Body, Class, Error, Method, PoolIndex};
 use crate::dataflow::Halt;
 
 const ANNOTATIONS: [&str; 4] = [
@@ -22,10 +23,27 @@ pub(crate) fn write_with_new_pool(
     class: &Class<'_>,
     options: Options,
 ) -> Result<WrittenClass, Error> {
-    write(class, options).map_err(to_error)
+    write_edited(class, options, &mut |_, _, _, code| Ok(code))
 }
 
-fn write<'a>(class: &'a Class<'a>, options: Options) -> Result<WrittenClass, Halt> {
+/// What a tool makes of a method's code on its way to the writer.
+type Edit<'e, 'a> =
+    &'e mut dyn FnMut(&mut Encoder<'a>, Method<'a>, &Body, Code) -> Result<Code, Halt>;
+
+/// As [`write_with_new_pool`], with a visitor between the reader and the writer.
+pub(crate) fn write_edited<'a>(
+    class: &'a Class<'a>,
+    options: Options,
+    edit: Edit<'_, 'a>,
+) -> Result<WrittenClass, Error> {
+    write(class, options, edit).map_err(to_error)
+}
+
+fn write<'a>(
+    class: &'a Class<'a>,
+    options: Options,
+    edit: Edit<'_, 'a>,
+) -> Result<WrittenClass, Halt> {
     let mut visit = Visit { encoder: Encoder::new(class, options), class };
     let attributes = class.attributes();
     visit.constants([class.this_class])?;
@@ -52,6 +70,7 @@ fn write<'a>(class: &'a Class<'a>, options: Options) -> Result<WrittenClass, Hal
         let Some(method) = has_code.then(|| with_code.next()).flatten() else { continue };
         body.decode_attribute(method, method.code_attribute())?;
         let code = visit.encoder.read(method, &body)?;
+        let code = edit(&mut visit.encoder, method, &body, code)?;
         visit.encoder.write(code, body.code.len(), FrameSource::Expanded)?;
         for attribute in body.attributes() {
             let name = class.pool.utf8(attribute.name).and_then(|name| str::from_utf8(name).ok());

@@ -7,13 +7,13 @@ use super::code::{Insn, MapFrame, Node};
 use super::encoder::{Encoder, Entry, FrameSource};
 use super::read::Frames;
 use super::results::{WrittenClass, to_error};
+use crate::asm::Options;
 use crate::asm::class_budget::ClassBudget;
 use crate::asm::lattice::type_table::Implied;
 use crate::asm::lattice::typed::Type;
 use crate::asm::nodes::{DecodedMethod, Nodes};
 use crate::asm::recorder::Progress;
 use crate::asm::writer::Writer;
-use crate::asm::{Options, Refusal};
 use crate::classfile::stack_map::{Locals, StackMap};
 use crate::classfile::{Body, Class, Error, InvalidCode, opcode as op};
 use crate::dataflow::Halt;
@@ -111,7 +111,7 @@ impl<'a> Encoder<'a> {
         match writer.solve(decoded, &mut self.types, budget, true) {
             Ok(Progress::Finished) => {}
             Ok(Progress::Unfinished | Progress::NotStarted) => return Err(Halt::OutOfBudget),
-            Err(Refusal::InvalidCode(_) | Refusal::Subroutines) => {
+            Err(_) => {
                 return Err(InvalidCode::new("ASM cannot compute the frames of a method").into());
             }
         }

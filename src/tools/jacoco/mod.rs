@@ -8,6 +8,7 @@ mod subroutines;
 
 use self::array::ProbeArray;
 use self::probes::Prober;
+pub(super) use self::probes::push_int;
 use super::assessment::Assessment;
 use super::tool::{Definition, Release, Role};
 use super::written::{Wording, refusal};

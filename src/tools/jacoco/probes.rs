@@ -80,7 +80,7 @@ fn label_uses(code: &Code, behaviour: Behaviour) -> Vec<LabelUse> {
 }
 
 /// The shortest instruction that pushes a number.
-pub(super) fn push_int(value: u32, symbols: &mut Symbols<'_>) -> Insn {
+pub(in crate::tools) fn push_int(value: u32, symbols: &mut Symbols<'_>) -> Insn {
     match value {
         0..=5 => Insn::plain(op::ICONST_0 + value as u8),
         6..=127 => Insn::new(op::BIPUSH, Operand::Fixed(2)),
