@@ -1,8 +1,10 @@
 import java.io.{PrintWriter, StringWriter}
 
+import jvmframes.sbtplugin.Internals
 import sbt.Keys._
 import sbt._
 import sbt.complete.DefaultParsers.spaceDelimited
+import sbt.complete.Parser
 import sbt.internal.AppenderSupplier
 import sbt.internal.util.{Appender, ConsoleAppender}
 
@@ -22,12 +24,29 @@ object TestSupport extends AutoPlugin {
       command("writeSteps") { case (root, Seq(path, steps)) =>
         IO.write(root / path, Shapes.optionalSteps(file(path).base, steps.toInt))
       },
+      // optimizes ANSWER SCALA_VERSION SCALAC_OPTION...
+      command("optimizes") { case (_, answer +: version +: options) =>
+        val tools = Internals.compilerTools(version, options)
+        assert(tools == Seq(if (answer.toBoolean) s"scalac-opt@$version" else s"scalac@$version"), tools)
+      },
+      // Each line of the file is a method, a tab, and the method as a finding spells it for a shell.
+      command("suggests") { case (root, Seq(path)) =>
+        for (Array(method, word) <- IO.readLines(root / path).map(_.split("\t", 2))) {
+          val suggested = Internals.suggestion(s"help: run: jvmframes explain --tool scalac 'my dir/A.class' $word")
+          val arguments = suggested.stripPrefix("help: run: app / jvmframesExplain")
+          assert(Parser.parse(arguments, spaceDelimited("<method>")) == Right(Seq(method)), suggested)
+        }
+      },
       command("forgetLog") { case (_, Seq()) => log.getBuffer.setLength(0) },
       // logged TIMES PART...: so many lines have all the parts, in which ROOT stands for the build's folder.
       command("logged") { case (root, times +: parts) =>
         val lines = log.toString.split("\n").filterNot(_.startsWith("[debug]"))
         val found = lines.count(line => parts.forall(part => line.contains(part.replace("ROOT", root.getPath))))
         assert(found == times.toInt, s"$found lines have $parts in:\n${lines.mkString("\n")}")
+      },
+      command("lastLine") { case (root, Seq(path, expected)) =>
+        val lines = IO.readLines(root / path)
+        assert(lines.last == expected, s"$path holds $lines")
       },
       command("lineCount") { case (root, Seq(path, expected)) =>
         val lines = IO.readLines(root / path)

@@ -1,8 +1,19 @@
 package jvmframes.sbtplugin
 
 import sbt.FeedbackProvidedException
+import xsbti.{CompileFailed, Problem}
 
 /** Fails a task with this message, which sbt prints once and without a stack trace. */
 private[sbtplugin] final class Failure(message: String) extends RuntimeException(message) with FeedbackProvidedException {
+  override def toString: String = message
+}
+
+/** The same for findings, which tools are to take as errors in the code and not as a fault of the build. */
+private[sbtplugin] final class CheckFailed(message: String, found: Seq[Problem])
+    extends CompileFailed
+    with FeedbackProvidedException {
+  override def arguments: Array[String] = Array.empty
+  override def problems: Array[Problem] = found.toArray
+  override def getMessage: String = message
   override def toString: String = message
 }

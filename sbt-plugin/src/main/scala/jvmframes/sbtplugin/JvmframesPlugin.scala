@@ -3,6 +3,7 @@ package jvmframes.sbtplugin
 import sbt.Keys._
 import sbt._
 import sbt.complete.DefaultParsers.spaceDelimited
+import sbt.internal.inc.Analysis
 import sbt.plugins.JvmPlugin
 
 /** Runs the `jvmframes` binary on the classes of every JVM project. */
@@ -14,13 +15,21 @@ object JvmframesPlugin extends AutoPlugin {
     val jvmframesCheck = taskKey[Unit]("Compiles, then reports the methods that break a jvmframes rule.")
     val jvmframesAnalyze =
       inputKey[Unit]("Compiles, then lists the methods that cost ASM the most. Takes the flags of `jvmframes analyze`.")
+    val jvmframesExplain: InputKey[Unit] =
+      inputKey[Unit]("Compiles, then says why a method is costly and what to do about it. Takes a method; default: the worst.")
     val jvmframesUpdateBaseline = taskKey[Unit]("Compiles, then accepts today's findings until they get worse.")
 
     val jvmframesOnCompile = settingKey[Boolean]("Whether `compile` also checks the classes. Default: false.")
     val jvmframesFailOnFindings =
       settingKey[Boolean]("Whether findings at a failing level fail the build. Default: true.")
-    val jvmframesBinary =
-      settingKey[String]("The jvmframes binary: a name on the PATH, or a path from the build's root. Default: jvmframes.")
+    val jvmframesExtraTools: SettingKey[Seq[String]] =
+      settingKey[Seq[String]]("The tools that run on the classes besides scalac, such as jacoco. Default: none.")
+    val jvmframesCompilerTools: TaskKey[Seq[String]] =
+      taskKey[Seq[String]]("The tools that scalac counts as. Default: from scalaVersion and scalacOptions.")
+    val jvmframesBinary = settingKey[String](
+      "The jvmframes binary: a name on the PATH, a path from the build's root, or group:name:version. " +
+        "Default: the one that was published with the plugin, or else jvmframes."
+    )
     val jvmframesConfig =
       settingKey[Option[File]]("The configuration file. Default: None, for jvmframes.toml in the build's root if it exists.")
     val jvmframesBaselineDirectory =
@@ -38,9 +47,12 @@ object JvmframesPlugin extends AutoPlugin {
   override def globalSettings: Seq[Setting[_]] = Seq(
     jvmframesOnCompile := false,
     jvmframesFailOnFindings := true,
-    jvmframesBinary := "jvmframes",
+    jvmframesExtraTools := Nil,
+    jvmframesBinary := BinaryResolver.publishedModule.getOrElse("jvmframes"),
     jvmframesConfig := None,
     jvmframesBaselineDirectory := file("jvmframes-baselines"),
+    // It would fail in every project but the one that has the method.
+    jvmframesExplain / aggregate := false,
   )
 
   override def projectSettings: Seq[Setting[_]] = Seq(Compile, Test).flatMap(jvmframesConfigSettings)
@@ -53,15 +65,17 @@ object JvmframesPlugin extends AutoPlugin {
     jvmframesCheck := Def.taskDyn(compile.map(_ => jvmframesGate).value).value,
     jvmframesGate := {
       val isUnasked = checksOnCompile.value && !executionRoots.value.exists(_.key == jvmframesCheck.key)
-      newCommands.value.check(jvmframesFailOnFindings.value, onlyNews = isUnasked)
+      newCommands.value.check(diagnostics.value, jvmframesFailOnFindings.value, onlyNews = isUnasked)
     },
     jvmframesAnalyze := commandsAfterCompile.value.analyze(spaceDelimited("<flag of jvmframes analyze>").parsed),
+    jvmframesExplain := commandsAfterCompile.value.explain(spaceDelimited("<method>").parsed),
     jvmframesUpdateBaseline := commandsAfterCompile.value.updateBaseline(),
+    jvmframesCompilerTools := CompilerTools(scalaVersion.value, (compile / scalacOptions).value),
   )
 
   /** A finding must not block the tasks that look into it or accept it, in this project or in one that uses it. */
   private def checksOnCompile: Def.Initialize[Task[Boolean]] = Def.task {
-    val exempt = Set[AttributeKey[_]](jvmframesAnalyze.key, jvmframesUpdateBaseline.key)
+    val exempt = Set[AttributeKey[_]](jvmframesAnalyze.key, jvmframesExplain.key, jvmframesUpdateBaseline.key)
     val roots = executionRoots.value
     jvmframesOnCompile.value && !roots.exists(root => exempt(root.key))
   }
@@ -79,12 +93,34 @@ object JvmframesPlugin extends AutoPlugin {
       resourceDirectories = resourceDirectories.value,
       sourceDirectories = sourceDirectories.value,
       sources = sources.value,
+      madeByScalac = madeByScalac.value,
+      compilerTools = jvmframesCompilerTools.value,
+      extraTools = jvmframesExtraTools.value,
       config = jvmframesConfig.value.map(IO.resolve(root, _)).orElse(Some(root / "jvmframes.toml").filter(_.exists)),
       baseline = IO.resolve(root, baseline.value),
     )
-    // `streams` alone is shared by all Scala versions of a cross-build.
-    val scratch = streams.value.cacheDirectory / scalaVersion.value
-    new Commands(new Executable(jvmframesBinary.value, root, scratch), subject, scratch, streams.value.log)
+    val log = streams.value.log
+    // This one has the resolvers of project/plugins.sbt, where the plugin itself came from.
+    val resolution = (updateSbtClassifiers / dependencyResolution).value
+    val resolver = new BinaryResolver(resolution, updateConfiguration.value, root / "project/target/jvmframes", log)
+    val binary = new Executable(jvmframesBinary.value, resolver, root, scratch.value)
+    new Commands(new Runner(binary, subject, scratch.value, log), subject, scratch.value, log)
+  }
+
+  /** `streams` alone is shared by all Scala versions of a cross-build. */
+  private def scratch: Def.Initialize[Task[File]] = Def.task(streams.value.cacheDirectory / scalaVersion.value)
+
+  // These two take the analysis from the step before `compile`, as the gate cannot depend on that.
+  private def diagnostics: Def.Initialize[Task[Diagnostics]] = Def.task {
+    val analysis = manipulateBytecode.value.analysis
+    new Diagnostics((compile / bspReporter).value, analysis, fileConverter.value, scratch.value / "published")
+  }
+
+  private def madeByScalac: Def.Initialize[Task[Set[File]]] = Def.task {
+    val converter = fileConverter.value
+    val relations = manipulateBytecode.value.analysis.asInstanceOf[Analysis].relations
+    val products = relations.allSources.filterNot(_.name.endsWith(".java")).flatMap(relations.products)
+    products.map(converter.toPath(_).toFile).toSet
   }
 
   /** A file of its own for each project, configuration and binary version of Scala. Projects can share a base

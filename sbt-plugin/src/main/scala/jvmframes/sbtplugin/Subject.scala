@@ -9,9 +9,15 @@ private[sbtplugin] final case class Subject(
     resourceDirectories: Seq[File],
     sourceDirectories: Seq[File],
     sources: Seq[File],
+    madeByScalac: Set[File],
+    compilerTools: Seq[String],
+    extraTools: Seq[String],
     config: Option[File],
     baseline: File,
 ) {
+
+  /** For the classes that scalac did not make, when they are checked apart from those that it did. */
+  def javaBaseline: File = file(baseline.getPath.stripSuffix(".json") + "-java.json")
 
   /** Leaves out resources, which sbt copies beside the compiler's output once something runs or packages it. */
   def classFiles(): Seq[File] =

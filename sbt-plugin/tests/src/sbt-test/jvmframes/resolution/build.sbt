@@ -1,0 +1,1 @@
+jvmframesBinary := s"jvmframes:jvmframes:${sys.props("plugin.version")}"

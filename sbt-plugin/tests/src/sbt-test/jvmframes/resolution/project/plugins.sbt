@@ -1,0 +1,1 @@
+addSbtPlugin("jvmframes" % "sbt-jvmframes-tests" % sys.props("plugin.version"))

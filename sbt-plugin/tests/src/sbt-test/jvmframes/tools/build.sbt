@@ -1,0 +1,2 @@
+scalaVersion := "2.12.21"
+jvmframesBinary := "./recording-jvmframes"
