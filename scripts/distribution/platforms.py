@@ -81,7 +81,7 @@ def cross_compile(goal: Platform, *options: str, variables: Mapping[str, str] | 
     command: list[str | Path] = [tools / "python/bin/cargo-zigbuild", "zigbuild", "--target", target, *options]
     if goal.system == "windows":
         # conda-forge's library for Windows needs Microsoft's SDK, so this one is compiled from source.
-        command.append("-Zbuild-std=std,panic_abort")
+        command.append("-Zbuild-std=std,panic_abort,panic_unwind")
         environment["RUSTC_BOOTSTRAP"] = "1"
         # That variable makes the macro crates compile again, here and then for the next platform.
         environment["CARGO_TARGET_DIR"] += "-windows"
