@@ -70,6 +70,12 @@ def case(name: str, optimize: bool, release: str = "2.13.18") -> Job:
     return Job(name, cases[f"{name}.scala"], release, optimize, libraries=libraries)
 
 
+def case_jobs() -> list[Job]:
+    """Every case, plain and optimized. ManyKeywords is slow without the optimizer already."""
+    names = ("Route", "Lookups", "Counters", "FewKeywords", "ManyKeywords", "NullThenSet")
+    return [case(name, mode) for name in names for mode in (False, True) if not (mode and name == "ManyKeywords")]
+
+
 def shape(function: Callable[[int], str], size: int, release: str, optimize: bool) -> Job:
     """One of scala_shapes.py. Only the one that is about inlining is compiled with the inliner."""
     name = f"{function.__name__.title().replace('_', '')}{size}"
