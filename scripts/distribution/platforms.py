@@ -52,7 +52,7 @@ def fetch(name: str) -> Path:
 def executables(command: list[str | Path], environment: Mapping[str, str]) -> dict[str, Path]:
     """Runs a cargo command, and gives the programs that it made, by the names of their Cargo targets."""
     options = ["--release", "--locked", "--message-format=json-render-diagnostics"]
-    result = subprocess.run([*command, *options], cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True)
+    result = subprocess.run([*command, *options], cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True, check=False)
     if result.returncode != 0:
         sys.exit(result.returncode)
     messages = [json.loads(line) for line in result.stdout.splitlines() if line.startswith("{")]

@@ -101,7 +101,7 @@ def same_figures(writer: str, path: Path, real: list[Row]) -> bool:
 def same_verdicts(binary: Path, tool: str, path: Path, real: list[Row]) -> bool:
     """Whether `check --tool` fails exactly the classes that the real tool refuses."""
     command: list[str | Path] = [binary, "check", "--tool", tool, "--format", "json", path]
-    report = json.loads(subprocess.run(command, stdout=subprocess.PIPE, encoding="utf-8").stdout)
+    report = json.loads(subprocess.run(command, stdout=subprocess.PIPE, encoding="utf-8", check=False).stdout)
     failed = {finding["class"] for finding in report["findings"] if finding["level"] == "error"}
     refused = {row[0] for row in real if row[1] != "ok"}
     print(f"check --tool {tool}, {path.name}: {len(refused)} refused; missed {sorted(refused - failed)}, wrongly failed {sorted(failed - refused)}")

@@ -73,5 +73,5 @@ class Sbt:
     def run(self, folder: Path, *arguments: str, stdout: int | None = None) -> subprocess.CompletedProcess[str]:
         command = self.command(*arguments)
         return subprocess.run(
-            command, cwd=folder, env=self.environment, stdin=subprocess.DEVNULL, stdout=stdout, text=True
+            command, cwd=folder, env=self.environment, stdin=subprocess.DEVNULL, stdout=stdout, text=True, check=False
         )

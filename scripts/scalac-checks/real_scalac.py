@@ -103,7 +103,7 @@ def compile_until_stopped(jobs: list[Job], driver: str) -> None:
             (job.folder() / "classes").mkdir(parents=True, exist_ok=True)
             (job.folder() / f"{job.name}.scala").write_text(job.text)
             print("\t".join(job.arguments()), file=jvm.stdin, flush=True)
-            lines = []
+            lines: list[str] = []
             while not (line := jvm.stderr.readline()).startswith("outcome\t"):
                 if not line:
                     sys.exit(f"scalac {job.release} died on {job.name}:\n{''.join(lines)}")

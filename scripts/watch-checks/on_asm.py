@@ -5,7 +5,17 @@ import signal
 from pathlib import Path
 
 from support import (
-    ROOT, STOPWATCH, Bench, Check, expect, fetch, files, run, saved, stopwatch_totals, watched_totals,
+    ROOT,
+    STOPWATCH,
+    Bench,
+    Check,
+    expect,
+    fetch,
+    files,
+    run,
+    saved,
+    stopwatch_totals,
+    watched_totals,
 )
 
 # So many steps keep an engine busy for about half a minute.
@@ -152,9 +162,9 @@ def daemons(bench: Bench) -> None:
     lines = [line for line in (folder / "out").read_text().splitlines() if not line.startswith("Picked up")]
     assert lines == [*run(bench.tool("9.4", *jobs), cwd=folder).stdout.splitlines(), "done"], lines
 
-    with bench.start(bench.tool("9.4", f"writer:{STUCK['writer']}", options=["-Drole=GradleDaemon"])) as daemon:
-        with bench.start(bench.watch("--", "sleep", "300")) as watch:
-            watch.wait_for(f"a Gradle daemon that was already running .*watch --pid {daemon.process.pid}`")
+    gradle = bench.tool("9.4", f"writer:{STUCK['writer']}", options=["-Drole=GradleDaemon"])
+    with bench.start(gradle) as daemon, bench.start(bench.watch("--", "sleep", "300")) as watch:
+        watch.wait_for(f"a Gradle daemon that was already running .*watch --pid {daemon.process.pid}`")
 
 
 def own_options(bench: Bench) -> None:
@@ -181,7 +191,7 @@ def own_options(bench: Bench) -> None:
 
 def other_copies(bench: Bench) -> None:
     """ASM in a named module is watched, and a release before 6.1 is left alone."""
-    modules = ["--module-path", fetch("asm-9.11.1"), "--add-modules", "ALL-MODULE-PATH"]
+    modules = ["--module-path", str(fetch("asm-9.11.1")), "--add-modules", "ALL-MODULE-PATH"]
     result = run(bench.watch("--cure", "--", *bench.tool("9.11.1", "analyzer:200", options=modules)))
     expect("cured: demo.Steps.analyzed", result.stderr)
     if not bench.quick:

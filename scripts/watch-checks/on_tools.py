@@ -6,7 +6,18 @@ from collections.abc import Callable
 from pathlib import Path
 
 from support import (
-    SHORT_RUN, STOPWATCH, Bench, Check, Command, expect, fetch, files, java, run, stopwatch_totals, watched_totals,
+    SHORT_RUN,
+    STOPWATCH,
+    Bench,
+    Check,
+    Command,
+    expect,
+    fetch,
+    files,
+    java,
+    run,
+    stopwatch_totals,
+    watched_totals,
 )
 
 SCALA = "2.13.16"

@@ -32,7 +32,7 @@ def java(version: int | None = None) -> str | Path:
 
 def run(command: Command, status: int = 0, cwd: Path | None = None, env: dict[str, str] | None = None) -> Result:
     result = subprocess.run(
-        command, capture_output=True, text=True, cwd=cwd, env=os.environ | (env or {}), stdin=subprocess.DEVNULL
+        command, capture_output=True, text=True, cwd=cwd, env=os.environ | (env or {}), stdin=subprocess.DEVNULL, check=False
     )
     assert result.returncode == status, f"{command} gave {result.returncode}\n{result.stdout}{result.stderr}"
     return result
