@@ -77,13 +77,21 @@ impl Evidence<'_> {
 
     /// The bytes of code that each line makes among these instructions.
     pub fn bytes_by_line(&self, instructions: Range<InsnId>) -> BTreeMap<u32, usize> {
-        let mut bytes = BTreeMap::new();
+        self.sum_by_line(instructions, |id| self.body.bytes_of(id).len())
+    }
+
+    pub fn sum_by_line(
+        &self,
+        instructions: Range<InsnId>,
+        weight: impl Fn(InsnId) -> usize,
+    ) -> BTreeMap<u32, usize> {
+        let mut sums = BTreeMap::new();
         for id in (instructions.start.0..instructions.end.0).map(InsnId) {
             if let Some(line) = self.line(id) {
-                *bytes.entry(line).or_insert(0) += self.body.bytes_of(id).len();
+                *sums.entry(line).or_insert(0) += weight(id);
             }
         }
-        bytes
+        sums
     }
 
     pub fn line(&self, instruction: InsnId) -> Option<u32> {

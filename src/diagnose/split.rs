@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::burden::BurdenKind;
 use super::evidence::Evidence;
 use super::{Advice, Lines, Remedy, place};
 use crate::classfile::InsnId;
@@ -35,20 +36,23 @@ pub(super) fn sequence(
     exponent: i32,
 ) -> Advice {
     // The compiler may lay lines out in any order, so the parts are chosen among the lines.
-    let bytes_by_line = evidence.bytes_by_line(whole.clone());
-    let lines = Lines::spanning(bytes_by_line.keys().copied());
+    let length_by_line = match evidence.burden.kind {
+        BurdenKind::Size(_) | BurdenKind::LongJump(_) => evidence.bytes_by_line(whole.clone()),
+        _ => evidence.sum_by_line(whole.clone(), |_| 1),
+    };
+    let lines = Lines::spanning(length_by_line.keys().copied());
     let mut starts: Vec<_> = joins.iter().filter_map(|&join| evidence.line(join)).collect();
-    starts.retain(|line| bytes_by_line.contains_key(line));
+    starts.retain(|line| length_by_line.contains_key(line));
     starts.extend(lines.map(|lines| lines.first));
     starts.sort_unstable();
     starts.dedup();
     let count =
         piece_count(evidence, exponent, whole.end.index().saturating_sub(whole.start.index()));
     if starts.len() < count {
-        starts = bytes_by_line.keys().copied().collect();
+        starts = length_by_line.keys().copied().collect();
     }
 
-    let (parts, shares) = even_parts(&bytes_by_line, &starts, count);
+    let (parts, shares) = even_parts(&length_by_line, &starts, count);
     let Some(lines) = lines.filter(|_| parts.len() > 1) else {
         let each = cost_of_share(evidence, 1.0 / count as f64, exponent);
         let text = format!("Split the code{} evenly into {count} methods.", place(lines));
@@ -61,19 +65,19 @@ pub(super) fn sequence(
     Advice::new(Remedy::Split, parts, text).with_part_costs(costs.collect())
 }
 
-/// Up to `count` ranges of about equal bytes, each from one of `starts`, and their shares.
+/// Up to `count` ranges of about equal length, each from one of `starts`, and their shares.
 fn even_parts(
-    bytes_by_line: &BTreeMap<u32, usize>,
+    length_by_line: &BTreeMap<u32, usize>,
     starts: &[u32],
     count: usize,
 ) -> (Vec<Lines>, Vec<f64>) {
-    let total = bytes_by_line.values().sum::<usize>() as f64;
+    let total = length_by_line.values().sum::<usize>() as f64;
     let (mut parts, mut shares) = (Vec::<Lines>::new(), Vec::new());
     let (mut done, mut current) = (0.0, 0);
     let ends = starts.iter().skip(1).copied().chain([u32::MAX]);
     for (&start, end) in starts.iter().zip(ends) {
-        let step = bytes_by_line.range(start..end);
-        let share = step.clone().map(|(_, bytes)| bytes).sum::<usize>() as f64 / total;
+        let step = length_by_line.range(start..end);
+        let share = step.clone().map(|(_, length)| length).sum::<usize>() as f64 / total;
         let last = step.last().map_or(start, |(&line, _)| line);
         // A step goes to the part in which its middle lies.
         let index = ((done + share / 2.0) * count as f64) as usize;

@@ -48,9 +48,6 @@ pub(super) const RELEASES: &[Release] = &[
     Release::new("3.8.4", (9, 9, 0)), Release::new("3.9.0", (9, 9, 0)),
 ];
 
-/// Scala 2 runs no analyzer on a method whose [`cubic_size`] reaches this.
-pub(super) const BASIC_VALUE_GUARD: u64 = 9000 * 1000 * 1000;
-
 pub(super) const DEFINITION: Definition = Definition {
     name: "scalac",
     title: "scalac",
@@ -71,19 +68,15 @@ fn assess(class: &mut Assessment<'_, '_>) {
     class.replay_second_pass(WriterFlag::Frames);
 }
 
-/// The measure of Scala 2's guards.
-pub(super) fn cubic_size(outline: &Outline) -> u64 {
-    u64::from(outline.nodes) * u64::from(outline.max_locals).pow(2)
-}
-
-/// Later releases find unreachable code by walking the instructions.
-fn runs_analyzer(release: [u32; 3], outline: &Outline) -> bool {
-    matches!(release, [2, 12, ..=11] | [2, 13, ..=2]) && cubic_size(outline) < BASIC_VALUE_GUARD
+/// Later releases find unreachable code by walking the instructions. The size guard of these never
+/// stops the run, as it reads the number of locals before anything has computed it.
+fn runs_analyzer(release: [u32; 3]) -> bool {
+    matches!(release, [2, 12, ..=11] | [2, 13, ..=2])
 }
 
 /// No [`replay`] takes longer.
 pub(super) fn ceiling(release: [u32; 3], outline: &Outline) -> Duration {
-    let analyzer = runs_analyzer(release, outline).then(|| outline.analyzer.analyzer_time());
+    let analyzer = runs_analyzer(release).then(|| outline.analyzer.analyzer_time());
     outline.writer.writer_time() + analyzer.unwrap_or_default()
 }
 
@@ -98,7 +91,7 @@ pub(super) fn replay<'class>(
         runs.add(Engine::Writer, run.work.writer_time(), run.exact);
         class.report_limits(method, &run);
     }
-    if runs_analyzer(class.release.numbers(), outline)
+    if runs_analyzer(class.release.numbers())
         && let Ok(run) = class.run_analyzer(method)
     {
         runs.add(Engine::Analyzer, run.work.analyzer_time(), run.exact);

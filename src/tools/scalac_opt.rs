@@ -88,10 +88,10 @@ fn assess_method<'class>(
 
 fn guard_rows(release: [u32; 3], outline: &Outline) -> Vec<Row> {
     let (nodes, locals) = (u64::from(outline.nodes), u64::from(outline.max_locals));
-    let cubic = |skipped, limit| (skipped, "nodes x locals^2", scalac::cubic_size(outline), limit);
+    let cubic = |skipped, limit| (skipped, "nodes x locals^2", nodes * locals * locals, limit);
     match release {
         [2, ..] => vec![
-            cubic(BASIC_VALUE, scalac::BASIC_VALUE_GUARD),
+            cubic(BASIC_VALUE, 9000 * 1000 * 1000),
             cubic(SOURCE_VALUE, 8000 * 950 * 950),
             cubic(NULLNESS, 5000 * 600 * 600),
         ],

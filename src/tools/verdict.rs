@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::Tool;
+use super::written::grouped;
 use crate::{Engine, Usage};
 
 /// One harm that one tool will meet.
@@ -87,8 +88,9 @@ impl Failure {
         let (percent, resource) = usage.fullest();
         let at_least = if usage.exact { "" } else { "at least " };
         let reason = format!(
-            "ASM throws LimitExceededException, as its frames take {at_least}{percent}% of the \
-             {resource} allowed"
+            "ASM throws LimitExceededException, as its frames take {at_least}{}% of the \
+             {resource} allowed",
+            grouped(percent)
         );
         let remedy = "split the method, or keep its class from the tool";
         usage.exceeds_limits().then_some(Self {

@@ -193,7 +193,7 @@ pub(super) fn refusal(reason: String, remedy: &'static str) -> Harm {
     Harm::Failure(Failure { kind: FailureKind::Refused, percent: 0, reason, remedy })
 }
 
-fn grouped(number: u64) -> String {
+pub(super) fn grouped(number: u64) -> String {
     match number {
         0..1000 => number.to_string(),
         _ => format!("{},{:03}", grouped(number / 1000), number % 1000),

@@ -20,20 +20,33 @@ fn words(line: &str) -> Vec<&str> {
 
 #[test]
 fn the_table_tells_the_two_routers_apart() {
-    let run = jvmframes(&["analyze", "--top", "2", HEALTHY, EXPLODING]).clean();
+    let run = jvmframes(&["analyze", "--tool", "scalac@2.12.9", "--top", "2", HEALTHY, EXPLODING])
+        .clean();
     let lines: Vec<_> = run.stdout.lines().collect();
     assert_eq!(
         words(lines[0]),
         ["STATUS", "COST", "TIME", "MERGES", "BOUND", "WASTE", "BYTES", "LOCALS", "METHOD"]
     );
-    for (row, status, folder) in [(1, "explodes", EXPLODING), (3, "healthy", HEALTHY)] {
+    for (row, status, folder) in [(1, "stalls", EXPLODING), (4, "healthy", HEALTHY)] {
         assert!(lines[row].starts_with(status), "{}", run.stdout);
         assert!(lines[row].ends_with("  demo.Router$.route(Object)"), "{}", run.stdout);
         assert!(lines[row + 1].trim().starts_with("demo/Router.scala:"), "{}", run.stdout);
         assert!(lines[row + 1].ends_with(&format!(" in {folder}")), "{}", run.stdout);
     }
-    assert_eq!(lines.last(), Some(&"1 method explodes."));
-    assert!(jvmframes(&["analyze", HEALTHY]).clean().stdout.ends_with("\nNothing explodes.\n"));
+    assert_eq!(lines.last(), Some(&"1 method stalls a tool."));
+    assert!(
+        jvmframes(&["analyze", "classfiles/modern"])
+            .clean()
+            .stdout
+            .ends_with("\nNothing explodes.\n")
+    );
+}
+
+#[test]
+fn the_table_spells_out_the_gravest_finding_and_names_the_others() {
+    let text = words(&jvmframes(&["analyze", EXPLODING]).clean().stdout).join(" ");
+    assert!(text.contains("scalac will spend about ") && !text.contains("JaCoCo will"), "{text}");
+    assert!(text.contains("tool-failure in jacoco@0.8.16, "), "{text}");
 }
 
 #[test]
@@ -63,11 +76,13 @@ fn json_lines_have_the_counts_of_real_asm() {
     let run =
         jvmframes(&["analyze", "--all", "--format", "jsonl", "--asm", "9.5", EXPLODING]).clean();
     let counts = include_str!("../../classfiles/counts/asm-9.5.tsv");
-    let expected: Vec<_> =
-        counts.lines().filter_map(|line| line.strip_prefix("router-2.12.9\t")).collect();
+    let rows = counts.lines().filter_map(|line| line.strip_prefix("router-2.12.9\t"));
+    // The last two columns are those of `--streaming`.
+    let expected: Vec<_> = rows.map(|row| row.rsplitn(3, '\t').last().unwrap()).collect();
     let mut found = Vec::new();
     for record in run.json_lines() {
-        let fields = "class method descriptor size/nodes size/max_locals analyzer/merges analyzer/slots writer/merges";
+        let fields = "class method descriptor size/nodes size/max_locals analyzer/merges analyzer/slots \
+                      analyzer/ordered_merges writer/merges writer/slots writer/ordered_merges";
         let cell =
             |field| record.pointer(&format!("/{field}")).unwrap().to_string().replace('"', "");
         found.push(fields.split(' ').map(cell).collect::<Vec<_>>().join("\t"));
@@ -221,7 +236,7 @@ fn a_refused_method_has_a_reason_and_hides_no_other() {
     assert!(records[0]["analyzer_refusal"].as_str().unwrap().starts_with("invalid code: "));
     assert!(records[1]["writer_refusal"].as_str().unwrap().starts_with("jsr/ret"));
     let table = sandbox.run(&["analyze", "."]).clean().stdout;
-    assert!(table.contains("\ninvalid ") && table.contains("ASM refuses 2 methods"), "{table}");
+    assert!(table.contains("\ninvalid ") && table.contains("No counts for 2 methods"), "{table}");
 }
 
 #[test]

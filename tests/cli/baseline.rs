@@ -125,6 +125,7 @@ fn the_file_is_sorted_ascii_with_one_entry_a_line() {
     let expected = r#"{
   "format_version": 1,
   "asm": "9.4",
+  "tolerance": 10,
   "entries": [
     {"class":"A","method":"a","descriptor":"(I)I","container":"","release":null,"rule":"jit-size","value":102},
     {"class":"A","method":"\u00e9","descriptor":"(I)I","container":"","release":null,"rule":"jit-size","value":152}
@@ -194,7 +195,7 @@ fn an_update_goes_through_a_link() {
 
 #[test]
 fn a_known_method_that_is_out_of_budget_is_still_mentioned() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::with_low_limits();
     sandbox.write("A.class", branchy("A", &[("m", 200)]));
     update(&sandbox, &["--method-work=1", "A.class"]).clean();
     check(&sandbox, &["--method-work=1", "A.class"]).clean().shows("1 method ran out of budget");

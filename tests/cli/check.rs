@@ -26,7 +26,7 @@ fn the_exploding_fixtures_fail_and_the_healthy_router_passes() {
         .shows("; the limit is 250,000,000 (shape: late-arrivals)\n  help: for the cause and a remedy, run: jvmframes explain 'classfiles/router-2.12.9/demo/Router$.class' 'demo.Router$.route(Object)'\n")
         .shows("hold 97,089,600 bytes in 13,425 frames of 1,808 slots")
         .shows("scalac -opt skips inlining and most optimizations: nodes x locals^2 is 43,787,463,300")
-        .shows("\nFailed: 1 error, 2 warnings and 2 notes in 4 methods of 1 class.\n");
+        .shows("\nFailed: 2 errors, 5 warnings and 2 notes in 4 methods of 1 class.\n");
     for shape in ["GuardChain", "OptionalSteps"] {
         jvmframes(&["check", &format!("classfiles/java/demo/{shape}.class")])
             .exits(1)
@@ -193,7 +193,7 @@ fn analyze_lists_the_limits_as_real_asm_counts_them() {
         let cells = ["analyzer", "writer"].map(|engine| {
             ["bytes", "operations", "exceeded"].map(|field| limits[engine][field].to_string())
         });
-        assert_eq!(cells.concat(), row[4..]);
+        assert_eq!(cells.concat(), row[4..10]);
         assert_eq!(limits["asm"], "9.11.1");
         assert_eq!(limits["writer"]["max_operations"], 100_000_000);
     }

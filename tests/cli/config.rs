@@ -24,7 +24,8 @@ fn the_version_1_samples_keep_their_meaning() {
             "note[stale-baseline] demo.Removed.run",
         ])
         .shows("(worse than the baseline: 13,115, up from 12,000)")
-        .shows("1 known finding in the baseline; 1 stale entry.");
+        // GuardChain's entry for its cost also covers its stall in Kover.
+        .shows("2 known findings in the baseline; 1 stale entry.");
 }
 
 #[test]

@@ -80,19 +80,19 @@ fn the_parts_of_a_split_follow_each_other_and_end_with_a_step() {
 
 #[test]
 fn the_gain_of_fix_is_that_of_the_library() {
-    let bytes = include_bytes!("../../classfiles/java/demo/NestedTry.class");
+    let bytes = include_bytes!("../../classfiles/java-no-variables/demo/NestedTry.class");
     let fixed = jvmframes::fix(bytes).unwrap().methods.remove(0);
     let jvmframes::Outcome::Rewritten(after) = fixed.outcome else { panic!() };
     assert_eq!(
-        explain(&["classfiles/java", "NestedTry"])["fix"],
-        json!({"cost": after.cost(), "reason": fixed.still_flagged.unwrap()})
+        explain(&["classfiles/java-no-variables", "NestedTry"])["fix"],
+        json!({"cost": after.cost(), "reason": null})
     );
-    assert_eq!(explain(&["classfiles/java", "CopyChain"])["fix"]["cost"], Value::Null);
+    assert_eq!(explain(&["classfiles/java", "NestedTry"])["fix"]["cost"], Value::Null);
 }
 
 #[test]
 fn a_healthy_method_gets_no_advice() {
-    let found = explain(&["classfiles/router-2.12.8"]);
+    let found = explain(&["--tool", "scalac@2.12.8", "classfiles/router-2.12.8"]);
     assert_eq!(each(&found["shapes"], "shape"), ["healthy"]);
     assert_eq!(found["advice"], json!([]));
 }
@@ -216,6 +216,6 @@ fn identical_copies_are_one_method() {
 #[test]
 fn a_quick_method_that_asm_refuses_is_not_called_fine() {
     let text = |path| explain(&[path])["shapes"][0]["text"].as_str().unwrap().to_owned();
-    assert!(text("classfiles/router-2.12.8").contains("LimitExceededException"));
+    assert!(text("classfiles/rewrites/WideFrames.class").contains("LimitExceededException"));
     assert_eq!(text("classfiles/modern"), "ASM gets through this method quickly.");
 }

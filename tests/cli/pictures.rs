@@ -49,7 +49,7 @@ fn the_page_has_a_strip_for_each_flagged_method_and_loads_nothing() {
     let page = |jobs| jvmframes(&["analyze", "--format", "html", "-j", jobs, "classfiles/java"]);
     let one = page("1").clean().stdout;
     assert_eq!(one, page("4").stdout);
-    assert!(one.contains("<h1>2 methods explode, and 2 more are costly.</h1>"));
+    assert!(one.contains("<h1>2 methods make a tool fail. 2 methods explode.</h1>"));
     assert_eq!(one.matches("<section id=method-").count(), 4);
     assert_eq!(one.matches("<circle").count(), 4);
     assert_eq!(one.matches("<svg").count(), 1 + 4);

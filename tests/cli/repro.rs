@@ -137,7 +137,7 @@ fn a_copy_of_each_fixture_has_one_method_with_the_same_counts() {
     ] {
         let path = format!("{}/classfiles/{path}", env!("CARGO_MANIFEST_DIR"));
         sandbox.run(&["repro", "--force", "-o", "out", &path]).clean();
-        let original = sandbox.run(&["analyze", "--top", "1", "--format", "jsonl", &path]).json();
+        let original = &sandbox.run(&["explain", "--format", "json", &path]).json()["method"];
         let copy = sandbox.list(&["out"]).clean().json();
         for field in ["size", "analyzer", "writer"] {
             assert_eq!(copy[field], original[field], "{path}");

@@ -133,3 +133,23 @@ fn a_saved_report_must_be_for_the_same_tools() {
     let run = sandbox.run(&["diff", "old.json", "R.class"]).exits(2);
     assert!(run.stderr.contains("not saved for the same tools"), "{}", run.stderr);
 }
+
+#[test]
+fn scalac_fails_where_the_real_one_stalls() {
+    let rows: Vec<_> =
+        include_str!("../../classfiles/counts/scalac-seconds.tsv").lines().skip(1).collect();
+    assert_eq!(rows.len(), 11);
+    for row in rows {
+        let [class, tool, seconds] = row.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{row}")
+        };
+        let seconds: f64 = seconds.parse().unwrap();
+        let run =
+            jvmframes(&["check", "--tool", tool, "--include", class, "classfiles/scalac.jar"]);
+        if seconds > 5.0 {
+            run.exits(1).shows("error[tool-stall]");
+        } else if seconds < 1.0 {
+            run.clean().shows(" of 1 class.");
+        }
+    }
+}

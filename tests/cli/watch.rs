@@ -60,6 +60,11 @@ fn the_command_keeps_its_input_output_status_and_options() {
 
 #[test]
 fn signals_reach_the_command_and_one_that_ends_it_ends_watch() {
+    // A background job or `nohup` ignores these, and would pass that on to the command.
+    for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGHUP] {
+        signal_hook::flag::register_conditional_default(signal, std::sync::Arc::new(true.into()))
+            .unwrap();
+    }
     let sandbox = Sandbox::new();
     for signal in ["INT", "TERM", "HUP"] {
         let script =

@@ -81,10 +81,9 @@ fn the_shapes_get_as_much_cheaper_as_promised() {
 #[test]
 fn what_stays_flagged_says_why() {
     let nested = fix(&fixture("java/demo/NestedTry.class")).unwrap();
-    let reason = nested.methods[0].still_flagged.clone().unwrap();
+    let Outcome::LeftAlone(reason) = &nested.methods[0].outcome else { panic!("{nested:?}") };
     assert!(reason.starts_with("its variable tables keep 122 slots in scope"), "{reason}");
-    let again = fix(&nested.bytes.unwrap()).unwrap();
-    assert_eq!((again.bytes, &again.methods[0].outcome), (None, &Outcome::LeftAlone(reason)));
+    assert_eq!(nested.bytes, None);
 }
 
 #[test]
@@ -125,7 +124,7 @@ impl Judge for Doubter {
 
 #[test]
 fn a_refused_rewrite_gives_way_to_a_smaller_one_and_lastly_to_none() {
-    let bytes = fixture("java-no-variables/demo/OptionalSteps.class");
+    let bytes = fixture("java-no-variables/demo/GuardChain.class");
     let fix = |refusals| {
         let mut judge = Doubter { refusals, last_seen: None };
         let fixed = fixer("9.4", 0).fix_for(&Class::parse(&bytes).unwrap(), &mut judge);

@@ -33,17 +33,17 @@ fn a_branch_over_a_goto_is_turned_round_and_the_tables_follow() {
 
 #[test]
 fn the_instruction_after_a_removed_goto_keeps_its_line() {
-    let sample = Sample::new(&[OVER_GOTO]).with(LINES, table(&[[0, 1], [4, 1], [4, 3]]));
+    let sample = Sample::new(&[OVER_GOTO]).with(LINES, table(&[[0, 1], [4, 1], [9, 3]]));
     assert_eq!(
         attribute(&sample.rewritten(), CodeAttribute::LineNumbers),
-        table(&[[0, 1], [4, 3]])
+        table(&[[0, 1], [4, 1], [6, 3]])
     );
 }
 
 #[test]
 fn a_goto_on_a_line_of_its_own_stays() {
     let sample = Sample::new(&[OVER_GOTO]).with(LINES, table(&[[0, 1], [4, 2], [7, 3]]));
-    assert_eq!(sample.rewritten().code, sample.code);
+    assert_eq!(sample.left_alone(), "no rewrite makes it cheaper");
 }
 
 #[test]
@@ -118,12 +118,12 @@ fn a_goto_whose_frame_hides_an_array_from_the_verifier_stays() {
 
 #[test]
 fn an_uninitialized_object_follows_its_new() {
-    let code: &[u8] = &[GOTO, 0, 3, NEW, 0, OBJECT];
+    let code: &[u8] = &[ILOAD_0, POP, GOTO, 0, 3, NEW, 0, OBJECT];
     let sample = Sample::new(&[code, JOIN, &[POP], RETURN_ARGUMENT])
-        .with(FRAMES, [0, 2, 3, 64 + 6, 8, 0, 3]);
+        .with(FRAMES, [0, 2, 5, 64 + 6, 8, 0, 5]);
     assert_eq!(
         attribute(&sample.rewritten(), CodeAttribute::StackMapTable),
-        [0, 2, 0, 64 + 6, 8, 0, 0]
+        [0, 2, 2, 64 + 6, 8, 0, 2]
     );
 }
 

@@ -93,13 +93,13 @@ fn a_frame_names_what_is_live_in_its_new_slot() {
 }
 
 #[test]
-fn references_share_a_slot_only_under_a_stack_map() {
+fn references_from_different_slots_share_one_only_under_a_stack_map() {
     let stores = [ACONST_NULL, ASTORE, 7, ACONST_NULL, ASTORE, 8, ACONST_NULL, ASTORE, 7];
     let bare = Sample::new(&[&stores, JOIN, RETURN_ARGUMENT]);
     let mapped = bare.clone().with(FRAMES, [0, 1, 13]);
     for (version, sample, expected) in [
-        (49, &mapped, [1, 2, 3]),
-        (50, &bare, [1, 2, 3]),
+        (49, &mapped, [1, 2, 1]),
+        (50, &bare, [1, 2, 1]),
         (50, &mapped, [1, 1, 1]),
         (51, &mapped, [1, 1, 1]),
     ] {

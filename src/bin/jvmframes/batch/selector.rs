@@ -67,7 +67,8 @@ impl<'a> Names<'a> {
 
 /// With a dot for each way to part names, and without the `$` that ends a Scala object's class.
 fn loose(name: &str) -> String {
-    let name = name.trim().replace("::", ".").replace(['/', '#'], ".");
+    let name = name.replace("::", ".");
+    let name = name.split(['.', '/', '#']).map(str::trim).collect::<Vec<_>>().join(".");
     name.replace("$.", ".").trim_end_matches('$').replace('$', ".")
 }
 

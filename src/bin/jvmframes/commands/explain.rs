@@ -72,9 +72,14 @@ pub fn run(args: &Args, console: &mut Console) -> Outcome {
     Ok(Verdict::Pass)
 }
 
-/// The gravest finding is the one to explain, so that the verdict is always that of `check`.
+/// The gravest finding is the one to explain, so that the verdict is always that of `check`. But with
+/// no tool named, a high cost is the cause behind what any tool meets.
 fn concern<'a>(record: &'a Record, settings: &Settings, min_cost: Option<Quantity>) -> Concern<'a> {
-    let Some(&Remark { rule, value, ref verdict, .. }) = record.findings.first() else {
+    let gravest = record.findings.first();
+    let is_as_grave = |it: &&Remark| Some(it.level) == gravest.map(|gravest| gravest.level);
+    let cost =
+        record.findings.iter().take_while(is_as_grave).find(|it| it.rule == merge_cost::RULE);
+    let Some(&Remark { rule, value, ref verdict, .. }) = cost.or(gravest) else {
         let is_wanted = min_cost.is_some_and(|min_cost| record.cost >= min_cost.0);
         return if is_wanted { Concern::Cost } else { Concern::Nothing };
     };

@@ -98,7 +98,8 @@ impl Settings {
     /// The globs of `[[ignore]]` that have silenced nothing so far, though one of their rules is on.
     pub fn unused_ignores(&self) -> impl Iterator<Item = &Ignore> {
         let is_on = |ignore: &Ignore| {
-            Rule::all().any(|rule| ignore.covers(rule) && self.level(rule) != Level::Off)
+            let rules = ignore.rules.as_ref();
+            rules.is_none_or(|rules| rules.iter().any(|&rule| self.level(rule) != Level::Off))
         };
         self.ignores.iter().filter(move |ignore| !ignore.is_used() && is_on(ignore))
     }

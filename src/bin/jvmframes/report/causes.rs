@@ -156,9 +156,13 @@ pub fn advice(explanation: &Explanation) -> impl Iterator<Item = String> {
 
 pub fn fix(record: &Record, explanation: &Explanation) -> String {
     let cost = explanation.fix.cost.map(|cost| lowered(record, cost));
+    let what = match explanation.diagnosis.tool {
+        Some(_) => "the frame slots that ASM merges",
+        None => "the cost",
+    };
     match (cost, explanation.fix.reason.as_deref()) {
-        (Some(cost), None) => format!("It lowers the cost to {cost}."),
-        (Some(cost), Some(reason)) => format!("It only lowers the cost to {cost}: {reason}."),
+        (Some(cost), None) => format!("It lowers {what} to {cost}."),
+        (Some(cost), Some(reason)) => format!("It only lowers {what} to {cost}: {reason}."),
         (None, reason) => format!("Nothing: {}.", reason.unwrap_or_default()),
     }
 }

@@ -27,12 +27,14 @@ pub fn write(
     );
     writeln!(out, "{HEADING}{name}{HEADING:#}: {style}{status}{style:#}")?;
     writeln!(out, "{DETAIL}{}{DETAIL:#}", table::place(record, PAGE))?;
-    for finding in &record.findings {
-        paragraph(out, "", &table::sentence(finding))?;
+    for sentence in table::sentences(record.findings.iter()) {
+        paragraph(out, "", &sentence)?;
     }
-    write_cost(out, asm, record)?;
-
     let diagnosis = &explanation.diagnosis;
+    // The cost is that of ASM alone, and says nothing of a tool's delay.
+    if diagnosis.tool.is_none() {
+        write_cost(out, asm, record)?;
+    }
     section(out, "Shape", "  ", diagnosis.shapes.iter().map(causes::shape))?;
     for (index, group) in causes::main_groups(diagnosis).enumerate() {
         if index == 0 {

@@ -58,8 +58,8 @@ fn write_rows(out: &mut dyn Write, methods: &[Record]) -> io::Result<()> {
             writeln!(out, "{:STATUS_WIDTH$}  {DETAIL}{detail}{DETAIL:#}", "")?;
         }
         let is_in_the_row = |it: &Remark| it.tool.is_none() && IN_THE_ROW.contains(&it.rule);
-        for finding in record.findings.iter().filter(|it| !is_in_the_row(it)) {
-            writeln!(out, "{}", wrapped(&" ".repeat(STATUS_WIDTH + 2), &sentence(finding)))?;
+        for sentence in sentences(record.findings.iter().filter(|it| !is_in_the_row(it))) {
+            writeln!(out, "{}", wrapped(&" ".repeat(STATUS_WIDTH + 2), &sentence))?;
         }
     }
     Ok(())
@@ -72,6 +72,24 @@ pub(super) fn status(record: &Record) -> (&'static str, Style) {
         None => GOOD,
     };
     (record.status().word(), style)
+}
+
+/// The gravest finding and every error in full, and the others by name.
+pub(super) fn sentences<'a>(findings: impl Iterator<Item = &'a Remark>) -> Vec<String> {
+    let (mut sentences, mut others) = (Vec::new(), Vec::new());
+    for finding in findings {
+        match &finding.tool {
+            _ if sentences.is_empty() || finding.level == Level::Error => {
+                sentences.push(sentence(finding))
+            }
+            Some(tool) => others.push(format!("{} in {}", finding.rule.name, terminal(tool))),
+            None => others.push(finding.rule.name.to_owned()),
+        }
+    }
+    sentences.extend(
+        (!others.is_empty()).then(|| format!("`check` also finds: {}.", others.join(", "))),
+    );
+    sentences
 }
 
 /// A stored report may hold anything, so the message is escaped again.
