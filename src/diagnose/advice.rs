@@ -35,7 +35,7 @@ pub(super) fn give(
     let source = evidence.method.class.source();
     let is_scala = source.map(|source| source.ends_with(".scala"));
     let may_be_2_12_9 = is_scala != Some(false)
-        && diagnosis.tool.is_none_or(|tool| tool.version().is_none_or(|it| it == "2.12.9"));
+        && diagnosis.tool.is_none_or(|tool| tool.version() == Some("2.12.9"));
     if may_be_2_12_9 && late.is_some_and(|group| skips_by_goto(evidence, group)) {
         let text = "The late paths are `ifX next; goto far`, which is how scalac 2.12.9 translates patterns \
                     (scala/bug#11667). If that is your compiler, use 2.12.10 or later.";

@@ -19,7 +19,8 @@ const FIRST_SCALA_3_WITH_OPTIMIZER: [u32; 3] = [3, 8, 3];
 /// Scala 3.8 and later make classes for no older Java.
 const JAVA_17: u16 = 61;
 
-const SOURCE_RUNS: u32 = 3;
+/// Real compiles make two runs when nothing can be optimized, and five to nine on most matches.
+const SOURCE_RUNS: u32 = 4;
 
 const BASIC_VALUE: &str = "inlining and most optimizations";
 const SOURCE_VALUE: &str = "closure, box and store elimination";

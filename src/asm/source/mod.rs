@@ -48,7 +48,7 @@ impl SourceCounts {
     /// Fitted to the runs inside real scalac; `docs/verification.md` gives the method and the error.
     pub(crate) fn time(self) -> Duration {
         let weighed =
-            [(self.merges, 200), (self.slots, 10), (self.compared, 10), (self.copied, 25)];
+            [(self.merges, 200), (self.slots, 20), (self.compared, 50), (self.copied, 25)];
         let nanos = weighed.map(|(count, nanos_each)| count.saturating_mul(nanos_each));
         Duration::from_nanos(nanos.into_iter().fold(0, u64::saturating_add))
     }
