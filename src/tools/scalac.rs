@@ -61,7 +61,7 @@ fn assess(class: &mut Assessment<'_, '_>) {
     let release = class.release.numbers();
     for &(method, ref outline) in class.methods {
         if ceiling(release, outline) >= class.min_time {
-            let runs = replay(class, method, outline);
+            let runs = replay(class, method);
             class.report_runs(method, runs);
         }
     }
@@ -81,11 +81,7 @@ pub(super) fn ceiling(release: [u32; 3], outline: &Outline) -> Duration {
 }
 
 /// What every compile runs on the method, with the optimizer or without.
-pub(super) fn replay<'class>(
-    class: &mut Assessment<'_, 'class>,
-    method: Method<'class>,
-    outline: &Outline,
-) -> Runs {
+pub(super) fn replay<'class>(class: &mut Assessment<'_, 'class>, method: Method<'class>) -> Runs {
     let mut runs = Runs::default();
     if let Ok(run) = class.run_writer(method) {
         runs.add(Engine::Writer, run.work.writer_time(), run.exact);

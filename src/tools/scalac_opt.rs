@@ -74,7 +74,7 @@ fn assess_method<'class>(
     if plain_ceiling + time(ceiling.time()) < class.min_time {
         return;
     }
-    let mut runs = scalac::replay(class, method, outline);
+    let mut runs = scalac::replay(class, method);
     let is_news = class.is_named || runs.total() < class.min_time;
     let mut optimizer = Duration::ZERO;
     if finds_producers && let Ok(counts) = class.replayer.run_sources(method, &mut class.state) {

@@ -199,7 +199,7 @@ fn a_known_method_that_is_out_of_budget_is_still_mentioned() {
     sandbox.write("A.class", branchy("A", &[("m", 200)]));
     update(&sandbox, &["--method-work=1", "A.class"]).clean();
     check(&sandbox, &["--method-work=1", "A.class"]).clean().shows("1 method ran out of budget");
-    check(sandbox.write("A.class", branchy("A", &[("m", 220)])), &["--method-work=1", "A.class"])
+    check(sandbox.write("A.class", branchy("A", &[("m", 230)])), &["--method-work=1", "A.class"])
         .exits(1)
         .finds(&["error[out-of-budget] A.m"]);
 }

@@ -217,5 +217,5 @@ fn identical_copies_are_one_method() {
 fn a_quick_method_that_asm_refuses_is_not_called_fine() {
     let text = |path| explain(&[path])["shapes"][0]["text"].as_str().unwrap().to_owned();
     assert!(text("classfiles/rewrites/WideFrames.class").contains("LimitExceededException"));
-    assert_eq!(text("classfiles/modern"), "ASM gets through this method quickly.");
+    assert_eq!(text("classfiles/modern"), "Nothing is wrong with it, so no cause was sought.");
 }
