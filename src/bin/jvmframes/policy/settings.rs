@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::rule::Judgement;
 
 use super::{FailOn, Level, Limit, Rule};
-use super::{Filter, Ignore, Keyword};
+use super::{Filter, Ignore};
 use jvmframes::archive::path_text;
 use jvmframes::tools::Tool;
 use jvmframes::{AsmVersion, Budget, Options};
