@@ -1,4 +1,5 @@
 """The checks that need only a JVM and ASM. Tool.java stands in for a compiler."""
+import json
 import re
 import shutil
 import signal
@@ -73,8 +74,10 @@ def naming_and_saving(bench: Bench) -> None:
     folder = bench.folder()
     run(bench.watch("-o", folder, "--name-after", "0", "--", *bench.tool("9.4", "analyzer:300", "writer:300")))
     for figures, copy in zip(saved(folder), sorted(folder.glob("*.class")), strict=True):
-        explanation = run([bench.binary, "explain", "--asm", "9.4", copy, figures["name"]]).stdout
-        expect(f"{figures['merges']:,}", explanation)
+        explanation = run([bench.binary, "explain", "--format", "json", "--asm", "9.4", copy, figures["name"]]).stdout
+        merges = json.loads(explanation)["method"][copy.stem.rsplit("-", 1)[1]]["merges"]
+        # Labels that follow each other in memory are one in a class file.
+        assert 0.75 * figures["merges"] <= merges <= figures["merges"], (merges, figures)
         run([bench.binary, "repro", "--asm", "9.4", copy, figures["name"], "-o", bench.folder()])
 
 
