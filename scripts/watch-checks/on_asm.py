@@ -158,7 +158,7 @@ def daemons(bench: Bench) -> None:
     """A JVM that outlives `watch` goes on, as does one that it starts later, and neither says a word."""
     folder = bench.folder()
     jobs = ["writer:100", "await:go", "analyzer:100", "spawn:writer:100"]
-    script = '"$@" > out 2>&1 && echo done >> out & until grep -qs waiting out; do sleep 0.1; done'
+    script = '{ "$@" && echo done; } > out 2>&1 & until grep -qs waiting out; do sleep 0.1; done'
     expect("ASM was at work", run(bench.watch("--cure", "--", "sh", "-c", script, "sh", *bench.tool("9.4", *jobs)), cwd=folder).stderr)
     (folder / "go").touch()
     run(["timeout", "300", "sh", "-c", "until grep -q done out; do sleep 0.1; done"], cwd=folder)
