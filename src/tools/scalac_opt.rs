@@ -22,6 +22,9 @@ const JAVA_17: u16 = 61;
 /// Real compiles make two runs when nothing can be optimized, and five to nine on most matches.
 const SOURCE_RUNS: u32 = 4;
 
+/// Nullness is tracked once and types twice, each at 20 ns a slot.
+const TYPED_NANOS_PER_SLOT: u64 = 3 * 20;
+
 const BASIC_VALUE: &str = "inlining and most optimizations";
 const SOURCE_VALUE: &str = "closure, box and store elimination";
 const NULLNESS: &str = "nullness tracking and copy propagation";
@@ -55,8 +58,28 @@ fn assess(class: &mut Assessment<'_, '_>) {
         let passes =
             |skipped| rows.iter().all(|&(it, _, size, limit)| it != skipped || size < limit);
         let finds_producers = passes(BASIC_VALUE) && passes(SOURCE_VALUE);
-        assess_method(class, method, outline, finds_producers);
+        if passes(BASIC_VALUE) && passes(NULLNESS) && !finds_producers {
+            assess_types(class, method, outline);
+        } else {
+            assess_method(class, method, outline, finds_producers);
+        }
     }
+}
+
+/// For the few sizes at which only the analyses of types and nullness run; elsewhere the producers
+/// cost more. Their frames change where the writer's do, but they have one for each node.
+fn assess_types<'class>(
+    class: &mut Assessment<'_, 'class>,
+    method: Method<'class>,
+    outline: &Outline,
+) {
+    let mut runs = scalac::replay(class, method);
+    if let Ok(run) = class.run_writer(method) {
+        let slots = run.work.slots.saturating_mul(outline.nodes.into()) / u64::from(outline.blocks);
+        let time = Duration::from_nanos(slots.saturating_mul(TYPED_NANOS_PER_SLOT));
+        runs.add(Engine::Writer, time, run.exact);
+    }
+    class.report_runs(method, runs);
 }
 
 fn assess_method<'class>(
@@ -90,6 +113,8 @@ fn assess_method<'class>(
 fn guard_rows(release: [u32; 3], outline: &Outline) -> Vec<Row> {
     let (nodes, locals) = (u64::from(outline.nodes), u64::from(outline.max_locals));
     let cubic = |skipped, limit| (skipped, "nodes x locals^2", nodes * locals * locals, limit);
+    // Scala 3 counts the label that it makes for each local and each jump, though few are written.
+    let with_labels = nodes.max(u64::from(outline.instructions + outline.jumps) + locals);
     match release {
         [2, ..] => vec![
             cubic(BASIC_VALUE, 9000 * 1000 * 1000),
@@ -97,9 +122,9 @@ fn guard_rows(release: [u32; 3], outline: &Outline) -> Vec<Row> {
             cubic(NULLNESS, 5000 * 600 * 600),
         ],
         _ => vec![
-            (BASIC_VALUE, "nodes", nodes, 3000),
+            (BASIC_VALUE, "nodes", with_labels, 3000),
             (BASIC_VALUE, "locals", locals, 600),
-            (SOURCE_VALUE, "nodes", nodes, 2500),
+            (SOURCE_VALUE, "nodes", with_labels, 2500),
             (SOURCE_VALUE, "locals", locals, 500),
             (NULLNESS, "locals", locals, 300),
         ],

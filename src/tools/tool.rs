@@ -93,6 +93,11 @@ impl Tool {
         self.definition.summary
     }
 
+    /// Whether it starts from source, and so never meets a class that was rewritten.
+    pub fn is_compiler(self) -> bool {
+        !matches!(self.definition.role, Role::PostProcessor)
+    }
+
     /// The release, if one was chosen.
     pub fn version(self) -> Option<&'static str> {
         self.release.map(|release| release.version)

@@ -146,3 +146,20 @@ fn json_has_a_version_and_both_states_of_each_method() {
     );
     assert_eq!(report["methods"][0]["remaining"], method["gone"]);
 }
+
+#[test]
+fn a_compiler_only_stands_in_the_way_of_a_rewrite_if_it_is_named() {
+    // With few locals, the Router is no longer too large for scalac's optimizer to try.
+    let fix = |tools: &[&str]| {
+        crate::support::jvmframes(
+            &[&["fix", "--dry-run", "classfiles/router-2.12.9"], tools].concat(),
+        )
+    };
+    let free = fix(&[]).clean();
+    assert!(
+        !free.stdout.contains("-> 1,806") && !free.stdout.contains("scalac -opt"),
+        "{}",
+        free.stdout
+    );
+    fix(&["--tool", "scalac-opt"]).clean().shows("1,806 -> 1,806");
+}

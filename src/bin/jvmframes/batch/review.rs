@@ -114,6 +114,7 @@ impl<'a, 's> Reviewer<'a, 's> {
         // The longest method may now be another, so a class's finding is not taken from its place.
         let is_new = |new: &&Finding| {
             is_flag(new, self.settings)
+                && self.can_be_met(new)
                 && !self.before.like(new, new.rule).is_some_and(|old| is_flag(old, self.settings))
         };
         let kept = self.flags(method).filter_map(|old| self.successor(old));
@@ -124,8 +125,15 @@ impl<'a, 's> Reviewer<'a, 's> {
         self.after.like(old, old.rule).filter(|new| is_flag(new, self.settings))
     }
 
+    /// No compiler meets a rewritten class, so one only counts if the user has named it.
+    fn can_be_met(&self, new: &Finding) -> bool {
+        let is_a_compilers = new.verdict.as_ref().is_some_and(|it| it.tool.is_compiler());
+        !is_a_compilers || !self.settings.tools.is_empty()
+    }
+
     fn is_worse(&self, new: &Finding) -> bool {
         match self.before.like(new, new.rule) {
+            _ if !self.can_be_met(new) => false,
             // A lower bound says nothing about growth.
             Some(old) if !old.exact => false,
             Some(old) => {
