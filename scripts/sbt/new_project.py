@@ -44,12 +44,14 @@ def output(sbt: Sbt, project: Path, command: str, status: int) -> str:
     return result.stdout
 
 
-def split_route(source: str) -> str:
-    """Ten cases to a method, each of which hands the rest to the next."""
-    cases = re.findall(r" *case Envelope.*\n", source)
-    groups = ["".join(cases[start : start + 10]) for start in range(0, len(cases), 10)]
-    bridge = "    case _ => route{0}(message)\n  }}\n  def route{0}(message: Any): Int = message match {{\n"
-    return source.replace("".join(cases), "".join(group + bridge.format(i) for i, group in enumerate(groups)))
+def split_route(source: str, advice: str) -> str:
+    """Moves each range of cases that `advice` names into a method, which hands the rest to the next."""
+    ranges = re.search(r"Move lines \S+ into \d+ methods: ([-\d, ]+)\.", " ".join(advice.replace("[info]", "").split()))
+    lines = source.splitlines(keepends=True)
+    for first in re.findall(r"(\d+)-", ranges[1] if ranges else sys.exit("the advice names no lines to split at")):
+        bridge = f"    case _ => from{first}(message)\n  }}\n  def from{first}(message: Any): Int = message match {{\n"
+        lines[int(first) - 1] = bridge + lines[int(first) - 1]
+    return "".join(lines)
 
 
 def with_the_release(repository: Path, sbt_version: str, scratch: Path) -> None:
@@ -69,14 +71,14 @@ def with_the_release(repository: Path, sbt_version: str, scratch: Path) -> None:
     expect("not a version" not in failure, "the project's version of Scala gets no warning")
     suggested = re.findall(r"run: (.* / jvmframesExplain .*)", failure)
     expect(suggested, "the finding suggests a command of sbt")
-    expect("split" in output(sbt, project, suggested[0], 0).lower(), "the advice is to split the method")
+    corrected = split_route(route.read_text(), output(sbt, project, suggested[0], 0))
 
-    in_an_editor(sbt, project, route, line)
+    in_an_editor(sbt, project, route, line, corrected)
     expect("jvmframes (" not in output(sbt, project, "compile", 0), "the split method has no finding")
 
 
-def in_an_editor(sbt: Sbt, project: Path, route: Path, line: int) -> None:
-    """Ends with the advice followed."""
+def in_an_editor(sbt: Sbt, project: Path, route: Path, line: int, corrected: str) -> None:
+    """Ends with `corrected` as the text of `route`."""
     with bsp_client.connect(sbt, project) as client:
         for attempt in ("first", "second"):
             expect(client.compile() == FAILED, f"the {attempt} compile fails")
@@ -86,7 +88,7 @@ def in_an_editor(sbt: Sbt, project: Path, route: Path, line: int) -> None:
             expect(found == [(line, "[tool-stall]")], f"the {attempt} compile shows the finding once")
             expect(len(client.diagnostics(route, WARNING)) == 1, f"the {attempt} compile keeps the compiler's warning")
 
-        route.write_text(split_route(route.read_text()))
+        route.write_text(corrected)
         expect(client.compile() == OK, "the split method compiles")
         expect(not client.diagnostics(route, ERROR), "a corrected finding is cleared")
 
