@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import bsp_client
+from advice import split_match
 from bsp_client import ERROR, FAILED, OK, WARNING
 from launcher import PLUGIN, ROOT, Sbt
 
@@ -44,16 +45,6 @@ def output(sbt: Sbt, project: Path, command: str, status: int) -> str:
     return result.stdout
 
 
-def split_route(source: str, advice: str) -> str:
-    """Moves each range of cases that `advice` names into a method, which hands the rest to the next."""
-    ranges = re.search(r"Move lines \S+ into \d+ methods: ([-\d, ]+)\.", " ".join(advice.replace("[info]", "").split()))
-    lines = source.splitlines(keepends=True)
-    for first in re.findall(r"(\d+)-", ranges[1] if ranges else sys.exit("the advice names no lines to split at")):
-        bridge = f"    case _ => from{first}(message)\n  }}\n  def from{first}(message: Any): Int = message match {{\n"
-        lines[int(first) - 1] = bridge + lines[int(first) - 1]
-    return "".join(lines)
-
-
 def with_the_release(repository: Path, sbt_version: str, scratch: Path) -> None:
     """No clone, and nothing but Java on the PATH."""
     sbt = Sbt(scratch / "home", path=[], builds_add_resolvers=True)
@@ -71,7 +62,7 @@ def with_the_release(repository: Path, sbt_version: str, scratch: Path) -> None:
     expect("not a version" not in failure, "the project's version of Scala gets no warning")
     suggested = re.findall(r"run: (.* / jvmframesExplain .*)", failure)
     expect(suggested, "the finding suggests a command of sbt")
-    corrected = split_route(route.read_text(), output(sbt, project, suggested[0], 0))
+    corrected = split_match(route.read_text(), output(sbt, project, suggested[0], 0).replace("[info]", ""))
 
     in_an_editor(sbt, project, route, line, corrected)
     expect("jvmframes (" not in output(sbt, project, "compile", 0), "the split method has no finding")

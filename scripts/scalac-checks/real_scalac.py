@@ -31,6 +31,9 @@ class Job:
     inline: bool = False
     libraries: tuple[str, ...] = ()
 
+    def tool(self) -> str:
+        return f"scalac{'-opt' if self.optimize else ''}@{self.release}"
+
     def flags(self) -> list[str]:
         if not self.optimize:
             return []
@@ -68,6 +71,12 @@ def case(name: str, optimize: bool, release: str = "2.13.18") -> Job:
     cases = runpy.run_path(str(SCRIPTS.parent / "classfiles" / "sources" / "make-cases"))["CASES"]
     libraries = ("maven-com.lihaoyi:fastparse_2.13:3.1.1",) if name.endswith("Keywords") else ()
     return Job(name, cases[f"{name}.scala"], release, optimize, libraries=libraries)
+
+
+def router() -> Job:
+    """The method of scala/bug#11667, under the release that had the bug."""
+    _, text = runpy.run_path(str(SCRIPTS.parent / "classfiles" / "sources" / "make-shapes"))["router"](200)
+    return Job("Router", text, "2.12.9", optimize=False)
 
 
 def case_jobs() -> list[Job]:
