@@ -1,6 +1,6 @@
 package jvmframes.sbtplugin
 
-import sbt.FeedbackProvidedException
+import sbt.{FeedbackProvidedException, Inc, Incomplete, Result, Value}
 import xsbti.{CompileFailed, Problem}
 
 /** Fails a task with this message, which sbt prints once and without a stack trace. */
@@ -16,4 +16,17 @@ private[sbtplugin] final class CheckFailed(message: String, found: Seq[Problem])
   override def problems: Array[Problem] = found.toArray
   override def getMessage: String = message
   override def toString: String = message
+}
+
+private[sbtplugin] object CheckFailed {
+
+  /** sbt's build server looks for a `CompileFailed` only in the direct cause, and a dynamic task nests its failure. */
+  def unwrap[A](result: Result[A]): A = result match {
+    case Value(value) => value
+    case Inc(failure) =>
+      Incomplete.linearize(failure).filter(_.directCause.nonEmpty) match {
+        case Seq(only) if only.getCause.isInstanceOf[CheckFailed] => throw only
+        case _                                                    => throw failure
+      }
+  }
 }

@@ -5,6 +5,7 @@ import sbt._
 import sbt.complete.DefaultParsers.spaceDelimited
 import sbt.internal.inc.Analysis
 import sbt.plugins.JvmPlugin
+import xsbti.compile.CompileAnalysis
 
 /** Runs the `jvmframes` binary on the classes of every JVM project. */
 object JvmframesPlugin extends AutoPlugin {
@@ -58,10 +59,7 @@ object JvmframesPlugin extends AutoPlugin {
   override def projectSettings: Seq[Setting[_]] = Seq(Compile, Test).flatMap(jvmframesConfigSettings)
 
   private def tasks: Seq[Setting[_]] = Seq(
-    compile := Def.taskDyn {
-      val analysis = compile.value
-      if (checksOnCompile.value) jvmframesGate.map(_ => analysis) else Def.task(analysis)
-    }.value,
+    compile := CheckFailed.unwrap(compileAndCheck.result.value),
     jvmframesCheck := Def.taskDyn(compile.map(_ => jvmframesGate).value).value,
     jvmframesGate := {
       val isUnasked = checksOnCompile.value && !executionRoots.value.exists(_.key == jvmframesCheck.key)
@@ -72,6 +70,11 @@ object JvmframesPlugin extends AutoPlugin {
     jvmframesUpdateBaseline := commandsAfterCompile.value.updateBaseline(),
     jvmframesCompilerTools := CompilerTools(scalaVersion.value, (compile / scalacOptions).value),
   )
+
+  private def compileAndCheck: Def.Initialize[Task[CompileAnalysis]] = Def.taskDyn {
+    val analysis = compile.value
+    if (checksOnCompile.value) jvmframesGate.map(_ => analysis) else Def.task(analysis)
+  }
 
   /** A finding must not block the tasks that look into it or accept it, in this project or in one that uses it. */
   private def checksOnCompile: Def.Initialize[Task[Boolean]] = Def.task {
