@@ -76,6 +76,8 @@ def cross_compile(goal: Platform, *options: str, variables: Mapping[str, str] | 
         # The machine's own compiler links the build scripts; conda's expects its environment to be active.
         f"CARGO_TARGET_{host().target.upper().replace('-', '_')}_LINKER": "cc",
         "CARGO_PROFILE_RELEASE_STRIP": "symbols",
+        # zig's clang refuses libdeflate's AVX-512 checksums. Narrower ones remain.
+        "CFLAGS": " ".join(f"-DLIBDEFLATE_ASSEMBLER_DOES_NOT_SUPPORT_{it}" for it in ("AVX512VNNI", "VPCLMULQDQ")),
     }
     target = f"{goal.target}.{GLIBC}" if goal.system == "linux" else goal.target
     command: list[str | Path] = [tools / "python/bin/cargo-zigbuild", "zigbuild", "--target", target, *options]

@@ -5,18 +5,19 @@ import java.nio.charset.StandardCharsets;
 import java.util.concurrent.FutureTask;
 
 /**
- * Runs scalac once for each line of its input, which holds the arguments with tabs between them, and prints the
- * stopwatch's table after each. One JVM serves all, as in a build server. Usage: CompileEach CPU_SECONDS
+ * Runs scalac once for each line of its input, which holds a limit in CPU seconds and the arguments, with tabs between
+ * them. Prints the stopwatch's table after each. One JVM serves all, as in a build server.
  */
 public final class CompileEach {
   private CompileEach() {}
 
   public static void main(String[] arguments) throws Exception {
-    long limitNanos = Long.parseLong(arguments[0]) * 1_000_000_000L;
     System.setOut(System.err);
     BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     for (String line; (line = input.readLine()) != null; ) {
-      String[] job = line.split("\t");
+      String[] fields = line.split("\t", 2);
+      long limitNanos = Long.parseLong(fields[0]) * 1_000_000_000L;
+      String[] job = fields[1].split("\t");
       FutureTask<Boolean> task = new FutureTask<>(() -> compile(job));
       Thread thread = new Thread(null, task, "scalac", 512L << 20);
       thread.start();

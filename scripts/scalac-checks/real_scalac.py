@@ -13,8 +13,10 @@ from pathlib import Path
 
 SCRIPTS = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("JVMFRAMES_CACHE", Path.home() / ".cache" / "jvmframes")) / "scalac-runs"
-# A compile is stopped after this much CPU time. What ASM had used by then is a lower bound.
-CPU_LIMIT_SECONDS = 25
+# A compile is stopped after this many CPU seconds. What ASM had used by then is a lower bound.
+OPTIMIZED_LIMIT = 25
+# The classes of a plain compile are needed, so this only ends a hang.
+PLAIN_LIMIT = 900
 
 
 @cache
@@ -105,13 +107,13 @@ def compile_until_stopped(jobs: list[Job], driver: str) -> None:
     # That release crashes on newer JDKs.
     launcher = str(fetch("jdk-11") / "bin" / "java") if jobs[0].release == "2.12.9" else "java"
     java = [launcher, "-XX:+UseSerialGC", "-Xms1g", "-Xmx4g", "-Dstopwatch.rows=40", "-cp", class_path]
-    command = [str(SCRIPTS / "stopwatch" / "asm-stopwatch"), *java, "CompileEach", str(CPU_LIMIT_SECONDS)]
+    command = [str(SCRIPTS / "stopwatch" / "asm-stopwatch"), *java, "CompileEach"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as jvm:
         assert jvm.stdin and jvm.stderr
         for job in jobs:
             (job.folder() / "classes").mkdir(parents=True, exist_ok=True)
             (job.folder() / f"{job.name}.scala").write_text(job.text)
-            print("\t".join(job.arguments()), file=jvm.stdin, flush=True)
+            print(OPTIMIZED_LIMIT if job.optimize else PLAIN_LIMIT, *job.arguments(), sep="\t", file=jvm.stdin, flush=True)
             lines: list[str] = []
             while not (line := jvm.stderr.readline()).startswith("outcome\t"):
                 if not line:
