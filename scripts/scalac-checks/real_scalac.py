@@ -130,7 +130,7 @@ def compile_until_stopped(jobs: list[Job], driver: str) -> None:
 
 
 def measure(jobs: Iterable[Job]) -> dict[Job, Measured]:
-    jobs = list(jobs)
+    jobs = list(dict.fromkeys(jobs))
     with tempfile.TemporaryDirectory() as driver:
         while pending := [job for job in jobs if not (job.folder() / "result.json").exists()]:
             if not os.listdir(driver):
