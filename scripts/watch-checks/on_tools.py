@@ -97,6 +97,8 @@ def scala_project(bench: Bench) -> None:
 
 def kotlin_project(bench: Bench) -> None:
     sources, kotlin = sources_of(bench, "com.squareup:kotlinpoet:1.12.0", "kt"), fetch("kotlin")
+    # This one names an annotation that Kotlin has since removed.
+    sources = [source for source in sources if source.name != "JvmAnnotations.kt"]
     main: Command = [java(), *SHORT_RUN, "-cp", kotlin / "*", "org.jetbrains.kotlin.cli.jvm.K2JVMCompiler"]
     libraries = f"{kotlin}/kotlin-stdlib.jar:{kotlin}/kotlin-reflect.jar"
     options = ["-nowarn", "-no-stdlib", "-no-reflect", "-language-version", "1.9", "-cp", libraries]
