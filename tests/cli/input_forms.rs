@@ -27,7 +27,7 @@ fn placements(run: &Run) -> Vec<Value> {
 #[test]
 fn every_kind_of_archive_in_either_case() {
     let sandbox = Sandbox::new();
-    let names = ["A.JAR", "B.War", "a.aar", "a.ear", "a.jar", "a.jmod", "a.war", "a.zip"];
+    let names = ["A.JAR", "B.War", "a.aar", "a.ear", "a.jmod", "a.war", "a.zip", "c.jar"];
     for name in names {
         sandbox.write(format!("lib/{name}"), jar(&[("p/A.class", &class("p/A"))]));
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 use jvmframes::archive::{Change, Destination, Inputs, rewrite};
 
 use crate::assembler::ClassFile;
-use crate::rewriting::{GROWN, GROWS, KEPT, Outcome, copy, in_place};
+use crate::rewriting::{GROWN, GROWS, Outcome, copy, in_place};
 use crate::support::Sandbox;
 use crate::support::zip::{Entry, Zip};
 
@@ -87,7 +87,7 @@ fn a_file_that_a_build_changes_meanwhile_is_left_alone() {
 #[test]
 fn a_link_that_is_pointed_elsewhere_meanwhile_is_left_alone() {
     let sandbox = Sandbox::new();
-    sandbox.write("old", GROWS).write("new", KEPT).link("A.class", "old");
+    sandbox.write("old", GROWS).write("new", crate::rewriting::KEPT).link("A.class", "old");
     let outcome = with_build(&sandbox.path("A.class"), &Destination::InPlace, |path| {
         fs::remove_file(path).unwrap();
         sandbox.link("A.class", "new");

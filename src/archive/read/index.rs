@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::hash::BuildHasher;
-use std::path::{MAIN_SEPARATOR, PathBuf};
+use std::path::PathBuf;
 
 use rustc_hash::FxBuildHasher;
 
@@ -77,7 +77,7 @@ impl ClassIndex {
 fn path(found: &Found) -> Cow<'_, str> {
     match &found.inside {
         Some((_, entry)) => Cow::Borrowed(&entry.name),
-        None => path_text(&found.origin.file()).replace(MAIN_SEPARATOR, "/").into(),
+        None => path_text(&found.origin.file()).into_owned().into(),
     }
 }
 

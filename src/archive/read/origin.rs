@@ -144,9 +144,15 @@ pub(crate) fn text(name: &[u8]) -> Cow<'_, str> {
     text.into()
 }
 
-/// A path as origins and problems spell it: bytes that are not UTF-8 become `\xE9`.
+/// A path as origins and problems spell it: with `/` on every system, so that reports compare, and
+/// with bytes that are not UTF-8 as `\xE9`.
 pub fn path_text(path: &Path) -> Cow<'_, str> {
-    text(path.as_os_str().as_encoded_bytes())
+    let bytes = dunce::simplified(path).as_os_str().as_encoded_bytes();
+    if cfg!(windows) {
+        let forward: Vec<_> = bytes.iter().map(|&it| if it == b'\\' { b'/' } else { it }).collect();
+        return text(&forward).into_owned().into();
+    }
+    text(bytes)
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError, RwLock};
 
 use rawzip::{FileReader, RangeReader, ReaderAt};
 
@@ -14,11 +14,17 @@ use super::stamp::Stamp;
 /// that truncates a mapped jar would crash the process.
 #[derive(Clone)]
 pub(crate) struct Source {
-    whole: Arc<dyn ReaderAt + Send + Sync>,
+    whole: Arc<Whole>,
     start: u64,
     len: u64,
     /// The file as it was when it was opened.
     pub stamp: Option<Stamp>,
+}
+
+enum Whole {
+    /// `None` once it is closed.
+    File(RwLock<Option<FileReader>>),
+    Memory(Vec<u8>),
 }
 
 impl Source {
@@ -26,11 +32,24 @@ impl Source {
         let file = File::open(path)?;
         let metadata = file.metadata()?;
         let (len, stamp) = (metadata.len(), Some(Stamp::of(&metadata)));
-        Ok(Self { whole: Arc::new(FileReader::from(file)), start: 0, len, stamp })
+        let whole = Arc::new(Whole::File(RwLock::new(Some(file.into()))));
+        Ok(Self { whole, start: 0, len, stamp })
     }
 
     pub fn in_memory(bytes: Vec<u8>) -> Self {
-        Self { len: bytes.len() as u64, whole: Arc::new(bytes), start: 0, stamp: None }
+        Self {
+            len: bytes.len() as u64,
+            whole: Arc::new(Whole::Memory(bytes)),
+            start: 0,
+            stamp: None,
+        }
+    }
+
+    /// Closes the file for every slice of it, whichever thread holds that.
+    pub fn close(&self) {
+        if let Whole::File(file) = &*self.whole {
+            *file.write().unwrap_or_else(PoisonError::into_inner) = None;
+        }
     }
 
     pub fn len(&self) -> u64 {
@@ -71,6 +90,18 @@ impl ReaderAt for Source {
         match self.len.saturating_sub(offset).min(buffer.len() as u64) {
             0 => Ok(0),
             len => self.whole.read_at(&mut buffer[..len as usize], self.start + offset),
+        }
+    }
+}
+
+impl ReaderAt for Whole {
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        match self {
+            Self::Memory(bytes) => bytes.read_at(buffer, offset),
+            Self::File(file) => match &*file.read().unwrap_or_else(PoisonError::into_inner) {
+                Some(file) => file.read_at(buffer, offset),
+                None => Err(io::Error::other("the file has been closed")),
+            },
         }
     }
 }

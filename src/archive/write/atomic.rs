@@ -45,6 +45,7 @@ impl<'a> Draft<'a> {
         fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> io::Result<Self> {
         refuse_special(destination)?;
+        #[cfg_attr(not(unix), expect(unused_mut))]
         let mut builder = Self::builder();
         // Temporary files are private; a new file should get what the umask allows.
         #[cfg(unix)]

@@ -288,7 +288,14 @@ impl<T> Writer<'_, '_, T> {
         let write = |out: &mut dyn Write| match content {
             Content::Unknown | Content::Unchanged => Source::open(&path)?.copy_to(out),
             Content::Class(class) => out.write_all(&class.new),
-            Content::Archive(splice) => splice.write(out),
+            Content::Archive(splice) => {
+                splice.write(out)?;
+                // Windows does not replace an open file. Elsewhere, one keeps its inode from reuse.
+                if cfg!(windows) {
+                    splice.close_input();
+                }
+                Ok(())
+            }
         };
         let unchanged = || require_same(content.is_current(&path));
         match (&mut self.target, content) {

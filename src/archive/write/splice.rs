@@ -85,6 +85,11 @@ impl Splice {
         self.archive.body().stamp
     }
 
+    /// Nothing can be written afterwards.
+    pub fn close_input(&self) {
+        self.archive.body().close();
+    }
+
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         let (body, directory) = (self.archive.body(), self.archive.zip.directory_offset());
         let mut tail = body.slice(directory..u64::MAX).to_vec()?;

@@ -37,10 +37,11 @@ pub fn line(finding: &Finding) -> Option<u32> {
     finding.line.filter(|_| finding.source.is_some())
 }
 
-/// Code hosts want paths from the repository's root, where CI runs, with forward slashes.
+/// Code hosts want paths from the repository's root, where CI runs.
 pub fn repository_path(path: &Path) -> String {
+    let path = dunce::simplified(path);
     let relative = env::current_dir().ok().and_then(|folder| path.strip_prefix(folder).ok());
-    path_text(relative.unwrap_or(path)).replace(std::path::MAIN_SEPARATOR, "/")
+    path_text(relative.unwrap_or(path)).into_owned()
 }
 
 /// The method, the measured figure and the limit.
