@@ -90,7 +90,10 @@ impl Batch {
             records.extend(candidates);
             if records.len() / 2 > top {
                 key.keep_first(&mut records, top);
-                let lowest = records.iter().map(|record| key.score_of(record).0).min();
+                // A method with a finding is always a candidate, and may owe its place to that.
+                let by_score =
+                    records.iter().filter(|it| key != SortKey::Verdict || it.findings.is_empty());
+                let lowest = by_score.map(|record| key.score_of(record).0).min();
                 floor.store(lowest.unwrap_or(u64::MAX), Ordering::Relaxed);
             }
             Ok::<(), Infallible>(())
