@@ -6,7 +6,7 @@
 use super::lattice::typed::TypedLattice;
 use super::nodes::DecodedMethod;
 use super::recorder::Work;
-use super::{Counts, Usage, analyzer, writer};
+use super::{Counts, LocalsSorter, Usage, analyzer, writer};
 use crate::classfile::{Class, opcode};
 
 /// The dimensions of a decoded method, and its ceilings. They saturate.
@@ -26,6 +26,8 @@ pub(crate) struct Outline {
     pub blocks: u32,
     /// The writer's own `max_locals`.
     pub writer_locals: u32,
+    /// False if no instruction names a `long` or `double` local.
+    pub may_have_wide_locals: bool,
     /// No run of the analyzer with a `BasicInterpreter` does more.
     pub analyzer: Work,
     /// No run of the writer does more, fed from a `ClassNode` or streamed.
@@ -79,7 +81,12 @@ impl Outline {
         outline.analyzer =
             work(all_nodes + jumps + 2 * outline.covered, 1 + changes, locals + stack);
 
-        let takes_elements = body.instructions.iter().any(|it| it.opcode == opcode::AALOAD);
+        let (mut takes_elements, mut has_wide_locals) = (false, false);
+        for instruction in &body.instructions {
+            takes_elements |= instruction.opcode == opcode::AALOAD;
+            has_wide_locals |= instruction.slots().is_some_and(|slots| slots.len() > 1);
+        }
+        outline.may_have_wide_locals = has_wide_locals;
         let height = if takes_elements { lattice().height(None) } else { height() };
         // A constructor's `this` changes too.
         let changes = height * (decoded.variable_locals(nodes.writer_locals) + 1 + highest_stack);
@@ -106,9 +113,26 @@ impl Outline {
             covered: 0,
             blocks: counts.merges as u32 + 1,
             writer_locals: nodes.writer_locals as u32,
+            may_have_wide_locals: true,
             analyzer: Work::default(),
             writer: Work { merges: counts.merges, slots: counts.slots },
         }
+    }
+
+    /// With the writer's figures as they can be once a [`LocalsSorter`] has added a local.
+    pub fn with_sorted_locals(&self) -> Self {
+        // Locals of one word only change places. Otherwise, with s times the slots, s times as many
+        // can change, and each merge spans s times as many.
+        let (growth, writer_locals) = match self.may_have_wide_locals {
+            true => (LocalsSorter::most_locals(1), LocalsSorter::most_locals(self.writer_locals)),
+            false => (1, self.writer_locals + 1),
+        };
+        let Work { merges, slots } = self.writer;
+        let writer = Work {
+            merges: merges.saturating_mul(growth.into()),
+            slots: slots.saturating_add(merges).saturating_mul((growth * growth).into()),
+        };
+        Self { writer_locals, writer, ..*self }
     }
 
     /// Such a method has no ceiling for the analyzer.

@@ -1,7 +1,7 @@
 //! A ceiling clears a method without a replay, so it must never be too low.
 
 use super::version::recorded_releases;
-use super::{Options, Replayer, Thresholds};
+use super::{ClassState, EngineRun, Feed, Options, Replayer, Thresholds};
 use crate::{Class, assembler, random_methods};
 
 fn classes() -> Vec<Vec<u8>> {
@@ -96,4 +96,26 @@ fn a_method_that_is_cleared_has_nothing_to_report() {
         }
     }
     assert!(cleared > 1000, "{cleared}");
+}
+
+#[test]
+fn sorted_locals_pass_no_ceiling() {
+    let (feed, mut narrow) = (Feed { streamed: false, sorts_locals: true }, 0);
+    for bytes in classes() {
+        let class = Class::parse(&bytes).unwrap();
+        let [mut screening, mut replayer] = [(); 2].map(|()| Replayer::new(Options::default()));
+        let mut replay = screening.open(&class);
+        class.methods().for_each(|it| _ = replay.measure_if_needed(it, &Thresholds::default()));
+        for &(method, outline) in &replay.outlines {
+            let mut state = ClassState::new(&class, Options::default());
+            let run = replayer.run_fed_writer(method, method.code_attribute(), feed, &mut state);
+            let Ok(EngineRun { work, usage: Some(used), .. }) = run else { continue };
+            let sorted = outline.with_sorted_locals();
+            let most = sorted.writer_usage(sorted.writer);
+            assert!(work.merges <= sorted.writer.merges && work.slots <= sorted.writer.slots);
+            assert!(used.bytes <= most.bytes && used.operations <= most.operations);
+            narrow += u32::from(!outline.may_have_wide_locals);
+        }
+    }
+    assert!(narrow > 10, "{narrow}");
 }

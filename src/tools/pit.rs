@@ -14,7 +14,7 @@ use super::written::Wording;
 use super::{Failure, Harm};
 use crate::Engine;
 use crate::asm::encoding::code::{Code, Insn, Node};
-use crate::asm::{Feed, LocalsSorter, Outline, Work};
+use crate::asm::{Feed, Outline};
 use crate::classfile::{Action, Body, Class, Method, opcode as op};
 use crate::dataflow::Halt;
 
@@ -58,7 +58,14 @@ fn assess(class: &mut Assessment<'_, '_>) {
     let whole = class.class;
     let mutants = LazyCell::new(|| mutants(whole));
     for &(method, outline) in class.methods {
-        if is_harmless(&outline, class) || class.fails_on(method) {
+        let may_be_felt = outline.writer.writer_time() >= FELT_PER_MUTANT;
+        let covers_easily = covers_easily(&outline, class);
+        if (covers_easily && !may_be_felt) || class.fails_on(method) {
+            continue;
+        }
+        let per_mutant = may_be_felt.then(|| class.run_fed_writer(method, Feed::STREAMED).ok());
+        let per_mutant = per_mutant.flatten().filter(|it| it.work.writer_time() >= FELT_PER_MUTANT);
+        if covers_easily && per_mutant.is_none() {
             continue;
         }
         let feed = Feed { streamed: !gets_probes(method), sorts_locals: gets_probes(method) };
@@ -71,30 +78,17 @@ fn assess(class: &mut Assessment<'_, '_>) {
             continue;
         }
         let mut runs = Runs::of_writer(covering.work.writer_time(), covering.exact);
-        if outline.writer.writer_time() >= FELT_PER_MUTANT
-            && let Ok(run) = class.run_fed_writer(method, Feed::STREAMED)
-            && run.work.writer_time() >= FELT_PER_MUTANT
-        {
+        if let Some(run) = per_mutant {
             runs.add(Engine::Writer, run.work.writer_time().saturating_mul(*mutants), run.exact);
         }
         class.report_runs(method, runs);
     }
 }
 
-/// Whether the ceiling rules out a delay and a failure, even with the most locals after sorting.
-fn is_harmless(outline: &Outline, class: &Assessment<'_, '_>) -> bool {
-    // With s times the slots, s times as many can change, and each merge spans s times as many.
-    let Work { merges, slots } = outline.writer;
-    let growth = u64::from(LocalsSorter::most_locals(1));
-    let sorted = Outline {
-        writer_locals: LocalsSorter::most_locals(outline.writer_locals),
-        writer: Work {
-            merges: merges.saturating_mul(growth),
-            slots: slots.saturating_add(merges).saturating_mul(growth * growth),
-        },
-        ..*outline
-    };
-    sorted.writer.writer_time() < class.min_time.min(FELT_PER_MUTANT)
+/// Whether the ceiling rules out a delay and a failure in the run for coverage.
+fn covers_easily(outline: &Outline, class: &Assessment<'_, '_>) -> bool {
+    let sorted = outline.with_sorted_locals();
+    sorted.writer.writer_time() < class.min_time
         && !(class.release.asm.has_limits() && sorted.writer_usage(sorted.writer).exceeds_limits())
 }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::assessment::Assessment;
 use super::jacoco::push_int;
 use super::{Harm, written::Wording};
-use crate::asm::encoding::ceiling::{NEAR, fits_after, frames_fit};
+use crate::asm::encoding::ceiling::{Detail, NEAR, fits_after, frames_fit};
 use crate::asm::encoding::code::{Code, Insn, MapFrame, Node, Operand};
 use crate::asm::encoding::{Encoder, MAX_SIZE, WrittenClass, write_edited};
 use crate::asm::lattice::typed::Type;
@@ -116,15 +116,15 @@ fn write<'a, P: Placement>(class: &'a Class<'a>, options: Options) -> Result<Wri
 }
 
 /// Whether the probes surely make no method too long, no jump long, and the pool not too large.
-fn surely_fits<P: Placement>(class: &Class<'_>) -> bool {
-    let (mut probes, mut classes) = (0, 0);
+fn surely_fits<P: Placement>(class: &Class<'_>, detail: Detail) -> bool {
+    let mut probes = 0;
     for method in class.methods() {
         let header = method.header();
         let bytes = header.code.len();
         let width = LocalsSorter::most_locals(header.max_locals.into()) as usize
             + usize::from(header.max_stack);
         let mut growth = PROLOGUE_BYTES + (P::MOST_BYTES_PER_BYTE + RENUMBERED_BYTES) * bytes;
-        if bytes + growth > NEAR || !frames_fit(bytes, width) {
+        if detail == Detail::Instructions || bytes + growth > NEAR || !frames_fit(bytes, width) {
             let Ok(body) = Body::of(method) else { continue };
             let may_grow = body.instructions.iter().filter(|it| {
                 it.slots().is_some() || it.opcode == op::LDC || it.action == Action::Switch
@@ -138,8 +138,8 @@ fn surely_fits<P: Placement>(class: &Class<'_>) -> bool {
             }
         }
         probes += growth / PROBE_BYTES;
-        classes += (bytes + method.entry.descriptor.len()) / 2;
     }
+    let classes = detail.most_new_classes(class);
     class.pool.len() + FIXED_CONSTANTS + 2 * classes + probes.saturating_sub(PUSHABLE)
         <= MAX_SIZE as usize
 }
@@ -147,7 +147,7 @@ fn surely_fits<P: Placement>(class: &Class<'_>) -> bool {
 impl Assessment<'_, '_> {
     /// Reports what the length of the probes does to the class.
     pub fn report_probes<P: Placement>(&mut self, wording: &Wording) {
-        if !surely_fits::<P>(self.class) {
+        if !Detail::ALL.into_iter().any(|detail| surely_fits::<P>(self.class, detail)) {
             self.report_written(write::<P>(self.class, self.replayer.options), wording);
         }
     }

@@ -3,7 +3,7 @@
 use super::results::MAX_SIZE;
 use crate::asm::charges::array_bytes;
 use crate::asm::writer::MAX_BYTES;
-use crate::classfile::{Body, Class, InsnId, Method, opcode as op};
+use crate::classfile::{Body, Class, InsnId, Method, PoolIndex, opcode as op};
 
 /// No jump within so many bytes is long.
 pub(crate) const NEAR: usize = i16::MAX as usize;
@@ -44,4 +44,35 @@ pub(crate) fn fits_after(body: &Body, growth: usize) -> bool {
 /// limit that ASM has from 9.11 on.
 pub(crate) fn frames_fit(frames: usize, values: usize) -> bool {
     (frames as u64 + 1) * array_bytes(3 + values) <= MAX_BYTES
+}
+
+/// How closely a ceiling looks at a class.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Detail {
+    /// Decodes only the methods whose length leaves a doubt.
+    Lengths,
+    Instructions,
+}
+
+impl Detail {
+    /// The quicker first.
+    pub const ALL: [Self; 2] = [Self::Lengths, Self::Instructions];
+
+    /// No stack map of the class names more types than this that the pool has no `Class` for.
+    pub fn most_new_classes(self, class: &Class<'_>) -> usize {
+        match self {
+            // Each comes from a parameter, or an instruction of two bytes.
+            Self::Lengths => {
+                let bytes = |it: Method<'_>| it.header().code.len() + it.entry.descriptor.len();
+                class.methods().map(|method| bytes(method) / 2).sum()
+            }
+            // Each is spelled in a descriptor, or is an array of a `Class` or of a primitive.
+            Self::Instructions => {
+                let spelled = memchr::memchr2_iter(b';', b'[', &class.bytes[..class.pool_end]);
+                let indices = (1..class.pool.len()).map(|index| PoolIndex(index as u16));
+                let named = indices.filter(|&index| class.pool.class_name(index).is_some());
+                (spelled.count() + named.count() + 8).min(Self::Lengths.most_new_classes(class))
+            }
+        }
+    }
 }

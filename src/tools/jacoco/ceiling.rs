@@ -1,6 +1,6 @@
 //! Proves, for nearly every class and mostly without decoding it, that JaCoCo's probes fit.
 
-use crate::asm::encoding::ceiling::{NEAR, fits_after, frames_fit};
+use crate::asm::encoding::ceiling::{Detail, NEAR, fits_after, frames_fit};
 use crate::asm::encoding::{JAVA_6, MAX_SIZE};
 use crate::classfile::{Action, Body, Class, CodeAttribute, Instruction, Method, opcode as op};
 
@@ -25,24 +25,21 @@ struct Demand {
 
 /// False only means that the class has to be replayed.
 pub(super) fn surely_fits(class: &Class<'_>) -> bool {
-    most_constants(class).is_some_and(|constants| constants <= MAX_SIZE as usize)
+    let fits = |detail| most_constants(class, detail).is_some_and(|it| it <= MAX_SIZE as usize);
+    Detail::ALL.into_iter().any(fits)
 }
 
 /// `None` if a method may not fit.
-fn most_constants(class: &Class<'_>) -> Option<usize> {
-    let (mut probes, mut classes) = (0, 0);
+fn most_constants(class: &Class<'_>, detail: Detail) -> Option<usize> {
+    let mut probes = 0;
     for method in class.methods() {
-        let demand = demand_that_fits(method)?;
-        probes += demand.probes;
-        // A class that a new frame names comes from a parameter, or an instruction of two bytes.
-        if demand.frames > 0 {
-            classes += (method.header().code.len() + method.entry.descriptor.len()) / 2;
-        }
+        probes += demand_that_fits(method, detail)?.probes;
     }
+    let classes = detail.most_new_classes(class);
     Some(class.pool.len() + FIXED_CONSTANTS + 2 * classes + probes.saturating_sub(PUSHABLE))
 }
 
-fn demand_that_fits(method: Method<'_>) -> Option<Demand> {
+fn demand_that_fits(method: Method<'_>, detail: Detail) -> Option<Demand> {
     let header = method.header();
     // With JaCoCo's two locals.
     let width = usize::from(header.max_locals) + 2 + usize::from(header.max_stack);
@@ -50,7 +47,8 @@ fn demand_that_fits(method: Method<'_>) -> Option<Demand> {
     let may_have_subroutines = method.class.major_version <= JAVA_6
         && memchr::memchr3(op::JSR, op::JSR_W, op::RET, header.code).is_some();
     let rough = by_length(header.code.len());
-    if header.code.len() + rough.bytes <= NEAR
+    if detail == Detail::Lengths
+        && header.code.len() + rough.bytes <= NEAR
         && frames_fit(rough.frames, width)
         && !may_have_subroutines
     {
@@ -104,7 +102,9 @@ mod tests {
             let bytes = assembler::class(&methods);
             let class = Class::parse(&bytes).unwrap();
             let written = jacoco.write_class(&class, Budget::default()).unwrap().unwrap();
-            assert!(written.constants as usize <= most_constants(&class).unwrap(), "seed {seed}");
+            for most in Detail::ALL.map(|detail| most_constants(&class, detail).unwrap()) {
+                assert!(written.constants as usize <= most, "seed {seed}");
+            }
             for (method, after) in class.methods().zip(&written.methods) {
                 let body = Body::of(method).unwrap();
                 for Demand { bytes, .. } in [by_length(body.code.len()), by_instructions(&body)] {
