@@ -118,6 +118,8 @@ def clojure_project(bench: Bench) -> None:
 
     def command(output: Path) -> Command:
         options = [f"-Dclojure.compile.path={output}", "-cp", f"{libraries}:{output}"]
+        # Clojure orders a closure's locals by identity hashes, which any agent shifts.
+        options += ["-XX:+UnlockExperimentalVMOptions", "-XX:hashCode=2"]
         return [java(), *SHORT_RUN, *options, "clojure.lang.Compile", "clojure.data.json"]
 
     same_bytes(bench, "data.json", command)
