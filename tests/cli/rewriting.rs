@@ -71,7 +71,7 @@ fn run(sandbox: &Sandbox, paths: &[&str], destination: &Destination) -> Outcome 
     let mut outcome =
         rewrite_paths(paths.iter().map(|path| sandbox.path(path)).collect(), destination);
     for message in &mut outcome.messages {
-        *message = message.replace(sandbox.path("").to_str().unwrap(), "");
+        *message = message.replace(&*jvmframes::archive::path_text(&sandbox.path("")), "");
     }
     outcome
 }

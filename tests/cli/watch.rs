@@ -11,13 +11,16 @@ use serde_json::{Value, json};
 use crate::support::{BINARY, Run, Sandbox};
 
 /// Sets `session` to the folder that the agent is given.
-const FIND_SESSION: &str = r#"session=${JAVA_TOOL_OPTIONS##*=}; session=${session%\"};"#;
+const FIND_SESSION: &str = r#"session=${_JAVA_OPTIONS##*=}; session=${session%\"};"#;
 
 fn watch(sandbox: &Sandbox, options: &[&str], script: &str) -> Command {
     let mut command = Command::new(BINARY);
     command.args(["watch", "--agent-dir", "the agent"]).args(options);
     command.args(["--", "sh", "-c", &format!("{FIND_SESSION} {script}")]);
-    command.current_dir(sandbox.path("")).env_remove("JAVA_TOOL_OPTIONS");
+    command
+        .current_dir(sandbox.path(""))
+        .env_remove("JAVA_TOOL_OPTIONS")
+        .env_remove("_JAVA_OPTIONS");
     command
 }
 
@@ -49,13 +52,26 @@ fn assert_says(run: &Run, text: &str) {
 fn the_command_keeps_its_input_output_status_and_options() {
     let sandbox = Sandbox::new();
     sandbox.write("input", "typed\n");
-    let mut command = watch(&sandbox, &[], r#"cat; echo "$JAVA_TOOL_OPTIONS"; exit 7"#);
+    let mut command =
+        watch(&sandbox, &[], r#"cat; echo "$JAVA_TOOL_OPTIONS; $_JAVA_OPTIONS"; exit 7"#);
     command.stdin(std::fs::File::open(sandbox.path("input")).unwrap());
-    let run = Run::of(command.env("JAVA_TOOL_OPTIONS", "-Xmx1g")).exits(7);
-    assert!(run.stdout.starts_with("typed\n-Xmx1g \"-javaagent:/"), "{}", run.stdout);
+    command.env("JAVA_TOOL_OPTIONS", "-Xmx1g").env("_JAVA_OPTIONS", "-Xss4m");
+    let run = Run::of(&mut command).exits(7);
+    assert!(run.stdout.starts_with("typed\n-Xmx1g; -Xss4m \"-javaagent:/"), "{}", run.stdout);
     assert_eq!(run.stdout.lines().count(), 2);
     assert_says(&run, "the command started no JVM");
     assert_says(&run, "jvmframes watch --pid");
+}
+
+#[test]
+fn an_option_without_quotes_goes_in_java_tool_options() {
+    // The sandbox's own path may have a space.
+    let home = tempfile::tempdir_in("/tmp").unwrap();
+    let mut command = Command::new(BINARY);
+    command.args(["watch", "--agent-dir"]).arg(home.path());
+    command.args(["--", "sh", "-c", r#"echo "$JAVA_TOOL_OPTIONS""#]);
+    let run = Run::of(command.env("JAVA_TOOL_OPTIONS", "-Xmx1g")).exits(0);
+    assert!(run.stdout.starts_with("-Xmx1g -javaagent:/"), "{}", run.stdout);
 }
 
 #[test]
@@ -92,7 +108,8 @@ fn a_missing_command_gets_the_status_that_a_shell_gives() {
 fn the_build_runs_even_if_the_agent_cannot_be_set_up() {
     let sandbox = Sandbox::new();
     sandbox.write("the agent", "a file is in the way");
-    let run = Run::of(&mut watch(&sandbox, &[], r#"echo "[$JAVA_TOOL_OPTIONS]""#)).exits(0);
+    let run =
+        Run::of(&mut watch(&sandbox, &[], r#"echo "[$JAVA_TOOL_OPTIONS$_JAVA_OPTIONS]""#)).exits(0);
     assert_eq!(run.stdout, "[]\n");
     assert_says(&run, "not watching: cannot keep the agent's files in the agent");
 }

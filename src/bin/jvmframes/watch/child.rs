@@ -20,7 +20,7 @@ pub fn run(command: &[OsString], mut watcher: Option<Watcher<'_>>) -> io::Result
     let mut command = Command::new(program);
     command.args(arguments);
     if let Some(watcher) = &watcher {
-        command.env("JAVA_TOOL_OPTIONS", watcher.session.java_tool_options());
+        command.envs([watcher.session.variable()]);
     }
 
     let mut daemons = Daemons::find();

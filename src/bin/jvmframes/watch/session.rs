@@ -95,18 +95,18 @@ impl Session {
         self.folder.path()
     }
 
-    /// The user's `JAVA_TOOL_OPTIONS`, and the agent after them.
-    pub fn java_tool_options(&self) -> OsString {
-        let mut options = std::env::var_os("JAVA_TOOL_OPTIONS").unwrap_or_default();
+    /// The variable that loads the agent, and its value: the user's options, and then ours.
+    pub fn variable(&self) -> (&'static str, OsString) {
+        let option = format!("-javaagent:{}={}", self.jar.display(), self.folder().display());
+        let quoted = quote(&option);
+        // sbt's script copies `JAVA_TOOL_OPTIONS` to the command line, and knows no quotes.
+        let name = if quoted == option { "JAVA_TOOL_OPTIONS" } else { "_JAVA_OPTIONS" };
+        let mut options = std::env::var_os(name).unwrap_or_default();
         if !options.is_empty() {
             options.push(" ");
         }
-        options.push(quote(&format!(
-            "-javaagent:{}={}",
-            self.jar.display(),
-            self.folder().display()
-        )));
-        options
+        options.push(quoted);
+        (name, options)
     }
 
     /// How many JVMs have loaded the agent. Each makes a log as it does.
@@ -146,7 +146,7 @@ fn read_from(path: &Path, start: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// One option for `JAVA_TOOL_OPTIONS`, where the JVM knows both kinds of quotes and no escapes.
+/// One option for such a variable, where the JVM knows both kinds of quotes and no escapes.
 fn quote(option: &str) -> String {
     if option.contains(|letter: char| letter.is_whitespace() || letter == '"' || letter == '\'') {
         format!("\"{}\"", option.replace('"', r#""'"'""#))
