@@ -81,6 +81,9 @@ def cross_compile(goal: Platform, *options: str, variables: Mapping[str, str] | 
     }
     target = f"{goal.target}.{GLIBC}" if goal.system == "linux" else goal.target
     command: list[str | Path] = [tools / "python/bin/cargo-zigbuild", "zigbuild", "--target", target, *options]
+    if goal.system == "osx":
+        # sysinfo names two frameworks of Apple's SDK. Nothing that we call uses them, so empty stubs will do.
+        environment["CARGO_ENCODED_RUSTFLAGS"] = f"-Lframework={ROOT / 'scripts/distribution/frameworks'}"
     if goal.system == "windows":
         # conda-forge's library for Windows needs Microsoft's SDK, so this one is compiled from source.
         command.append("-Zbuild-std=std,panic_abort,panic_unwind")
