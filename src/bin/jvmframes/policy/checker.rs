@@ -111,6 +111,10 @@ impl<'s> Checker<'s> {
         if entries.is_empty() {
             return Vec::new();
         }
+        // A diagnosis has buffers of its own, which must not come on top of ours.
+        if entries.values().any(|entry| entry.report.cost() >= MethodReport::WARNING_COST) {
+            self.replayer = Replayer::new(self.settings.options);
+        }
         self.apply_rules(origin, class, entries.into_iter())
     }
 
