@@ -104,7 +104,17 @@ impl Replayer {
         code: &[u8],
         state: &mut ClassState<'class>,
     ) -> MethodReport {
-        named(self.count(method, code, state), method)
+        let report = named(self.count(method, code, state), method);
+        let Size { nodes, max_locals, max_stack, .. } = report.size;
+        self.free_buffers_after(u64::from(nodes) * u64::from(max_locals + max_stack));
+        report
+    }
+
+    /// After a method with very many `frame_slots`, the buffers would add to those of the next job.
+    pub(crate) fn free_buffers_after(&mut self, frame_slots: u64) {
+        if frame_slots > 1 << 22 {
+            *self = Self::new(self.options);
+        }
     }
 
     /// Leaves the report's names empty.

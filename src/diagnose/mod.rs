@@ -55,8 +55,9 @@ pub fn explain(
         _ => options.asm,
     };
     let (burden, profiled_with) = (Burden::of(report, concern)?, Options { asm, ..options });
-    let mut diagnoser = Diagnoser::with_whole_budget(method.class, profiled_with);
-    let evidence = diagnoser.gather(method, report, burden)?;
+    // The diagnoser goes at once, so that its buffers are free before the rewrites below.
+    let evidence =
+        Diagnoser::with_whole_budget(method.class, profiled_with).gather(method, report, burden)?;
     let diagnosis = diagnoser::conclude(&evidence);
     let inlined = inlining::functions(method, &evidence.body);
 

@@ -10,9 +10,6 @@ use super::{Delay, MethodRef, Tool, Verdict};
 use crate::asm::ClassState;
 use crate::{Class, ClassReplay, Error, Method, Options, Replayer, Thresholds};
 
-/// After a method with more, the buffers are freed, as the caller has replays of its own to run.
-const LARGE_FRAME_SLOTS: u64 = 1 << 22;
-
 /// The stalls and failures that `tools` will meet in one class file, with the default
 /// [`Options`]. No tools stands for all that may meet the class.
 ///
@@ -89,9 +86,8 @@ impl Predictor {
                 harm,
             }));
         }
-        if replay.outlines.iter().any(|(_, outline)| outline.frame_slots() > LARGE_FRAME_SLOTS) {
-            self.replayer = Replayer::new(Options::default());
-        }
+        let largest = replay.outlines.iter().map(|(_, outline)| outline.frame_slots()).max();
+        self.replayer.free_buffers_after(largest.unwrap_or(0));
         verdicts
     }
 }
