@@ -111,8 +111,10 @@ impl<'s> Checker<'s> {
         if entries.is_empty() {
             return Vec::new();
         }
-        // A diagnosis has buffers of its own, which must not come on top of ours.
-        if entries.values().any(|entry| entry.report.cost() >= MethodReport::WARNING_COST) {
+        // A diagnosis or a rewrite has buffers of its own, which must not come on top of large ones.
+        let is_large =
+            |it: &MethodReport| it.cost() >= MethodReport::WARNING_COST || !it.is_exact();
+        if entries.values().any(|entry| is_large(&entry.report)) {
             self.replayer = Replayer::new(self.settings.options);
         }
         self.apply_rules(origin, class, entries.into_iter())
