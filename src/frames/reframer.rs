@@ -126,7 +126,8 @@ impl Reframer {
             }
         }
         if !table.bytes.is_empty() {
-            bytes.u16(shared.table_name()?.0);
+            let old = body.attributes().find(|found| found.kind == CodeAttribute::StackMapTable);
+            bytes.u16(old.map_or_else(|| shared.table_name(), |old| Ok(old.name))?.0);
             bytes.sized(&table.bytes);
         }
         Ok(bytes)
@@ -171,7 +172,8 @@ impl Reframer {
 impl Shared<'_, '_> {
     fn table_name(&mut self) -> Result<PoolIndex, Fault> {
         let pool = &self.types.class.pool;
-        let mut indices = (1..=u16::MAX).take(pool.len()).map(PoolIndex);
+        // Compilers put the names of attributes late.
+        let mut indices = (1..pool.len()).rev().map(|index| PoolIndex(index as u16));
         let known = self
             .table_name
             .or_else(|| indices.find(|&index| pool.utf8(index) == Some(STACK_MAP_TABLE)));
