@@ -1,10 +1,9 @@
 //! The replays of one class's methods, one at a time, and only of those that can matter.
 
 use super::analyzer::Pass;
-use super::ceiling::{Outline, lattice_height};
+use super::ceiling::{Heights, Outline, lattice_height};
 use super::nodes::DecodedMethod;
 use super::recorder::{Progress, Work};
-use super::validity::HeightCheck;
 use super::{AsmVersion, ClassState, Counts, MethodReport, Options, Refusal, Replayer, straight};
 use crate::classfile::{Class, Method};
 
@@ -76,7 +75,6 @@ pub struct ClassReplay<'a, 'class> {
     limits_state: ClassState<'class>,
     limited: AsmVersion,
     lattice_height: Option<u64>,
-    heights: HeightCheck,
 }
 
 impl Replayer {
@@ -92,7 +90,6 @@ impl Replayer {
             limits_state: ClassState::new(class, Options { asm: limited, ..options }),
             limited,
             lattice_height: None,
-            heights: HeightCheck::default(),
             replayer: self,
         }
     }
@@ -146,7 +143,8 @@ impl<'class> ClassReplay<'_, 'class> {
     }
 
     fn clear(&mut self, method: Method<'class>, thresholds: &Thresholds) -> Option<Outline> {
-        let Replayer { body, nodes, analyzer, writer, options, .. } = &mut *self.replayer;
+        let Replayer { body, nodes, analyzer, writer, heights, close_ceiling, options, .. } =
+            &mut *self.replayer;
         let code = method.code_attribute();
         let decoded = DecodedMethod::decode(method, code, options.asm, body, nodes).ok()?;
         if decoded.body.parameter_slots() > MethodReport::MAX_PARAMETER_WORDS as usize {
@@ -157,9 +155,13 @@ impl<'class> ClassReplay<'_, 'class> {
             let outline = Outline::of_straight(decoded, &counts);
             return (!thresholds.may_be_reached_by(&outline)).then_some(outline);
         }
-        let doubts = self.heights.run(decoded)?;
-        let height = || *self.lattice_height.get_or_insert_with(|| lattice_height(self.class));
-        let outline = Outline::of(decoded, decoded.body.max_stack.into(), height);
+        let doubts = heights.run(decoded)?;
+        let lattice = *self.lattice_height.get_or_insert_with(|| lattice_height(Some(self.class)));
+        let most = Heights { lattice, stack: decoded.body.max_stack.into() };
+        let mut outline = Outline::of(decoded, most);
+        if outline.is_high() {
+            close_ceiling.lower(&mut outline, decoded, most, |target| heights.before(target));
+        }
         if thresholds.may_be_reached_by(&outline) {
             return None;
         }
@@ -172,26 +174,33 @@ impl<'class> ClassReplay<'_, 'class> {
             types.make_room();
             writer.build_graph(decoded, budget);
             (writer.solve(decoded, types, budget, false) == finished).then_some(())?;
+            writer.takes_elements_of_arrays_only(types.lattice).then_some(())?;
         }
         Some(outline)
     }
 
     /// `report` is that of the method which the replayer has just decoded and counted.
     fn outline_after(&mut self, method: Method<'class>, report: &MethodReport) -> Outline {
-        let Replayer { body, nodes, writer, options, .. } = &*self.replayer;
+        let Replayer { body, nodes, writer, close_ceiling, options, .. } = &mut *self.replayer;
         let decoded = DecodedMethod { method, body, nodes, behaviour: options.asm.behaviour() };
-        match &report.writer {
-            Ok(counts) if body.is_straight() && counts.exact => {
-                Outline::of_straight(decoded, counts)
-            }
-            _ => {
-                // Valid code keeps within `max_stack`, but the writer does not ask for that.
-                let stack = writer.solver.highest_stack().max(body.max_stack.into()) as u64;
-                let height =
-                    || *self.lattice_height.get_or_insert_with(|| lattice_height(self.class));
-                Outline::of(decoded, stack, height)
-            }
+        let finished = report.writer.as_ref().ok().filter(|counts| counts.exact);
+        if let Some(counts) = finished.filter(|_| body.is_straight()) {
+            return Outline::of_straight(decoded, counts);
         }
+        // Valid code keeps within `max_stack`, but the writer does not ask for that.
+        let stack = writer.solver.highest_stack().max(body.max_stack.into()) as u64;
+        if finished.is_none() || !writer.takes_elements_of_arrays_only(self.state.types.lattice) {
+            return Outline::of(decoded, Heights { lattice: lattice_height(None), stack });
+        }
+        let lattice = *self.lattice_height.get_or_insert_with(|| lattice_height(Some(self.class)));
+        let most = Heights { lattice, stack };
+        let mut outline = Outline::of(decoded, most);
+        if outline.is_high() {
+            let stack_before =
+                |target| writer.solver.frame(writer.blocks.block_of(target)).stack.len() as u32;
+            close_ceiling.lower(&mut outline, decoded, most, stack_before);
+        }
+        outline
     }
 
     pub(crate) fn options(&self) -> Options {

@@ -2,8 +2,6 @@
 
 mod analyzer;
 mod ceiling;
-#[cfg(test)]
-mod ceiling_tests;
 mod charges;
 mod class_budget;
 mod class_replay;

@@ -1,8 +1,10 @@
 //! From a class to its report: decodes each method and runs both engines on it.
 
 use super::analyzer::Analyzer;
+use super::ceiling::CloseCeiling;
 use super::class_budget::ClassBudget;
 use super::nodes::{DecodedMethod, Nodes};
+use super::validity::HeightCheck;
 use super::version::Behaviour;
 use super::writer::Writer;
 use super::{
@@ -37,6 +39,8 @@ pub struct Replayer {
     pub(super) nodes: Nodes,
     pub(super) analyzer: Analyzer,
     pub(super) writer: Writer,
+    pub(super) heights: HeightCheck,
+    pub(super) close_ceiling: CloseCeiling,
     /// Kept for its strings: allocating names takes as long as counting a short method.
     pub(super) last_report: Option<MethodReport>,
 }
@@ -74,6 +78,8 @@ impl Replayer {
             nodes: Nodes::new(options.streaming),
             analyzer: Analyzer::default(),
             writer: Writer::default(),
+            heights: HeightCheck::default(),
+            close_ceiling: CloseCeiling::default(),
             last_report: None,
         }
     }

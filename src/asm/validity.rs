@@ -31,14 +31,19 @@ impl Replayer {
     /// The words on the stack before each instruction, 0 where none is reached. `None` if they
     /// cannot be told.
     pub(crate) fn stack_heights(&mut self, method: Method<'_>) -> Option<Vec<u32>> {
-        let Self { body, nodes, options, .. } = self;
-        let (code, mut check) = (method.code_attribute(), HeightCheck::default());
-        check.run(DecodedMethod::decode(method, code, options.asm, body, nodes).ok()?)?;
-        Some(check.heights.into_iter().map(|it| if it == UNREACHED { 0 } else { it }).collect())
+        let Self { body, nodes, heights, options, .. } = self;
+        let code = method.code_attribute();
+        heights.run(DecodedMethod::decode(method, code, options.asm, body, nodes).ok()?)?;
+        Some((0..=body.end().0).map(|id| heights.before(InsnId(id))).collect())
     }
 }
 
 impl HeightCheck {
+    /// The words on the stack in the last run, and 0 if that did not reach the instruction.
+    pub fn before(&self, instruction: InsnId) -> u32 {
+        Some(self.heights[instruction.index()]).filter(|&it| it != UNREACHED).unwrap_or(0)
+    }
+
     /// `None` if an engine may refuse the method for any reason. Otherwise no stack is higher than
     /// `max_stack`.
     pub fn run(&mut self, decoded: DecodedMethod<'_, '_>) -> Option<Doubts> {

@@ -319,7 +319,7 @@ impl Transfer<'_, '_> {
 
 /// The input stack must be at least as deep as the effect pops.
 #[inline]
-fn substitute(value: Type, input: FrameRef<'_, Type>) -> Type {
+pub(crate) fn substitute(value: Type, input: FrameRef<'_, Type>) -> Type {
     match value.element() {
         Element::InputLocal(slot) => value.substitute(input.locals[slot as usize]),
         Element::InputStack(depth) => {

@@ -1,5 +1,6 @@
 use super::{ClassBudget, DecodedMethod, SourceCounts, ceiling, count, profile};
 use crate::asm::Outline;
+use crate::asm::ceiling::Heights;
 use crate::asm::nodes::Nodes;
 use crate::classfile::Body;
 use crate::{Budget, Class, assembler, random_methods};
@@ -66,7 +67,7 @@ fn no_count_passes_its_ceiling() {
             each_method(bytes, asm, |decoded| {
                 if let Ok(counts) = count(decoded, &mut whole_budget()) {
                     assert!(is_within(counts, ceiling(decoded)), "{}", decoded.method.name());
-                    let outline = Outline::of(decoded, decoded.body.max_stack.into(), || 1);
+                    let outline = Outline::of(decoded, Heights { lattice: 1, stack: 0 });
                     assert!(
                         is_within(counts, outline.source_ceiling()),
                         "{}",

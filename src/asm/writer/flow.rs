@@ -31,6 +31,12 @@ struct Buffers {
 }
 
 impl TypedScratch {
+    /// The blocks that have passed on a frame, with their effects.
+    pub fn summarized(&self) -> impl Iterator<Item = (NodeId, &BlockEffect)> {
+        let blocks = self.by_block.iter().enumerate();
+        blocks.filter_map(|(index, effect)| Some((NodeId::new(index), effect.as_ref()?)))
+    }
+
     /// Forgets the last method.
     pub fn reset(&mut self, blocks: usize, locals: usize) {
         self.effects.reset(locals);

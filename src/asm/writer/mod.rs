@@ -8,6 +8,7 @@ pub(super) use self::limits::{MAX_BYTES, MAX_OPERATIONS};
 use super::class_budget::ClassBudget;
 use super::nodes::DecodedMethod;
 use super::{Counts, Refusal};
+use crate::asm::lattice::block_effect::substitute;
 use crate::asm::lattice::type_table::TypeTable;
 use crate::asm::lattice::typed::{Type, TypedLattice};
 use crate::asm::recorder::{CountingSolver, Progress, Work};
@@ -102,6 +103,18 @@ impl Writer {
             frames.flat_map(|frame| Type::values(frame.locals).chain(Type::values(frame.stack)))
         };
         takes_elements && values().any(Type::is_nonsense)
+    }
+
+    /// Whether, in the finished solve, no block passes on an element of something that is no array.
+    /// Frames only rise, so none did at any time, nor would in another order.
+    pub fn takes_elements_of_arrays_only(&self, lattice: TypedLattice) -> bool {
+        let (effects, is_element) = (&self.scratch.effects, |value| lattice.dimensions(value) < 0);
+        !effects.outputs().any(is_element)
+            || self.scratch.summarized().all(|(block, effect)| {
+                let (writes, input) = (effects.writes(effect).iter(), self.solver.frame(block));
+                let outputs = writes.map(|(_, value)| value).chain(effects.pushes(effect));
+                !outputs.map(|&value| substitute(value, input)).any(is_element)
+            })
     }
 
     pub fn flow<'a, 'class>(

@@ -1,7 +1,8 @@
 //! A ceiling clears a method without a replay, so it must never be too low.
 
-use super::version::recorded_releases;
-use super::{ClassState, EngineRun, Feed, Options, Replayer, Thresholds};
+use super::Outline;
+use crate::asm::version::recorded_releases;
+use crate::asm::{ClassState, EngineRun, Feed, Options, Replayer, Thresholds};
 use crate::{Class, assembler, random_methods};
 
 fn classes() -> Vec<Vec<u8>> {
@@ -12,17 +13,18 @@ fn classes() -> Vec<Vec<u8>> {
         )
     };
     let compiled = [
-        &include_bytes!("../../classfiles/java/demo/Assorted.class")[..],
-        include_bytes!("../../classfiles/java/demo/NestedTry.class"),
-        include_bytes!("../../classfiles/java/demo/CopyChain.class"),
-        include_bytes!("../../classfiles/modern/demo/Modern.class"),
+        &include_bytes!("../../../classfiles/java/demo/Assorted.class")[..],
+        include_bytes!("../../../classfiles/java/demo/NestedTry.class"),
+        include_bytes!("../../../classfiles/java/demo/CopyChain.class"),
+        include_bytes!("../../../classfiles/modern/demo/Modern.class"),
     ];
     [random(true), random(false)].into_iter().chain(compiled.map(<[u8]>::to_vec)).collect()
 }
 
 #[test]
 fn no_release_passes_a_ceiling_on_work_or_on_its_limits() {
-    let ceiling = |outline: &super::Outline| [outline.analyzer, outline.writer];
+    let ceiling = |outline: &Outline| [outline.analyzer, outline.writer];
+    let mut close = 0;
     for bytes in classes() {
         let class = Class::parse(&bytes).unwrap();
         // Tools with any release go by the outlines that the default one gives.
@@ -30,6 +32,8 @@ fn no_release_passes_a_ceiling_on_work_or_on_its_limits() {
         let mut replay = replayer.open(&class);
         class.methods().for_each(|it| _ = replay.measure_if_needed(it, &Thresholds::default()));
         assert_eq!(replay.outlines.len(), class.methods().len());
+        let is_close = |it: &Outline| it.jumps > 0 && it.sorted.visits_factor == 1;
+        close += replay.outlines.iter().filter(|(_, outline)| is_close(outline)).count();
         for (asm, streaming) in
             recorded_releases().into_iter().flat_map(|it| [(it, false), (it, true)])
         {
@@ -50,16 +54,16 @@ fn no_release_passes_a_ceiling_on_work_or_on_its_limits() {
                 let Some(limits) = report.limits.as_deref().filter(|_| asm.has_limits()) else {
                     continue;
                 };
-                let work = |counts: &Result<super::Counts, _>| {
+                let work = |counts: &Result<crate::Counts, _>| {
                     let counts = counts.as_ref().copied().unwrap_or_default();
-                    super::recorder::Work { merges: counts.merges, slots: counts.slots }
+                    crate::asm::Work { merges: counts.merges, slots: counts.slots }
                 };
                 let most = [
                     outline.analyzer_usage(work(&report.analyzer)),
                     outline.writer_usage(work(&report.writer)),
                 ];
                 for (used, most) in [limits.analyzer, limits.writer].into_iter().zip(most) {
-                    let is_within = |used: super::Usage| {
+                    let is_within = |used: crate::Usage| {
                         used.bytes <= most.bytes && used.operations <= most.operations
                     };
                     assert!(used.is_none_or(is_within), "{context}: {used:?} is over {most:?}");
@@ -67,6 +71,7 @@ fn no_release_passes_a_ceiling_on_work_or_on_its_limits() {
             }
         }
     }
+    assert!(close > 300, "{close}");
 }
 
 #[test]
@@ -114,7 +119,9 @@ fn sorted_locals_pass_no_ceiling() {
             let most = sorted.writer_usage(sorted.writer);
             assert!(work.merges <= sorted.writer.merges && work.slots <= sorted.writer.slots);
             assert!(used.bytes <= most.bytes && used.operations <= most.operations);
-            narrow += u32::from(!outline.may_have_wide_locals);
+            narrow += u32::from(
+                outline.sorted.added > 1 && outline.jumps > 0 && outline.sorted.visits_factor == 1,
+            );
         }
     }
     assert!(narrow > 10, "{narrow}");

@@ -3,11 +3,16 @@
 //! They are the first of the two in `docs/counts.md`: a node is visited once, and then at most once
 //! for each time that a slot of its frame can rise in the lattice.
 
+mod close;
+#[cfg(test)]
+mod tests;
+
+pub(super) use self::close::CloseCeiling;
 use super::lattice::typed::TypedLattice;
 use super::nodes::DecodedMethod;
 use super::recorder::Work;
 use super::{Counts, LocalsSorter, Usage, analyzer, writer};
-use crate::classfile::{Class, opcode};
+use crate::classfile::Class;
 
 /// The dimensions of a decoded method, and its ceilings. They saturate.
 #[derive(Debug, Clone, Copy)]
@@ -26,39 +31,45 @@ pub(crate) struct Outline {
     pub blocks: u32,
     /// The writer's own `max_locals`.
     pub writer_locals: u32,
-    /// False if no instruction names a `long` or `double` local.
-    pub may_have_wide_locals: bool,
+    sorted: SortedLocals,
     /// No run of the analyzer with a `BasicInterpreter` does more.
     pub analyzer: Work,
     /// No run of the writer does more, fed from a `ClassNode` or streamed.
     pub writer: Work,
 }
 
-/// The work of so many visits of each edge, with frames of that width.
-fn work(edges: u64, visits: u64, width: u64) -> Work {
-    let merges = edges.saturating_mul(visits);
+/// What a [`LocalsSorter`] can do to the writer's ceiling.
+#[derive(Debug, Clone, Copy)]
+struct SortedLocals {
+    added: u32,
+    visits_factor: u32,
+}
+
+/// What the instructions alone do not tell.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Heights {
+    /// The most times that a slot of the writer can change.
+    pub lattice: u64,
+    /// The most words on the stack at the start of any block.
+    pub stack: u64,
+}
+
+/// The work of so many merges of frames of that width.
+fn work(merges: u64, width: u64) -> Work {
     Work { merges, slots: merges.saturating_mul(width) }
 }
 
-/// How often a slot of the writer can change in a method of this class that has no `aaload`.
-pub(super) fn lattice_height(class: &Class<'_>) -> u64 {
-    let has_deep_arrays = memchr::memmem::find(&class.bytes[..class.pool_end], b"[[[").is_some();
+/// How often a slot of the writer can change in any release. Given a class, in those of its methods
+/// in which `aaload` gets only arrays.
+pub(super) fn lattice_height(class: Option<&Class<'_>>) -> u64 {
+    let has_no_deep_arrays =
+        |class: &Class<'_>| memchr::memmem::find(&class.bytes[..class.pool_end], b"[[[").is_none();
     // `anewarray` adds a dimension to those that the pool spells.
-    lattice().height((!has_deep_arrays).then_some(3))
-}
-
-/// The highest that any release has.
-fn lattice() -> TypedLattice {
-    TypedLattice::with_depth_bits(6)
+    TypedLattice::with_depth_bits(6).height(class.is_some_and(has_no_deep_arrays).then_some(3))
 }
 
 impl Outline {
-    /// `highest_stack` is in words, at the start of any block. `height` gives [`lattice_height`].
-    pub(super) fn of(
-        decoded: DecodedMethod<'_, '_>,
-        highest_stack: u64,
-        height: impl FnOnce() -> u64,
-    ) -> Self {
+    pub(super) fn of(decoded: DecodedMethod<'_, '_>, heights: Heights) -> Self {
         let DecodedMethod { body, nodes, .. } = decoded;
         let mut outline = Self::of_straight(decoded, &Counts::default());
         outline.jumps = body.all_jump_targets().count() as u32;
@@ -78,20 +89,16 @@ impl Outline {
 
         let (locals, stack) = (u64::from(body.max_locals), u64::from(body.max_stack));
         let changes = decoded.variable_locals(body.max_locals.into()) + stack;
-        outline.analyzer =
-            work(all_nodes + jumps + 2 * outline.covered, 1 + changes, locals + stack);
+        let edges = all_nodes + jumps + 2 * outline.covered;
+        outline.analyzer = work(edges.saturating_mul(1 + changes), locals + stack);
 
-        let (mut takes_elements, mut has_wide_locals) = (false, false);
-        for instruction in &body.instructions {
-            takes_elements |= instruction.opcode == opcode::AALOAD;
-            has_wide_locals |= instruction.slots().is_some_and(|slots| slots.len() > 1);
-        }
-        outline.may_have_wide_locals = has_wide_locals;
-        let height = if takes_elements { lattice().height(None) } else { height() };
         // A constructor's `this` changes too.
-        let changes = height * (decoded.variable_locals(nodes.writer_locals) + 1 + highest_stack);
-        let width = nodes.writer_locals as u64 + highest_stack;
-        outline.writer = work(blocks + jumps + covered_instructions, 1 + changes, width);
+        let slots = decoded.variable_locals(nodes.writer_locals) + 1 + heights.stack;
+        let edges = blocks + jumps + covered_instructions;
+        let width = nodes.writer_locals as u64 + heights.stack;
+        outline.writer = work(edges.saturating_mul(1 + heights.lattice * slots), width);
+        // With that many times the slots, that many times as many can change.
+        outline.sorted.visits_factor = LocalsSorter::most_locals(1);
 
         if body.uses_subroutines {
             outline.analyzer = Work { merges: u64::MAX, slots: u64::MAX };
@@ -102,6 +109,7 @@ impl Outline {
     /// For straight code, on which the writer has these `counts` in every release.
     pub(super) fn of_straight(decoded: DecodedMethod<'_, '_>, counts: &Counts) -> Self {
         let DecodedMethod { body, nodes, .. } = decoded;
+        let writer_locals = nodes.writer_locals as u32;
         Self {
             bytes: body.code.len() as u32,
             instructions: body.instructions.len() as u32,
@@ -112,8 +120,11 @@ impl Outline {
             jumps: 0,
             covered: 0,
             blocks: counts.merges as u32 + 1,
-            writer_locals: nodes.writer_locals as u32,
-            may_have_wide_locals: true,
+            writer_locals,
+            sorted: SortedLocals {
+                added: LocalsSorter::most_locals(writer_locals) - writer_locals,
+                visits_factor: 1,
+            },
             analyzer: Work::default(),
             writer: Work { merges: counts.merges, slots: counts.slots },
         }
@@ -121,18 +132,17 @@ impl Outline {
 
     /// With the writer's figures as they can be once a [`LocalsSorter`] has added a local.
     pub fn with_sorted_locals(&self) -> Self {
-        // Locals of one word only change places. Otherwise, with s times the slots, s times as many
-        // can change, and each merge spans s times as many.
-        let (growth, writer_locals) = match self.may_have_wide_locals {
-            true => (LocalsSorter::most_locals(1), LocalsSorter::most_locals(self.writer_locals)),
-            false => (1, self.writer_locals + 1),
-        };
+        let SortedLocals { added, visits_factor } = self.sorted;
         let Work { merges, slots } = self.writer;
-        let writer = Work {
-            merges: merges.saturating_mul(growth.into()),
-            slots: slots.saturating_add(merges).saturating_mul((growth * growth).into()),
-        };
-        Self { writer_locals, writer, ..*self }
+        let slots = slots.saturating_add(merges.saturating_mul(added.into()));
+        let [merges, slots] = [merges, slots].map(|it| it.saturating_mul(visits_factor.into()));
+        Self { writer_locals: self.writer_locals + added, writer: Work { merges, slots }, ..*self }
+    }
+
+    /// Whether a [`CloseCeiling`] is worth its time. Below this, the ceiling is under all default
+    /// limits of the rules and the tools, even with sorted locals.
+    pub(super) fn is_high(&self) -> bool {
+        !self.has_subroutines() && (self.writer.slots > 80_000 || self.writer.merges > 18_000)
     }
 
     /// Such a method has no ceiling for the analyzer.
