@@ -96,9 +96,11 @@ impl Replayer {
 }
 
 impl<'class> ClassReplay<'_, 'class> {
-    /// Measures a method of the class. Of `thresholds`, only `limits_percent` has a say. The next
-    /// call reuses the report's memory.
-    pub fn measure(&mut self, method: Method<'class>, thresholds: &Thresholds) -> &MethodReport {
+    /// Measures a method of the class. Of `thresholds`, only `limits_percent` has a say.
+    ///
+    /// Making a name takes as long as counting a short method, so the report has none until it is
+    /// given to [`MethodReport::named`].
+    pub fn measure(&mut self, method: Method<'class>, thresholds: &Thresholds) -> MethodReport {
         let mut report = self.replayer.count(method, method.code_attribute(), &mut self.state);
         let mut needs_limits = self.replayer.options.predict_limits;
         if report.size.instructions > 0 {
@@ -120,12 +122,7 @@ impl<'class> ClassReplay<'_, 'class> {
         if needs_limits && (report.analyzer.is_ok() || report.writer.is_ok()) {
             report.limits = replayer.predict_limits(method, self.limited, &mut self.limits_state);
         }
-        if let Some(last) = replayer.last_report.take() {
-            (report.name, report.descriptor) = (last.name, last.descriptor);
-        }
-        method.name().as_ref().clone_into(&mut report.name);
-        method.descriptor().as_ref().clone_into(&mut report.descriptor);
-        replayer.last_report.insert(report)
+        report
     }
 
     /// As [`Self::measure`], but `None` if a ceiling proves that the method is valid and reaches
@@ -134,7 +131,7 @@ impl<'class> ClassReplay<'_, 'class> {
         &mut self,
         method: Method<'class>,
         thresholds: &Thresholds,
-    ) -> Option<&MethodReport> {
+    ) -> Option<MethodReport> {
         let Some(outline) = self.clear(method, thresholds) else {
             return Some(self.measure(method, thresholds));
         };

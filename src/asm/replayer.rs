@@ -41,8 +41,6 @@ pub struct Replayer {
     pub(super) writer: Writer,
     pub(super) heights: HeightCheck,
     pub(super) close_ceiling: CloseCeiling,
-    /// Kept for its strings: allocating names takes as long as counting a short method.
-    pub(super) last_report: Option<MethodReport>,
 }
 
 /// What the replays of one class's methods share.
@@ -65,10 +63,6 @@ fn type_table<'class>(class: &'class Class<'class>, behaviour: Behaviour) -> Typ
     TypeTable::new(class, TypedLattice::with_depth_bits(behaviour.dimension_bits))
 }
 
-fn named(report: MethodReport, method: Method<'_>) -> MethodReport {
-    MethodReport { name: method.name().into(), descriptor: method.descriptor().into(), ..report }
-}
-
 impl Replayer {
     /// A replayer with the given settings.
     pub fn new(options: Options) -> Self {
@@ -80,7 +74,6 @@ impl Replayer {
             writer: Writer::default(),
             heights: HeightCheck::default(),
             close_ceiling: CloseCeiling::default(),
-            last_report: None,
         }
     }
 
@@ -99,7 +92,9 @@ impl Replayer {
         let methods = class.methods().filter(|method| wanted(method));
         ClassReport::new(
             class,
-            methods.map(|method| replay.measure(method, &Thresholds::default()).clone()).collect(),
+            methods
+                .map(|method| replay.measure(method, &Thresholds::default()).named(method))
+                .collect(),
         )
     }
 
@@ -110,7 +105,7 @@ impl Replayer {
         code: &[u8],
         state: &mut ClassState<'class>,
     ) -> MethodReport {
-        let report = named(self.count(method, code, state), method);
+        let report = self.count(method, code, state).named(method);
         let Size { nodes, max_locals, max_stack, .. } = report.size;
         self.free_buffers_after(u64::from(nodes) * u64::from(max_locals + max_stack));
         report

@@ -4,6 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use super::AsmVersion;
+use crate::Method;
 use crate::classfile::{Class, InvalidCode};
 
 /// The methods of one class, measured.
@@ -79,6 +80,12 @@ impl MethodReport {
 
     /// The most [`Self::parameter_words`] that a JVM loads. ASM has no such limit.
     pub const MAX_PARAMETER_WORDS: u32 = 255;
+
+    /// With the name and the descriptor of `method`.
+    #[must_use]
+    pub fn named(self, method: Method<'_>) -> Self {
+        Self { name: method.name().into(), descriptor: method.descriptor().into(), ..self }
+    }
 
     /// Analyzer slots plus writer slots. An engine that refused the method adds nothing.
     pub fn cost(&self) -> u64 {

@@ -3,7 +3,6 @@
 use std::iter::{Map, Rev};
 use std::slice;
 
-use bit_set::BitSet;
 use petgraph::visit::{DfsPostOrder, GraphBase, IntoNeighbors, VisitMap, Visitable};
 
 use super::{Edge, Graph, NodeId};
@@ -60,19 +59,19 @@ impl ReversePostorder {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct NodeSet(BitSet);
+pub(crate) struct NodeSet(Vec<bool>);
 
 impl VisitMap<NodeId> for NodeSet {
     fn visit(&mut self, node: NodeId) -> bool {
-        self.0.insert(node.index())
+        !std::mem::replace(&mut self.0[node.index()], true)
     }
 
     fn is_visited(&self, node: &NodeId) -> bool {
-        self.0.contains(node.index())
+        self.0[node.index()]
     }
 
     fn unvisit(&mut self, node: NodeId) -> bool {
-        self.0.remove(node.index())
+        std::mem::take(&mut self.0[node.index()])
     }
 }
 
@@ -85,11 +84,12 @@ impl Visitable for Graph {
     type Map = NodeSet;
 
     fn visit_map(&self) -> NodeSet {
-        NodeSet::default()
+        NodeSet(vec![false; self.len()])
     }
 
     fn reset_map(&self, map: &mut NodeSet) {
         map.0.clear();
+        map.0.resize(self.len(), false);
     }
 }
 

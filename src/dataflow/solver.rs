@@ -74,7 +74,7 @@ impl<L: Lattice, M: Monitor> Solver<L, M> {
         self.lattice = lattice;
         self.budget = RunBudget::new(limit);
         self.frames.reset(node_count, entry.locals.len());
-        self.worklist.reset(order);
+        self.worklist.reset(node_count, order);
         self.monitor.start(node_count, entry.locals.len());
         self.seed(NodeId::ENTRY, entry)
     }

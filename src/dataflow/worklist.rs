@@ -3,8 +3,6 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
-use bit_set::BitSet;
-
 use crate::cfg::NodeId;
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -21,7 +19,7 @@ pub(crate) enum Order<'a> {
 /// A node that is already pending keeps its place.
 #[derive(Debug, Default)]
 pub(super) struct Worklist {
-    pending: BitSet,
+    is_pending: Vec<bool>,
     from_front: bool,
     sequence: VecDeque<NodeId>,
     /// Empty unless the order is ranked.
@@ -30,8 +28,11 @@ pub(super) struct Worklist {
 }
 
 impl Worklist {
-    pub fn reset(&mut self, order: Order<'_>) {
-        while self.pop().is_some() {}
+    pub fn reset(&mut self, node_count: usize, order: Order<'_>) {
+        self.is_pending.clear();
+        self.is_pending.resize(node_count, false);
+        self.sequence.clear();
+        self.ranked.clear();
         self.from_front = matches!(order, Order::Queue);
         self.ranks.clear();
         if let Order::Ranked(ranks) = order {
@@ -46,7 +47,7 @@ impl Worklist {
     /// Returns false if the node was already pending.
     #[inline]
     pub fn push(&mut self, node: NodeId) -> bool {
-        let added = self.pending.insert(node.index());
+        let added = !std::mem::replace(&mut self.is_pending[node.index()], true);
         if added {
             match self.ranks.get(node.index()) {
                 Some(&rank) => self.ranked.push(Reverse((rank, node))),
@@ -65,7 +66,7 @@ impl Worklist {
         } else {
             self.sequence.pop_back()?
         };
-        self.pending.remove(node.index());
+        self.is_pending[node.index()] = false;
         Some(node)
     }
 }

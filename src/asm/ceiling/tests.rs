@@ -94,7 +94,7 @@ fn a_method_that_is_cleared_has_nothing_to_report() {
             for method in class.methods() {
                 if quick.measure_if_needed(method, &thresholds).is_none() {
                     let report = full.measure(method, &thresholds);
-                    assert!(!thresholds.are_reached_by(report), "{report:?}");
+                    assert!(!thresholds.are_reached_by(&report), "{report:?}");
                     cleared += 1;
                 }
             }

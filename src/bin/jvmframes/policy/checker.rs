@@ -55,7 +55,7 @@ impl<'s> Checker<'s> {
     }
 
     /// The methods that have a finding or that `keep` accepts, in the class's order. `keep` sees
-    /// each method that the filter takes, with its report unless a ceiling has cleared it.
+    /// each method that the filter takes, with its unnamed report unless a ceiling has cleared it.
     pub fn check<'a>(
         &mut self,
         origin: &Origin,
@@ -84,10 +84,10 @@ impl<'s> Checker<'s> {
                 Depth::Findings => replay.measure_if_needed(method, &self.thresholds),
             };
             longest = longest.max(Some((method.code_length(), index)));
-            let is_kept = keep(report);
+            let is_kept = keep(report.as_ref());
             if let Some(report) = report.filter(|it| is_kept || self.thresholds.are_reached_by(it))
             {
-                let report = report.clone();
+                let report = report.named(method);
                 entries.insert(index, Entry { method, report, is_kept, verdicts: Vec::new() });
             }
         }
@@ -102,7 +102,7 @@ impl<'s> Checker<'s> {
                 let index = verdict.method.as_ref().map_or(longest, |method| method.index);
                 let entry = entries.entry(index).or_insert_with(|| {
                     let (method, none) = (methods[index], Thresholds::default());
-                    let report = replay.measure(method, &none).clone();
+                    let report = replay.measure(method, &none).named(method);
                     Entry { method, report, is_kept: false, verdicts: Vec::new() }
                 });
                 entry.verdicts.push(verdict);
