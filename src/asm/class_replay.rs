@@ -148,7 +148,7 @@ impl<'class> ClassReplay<'_, 'class> {
             return None;
         }
         if decoded.body.is_straight() {
-            let (_, counts) = straight::count(decoded, &mut analyzer.frame)?;
+            let counts = straight::count(decoded, &mut analyzer.frame)?.writer;
             let outline = Outline::of_straight(decoded, &counts);
             return (!thresholds.may_be_reached_by(&outline)).then_some(outline);
         }
@@ -178,23 +178,28 @@ impl<'class> ClassReplay<'_, 'class> {
 
     /// `report` is that of the method which the replayer has just decoded and counted.
     fn outline_after(&mut self, method: Method<'class>, report: &MethodReport) -> Outline {
-        let Replayer { body, nodes, writer, close_ceiling, options, .. } = &mut *self.replayer;
+        let Replayer { body, nodes, writer, close_ceiling, has_solved, options, .. } =
+            &mut *self.replayer;
         let decoded = DecodedMethod { method, body, nodes, behaviour: options.asm.behaviour() };
         let finished = report.writer.as_ref().ok().filter(|counts| counts.exact);
         if let Some(counts) = finished.filter(|_| body.is_straight()) {
             return Outline::of_straight(decoded, counts);
         }
         // Valid code keeps within `max_stack`, but the writer does not ask for that.
-        let stack = writer.solver.highest_stack().max(body.max_stack.into()) as u64;
-        if finished.is_none() || !writer.takes_elements_of_arrays_only(self.state.types.lattice) {
+        let highest = if *has_solved { writer.solver.highest_stack() } else { 0 };
+        let stack = highest.max(body.max_stack.into()) as u64;
+        let types = self.state.types.lattice;
+        if finished.is_none() || (*has_solved && !writer.takes_elements_of_arrays_only(types)) {
             return Outline::of(decoded, Heights { lattice: lattice_height(None), stack });
         }
         let lattice = *self.lattice_height.get_or_insert_with(|| lattice_height(Some(self.class)));
         let most = Heights { lattice, stack };
         let mut outline = Outline::of(decoded, most);
         if outline.is_high() {
-            let stack_before =
-                |target| writer.solver.frame(writer.blocks.block_of(target)).stack.len() as u32;
+            let stack_before = |target| match *has_solved {
+                true => writer.solver.frame(writer.blocks.block_of(target)).stack.len() as u32,
+                false => stack as u32,
+            };
             close_ceiling.lower(&mut outline, decoded, most, stack_before);
         }
         outline

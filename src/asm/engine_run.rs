@@ -18,7 +18,7 @@ pub(crate) struct EngineRun {
 }
 
 /// How a tool's code reaches the writer.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Feed {
     /// As [`Options::streaming`](super::Options::streaming).
     pub streamed: bool,
@@ -60,15 +60,6 @@ impl Replayer {
         analyzer.solver.monitor.tally = Default::default();
         let exact = analyzer.replay(decoded, &mut state.budget, Pass::Counting)?.is_finished();
         Ok(EngineRun { work: analyzer.solver.monitor.tally.later_arrivals, exact, usage: None })
-    }
-
-    pub(crate) fn run_writer<'class>(
-        &mut self,
-        method: Method<'class>,
-        code: &[u8],
-        state: &mut ClassState<'class>,
-    ) -> Result<EngineRun, Refusal> {
-        self.run_fed_writer(method, code, Feed::default(), state)
     }
 
     pub(crate) fn run_fed_writer<'class>(

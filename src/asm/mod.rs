@@ -17,6 +17,7 @@ mod replayer;
 mod results;
 mod source;
 pub mod stages;
+mod steady;
 mod straight;
 #[cfg(test)]
 mod tests;

@@ -4,6 +4,7 @@ use super::analyzer::Analyzer;
 use super::ceiling::CloseCeiling;
 use super::class_budget::ClassBudget;
 use super::nodes::{DecodedMethod, Nodes};
+use super::steady::{Outcome, SteadyPass};
 use super::validity::HeightCheck;
 use super::version::Behaviour;
 use super::writer::Writer;
@@ -39,6 +40,9 @@ pub struct Replayer {
     pub(super) nodes: Nodes,
     pub(super) analyzer: Analyzer,
     pub(super) writer: Writer,
+    pub(super) steady: SteadyPass,
+    /// Whether the last count ran the engines, and took no short cut.
+    pub(super) has_solved: bool,
     pub(super) heights: HeightCheck,
     pub(super) close_ceiling: CloseCeiling,
 }
@@ -72,6 +76,8 @@ impl Replayer {
             nodes: Nodes::new(options.streaming),
             analyzer: Analyzer::default(),
             writer: Writer::default(),
+            steady: SteadyPass::default(),
+            has_solved: false,
             heights: HeightCheck::default(),
             close_ceiling: CloseCeiling::default(),
         }
@@ -125,7 +131,7 @@ impl Replayer {
         code: &[u8],
         state: &mut ClassState<'class>,
     ) -> MethodReport {
-        let Self { body, nodes, analyzer, writer, options, .. } = self;
+        let Self { body, nodes, analyzer, writer, steady, has_solved, options, .. } = self;
         let (mut size, mut line) = (Size::default(), None);
         let (analyzer, writer) = match DecodedMethod::decode(method, code, options.asm, body, nodes)
         {
@@ -135,12 +141,15 @@ impl Replayer {
                 size.instructions = body.instructions.len() as u32;
                 size.nodes = nodes.count;
                 size.handlers = body.handlers.len() as u32;
-                let is_straight = body.is_straight() && !analyzer.plain;
-                if let Some((analyzed, written)) =
-                    is_straight.then(|| straight::count(decoded, &mut analyzer.frame)).flatten()
-                {
-                    (size.blocks, size.edges) = (written.merges as u32 + 1, written.merges);
-                    (Ok(analyzed), Ok(written))
+                let short_cut = match body.is_straight() {
+                    _ if analyzer.plain => None,
+                    true => straight::count(decoded, &mut analyzer.frame),
+                    false => steady.count(decoded),
+                };
+                *has_solved = short_cut.is_none();
+                if let Some(Outcome { analyzer, writer, blocks }) = short_cut {
+                    (size.blocks, size.edges) = (blocks, writer.merges);
+                    (Ok(analyzer), Ok(writer))
                 } else {
                     let analyzed = analyzer.count(decoded, &mut state.budget);
                     let written = writer.count(decoded, &mut state.types, &mut state.budget);

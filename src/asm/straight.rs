@@ -2,6 +2,7 @@
 
 use super::Counts;
 use super::nodes::DecodedMethod;
+use super::steady::Outcome;
 use crate::asm::lattice::basic::BasicFrame;
 use crate::classfile::opcode::{self, Effect, Rearrangement};
 
@@ -21,11 +22,8 @@ pub(super) static SHUFFLED_WORDS: [(u8, u8); 256] = {
     table
 };
 
-/// The analyzer's and the writer's counts. `None` for invalid code, which the engines explain.
-pub(super) fn count(
-    decoded: DecodedMethod<'_, '_>,
-    frame: &mut BasicFrame,
-) -> Option<(Counts, Counts)> {
+/// `None` for invalid code, which the engines explain.
+pub(super) fn count(decoded: DecodedMethod<'_, '_>, frame: &mut BasicFrame) -> Option<Outcome> {
     let DecodedMethod { body, nodes, .. } = decoded;
     let (mut merges, mut slots, mut height, mut peak) = (0, 0, 0usize, 0);
     let mut has_wide_values = body.parameter_slots() > body.parameters.len();
@@ -51,5 +49,6 @@ pub(super) fn count(
         body.instructions.iter().try_for_each(|it| frame.execute(it, body, |_| ())).ok()?;
     }
     let analyzer = Counts { exact: true, ..Counts::default() };
-    Some((analyzer, Counts { merges, slots, ordered_merges: merges, bound: merges, exact: true }))
+    let writer = Counts { merges, slots, ordered_merges: merges, bound: merges, exact: true };
+    Some(Outcome { analyzer, writer, blocks: merges as u32 + 1 })
 }

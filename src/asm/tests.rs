@@ -45,7 +45,7 @@ fn the_random_methods_have_the_shapes_that_matter() {
     assert!(analyzers.filter(|counts| counts.merges > counts.ordered_merges).count() > 20);
 }
 
-/// The plain run has no runs, no sparse changes, no short cut for straight code, and always solves twice.
+/// The plain run has no runs, no sparse changes, no short cuts for whole methods, and always solves twice.
 #[test]
 fn the_fast_paths_give_what_the_plain_solver_gives() {
     let assorted = include_bytes!("../../classfiles/java/demo/Assorted.class").to_vec();
@@ -58,6 +58,33 @@ fn the_fast_paths_give_what_the_plain_solver_gives() {
             }
         }
     }
+}
+
+#[test]
+fn the_steady_pass_gives_what_the_plain_solver_gives() {
+    let (mut random, mut steady) = (fastrand::Rng::with_seed(3), 0);
+    let methods = (0..3000).map(|seed| random_methods::generate(seed, seed % 4 > 0, true));
+    let original = assembler::class(&methods.collect::<Vec<_>>());
+    let codes: Vec<_> =
+        Class::parse(&original).unwrap().methods().map(|it| it.entry.code.clone()).collect();
+    // With a byte of each method changed, they have every instruction, and are invalid in every way.
+    for (asm, is_damaged) in [("9.11.1", false), ("9.4", false), ("9.11.1", true), ("6.1", true)] {
+        let mut bytes = original.clone();
+        for code in codes.iter().filter(|_| is_damaged) {
+            bytes[random.usize(code.clone())] = random.u8(..202);
+        }
+        let class = Class::parse(&bytes).unwrap();
+        let [mut fast, mut plain] = [false, true].map(|it| replayer(asm.parse().unwrap(), it));
+        for (seed, method) in class.methods().enumerate() {
+            let [found, expected] = [&mut fast, &mut plain].map(|replayer| {
+                let mut state = ClassState::new(&class, replayer.options);
+                replayer.measure(method, method.code_attribute(), &mut state)
+            });
+            assert_eq!(found, expected, "seed {seed}, ASM {asm}");
+            steady += u32::from(!fast.has_solved && found.analyzer.is_ok_and(|it| it.merges > 0));
+        }
+    }
+    assert!(steady > 1000, "{steady}");
 }
 
 #[test]

@@ -100,7 +100,7 @@ impl HeightCheck {
 
 /// The names that the writer looks up, and the decoder has not.
 #[inline]
-fn has_sound_names(instruction: &Instruction, pool: &Pool<'_>) -> bool {
+pub(super) fn has_sound_names(instruction: &Instruction, pool: &Pool<'_>) -> bool {
     let constant = instruction.constant();
     match instruction.opcode {
         op::INVOKESPECIAL => {

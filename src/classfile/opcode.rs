@@ -206,7 +206,7 @@ pub(crate) fn negated(opcode: u8) -> u8 {
 }
 
 /// Whether the instruction replaces the value on top of the stack with one of the same kind.
-pub(crate) fn keeps_operand(opcode: u8) -> bool {
+pub(crate) const fn keeps_operand(opcode: u8) -> bool {
     matches!(opcode, INEG..=DNEG | I2B..=I2S)
 }
 

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use super::compiler::Compiler;
 use super::tool::Release;
+use super::writer_runs::WriterRuns;
 use super::{Delay, Failure, Harm};
-use crate::asm::{ClassState, EngineRun, Outline};
+use crate::asm::{ClassState, EngineRun, Feed, Outline};
 use crate::{Class, Engine, Method, Refusal, Replayer};
 
 pub(super) struct Assessment<'a, 'class> {
@@ -15,6 +16,8 @@ pub(super) struct Assessment<'a, 'class> {
     /// Whether the user chose the tool, and so certainly runs it.
     pub is_named: bool,
     /// The methods that the user asked about, in the class's order, less any that cannot be decoded.
+    pub all_methods: &'a [(Method<'class>, Outline)],
+    /// Those of them on which an engine's work or a size guard can matter.
     pub methods: &'a [(Method<'class>, Outline)],
     /// A delay below this is of no interest, so a ceiling below it spares the replay.
     pub min_time: Duration,
@@ -22,6 +25,7 @@ pub(super) struct Assessment<'a, 'class> {
     pub replayer: &'a mut Replayer,
     /// Each tool has the budget of a class to itself.
     pub state: ClassState<'class>,
+    pub(super) writer_runs: &'a mut WriterRuns,
     pub(super) harms: Vec<(Option<Method<'class>>, Harm)>,
 }
 
@@ -45,7 +49,7 @@ impl<'class> Assessment<'_, 'class> {
     }
 
     pub fn run_writer(&mut self, method: Method<'class>) -> Result<EngineRun, Refusal> {
-        self.replayer.run_writer(method, method.code_attribute(), &mut self.state)
+        self.run_fed_writer(method, Feed::default())
     }
 
     /// A verdict on a method, or on the class as a whole.

@@ -6,9 +6,22 @@ use std::time::Duration;
 use super::assessment::Assessment;
 use super::compiler::Compiler;
 use super::tool::Role;
+use super::writer_runs::WriterRuns;
 use super::{Delay, MethodRef, Tool, Verdict};
-use crate::asm::ClassState;
+use crate::asm::{ClassState, Outline};
 use crate::{Class, ClassReplay, Error, Method, Options, Replayer, Thresholds};
+
+/// No tool spends so long on a method that [`is_trifling`].
+const TRIFLE: Duration = Duration::from_millis(1);
+
+/// Most methods are short and straight, and far below every size guard and compute limit.
+fn is_trifling(outline: &Outline) -> bool {
+    outline.jumps + outline.handlers == 0
+        && !outline.has_subroutines()
+        && outline.writer.slots < 10_000
+        && outline.nodes < 200
+        && outline.max_locals + outline.max_stack < 50
+}
 
 /// The stalls and failures that `tools` will meet in one class file, with the default
 /// [`Options`]. No tools stands for all that may meet the class.
@@ -53,7 +66,10 @@ impl Predictor {
             name: method.name().into_owned(),
             descriptor: method.descriptor().into_owned(),
         };
-        let mut verdicts = Vec::new();
+        let may_matter =
+            |(_, outline): &(_, Outline)| !is_trifling(outline) || self.min_time < TRIFLE;
+        let methods: Vec<_> = replay.outlines.iter().copied().filter(may_matter).collect();
+        let (mut verdicts, mut writer_runs) = (Vec::new(), WriterRuns::default());
         for &tool in &self.tools {
             let meets_the_class = match (tool.definition.role, compiler) {
                 (Role::PostProcessor, _) => true,
@@ -71,7 +87,9 @@ impl Predictor {
                 compiler,
                 release,
                 is_named: self.are_named,
-                methods: &replay.outlines,
+                all_methods: &replay.outlines,
+                methods: &methods,
+                writer_runs: &mut writer_runs,
                 min_time: self.min_time,
                 replayer: &mut self.replayer,
                 state: ClassState::new(class, options),
@@ -86,7 +104,7 @@ impl Predictor {
                 harm,
             }));
         }
-        let largest = replay.outlines.iter().map(|(_, outline)| outline.frame_slots()).max();
+        let largest = methods.iter().map(|(_, outline)| outline.frame_slots()).max();
         self.replayer.free_buffers_after(largest.unwrap_or(0));
         verdicts
     }

@@ -97,11 +97,16 @@ fn assess_method<'class>(
     if plain_ceiling + time(ceiling.time()) < class.min_time {
         return;
     }
+    let sources =
+        finds_producers.then(|| class.replayer.run_sources(method, &mut class.state).ok());
+    let sources = sources.flatten();
+    let optimizer = sources.map_or(Duration::ZERO, |counts| time(counts.time()));
+    if plain_ceiling + optimizer < class.min_time && sources.is_none_or(|counts| counts.exact) {
+        return;
+    }
     let mut runs = scalac::replay(class, method);
     let is_news = class.is_named || runs.total() < class.min_time;
-    let mut optimizer = Duration::ZERO;
-    if finds_producers && let Ok(counts) = class.replayer.run_sources(method, &mut class.state) {
-        optimizer = time(counts.time());
+    if let Some(counts) = sources {
         runs.add(Engine::SourceAnalyzer, optimizer, counts.exact);
     }
     // A stall that plain scalac has too is reported once.

@@ -42,15 +42,24 @@ pub(super) struct Release {
     pub version: &'static str,
     /// The release of ASM that it carries, or one that behaves the same.
     pub asm: AsmVersion,
+    numbers: [u32; 3],
 }
 
 impl Release {
     pub const fn new(version: &'static str, asm: (u8, u8, u8)) -> Self {
-        Self { version, asm: AsmVersion::new(asm) }
+        let (mut numbers, mut part, mut rest) = ([0; 3], 0, version.as_bytes());
+        while let [letter, more @ ..] = rest {
+            match letter {
+                b'.' => part += 1,
+                digit => numbers[part] = 10 * numbers[part] + (*digit - b'0') as u32,
+            }
+            rest = more;
+        }
+        Self { version, asm: AsmVersion::new(asm), numbers }
     }
 
     pub fn numbers(&self) -> [u32; 3] {
-        numbers(self.version).unwrap_or_default()
+        self.numbers
     }
 }
 
@@ -117,10 +126,10 @@ impl Tool {
     pub(super) fn release_for(self, compiler: Option<Compiler>) -> Option<&'static Release> {
         let releases = self.definition.releases;
         // Scala 2 and 3 are one tool, but neither makes the classes of the other.
-        let scala_2 = releases.iter().rfind(|release| release.version.starts_with("2."));
+        let scala_2 = || releases.iter().rfind(|release| release.numbers()[0] == 2);
         let is_scala_2 =
             compiler == Some(Compiler::Scala2) && self.definition.role != Role::PostProcessor;
-        self.release.or(scala_2.filter(|_| is_scala_2)).or(releases.last())
+        self.release.or_else(|| is_scala_2.then(scala_2)?).or(releases.last())
     }
 
     /// Within a series the closest, or else the closest of the closest series. `2.13` stands for

@@ -2,11 +2,16 @@
 
 use std::time::Duration;
 
+use rustc_hash::FxHashMap;
+
 use super::assessment::{Assessment, Runs};
 use crate::asm::{EngineRun, Feed};
 use crate::{AsmVersion, Engine, Method, Refusal, WriterFlag};
 
 const LAST_WITHOUT_LIMITS: AsmVersion = AsmVersion::new((9, 10, 1));
+
+/// The finished runs on one class, by where the method's code starts. Some tools make the same.
+pub(super) type WriterRuns = FxHashMap<(usize, AsmVersion, Feed), EngineRun>;
 
 impl<'class> Assessment<'_, 'class> {
     pub fn run_fed_writer(
@@ -14,7 +19,16 @@ impl<'class> Assessment<'_, 'class> {
         method: Method<'class>,
         feed: Feed,
     ) -> Result<EngineRun, Refusal> {
-        self.replayer.run_fed_writer(method, method.code_attribute(), feed, &mut self.state)
+        let key = (method.entry.code.start, self.replayer.options.asm, feed);
+        if let Some(&run) = self.writer_runs.get(&key) {
+            return Ok(run);
+        }
+        let run =
+            self.replayer.run_fed_writer(method, method.code_attribute(), feed, &mut self.state)?;
+        if run.exact {
+            self.writer_runs.insert(key, run);
+        }
+        Ok(run)
     }
 
     /// For a compiler that writes each method once, and has no compute limits or lifts them.

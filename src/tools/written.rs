@@ -117,7 +117,8 @@ impl Assessment<'_, '_> {
         let methods = || self.class.methods().zip(&written.methods);
         let jumper =
             methods().find(|(_, written)| written.has_long_jump).map(|(method, _)| method.name());
-        let mut wanted = self.methods.iter().map(|(method, _)| method.entry.code.start).peekable();
+        let mut wanted =
+            self.all_methods.iter().map(|(method, _)| method.entry.code.start).peekable();
         for (method, written) in
             methods().filter(|(method, _)| wanted.next_if_eq(&method.entry.code.start).is_some())
         {

@@ -20,9 +20,15 @@ const ASTORE: u8 = 0x3A;
 
 /// With `verifiable` false, the method also reads locals that hold nothing or something else.
 pub fn method(seed: u64, verifiable: bool) -> Code {
+    generate(seed, verifiable, false)
+}
+
+/// With `leads_forward` it is short and has no loop or handler, as most real methods are.
+pub fn generate(seed: u64, verifiable: bool, leads_forward: bool) -> Code {
     let mut generator = Generator {
         random: Rng::with_seed(seed),
         verifiable,
+        leads_forward,
         code: Code::new(4, MAX_LOCALS, &[]),
         jumps: Vec::new(),
     };
@@ -33,6 +39,7 @@ pub fn method(seed: u64, verifiable: bool) -> Code {
 struct Generator {
     random: Rng,
     verifiable: bool,
+    leads_forward: bool,
     code: Code,
     /// The offset of each jump, and of its bytes that say where to.
     jumps: Vec<(u16, u16)>,
@@ -44,13 +51,13 @@ impl Generator {
             self.code.put(&[0x01]).local(ASTORE, slot);
         }
         let mut starts = Vec::new();
-        for _ in 0..self.random.usize(1..40) {
+        for _ in 0..self.random.usize(1..if self.leads_forward { 12 } else { 40 }) {
             starts.push(self.code.here());
             self.statement();
         }
         starts.push(self.code.here());
         self.code.put(&[0xB1]);
-        for _ in 0..self.random.usize(0..7).saturating_sub(2) {
+        for _ in 0..self.random.usize(0..if self.leads_forward { 1 } else { 7 }).saturating_sub(2) {
             let mut bounds = [self.pick(&starts), self.pick(&starts)];
             bounds.sort_unstable();
             let class = self.pick(&[0, constant::OBJECT, constant::STRING]);
@@ -62,7 +69,8 @@ impl Generator {
             self.jump(0xA7);
         }
         for (from, place) in std::mem::take(&mut self.jumps) {
-            let by = i32::from(self.pick(&starts)) - i32::from(from);
+            let behind = starts.partition_point(|&start| self.leads_forward && start <= from);
+            let by = i32::from(self.pick(&starts[behind..])) - i32::from(from);
             let is_switch = self.code.bytes[usize::from(from)] == 0xAA;
             let bytes = &by.to_be_bytes()[if is_switch { 0 } else { 2 }..];
             self.code.bytes[usize::from(place)..][..bytes.len()].copy_from_slice(bytes);

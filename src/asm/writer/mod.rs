@@ -228,12 +228,15 @@ impl Writer {
         let max_dimensions =
             types.map(dimensions).try_fold(0, |most, found| Some(found?.max(most)));
         let height = lattice.height(max_dimensions.filter(|_| summarized));
-
-        // Valid code keeps within max_stack, but the writer does not ask for that.
-        let stack = self.solver.highest_stack().max(decoded.body.max_stack.into()) as u64;
-        let this_changes = u64::from(decoded.method.is_constructor());
-        let locals = decoded.nodes.writer_locals;
-        let locals = (decoded.variable_locals(locals) + this_changes).min(locals as u64);
-        height * (locals + stack)
+        height * changing_slots(decoded, self.solver.highest_stack())
     }
+}
+
+/// How many slots of a frame can change.
+pub(super) fn changing_slots(decoded: DecodedMethod<'_, '_>, highest_stack: usize) -> u64 {
+    // Valid code keeps within max_stack, but the writer does not ask for that.
+    let stack = highest_stack.max(decoded.body.max_stack.into()) as u64;
+    let this_changes = u64::from(decoded.method.is_constructor());
+    let locals = decoded.nodes.writer_locals;
+    (decoded.variable_locals(locals) + this_changes).min(locals as u64) + stack
 }

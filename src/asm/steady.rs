@@ -1,0 +1,309 @@
+//! A short cut for methods that jump only forward, and in which no frame changes once it is set.
+//!
+//! Both engines then visit each node once, in any order, so one pass over the code gives the counts.
+//! The pass looks up no type: it knows a reference by the instruction that made it. A join keeps the
+//! frame of the first jump to it, and any other frame that arrives must be either
+//!
+//! - the same, so that it does not matter which comes first; or
+//! - from code that only that first jump's instruction leads to, so that it comes later, and
+//!   different only in locals that are unusable at the join.
+
+use super::Counts;
+use super::lattice::block_effect::calls_constructor;
+use super::nodes::DecodedMethod;
+use super::validity::has_sound_names;
+use super::writer::changing_slots;
+use crate::classfile::opcode::{self as op, Effect, Rearrangement};
+use crate::classfile::{Action, Body, InsnId, Instruction, Kind, Pool};
+
+/// The most locals and stack values, together. Frames of one size are copied and compared in bulk.
+const SLOTS: usize = 32;
+/// The most jumps and exits, which keeps the search among the joins short.
+const TRANSFERS: usize = 64;
+/// The writer's lattice is at least this high.
+const LEAST_HEIGHT: u64 = 3;
+
+/// A [`Kind`] in the low byte, and above it where a reference comes from. Equal values have equal types.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+struct Value(u32);
+
+impl Value {
+    const UNUSABLE: Self = Self(Kind::Void as u32);
+
+    fn new(kind: Kind, origin: usize) -> Self {
+        Self(kind as u32 | (origin as u32 * u32::from(kind == Kind::Reference)) << 8)
+    }
+
+    fn is(self, kind: Kind) -> bool {
+        self.0 as u8 == kind as u8
+    }
+
+    fn is_wide(self) -> bool {
+        self.is(Kind::Long) | self.is(Kind::Double)
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+struct Frame {
+    /// The locals and then the stack, with room to write a value that is not pushed.
+    values: [Value; SLOTS],
+    locals: usize,
+    /// The locals and the values on the stack.
+    width: usize,
+    /// How many of the values on the stack take two words.
+    wide: usize,
+}
+
+#[derive(Debug)]
+struct Join {
+    target: InsnId,
+    first_source: InsnId,
+    frame: Frame,
+    paths: u64,
+}
+
+/// What the engines would report.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Outcome {
+    pub analyzer: Counts,
+    pub writer: Counts,
+    pub blocks: u32,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct SteadyPass {
+    joins: Vec<Join>,
+    outcome: Outcome,
+}
+
+impl SteadyPass {
+    /// `None` if the method is not of this kind, or is invalid. Otherwise no stack is higher than
+    /// `max_stack`, and no element is taken from an array of references.
+    pub fn count(&mut self, decoded: DecodedMethod<'_, '_>) -> Option<Outcome> {
+        let DecodedMethod { body, nodes, .. } = decoded;
+        is_candidate(body).then_some(())?;
+        self.joins.clear();
+        self.outcome = Outcome::default();
+        let analyzer_visits =
+            1 + decoded.variable_locals(body.max_locals.into()) + u64::from(body.max_stack);
+        let mut frame = Frame::at_entry(body);
+        let (mut paths, mut most_paths, mut sends, mut copies) = (1u64, 1, 0, 0);
+        let (mut start, mut transfers) = (InsnId(0), body.transfers.iter().peekable());
+        while start < body.end() {
+            // The code up to the next jump, exit or target is visited as one.
+            let targets = self.joins.iter().map(|join| join.target).filter(|&it| it > start);
+            let end = targets.fold(transfers.peek()?.next(), InsnId::min);
+            transfers.next_if(|transfer| transfer.next() == end);
+            let (inner_blocks, own_nodes) = self.execute(decoded, start, end, &mut frame)?;
+            let (source, last) = (InsnId(end.0 - 1), &body.instructions[end.index() - 1]);
+            let mut edges = u64::from(last.action.falls_through());
+            for target in body.jump_targets(last) {
+                self.arrive(source, target, &frame, paths)?;
+                edges += 1;
+            }
+
+            let Outcome { writer, blocks, .. } = &mut self.outcome;
+            *blocks += 1 + inner_blocks as u32;
+            writer.merges += inner_blocks + edges;
+            writer.slots += edges * (nodes.writer_locals + frame.stack_words()) as u64;
+            writer.bound = writer.bound.saturating_add(paths.saturating_mul(inner_blocks + edges));
+            sends += paths.min(analyzer_visits) * (own_nodes - 1 + edges);
+            copies += own_nodes;
+
+            if let Some(join) = self.joins.iter().position(|join| join.target == end) {
+                if last.action.falls_through() {
+                    self.arrive(source, end, &frame, paths)?;
+                }
+                (frame, paths) = (self.joins[join].frame, self.joins[join].paths);
+                most_paths = most_paths.max(paths);
+            } else if last.action.falls_through() == (end == body.end()) {
+                // The code runs off its end, or what follows is dead.
+                return None;
+            }
+            start = end;
+        }
+
+        // Past this, the writer's bound depends on the dimensions of the method's arrays.
+        (most_paths <= 1 + LEAST_HEIGHT * changing_slots(decoded, 0)).then_some(())?;
+        let Outcome { analyzer, writer, .. } = &mut self.outcome;
+        analyzer.bound = sends - (copies - 1);
+        for counts in [analyzer, writer] {
+            (counts.ordered_merges, counts.exact) = (counts.merges, true);
+        }
+        Some(self.outcome)
+    }
+
+    /// Counts the writer's slots at each label after `start`, and returns how many those labels are,
+    /// and how many nodes the analyzer has up to `end`.
+    fn execute(
+        &mut self,
+        decoded: DecodedMethod<'_, '_>,
+        start: InsnId,
+        end: InsnId,
+        frame: &mut Frame,
+    ) -> Option<(u64, u64)> {
+        let DecodedMethod { body, nodes, method, .. } = decoded;
+        let (mut labels, mut slots, mut own_nodes, mut peak) = (0, 0, 0, 0);
+        for (id, instruction) in (start.0..).map(InsnId).zip(body.slice(start..end)) {
+            let is_label = u64::from((id > start) & nodes.starts_block(id));
+            labels += is_label;
+            slots += is_label * (nodes.writer_locals + frame.stack_words()) as u64;
+            own_nodes += u64::from(nodes.before(id)) + 1;
+            frame.execute(id, instruction, method.pool())?;
+            peak = peak.max(frame.stack_words());
+        }
+        self.outcome.writer.slots += slots;
+        let lacks_result = body.returns_value && body[InsnId(end.0 - 1)].opcode == op::RETURN;
+        (peak <= body.max_stack.into() && !lacks_result).then_some((labels, own_nodes))
+    }
+
+    /// `None` if `frame` could change that of `target` in some order.
+    fn arrive(&mut self, source: InsnId, target: InsnId, frame: &Frame, paths: u64) -> Option<()> {
+        let Some(index) = self.joins.iter().position(|join| join.target == target) else {
+            self.joins.push(Join { target, first_source: source, frame: *frame, paths });
+            return (self.joins.len() <= TRANSFERS).then_some(());
+        };
+        let Join { first_source, frame: kept, .. } = &self.joins[index];
+        if kept.values[..kept.width] != frame.values[..frame.width] {
+            let enters_between = |other: &Join| {
+                other.first_source < *first_source
+                    && (first_source.next()..=source).contains(&other.target)
+            };
+            (kept.absorbs(frame) && !self.joins.iter().any(enters_between)).then_some(())?;
+        }
+        self.joins[index].paths = self.joins[index].paths.saturating_add(paths);
+        self.outcome.analyzer.merges += 1;
+        self.outcome.analyzer.slots += frame.width as u64;
+        Some(())
+    }
+}
+
+fn is_candidate(body: &Body) -> bool {
+    let leads_forward = |&source: &InsnId| body.jump_targets(&body[source]).all(|it| it > source);
+    body.handlers.is_empty()
+        && !body.uses_subroutines
+        && body.slots_named <= body.max_locals.into()
+        && usize::from(body.max_locals) + usize::from(body.max_stack) < SLOTS
+        && body.transfers.len() <= TRANSFERS
+        && body.transfers.iter().all(leads_forward)
+}
+
+impl Frame {
+    fn at_entry(body: &Body) -> Self {
+        let locals = usize::from(body.max_locals);
+        let mut frame = Self { locals, width: locals, ..Self::default() };
+        let mut slot = 0;
+        for &kind in &body.parameters {
+            frame.values[slot] = Value::new(kind, body.instructions.len() + slot);
+            slot += usize::from(kind.words());
+        }
+        frame
+    }
+
+    fn stack_words(&self) -> usize {
+        self.width - self.locals + self.wide
+    }
+
+    fn absorbs(&self, other: &Self) -> bool {
+        let mut pairs = self.values[..self.width].iter().zip(&other.values);
+        self.width == other.width && pairs.all(|(own, new)| own == new || *own == Value::UNUSABLE)
+    }
+
+    /// `None` unless the instruction gets values of the kinds that the two engines agree on.
+    #[inline]
+    fn execute(&mut self, id: InsnId, instruction: &Instruction, pool: &Pool<'_>) -> Option<()> {
+        let Effect { pop_values, pop_words, push } = instruction.effect;
+        let kept = self.width.checked_sub(pop_values.into()).filter(|&it| it >= self.locals)?;
+        if self.wide > 0 || pop_words > pop_values {
+            let wide = self.values[kept..self.width].iter().filter(|it| it.is_wide()).count();
+            (wide == usize::from(pop_words - pop_values)).then_some(())?;
+            self.wide -= wide;
+        }
+        if NEEDS_CARE[usize::from(instruction.opcode)] {
+            if instruction.action == Action::Shuffle {
+                return self.rearrange(op::shuffle(instruction.opcode));
+            }
+            self.check_or_store(id, instruction, *self.values.get(kept)?, pool)?;
+        }
+        // No branch here depends on the instruction, as a processor could not predict it.
+        let (made, loaded) =
+            (Value::new(push, id.index()), self.values[instruction.slot() % SLOTS]);
+        let value =
+            std::hint::select_unpredictable(instruction.action == Action::Load, loaded, made);
+        *self.values.get_mut(kept)? = value;
+        self.width = kept + usize::from(push != Kind::Void);
+        self.wide += usize::from(push.words() == 2);
+        value.is(push).then_some(())
+    }
+
+    /// `operand` is the deepest value that the instruction takes.
+    fn check_or_store(
+        &mut self,
+        id: InsnId,
+        instruction: &Instruction,
+        operand: Value,
+        pool: &Pool<'_>,
+    ) -> Option<()> {
+        let slot = instruction.slot();
+        match (instruction.action, instruction.opcode) {
+            (Action::Increment, _) => self.values[slot] = Value::new(Kind::Int, 0),
+            (Action::Store, _) => {
+                if let Some(split) = self.values[..slot].last_mut().filter(|it| it.is_wide()) {
+                    *split = Value::UNUSABLE;
+                }
+                self.values[slot + usize::from(operand.is_wide())] = Value::UNUSABLE;
+                self.values[slot] = operand;
+            }
+            (_, op::AALOAD) => return None,
+            (_, op::INVOKESPECIAL) => {
+                if calls_constructor(instruction, pool).ok()? && operand.is(Kind::Reference) {
+                    // It would be known by the same instruction as the result.
+                    (instruction.effect.push == Kind::Void).then_some(())?;
+                    let constructed = Value::new(Kind::Reference, id.index());
+                    let renew = |value| if value == operand { constructed } else { value };
+                    self.values = self.values.map(renew);
+                }
+            }
+            (_, opcode) if op::keeps_operand(opcode) => {
+                operand.is(instruction.effect.push).then_some(())?
+            }
+            _ => has_sound_names(instruction, pool).then_some(())?,
+        }
+        Some(())
+    }
+
+    /// Only for values of one word.
+    fn rearrange(&mut self, rearrangement: Rearrangement) -> Option<()> {
+        let (taken, left) = rearrangement.words();
+        let kept = self.width.checked_sub(taken).filter(|&it| it >= self.locals)?;
+        let top = self.width;
+        let stack = self.values.get_mut(kept..top.max(kept + left))?;
+        (self.wide == 0 || !stack[..taken].iter().any(|it| it.is_wide())).then_some(())?;
+        match rearrangement {
+            Rearrangement::Drop { .. } => {}
+            Rearrangement::Duplicate { words: 1, under: 0 } => stack[1] = stack[0],
+            Rearrangement::Duplicate { words, under } => {
+                stack.copy_within(under..taken, taken);
+                stack[..taken].rotate_right(words);
+            }
+            Rearrangement::Swap => stack.swap(0, 1),
+        }
+        self.width = kept + left;
+        Some(())
+    }
+}
+
+/// By opcode, whether there is more to an instruction than its [`Effect`], or the local it loads.
+static NEEDS_CARE: [bool; 256] = {
+    let (mut table, mut opcode) = ([false; 256], 0);
+    while opcode <= op::MULTIANEWARRAY {
+        table[opcode as usize] = op::keeps_operand(opcode)
+            || matches!(opcode, op::ISTORE..=op::ASTORE | op::IINC | op::POP..=op::SWAP | op::AALOAD)
+            || matches!(
+                opcode,
+                op::INVOKESPECIAL | op::ANEWARRAY | op::CHECKCAST | op::MULTIANEWARRAY
+            );
+        opcode += 1;
+    }
+    table
+};
