@@ -1,11 +1,9 @@
 //! From the bytes of a `Code` attribute to a [`Body`], checking what later stages rely on (§4.9.1).
 
-use std::hint::select_unpredictable;
-
 use classfile_parser::code_attribute::{Instruction as Parsed, instruction_parser};
 
-use super::forms::{FORMS, Form, Operand};
-use super::opcode::{self as op, Action, Effect};
+use super::forms::{FORMS, Form};
+use super::opcode::{self as op, Action};
 use super::pool::{BAD_REFERENCE, tag};
 use super::reader::Reader;
 use super::{Body, CodeAttribute, Handler, InsnId, Instruction, InvalidCode, Kind};
@@ -39,12 +37,13 @@ impl Body {
         let (pool, mut reader) = (method.pool(), Reader::new(contents));
         let header = (|| Some((reader.u16()?, reader.u16()?, reader.u32()?)))();
         let (max_stack, max_locals, length) = header.ok_or(CUT_OFF)?;
+        let from_code = reader.rest;
         let code = reader.take(length as usize).ok_or(CUT_OFF)?;
         let exception_table = reader.table::<4>().ok_or(CUT_OFF)?;
         self.read_attributes(reader, pool).ok_or(CUT_OFF)?;
         (self.max_stack, self.max_locals) = (max_stack, max_locals);
         self.code.extend_from_slice(code);
-        self.decode_instructions(code, pool)?;
+        self.decode_instructions(from_code, pool)?;
         self.resolve_jumps()?;
         self.decode_parameters(method)?;
         for row in exception_table {
@@ -99,61 +98,69 @@ impl Body {
         self.parameters.iter().map(|kind| usize::from(kind.words())).sum()
     }
 
-    /// Jump targets are left as offsets, as a forward target has no index yet.
-    fn decode_instructions(&mut self, code: &[u8], pool: &Pool<'_>) -> Result<(), InvalidCode> {
-        if !(1..=usize::from(u16::MAX)).contains(&code.len()) {
+    /// `bytes` starts with the code, and goes on for two bytes or more. Jumps are left as distances,
+    /// as a forward target has no index yet.
+    fn decode_instructions(&mut self, bytes: &[u8], pool: &Pool<'_>) -> Result<(), InvalidCode> {
+        let end = self.code.len();
+        if !(1..=usize::from(u16::MAX)).contains(&end) {
             return Err(InvalidCode::new("code is empty or longer than 65,535 bytes"));
         }
-        self.starts.resize(code.len(), Self::INSIDE);
-        let (mut slots_named, mut first_written) = (0, usize::MAX);
+        self.starts.resize(end, Self::INSIDE);
+        // Totals that spare later stages a pass of their own.
+        let (mut slots_named, mut first_written) = (0, u32::MAX);
         let mut position = 0;
-        while let Some(&opcode) = code.get(position) {
+        while position < end {
             let (id, offset) = (self.end(), position as u16);
             self.starts[position] = id.0;
+            let &[opcode, high, low] = bytes[position..].first_chunk().ok_or(CUT_OFF)?;
             let mut form = &FORMS[usize::from(opcode)];
-            // Completed where it lies: one that is put together and then moved stalls the processor.
-            self.instructions.push(form.instruction);
-            let instruction = &mut self.instructions[id.index()];
-            instruction.offset = offset;
-            let length = match form.operand {
-                Operand::Irregular => self.decode_irregular(id, &code[position..], pool, &mut form),
-                _ => decode_operand(instruction, form, &code[position..], pool),
-            };
-            position += length.map_err(|invalid| invalid.at(offset))?;
-
-            // Totals that spare later stages a pass of their own.
-            let (action, slot) = (form.instruction.action, self[id].slot());
-            let words = usize::from(form.slot_words);
-            slots_named = slots_named.max(select_unpredictable(words > 0, slot + words, 0));
-            let writes = action.writes_local();
-            first_written = first_written.min(select_unpredictable(writes, slot, usize::MAX));
-            if !action.is_sequential() {
+            let mut operand = form.instruction.operand
+                | (u32::from(u16::from_be_bytes([high, low])) >> form.shift) as u16;
+            position += usize::from(form.length);
+            if form.length == 0 || position > end {
+                let irregular = self.decode_irregular(offset, &bytes[offset.into()..end], pool);
+                let length;
+                (form, length) = irregular.map_err(|invalid| invalid.at(offset))?;
+                (position, operand) = (position + length, self[id].operand);
+            } else {
+                // No branch here depends on the opcode, but for the first use of a member.
+                let summary = pool.summary(PoolIndex(operand & form.if_constant), form.role);
+                let effect =
+                    summary.ok_or(BAD_REFERENCE.at(offset))?.added_to(form.summary, form.parts);
+                // Completed where it lies: one that is put together and then moved stalls the processor.
+                self.instructions.push(form.instruction);
+                let instruction = &mut self.instructions[id.index()];
+                (instruction.offset, instruction.operand, instruction.effect) =
+                    (offset, operand, effect);
+            }
+            slots_named =
+                slots_named.max(u32::from(operand & form.if_slot) + u32::from(form.slot_words));
+            first_written = first_written.min(u32::from(operand) | form.unless_written);
+            if !form.instruction.action.is_sequential() {
                 self.transfers.push(id);
-                self.uses_subroutines |= matches!(action, Action::Jsr | Action::Ret);
             }
         }
-        self.slots_named = slots_named;
-        self.first_slot_written = (first_written != usize::MAX).then_some(first_written);
+        self.slots_named = slots_named as usize;
+        self.first_slot_written = (first_written != u32::MAX).then_some(first_written as usize);
         Ok(())
     }
 
-    /// Returns the instruction's length, and for `wide` sets `form` to that of what it widens.
+    /// Adds the instruction, and returns its form (for `wide`, that of what it widens) and its length.
     #[cold]
     fn decode_irregular(
         &mut self,
-        id: InsnId,
+        offset: u16,
         bytes: &[u8],
         pool: &Pool<'_>,
-        form: &mut &'static Form,
-    ) -> Result<usize, InvalidCode> {
+    ) -> Result<(&'static Form, usize), InvalidCode> {
         use Parsed::*;
-        let offset = self[id].offset;
-        if bytes[0] == op::TABLESWITCH && !has_valid_range(bytes, offset) {
+        let is_cut_off = FORMS[usize::from(bytes[0])].length > 0;
+        if is_cut_off || (bytes[0] == op::TABLESWITCH && !has_valid_range(bytes, offset)) {
             return Err(BAD_INSTRUCTION);
         }
         let (rest, parsed) =
             instruction_parser(bytes, usize::from(offset)).map_err(|_| BAD_INSTRUCTION)?;
-        *form = &FORMS[usize::from(bytes[usize::from(bytes[0] == op::WIDE)])];
+        let form = &FORMS[usize::from(bytes[usize::from(bytes[0] == op::WIDE)])];
         let mut instruction = Instruction { offset, ..form.instruction };
         instruction.operand = match parsed {
             GotoW(by) | JsrW(by) => jump(offset, by)?,
@@ -175,8 +182,8 @@ impl Body {
             _ if bytes[0] == op::WIDE => u16::from_be_bytes([bytes[2], bytes[3]]),
             _ => return Err(BAD_INSTRUCTION),
         };
-        self.instructions[id.index()] = instruction;
-        Ok(bytes.len() - rest.len())
+        self.instructions.push(instruction);
+        Ok((form, bytes.len() - rest.len()))
     }
 
     fn add_switch(
@@ -200,8 +207,17 @@ impl Body {
         };
         for id in &self.transfers {
             let instruction = &mut self.instructions[id.index()];
+            self.uses_subroutines |= matches!(instruction.action, Action::Jsr | Action::Ret);
             let resolved = match instruction.action {
-                Action::Branch | Action::Goto | Action::Jsr => resolve(&mut instruction.operand),
+                Action::Branch | Action::Goto | Action::Jsr => {
+                    let Instruction { offset, operand, .. } = instruction;
+                    // A wide jump's distance does not fit, so it has its offset already.
+                    if self.code[usize::from(*offset)] == instruction.opcode {
+                        // No instruction starts at the highest offset.
+                        *operand = offset.checked_add_signed(*operand as i16).unwrap_or(u16::MAX);
+                    }
+                    resolve(operand)
+                }
                 Action::Switch => {
                     let targets = self.switches[usize::from(instruction.operand)].clone();
                     self.switch_targets[targets]
@@ -231,36 +247,6 @@ impl Body {
     }
 }
 
-/// Completes an instruction of a regular form, and returns its length.
-#[inline(always)]
-fn decode_operand(
-    instruction: &mut Instruction,
-    form: &Form,
-    bytes: &[u8],
-    pool: &Pool<'_>,
-) -> Result<usize, InvalidCode> {
-    if usize::from(form.length) > bytes.len() {
-        return Err(BAD_INSTRUCTION);
-    }
-    let byte = |index: usize| bytes.get(index).copied().unwrap_or(0);
-    let raw = u16::from_be_bytes([byte(1), byte(2)]);
-    // No instruction starts at the highest offset, so a jump out of range is caught later.
-    let target = i32::from(instruction.offset) + i32::from(raw as i16);
-    let target = target.cast_unsigned().min(u16::MAX.into()) as u16;
-    let plain = form.instruction.operand | (u32::from(raw) >> form.shift) as u16;
-    instruction.operand = select_unpredictable(form.operand == Operand::Jump, target, plain);
-    let constant = PoolIndex(plain);
-    if form.operand == Operand::Member {
-        instruction.effect =
-            member_effect(&form.instruction, constant, pool).ok_or(BAD_REFERENCE)?;
-    } else if form.operand == Operand::Class {
-        class(plain, pool)?;
-    } else if form.operand == Operand::Loadable {
-        instruction.effect.push = loadable_kind(constant, pool).ok_or(BAD_REFERENCE)?;
-    }
-    Ok(form.length.into())
-}
-
 /// The parser computes `high - low + 1` unchecked, so a `tableswitch` is vetted first.
 fn has_valid_range(bytes: &[u8], offset: u16) -> bool {
     let field = |index: usize| {
@@ -276,33 +262,4 @@ fn jump(offset: u16, by: i32) -> Result<u16, InvalidCode> {
 
 fn class(index: u16, pool: &Pool<'_>) -> Result<u16, InvalidCode> {
     if pool.tag(PoolIndex(index)) == tag::CLASS { Ok(index) } else { Err(BAD_REFERENCE) }
-}
-
-fn loadable_kind(constant: PoolIndex, pool: &Pool<'_>) -> Option<Kind> {
-    Some(match pool.tag(constant) {
-        tag::INTEGER => Kind::Int,
-        tag::FLOAT => Kind::Float,
-        tag::LONG => Kind::Long,
-        tag::DOUBLE => Kind::Double,
-        tag::STRING | tag::CLASS | tag::METHOD_TYPE | tag::METHOD_HANDLE => Kind::Reference,
-        tag::DYNAMIC => pool.effect(constant)?.push,
-        _ => return None,
-    })
-}
-
-/// Adds what the member's descriptor says to the receiver, which the opcode's own effect has.
-#[inline]
-fn member_effect(instruction: &Instruction, member: PoolIndex, pool: &Pool<'_>) -> Option<Effect> {
-    let suits = match instruction.opcode {
-        op::GETSTATIC..=op::PUTFIELD => pool.tag(member) == tag::FIELD,
-        op::INVOKEDYNAMIC => pool.tag(member) == tag::INVOKE_DYNAMIC,
-        _ => matches!(pool.tag(member), tag::METHOD | tag::INTERFACE_METHOD),
-    };
-    let mut effect = suits.then(|| pool.effect(member))??;
-    if matches!(instruction.opcode, op::PUTSTATIC | op::PUTFIELD) {
-        effect = Effect { pop_values: 1, pop_words: effect.push.words(), push: Kind::Void };
-    }
-    effect.pop_words = effect.pop_words.checked_add(instruction.effect.pop_words)?;
-    effect.pop_values += instruction.effect.pop_values;
-    Some(effect)
 }

@@ -2,33 +2,34 @@
 //! which a processor cannot predict.
 
 use super::opcode::{self as op, Action, OPCODES};
+use super::summary::{Summary, part, role};
 use super::{Instruction, Kind};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Operand {
-    /// None, or one that needs no check.
-    Plain,
-    Jump,
-    Loadable,
-    Class,
-    Member,
-    /// Of varying length or rare, and left to the general parser.
-    Irregular,
-}
 
 /// Aligned, so that finding one takes a shift and it lies in one cache line.
 #[derive(Debug, Clone, Copy)]
-#[repr(align(16))]
+#[repr(align(32))]
 pub(super) struct Form {
     /// In its general form, with any slot that the opcode implies as the operand.
     pub instruction: Instruction,
+    /// 0 if it varies or the instruction is rare, and so left to the general parser.
     pub length: u8,
-    pub operand: Operand,
+    /// What its constant must be, and which parts of that constant's summary add to the effect.
+    pub role: u8,
+    pub parts: u32,
+    /// The effect of `instruction`, to add those to.
+    pub summary: Summary,
     /// Shifts the two bytes after the opcode down to the operand: 0, 8, or 16 to leave nothing.
     pub shift: u8,
     /// How many slots the instruction names.
     pub slot_words: u8,
+    /// All ones if the operand is a constant, or a slot; otherwise 0.
+    pub if_constant: u16,
+    pub if_slot: u16,
+    /// 0 if the instruction writes its slot; otherwise all ones.
+    pub unless_written: u32,
 }
+
+const _: () = assert!(size_of::<Form>() == 32);
 
 /// Indexed by the first byte of an instruction.
 pub(super) static FORMS: [Form; 256] = {
@@ -52,34 +53,53 @@ const fn form(raw: u8) -> Form {
         op::JSR_W => (op::JSR, 0),
         _ => (raw, 0),
     };
-    let (operand, length, operand_bytes) = match raw {
-        op::ILOAD..=op::ALOAD | op::ISTORE..=op::ASTORE | op::RET => (Operand::Plain, 2, 1),
-        op::IINC => (Operand::Plain, 3, 1),
-        op::BIPUSH => (Operand::Plain, 2, 0),
-        op::SIPUSH => (Operand::Plain, 3, 0),
-        op::IFEQ..=op::JSR | op::IFNULL | op::IFNONNULL => (Operand::Jump, 3, 2),
-        op::LDC => (Operand::Loadable, 2, 1),
-        op::LDC_W | op::LDC2_W => (Operand::Loadable, 3, 2),
-        op::NEW | op::ANEWARRAY | op::CHECKCAST | op::INSTANCEOF => (Operand::Class, 3, 2),
-        op::GETSTATIC..=op::INVOKESTATIC => (Operand::Member, 3, 2),
-        op::INVOKEINTERFACE | op::INVOKEDYNAMIC => (Operand::Member, 5, 2),
-        op::TABLESWITCH | op::LOOKUPSWITCH | op::NEWARRAY | op::MULTIANEWARRAY => {
-            (Operand::Irregular, 0, 0)
-        }
-        op::WIDE | op::GOTO_W | op::JSR_W => (Operand::Irregular, 0, 0),
-        _ => (Operand::Plain, 1, 0),
+    let (role, parts) = match raw {
+        op::LDC..=op::LDC2_W => (role::LOADABLE, part::PUSH),
+        op::NEW | op::ANEWARRAY | op::CHECKCAST | op::INSTANCEOF => (role::CLASS, 0),
+        op::GETSTATIC | op::GETFIELD => (role::FIELD, part::PUSH),
+        op::PUTSTATIC | op::PUTFIELD => (role::FIELD, part::POPS),
+        op::INVOKESTATIC => (role::METHOD, part::POPS | part::PUSH),
+        op::INVOKEDYNAMIC => (role::CALL_SITE, part::POPS | part::PUSH),
+        op::INVOKEVIRTUAL..=op::INVOKEINTERFACE => (role::INSTANCE_METHOD, part::POPS | part::PUSH),
+        _ => (role::NONE, 0),
+    };
+    let is_jump = matches!(raw, op::IFEQ..=op::JSR | op::IFNULL | op::IFNONNULL);
+    let (length, operand_bytes) = match raw {
+        op::ILOAD..=op::ALOAD | op::ISTORE..=op::ASTORE | op::RET | op::LDC => (2, 1),
+        op::IINC => (3, 1),
+        op::BIPUSH => (2, 0),
+        op::SIPUSH => (3, 0),
+        op::INVOKEINTERFACE | op::INVOKEDYNAMIC => (5, 2),
+        op::TABLESWITCH | op::LOOKUPSWITCH | op::NEWARRAY | op::MULTIANEWARRAY => (0, 0),
+        op::WIDE | op::GOTO_W | op::JSR_W => (0, 0),
+        _ if is_jump || role != role::NONE => (3, 2),
+        _ => (1, 0),
     };
     let op::Opcode { action, effect, .. } = OPCODES[opcode as usize];
+    let slot_words = match action {
+        Action::Load => effect.push.words(),
+        Action::Store => effect.pop_words,
+        Action::Increment | Action::Ret => Kind::Int.words(),
+        _ => 0,
+    };
     Form {
         instruction: Instruction { offset: 0, opcode, action, effect, operand: slot as u16 },
         length,
-        operand,
+        role,
+        parts,
+        summary: Summary::new(effect, 0),
         shift: 16 - 8 * operand_bytes,
-        slot_words: match action {
-            Action::Load => effect.push.words(),
-            Action::Store => effect.pop_words,
-            Action::Increment | Action::Ret => Kind::Int.words(),
-            _ => 0,
+        slot_words,
+        if_constant: mask(role != role::NONE),
+        if_slot: mask(slot_words > 0),
+        unless_written: if matches!(action, Action::Store | Action::Increment) {
+            0
+        } else {
+            u32::MAX
         },
     }
+}
+
+const fn mask(is_set: bool) -> u16 {
+    if is_set { u16::MAX } else { 0 }
 }

@@ -17,6 +17,7 @@ pub(crate) mod pool;
 mod reader;
 mod source_map;
 pub(crate) mod stack_map;
+mod summary;
 #[cfg(test)]
 mod tests;
 pub(crate) mod type_annotations;

@@ -133,20 +133,6 @@ pub(crate) struct Effect {
     pub push: Kind,
 }
 
-impl Effect {
-    /// Never 0, so that 0 can mean "not computed yet".
-    pub(super) fn pack(self) -> u32 {
-        u32::from_le_bytes([self.pop_values, self.pop_words, self.push as u8, 1])
-    }
-
-    pub(super) fn unpack(packed: u32) -> Option<Self> {
-        use Kind::{Double, Float, Int, Long, Reference, Void};
-        let [pop_values, pop_words, push, _] = packed.to_le_bytes();
-        let push = *[Void, Int, Float, Long, Double, Reference].get(usize::from(push))?;
-        Some(Self { pop_values, pop_words, push })
-    }
-}
-
 /// How an instruction from `pop` to `swap` rearranges the words on top of the stack.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Rearrangement {

@@ -4,9 +4,8 @@ use std::borrow::Cow;
 use std::hint::select_unpredictable;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use super::descriptor::{self, FieldType, Kind};
-use super::opcode::Effect;
 use super::reader::Reader;
+use super::summary::Summary;
 use super::{Error, InvalidCode};
 
 pub(crate) mod tag {
@@ -48,6 +47,16 @@ const FIXED_LENGTHS: [u8; tag::PACKAGE as usize + 1] = {
     lengths
 };
 
+/// By tag.
+const SUMMARIES: [Summary; FIXED_LENGTHS.len()] = {
+    let (mut summaries, mut tag) = ([Summary::UNKNOWN; FIXED_LENGTHS.len()], 0);
+    while tag <= tag::PACKAGE {
+        summaries[tag as usize] = Summary::of_tag(tag);
+        tag += 1;
+    }
+    summaries
+};
+
 pub(crate) const BAD_REFERENCE: InvalidCode =
     InvalidCode::new("reference to a missing or unsuitable constant");
 
@@ -60,8 +69,8 @@ struct Entry {
     start: u32,
     /// 0 for the indices that hold nothing: the first, and the one after a long or double.
     tag: u8,
-    /// A packed [`Effect`], or 0. Atomic only so that a class can be shared between threads.
-    effect: AtomicU32,
+    /// A [`Summary`]. Atomic only so that a class can be shared between threads.
+    summary: AtomicU32,
 }
 
 #[derive(Debug)]
@@ -75,9 +84,9 @@ impl<'a> Pool<'a> {
     pub(super) fn index(bytes: &'a [u8], reader: &mut Reader<'a>) -> Result<Self, Error> {
         let cut_off = || Error::CutOff("constant pool");
         let count = usize::from(reader.u16().ok_or_else(cut_off)?);
-        let unused = || Entry { start: 0, tag: 0, effect: AtomicU32::new(0) };
+        let entry = |start, tag, summary: Summary| Entry { start, tag, summary: summary.0.into() };
         let mut entries = Vec::with_capacity(count + 1);
-        entries.push(unused());
+        entries.push(entry(0, 0, Summary::NONE));
         while entries.len() < count {
             let tag = reader.u8().ok_or_else(cut_off)?;
             let start = (bytes.len() - reader.rest.len()) as u32;
@@ -90,9 +99,9 @@ impl<'a> Pool<'a> {
             let text = usize::from({ *reader }.u16().ok_or_else(cut_off)?);
             let length = fixed + select_unpredictable(tag == tag::UTF8, text, 0);
             reader.take(length).ok_or_else(cut_off)?;
-            entries.push(Entry { start, tag, ..unused() });
+            entries.push(entry(start, tag, SUMMARIES[usize::from(tag)]));
             if matches!(tag, tag::LONG | tag::DOUBLE) {
-                entries.push(unused());
+                entries.push(entry(0, 0, Summary::UNKNOWN));
             }
         }
         Ok(Self { bytes, entries })
@@ -158,51 +167,30 @@ impl<'a> Pool<'a> {
         self.pair(self.pair(member, &tags)?.1, &[tag::NAME_AND_TYPE])
     }
 
-    /// What a member's descriptor says: the parameters it takes (none for a field) and its result.
+    /// `None` if the constant cannot have that role for an instruction.
     #[inline]
-    pub(super) fn effect(&self, member: PoolIndex) -> Option<Effect> {
-        self.remembered(member, || {
-            let (_, descriptor) = self.name_and_type(member)?;
-            let text = self.utf8(descriptor)?;
-            let is_field = matches!(self.tag(member), tag::FIELD | tag::DYNAMIC);
-            if is_field == text.starts_with(b"(") {
-                return None;
-            }
-            // Remembered a second time, as any number of members can share one long descriptor.
-            self.remembered(descriptor, || descriptor_effect(text))
-        })
+    pub(super) fn summary(&self, index: PoolIndex, role: u8) -> Option<Summary> {
+        let known =
+            Summary(self.entries.get(usize::from(index.0))?.summary.load(Ordering::Relaxed));
+        if known.has(role) { Some(known) } else { self.summarize(index).filter(|it| it.has(role)) }
     }
 
-    #[inline]
-    fn remembered(
-        &self,
-        index: PoolIndex,
-        compute: impl FnOnce() -> Option<Effect>,
-    ) -> Option<Effect> {
-        const MALFORMED: u32 = u32::MAX;
-        let cell = &self.entries.get(usize::from(index.0))?.effect;
-        let mut packed = cell.load(Ordering::Relaxed);
-        if packed == 0 {
-            packed = compute().map_or(MALFORMED, Effect::pack);
-            cell.store(packed, Ordering::Relaxed);
+    #[inline(never)]
+    fn summarize(&self, member: PoolIndex) -> Option<Summary> {
+        let (_, descriptor) = self.name_and_type(member)?;
+        let text = self.utf8(descriptor)?;
+        // Remembered too, as any number of members can share one long descriptor.
+        let shared = &self.entries[usize::from(descriptor.0)].summary;
+        let mut of_text = Summary(shared.load(Ordering::Relaxed));
+        if of_text == Summary::UNKNOWN {
+            of_text = Summary::of_descriptor(text);
+            shared.store(of_text.0, Ordering::Relaxed);
         }
-        Effect::unpack(packed)
+        let own = &self.entries[usize::from(member.0)];
+        let summary = of_text.for_tag(own.tag)?;
+        own.summary.store(summary.0, Ordering::Relaxed);
+        Some(summary)
     }
-}
-
-fn descriptor_effect(text: &[u8]) -> Option<Effect> {
-    if !text.starts_with(b"(") {
-        let push = FieldType::parse(text).ok()?.kind;
-        return (push != Kind::Void).then_some(Effect { pop_values: 0, pop_words: 0, push });
-    }
-    let (mut values, mut words) = (0usize, 0usize);
-    let result = descriptor::parse_method(text, |parameter| {
-        values += 1;
-        words += usize::from(parameter.kind.words());
-    });
-    // A method takes at most 255 words (§4.3.3).
-    let pop_words = words.try_into().ok()?;
-    Some(Effect { pop_values: values as u8, pop_words, push: result.ok()?.kind })
 }
 
 /// Modified UTF-8 (§4.4.7) as text. What Rust cannot hold, a lone surrogate, becomes U+FFFD.
