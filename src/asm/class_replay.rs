@@ -2,6 +2,7 @@
 
 use super::analyzer::Pass;
 use super::ceiling::{Heights, Outline, lattice_height};
+use super::encoding::ceiling::Survey;
 use super::nodes::DecodedMethod;
 use super::recorder::{Progress, Work};
 use super::{AsmVersion, ClassState, Counts, MethodReport, Options, Refusal, Replayer, straight};
@@ -68,6 +69,7 @@ pub struct ClassReplay<'a, 'class> {
     pub(crate) class: &'class Class<'class>,
     /// The methods seen so far, less those whose code cannot be decoded.
     pub(crate) outlines: Vec<(Method<'class>, Outline)>,
+    pub(crate) survey: Survey<'class>,
     state: ClassState<'class>,
     /// Screening and the prediction of ASM's limits have budgets of their own, so that they change
     /// no count.
@@ -85,6 +87,7 @@ impl Replayer {
         ClassReplay {
             class,
             outlines: Vec::with_capacity(class.methods().len()),
+            survey: Survey::new(class),
             state: ClassState::new(class, options),
             screening_state: ClassState::new(class, options),
             limits_state: ClassState::new(class, Options { asm: limited, ..options }),
@@ -116,7 +119,7 @@ impl<'class> ClassReplay<'_, 'class> {
             let analyzer = work(&report.analyzer, outline.analyzer);
             needs_limits |=
                 thresholds.needs_limits(&outline, analyzer, work(&report.writer, outline.writer));
-            self.outlines.push((method, outline));
+            self.keep(method, outline);
         }
         let replayer = &mut *self.replayer;
         if needs_limits && (report.analyzer.is_ok() || report.writer.is_ok()) {
@@ -135,8 +138,14 @@ impl<'class> ClassReplay<'_, 'class> {
         let Some(outline) = self.clear(method, thresholds) else {
             return Some(self.measure(method, thresholds));
         };
-        self.outlines.push((method, outline));
+        self.keep(method, outline);
         None
+    }
+
+    /// For the tools. The replayer must have just decoded the method.
+    fn keep(&mut self, method: Method<'class>, outline: Outline) {
+        self.outlines.push((method, outline));
+        self.survey.note(method, &self.replayer.body);
     }
 
     fn clear(&mut self, method: Method<'class>, thresholds: &Thresholds) -> Option<Outline> {

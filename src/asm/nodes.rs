@@ -149,9 +149,11 @@ impl Nodes {
             for entry in debug::variables(table)? {
                 self.label_offset(body, entry.range.start);
                 self.label_offset(body, entry.range.end);
-                let words = entry.words(pool);
-                self.writer_locals =
-                    self.writer_locals.max(usize::from(entry.slot) + usize::from(words));
+                let slot = usize::from(entry.slot);
+                if slot + 2 > self.writer_locals {
+                    self.writer_locals =
+                        self.writer_locals.max(slot + usize::from(entry.words(pool)));
+                }
             }
         }
         Ok(())

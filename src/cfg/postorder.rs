@@ -1,11 +1,6 @@
 //! Reverse postorder: depth first from the entry, taking successors in the graph's order.
 
-use std::iter::{Map, Rev};
-use std::slice;
-
-use petgraph::visit::{DfsPostOrder, GraphBase, IntoNeighbors, VisitMap, Visitable};
-
-use super::{Edge, Graph, NodeId};
+use super::{Graph, NodeId};
 
 #[derive(Debug, Default)]
 pub(crate) struct ReversePostorder {
@@ -15,7 +10,8 @@ pub(crate) struct ReversePostorder {
     pub ranks: Vec<u32>,
     /// The edges that lead to a node of the same or a lower rank. Every cycle has one.
     pub retreating: Vec<(NodeId, NodeId)>,
-    search: DfsPostOrder<NodeId, NodeSet>,
+    /// The search's path from the entry, with how many of each node's edges it has taken.
+    path: Vec<(NodeId, u32)>,
 }
 
 impl ReversePostorder {
@@ -41,13 +37,25 @@ impl ReversePostorder {
     }
 
     pub fn compute(&mut self, graph: &Graph) {
-        self.search.reset(graph);
-        self.search.move_to(NodeId::ENTRY);
-        self.nodes.clear();
-        self.nodes.extend(std::iter::from_fn(|| self.search.next(graph)));
-        self.nodes.reverse();
         self.ranks.clear();
         self.ranks.resize(graph.len(), Self::UNREACHABLE);
+        self.nodes.clear();
+        self.path.push((NodeId::ENTRY, 0));
+        // Until the search ends, any rank marks a node as found.
+        self.ranks[NodeId::ENTRY.index()] = 0;
+        while let Some((node, taken)) = self.path.last_mut() {
+            let Some(edge) = graph.successors(*node).get(*taken as usize) else {
+                self.nodes.push(*node);
+                self.path.pop();
+                continue;
+            };
+            *taken += 1;
+            if std::mem::replace(&mut self.ranks[edge.target.index()], 0) == Self::UNREACHABLE {
+                self.path.push((edge.target, 0));
+            }
+        }
+        self.nodes.reverse();
+        self.ranks.fill(Self::UNREACHABLE);
         self.retreating.clear();
         for (rank, &node) in self.nodes.iter().enumerate() {
             self.ranks[node.index()] = rank as u32;
@@ -55,49 +63,5 @@ impl ReversePostorder {
             let ranked = targets.filter(|target| self.ranks[target.index()] != Self::UNREACHABLE);
             self.retreating.extend(ranked.map(|target| (node, target)));
         }
-    }
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct NodeSet(Vec<bool>);
-
-impl VisitMap<NodeId> for NodeSet {
-    fn visit(&mut self, node: NodeId) -> bool {
-        !std::mem::replace(&mut self.0[node.index()], true)
-    }
-
-    fn is_visited(&self, node: &NodeId) -> bool {
-        self.0[node.index()]
-    }
-
-    fn unvisit(&mut self, node: NodeId) -> bool {
-        std::mem::take(&mut self.0[node.index()])
-    }
-}
-
-impl GraphBase for Graph {
-    type NodeId = NodeId;
-    type EdgeId = ();
-}
-
-impl Visitable for Graph {
-    type Map = NodeSet;
-
-    fn visit_map(&self) -> NodeSet {
-        NodeSet(vec![false; self.len()])
-    }
-
-    fn reset_map(&self, map: &mut NodeSet) {
-        map.0.clear();
-        map.0.resize(self.len(), false);
-    }
-}
-
-impl<'a> IntoNeighbors for &'a Graph {
-    type Neighbors = Map<Rev<slice::Iter<'a, Edge>>, fn(&Edge) -> NodeId>;
-
-    /// Last first, as petgraph's search goes on with the neighbour that it was given last.
-    fn neighbors(self, node: NodeId) -> Self::Neighbors {
-        self.successors(node).iter().rev().map(|edge| edge.target)
     }
 }

@@ -191,6 +191,11 @@ pub(crate) fn negated(opcode: u8) -> u8 {
     first + ((opcode - first) ^ 1)
 }
 
+/// Whether the instruction is a call, other than an `invokedynamic`.
+pub(crate) fn calls_method(opcode: u8) -> bool {
+    matches!(opcode, INVOKEVIRTUAL..=INVOKEINTERFACE)
+}
+
 /// Whether the instruction replaces the value on top of the stack with one of the same kind.
 pub(crate) const fn keeps_operand(opcode: u8) -> bool {
     matches!(opcode, INEG..=DNEG | I2B..=I2S)

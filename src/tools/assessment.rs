@@ -6,6 +6,7 @@ use super::compiler::Compiler;
 use super::tool::Release;
 use super::writer_runs::WriterRuns;
 use super::{Delay, Failure, Harm};
+use crate::asm::encoding::ceiling::Survey;
 use crate::asm::{ClassState, EngineRun, Feed, Outline};
 use crate::{Class, Engine, Method, Refusal, Replayer};
 
@@ -25,6 +26,7 @@ pub(super) struct Assessment<'a, 'class> {
     pub replayer: &'a mut Replayer,
     /// Each tool has the budget of a class to itself.
     pub state: ClassState<'class>,
+    pub survey: &'a mut Survey<'class>,
     pub(super) writer_runs: &'a mut WriterRuns,
     pub(super) harms: Vec<(Option<Method<'class>>, Harm)>,
 }

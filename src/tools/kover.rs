@@ -11,9 +11,10 @@ use super::tool::{Definition, Release, Role};
 use super::written::{Wording, refusal};
 use crate::Refusal;
 use crate::asm::encoding::JAVA_6;
+use crate::asm::encoding::census::Census;
 use crate::asm::encoding::code::{Code, Insn, Label, Node};
 use crate::asm::{Feed, Work};
-use crate::classfile::{Action, Body, CodeAttribute, Method, opcode as op};
+use crate::classfile::{Action, Method, opcode as op};
 use crate::dataflow::Halt;
 
 pub(super) const DEFINITION: Definition = Definition {
@@ -134,11 +135,9 @@ impl Placement for LinesAndBranches {
     /// Any instruction can start a line, and a branch of three bytes has two detours.
     const MOST_BYTES_PER_BYTE: usize = PROBE_BYTES + 2 * DETOUR_BYTES / 3;
 
-    fn most_bytes(body: &Body) -> usize {
-        let lines: usize =
-            body.attributes_of(CodeAttribute::LineNumbers).map(|table| table.len() / 4).sum();
-        let jumps = body.all_jump_targets().count();
-        PROBE_BYTES * (lines + jumps) + DETOUR_BYTES * (jumps + body.transfers.len())
+    fn most_bytes(census: &Census) -> usize {
+        PROBE_BYTES * (census.lines + census.edges)
+            + DETOUR_BYTES * (census.edges + census.transfers)
     }
 
     fn prologue_bytes(method: Method<'_>, code: &Code) -> Option<usize> {

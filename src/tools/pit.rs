@@ -13,6 +13,7 @@ use super::tool::{Definition, Release, Role};
 use super::written::Wording;
 use super::{Failure, Harm};
 use crate::Engine;
+use crate::asm::encoding::census::Census;
 use crate::asm::encoding::code::{Code, Insn, Node};
 use crate::asm::{Feed, Outline};
 use crate::classfile::{Action, Body, Class, Method, opcode as op};
@@ -120,22 +121,16 @@ pub(super) struct Blocks {
     probes: u32,
 }
 
-fn is_call(opcode: u8) -> bool {
-    matches!(opcode, op::INVOKEVIRTUAL..=op::INVOKEINTERFACE)
-}
-
 fn ends_block(insn: &Insn) -> bool {
-    is_call(insn.opcode)
+    op::calls_method(insn.opcode)
         || matches!(insn.action(), Action::Branch | Action::Goto | Action::Jsr | Action::Exit)
 }
 
 impl Placement for Blocks {
     const MOST_BYTES_PER_BYTE: usize = PROBE_BYTES;
 
-    fn most_bytes(body: &Body) -> usize {
-        let calls = body.instructions.iter().filter(|it| is_call(it.opcode)).count();
-        let targets = body.all_jump_targets().count() + body.handlers.len();
-        PROBE_BYTES * (1 + calls + body.transfers.len() + targets)
+    fn most_bytes(census: &Census) -> usize {
+        PROBE_BYTES * (1 + census.calls + census.transfers + census.edges + census.handlers)
     }
 
     fn prologue_bytes(method: Method<'_>, _: &Code) -> Option<usize> {

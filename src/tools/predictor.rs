@@ -69,6 +69,7 @@ impl Predictor {
         let may_matter =
             |(_, outline): &(_, Outline)| !is_trifling(outline) || self.min_time < TRIFLE;
         let methods: Vec<_> = replay.outlines.iter().copied().filter(may_matter).collect();
+        let mut survey = replay.survey.clone();
         let (mut verdicts, mut writer_runs) = (Vec::new(), WriterRuns::default());
         for &tool in &self.tools {
             let meets_the_class = match (tool.definition.role, compiler) {
@@ -89,6 +90,7 @@ impl Predictor {
                 is_named: self.are_named,
                 all_methods: &replay.outlines,
                 methods: &methods,
+                survey: &mut survey,
                 writer_runs: &mut writer_runs,
                 min_time: self.min_time,
                 replayer: &mut self.replayer,

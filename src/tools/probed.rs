@@ -6,12 +6,13 @@ use std::rc::Rc;
 use super::assessment::Assessment;
 use super::jacoco::push_int;
 use super::{Harm, written::Wording};
-use crate::asm::encoding::ceiling::{Detail, NEAR, fits_after, frames_fit};
+use crate::asm::encoding::ceiling::{Demand, Growth};
+use crate::asm::encoding::census::Census;
 use crate::asm::encoding::code::{Code, Insn, MapFrame, Node, Operand};
-use crate::asm::encoding::{Encoder, MAX_SIZE, WrittenClass, write_edited};
+use crate::asm::encoding::{Encoder, WrittenClass, write_edited};
 use crate::asm::lattice::typed::Type;
 use crate::asm::{LocalsSorter, Options};
-use crate::classfile::{Action, Body, Class, Error, Method, opcode as op};
+use crate::classfile::{Class, Error, Method, opcode as op};
 use crate::dataflow::Halt;
 
 /// The longest probe: `wide aload`, `ldc_w`, `iconst_1` and `bastore`.
@@ -20,10 +21,6 @@ pub(super) const PROBE_BYTES: usize = 9;
 const PROLOGUE_BYTES: usize = 48;
 /// A load of one byte can become a wide one.
 const RENUMBERED_BYTES: usize = 3;
-/// Higher numbers of probes need a constant each.
-const PUSHABLE: usize = i16::MAX as usize;
-/// The constants of the code that fetches the array, and the classes that instructions imply.
-const FIXED_CONSTANTS: usize = 100;
 
 /// Where a tool puts its probes.
 pub(super) trait Placement: Default {
@@ -31,7 +28,7 @@ pub(super) trait Placement: Default {
     const MOST_BYTES_PER_BYTE: usize;
 
     /// No more bytes of probes and jumps are added to this code.
-    fn most_bytes(body: &Body) -> usize;
+    fn most_bytes(census: &Census) -> usize;
 
     /// The length of the code that puts the array on the stack. `None` if the method gets no probes.
     fn prologue_bytes(method: Method<'_>, code: &Code) -> Option<usize>;
@@ -115,39 +112,29 @@ fn write<'a, P: Placement>(class: &'a Class<'a>, options: Options) -> Result<Wri
     })
 }
 
-/// Whether the probes surely make no method too long, no jump long, and the pool not too large.
-fn surely_fits<P: Placement>(class: &Class<'_>, detail: Detail) -> bool {
-    let mut probes = 0;
-    for method in class.methods() {
-        let header = method.header();
-        let bytes = header.code.len();
-        let width = LocalsSorter::most_locals(header.max_locals.into()) as usize
-            + usize::from(header.max_stack);
-        let mut growth = PROLOGUE_BYTES + (P::MOST_BYTES_PER_BYTE + RENUMBERED_BYTES) * bytes;
-        if detail == Detail::Instructions || bytes + growth > NEAR || !frames_fit(bytes, width) {
-            let Ok(body) = Body::of(method) else { continue };
-            let may_grow = body.instructions.iter().filter(|it| {
-                it.slots().is_some() || it.opcode == op::LDC || it.action == Action::Switch
-            });
-            growth = PROLOGUE_BYTES + P::most_bytes(&body) + RENUMBERED_BYTES * may_grow.count();
-            // A stack map has an entry for each target, and at worst for each instruction after a jump.
-            let frames =
-                body.all_jump_targets().count() + body.handlers.len() + body.transfers.len();
-            if !fits_after(&body, growth) || !frames_fit(frames, width) {
-                return false;
-            }
-        }
-        probes += growth / PROBE_BYTES;
+impl<P: Placement> Growth for P {
+    fn by_length(bytes: usize) -> Demand {
+        let growth = PROLOGUE_BYTES + (P::MOST_BYTES_PER_BYTE + RENUMBERED_BYTES) * bytes;
+        Demand { bytes: growth, probes: growth.div_ceil(PROBE_BYTES), frames: bytes }
     }
-    let classes = detail.most_new_classes(class);
-    class.pool.len() + FIXED_CONSTANTS + 2 * classes + probes.saturating_sub(PUSHABLE)
-        <= MAX_SIZE as usize
+
+    fn by_census(census: &Census) -> Demand {
+        let may_grow = census.local_uses + census.increments + census.ldcs + census.switches;
+        let bytes = PROLOGUE_BYTES + P::most_bytes(census) + RENUMBERED_BYTES * may_grow;
+        // A stack map has an entry for each target, and at worst for each instruction after a jump.
+        let frames = census.edges + census.handlers + census.transfers;
+        Demand { bytes, probes: bytes / PROBE_BYTES, frames }
+    }
+
+    fn locals(before: u32) -> u32 {
+        LocalsSorter::most_locals(before)
+    }
 }
 
 impl Assessment<'_, '_> {
     /// Reports what the length of the probes does to the class.
     pub fn report_probes<P: Placement>(&mut self, wording: &Wording) {
-        if !Detail::ALL.into_iter().any(|detail| surely_fits::<P>(self.class, detail)) {
+        if !self.survey.has_room_for::<P>() {
             self.report_written(write::<P>(self.class, self.replayer.options), wording);
         }
     }

@@ -7,7 +7,6 @@
 use super::assessment::Assessment;
 use super::tool::{Definition, Release, Role};
 use super::written::Wording;
-use crate::asm::encoding::ceiling::encodes_in_one_pass;
 use crate::asm::encoding::write_with_new_pool;
 
 pub(super) const DEFINITION: Definition = Definition {
@@ -42,7 +41,7 @@ const OLD_WORDING: Wording = Wording {
 };
 
 fn assess(class: &mut Assessment<'_, '_>) {
-    if class.reads_version(&DEFINITION, &NEWEST_JAVA) && !encodes_in_one_pass(class.class) {
+    if class.reads_version(&DEFINITION, &NEWEST_JAVA) && !class.survey.encodes_in_one_pass() {
         let wording = if class.release.numbers() < [3, 3, 0] { &OLD_WORDING } else { &WORDING };
         class.report_written(write_with_new_pool(class.class, class.replayer.options), wording);
     }

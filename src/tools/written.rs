@@ -6,7 +6,6 @@ use super::assessment::{Assessment, Runs};
 use super::tool::Definition;
 use super::{Delay, Failure, FailureKind, Harm, Tool, jacoco, shade};
 use crate::asm::Work;
-use crate::asm::encoding::ceiling::encodes_in_one_pass;
 use crate::asm::encoding::{MAX_SIZE, write_with_new_pool};
 use crate::classfile::Error;
 use crate::{
@@ -66,7 +65,7 @@ impl Tool {
 impl Assessment<'_, '_> {
     /// Reports what a long jump does to a writer that is given the class as it stands.
     pub fn replay_second_pass(&mut self, flag: WriterFlag) {
-        if !encodes_in_one_pass(self.class) {
+        if !self.survey.encodes_in_one_pass() {
             self.report_written(write_class(self.class, flag, self.replayer.options), &UNCHANGED);
         }
     }

@@ -2,6 +2,7 @@
 //! and the second pass that follows a jump past 32 KB.
 
 pub(crate) mod ceiling;
+pub(crate) mod census;
 pub(crate) mod code;
 mod encoder;
 mod layout;

@@ -25,6 +25,16 @@ fn hashed(size: u64) -> u64 {
     if size > SMALL_SET { size } else { 0 }
 }
 
+/// Whether a slot has too few producers ever to need a hash set. Most have, and go uncounted.
+fn stays_small(range: &Range<u32>) -> bool {
+    range.len() as u64 <= SMALL_SET
+}
+
+/// The size of a slot's set, or 0 if it [`stays_small`].
+fn size(row: &[Word], range: &Range<u32>) -> u64 {
+    if stays_small(range) { 0 } else { bits::count(row, range) }
+}
+
 /// The sum of [`hashed`] over a frame's slots.
 #[derive(Debug, Clone, Copy, Default)]
 struct Elements {
@@ -186,7 +196,7 @@ impl<'a, 'class> Replay<'a, 'class> {
         let elements = &mut self.states[segment.index()].elements;
         for slot in transfers.gained(new, old) {
             let range = &transfers.ranges[slot as usize];
-            let sizes = (bits::count(old, range), bits::count(new, range));
+            let sizes = (size(old, range), size(new, range));
             let is_local = slot < self.decoded.body.max_locals.into();
             *(if is_local { &mut elements.locals } else { &mut elements.stack }) +=
                 hashed(sizes.1) - hashed(sizes.0);
@@ -225,8 +235,8 @@ impl<'a, 'class> Replay<'a, 'class> {
                 Some(sizes) => self.copied -= spared * copied(sizes),
                 None if unchanged == 0 => {}
                 None => {
-                    let size = bits::count(row, &transfers.ranges[kill.slot as usize]);
-                    self.compared -= spared * hashed(size);
+                    self.compared -=
+                        spared * hashed(size(row, &transfers.ranges[kill.slot as usize]));
                 }
             }
         }
@@ -241,8 +251,7 @@ impl<'a, 'class> Replay<'a, 'class> {
         let kill = |after: &mut Frame, slot: u32| {
             let (range, Elements { locals: in_locals, stack }) =
                 (&transfers.ranges[slot as usize], &mut after.elements);
-            *(if slot < locals { in_locals } else { stack }) -=
-                hashed(bits::count(&after.row, range));
+            *(if slot < locals { in_locals } else { stack }) -= hashed(size(&after.row, range));
             bits::clear(&mut after.row, range);
         };
         transfers.kills[transfer.kills.clone()].iter().for_each(|found| kill(after, found.slot));
@@ -275,9 +284,9 @@ impl<'a, 'class> Replay<'a, 'class> {
             self.compared += elements;
             for slot in transfers.gained(new, old) {
                 let range = &transfers.ranges[slot as usize];
-                let arriving = bits::count(new, range);
+                let arriving = size(new, range);
                 self.compared -= hashed(arriving);
-                if bits::count_union(new, old, range) > SMALL_SET {
+                if !stays_small(range) && bits::count_union(new, old, range) > SMALL_SET {
                     self.copied += bits::count(old, range) + arriving;
                 }
                 if self.recorder.trace.is_some() && state.visits > 0 {

@@ -66,9 +66,16 @@ fn assess(class: &mut Assessment<'_, '_>) {
     if is_instrumented(class.class) {
         let remedy = "give JaCoCo the original class, or exclude this one";
         class.report(None, refusal("the class is instrumented already".into(), remedy));
-    } else if !ceiling::surely_fits(class.class) {
+    } else if may_have_subroutines(class) || !class.survey.has_room_for::<ceiling::Probes>() {
         class.report_written(write(class.class, class.release, class.replayer.options), &WORDING);
     }
+}
+
+/// JaCoCo inlines them, which no ceiling allows for. Later versions forbid them.
+fn may_have_subroutines(class: &Assessment<'_, '_>) -> bool {
+    class.class.major_version <= JAVA_6
+        && (class.all_methods.len() < class.class.methods().len()
+            || class.methods.iter().any(|(_, outline)| outline.has_subroutines()))
 }
 
 fn is_instrumented(class: &Class<'_>) -> bool {
