@@ -31,18 +31,25 @@ impl Feed {
 }
 
 impl Work {
-    /// Fitted to real ASM; `docs/counts.md` gives the method and the error.
     pub fn analyzer_time(self) -> Duration {
-        self.time(200, 11)
+        Self::time_of(self, Self::default())
     }
 
     pub fn writer_time(self) -> Duration {
-        self.time(500, 14)
+        Self::time_of(Self::default(), self)
     }
 
-    fn time(self, nanos_per_merge: u64, nanos_per_four_slots: u64) -> Duration {
-        let for_slots = self.slots.saturating_mul(nanos_per_four_slots) / 4;
-        Duration::from_nanos(self.merges.saturating_mul(nanos_per_merge).saturating_add(for_slots))
+    /// Fitted to real ASM; `docs/counts.md` gives the method and the error.
+    #[inline]
+    pub(super) fn time_of(analyzer: Self, writer: Self) -> Duration {
+        let weighed = [
+            (analyzer.merges, 800),
+            (analyzer.slots, 11),
+            (writer.merges, 2000),
+            (writer.slots, 14),
+        ];
+        let quarter_nanos = weighed.map(|(count, each)| count.saturating_mul(each));
+        Duration::from_nanos(quarter_nanos.into_iter().fold(0, u64::saturating_add) / 4)
     }
 }
 

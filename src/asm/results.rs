@@ -4,6 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use super::AsmVersion;
+use super::Work;
 use crate::Method;
 use crate::classfile::{Class, InvalidCode};
 
@@ -99,14 +100,12 @@ impl MethodReport {
 
     /// Roughly how long real ASM takes to run both engines. For display only.
     pub fn estimated_time(&self) -> Duration {
-        // Fitted to real ASM; `docs/counts.md` gives the method and the error.
-        let nanos = |engine: &Result<Counts, Refusal>, per_merge: f64, per_slot: f64| {
-            engine.as_ref().map_or(0.0, |counts| {
-                counts.merges as f64 * per_merge + counts.slots as f64 * per_slot
-            })
+        let work = |engine: &Result<Counts, Refusal>| {
+            engine
+                .as_ref()
+                .map_or(Work::default(), |it| Work { merges: it.merges, slots: it.slots })
         };
-        let total = nanos(&self.analyzer, 200.0, 2.75) + nanos(&self.writer, 500.0, 3.5);
-        Duration::from_nanos(total as u64)
+        Work::time_of(work(&self.analyzer), work(&self.writer))
     }
 
     fn engines(&self) -> impl Iterator<Item = &Counts> {

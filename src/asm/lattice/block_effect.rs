@@ -301,10 +301,15 @@ impl Transfer<'_, '_> {
         stack: &mut Vec<Type>,
     ) -> Result<(), InvalidCode> {
         input.locals.clone_into(locals);
-        input.stack[..self.kept_words(input)?].clone_into(stack);
+        stack.clear();
+        stack.extend(input.stack[..self.kept_words(input)?].iter().copied());
         if !self.effects.constructed(self.effect).is_empty() {
-            for value in locals.iter_mut().chain(stack.iter_mut()) {
-                *value = self.resolve(*value, input);
+            // Most objects are made and constructed within one block.
+            let waits = |any, value: &Type| any | value.is_uninitialized();
+            for values in [&mut *locals, &mut *stack] {
+                if values.iter().fold(false, waits) {
+                    values.iter_mut().for_each(|value| *value = self.resolve(*value, input));
+                }
             }
         }
         for &(slot, value) in self.effects.writes(self.effect) {

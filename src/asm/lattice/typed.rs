@@ -112,8 +112,8 @@ impl Type {
     }
 
     pub fn is_uninitialized(self) -> bool {
-        self == Self::UNINITIALIZED_THIS
-            || (self.depth() == 0 && matches!(self.element(), Element::Uninitialized(_)))
+        const MADE_BY_NEW: Type = Type::of(Element::Uninitialized(InsnId(0)));
+        (self == Self::UNINITIALIZED_THIS) | (self.0 & (DEPTH | VARIANT) == MADE_BY_NEW.0)
     }
 
     /// Whether this is an element of top or of an uninitialized object, which no descriptor can name.
