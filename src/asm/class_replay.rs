@@ -55,6 +55,7 @@ impl Thresholds {
     fn needs_limits(&self, outline: &Outline, analyzer: Work, writer: Work) -> bool {
         // Subroutines have charges of their own, and an outline without a ceiling.
         self.limits_percent < u64::MAX
+            && (self.limits_percent < Outline::TRIFLE_PERCENT || !outline.is_trifling())
             && (outline.has_subroutines()
                 || outline.writer_usage(writer).is_over(self.limits_percent)
                 || outline.analyzer_usage(analyzer).is_over(self.limits_percent))

@@ -68,7 +68,6 @@ impl Nodes {
     ) -> Result<(), InvalidCode> {
         self.before.clear();
         self.before.resize(body.instructions.len() + 1, 0);
-        self.smallest_line = None;
         self.writer_locals = body.slots_named;
         self.before_streamed.clear();
         if self.streaming {
@@ -126,19 +125,19 @@ impl Nodes {
     }
 
     fn add_lines(&mut self, body: &Body, behaviour: Behaviour) -> Result<(), InvalidCode> {
+        let mut smallest = u32::MAX;
         for table in body.attributes_of(CodeAttribute::LineNumbers) {
             for entry in debug::lines(table)? {
-                self.smallest_line =
-                    Some(self.smallest_line.map_or(entry.line, |line| line.min(entry.line)));
+                smallest = smallest.min(entry.line.into());
                 let Some(instruction) = body.instruction_at(entry.offset.into()) else {
                     continue;
                 };
-                self.label(instruction);
                 let before = &mut self.before[instruction.index()];
-                let is_lost = entry.line == 0 && *before == 1 && !behaviour.keeps_line_zero;
-                *before += u32::from(!is_lost && instruction != body.end());
+                let is_lost = entry.line == 0 && *before <= 1 && !behaviour.keeps_line_zero;
+                *before = (*before).max(1) + u32::from(!is_lost && instruction != body.end());
             }
         }
+        self.smallest_line = smallest.try_into().ok();
         Ok(())
     }
 
@@ -182,10 +181,14 @@ impl Nodes {
 
     fn add_frames(&mut self, body: &Body) -> Result<(), InvalidCode> {
         let stack_map = StackMap::of(body);
+        if stack_map.raw().is_empty() {
+            return Ok(());
+        }
         // The reader does not parse the table to find its uninitialized types. It takes any three
         // bytes that look like one, provided that they point at a `new`.
-        for bytes in stack_map.raw().windows(3).filter(|bytes| bytes[0] == UNINITIALIZED_TAG) {
-            let offset = usize::from(u16::from_be_bytes([bytes[1], bytes[2]]));
+        let raw = stack_map.raw();
+        for at in memchr::memchr_iter(UNINITIALIZED_TAG, &raw[..raw.len().saturating_sub(2)]) {
+            let offset = usize::from(u16::from_be_bytes([raw[at + 1], raw[at + 2]]));
             if body.code.get(offset) == Some(&opcode::NEW) {
                 self.label_offset(body, offset);
             }

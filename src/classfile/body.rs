@@ -107,17 +107,17 @@ pub(crate) enum CodeAttribute {
 
 impl CodeAttribute {
     pub(super) fn named(name: &[u8]) -> Self {
-        match name {
-            b"LineNumberTable" => Self::LineNumbers,
-            b"LocalVariableTable" => Self::Variables,
-            b"LocalVariableTypeTable" => Self::VariableTypes,
-            b"StackMapTable" => Self::StackMapTable,
-            b"StackMap" => Self::StackMap,
-            b"RuntimeVisibleTypeAnnotations" | b"RuntimeInvisibleTypeAnnotations" => {
-                Self::TypeAnnotations
-            }
-            _ => Self::Unknown,
-        }
+        // A `match` would compare byte by byte.
+        let names = [
+            (&b"LineNumberTable"[..], Self::LineNumbers),
+            (b"LocalVariableTable", Self::Variables),
+            (b"LocalVariableTypeTable", Self::VariableTypes),
+            (b"StackMapTable", Self::StackMapTable),
+            (b"StackMap", Self::StackMap),
+            (b"RuntimeVisibleTypeAnnotations", Self::TypeAnnotations),
+            (b"RuntimeInvisibleTypeAnnotations", Self::TypeAnnotations),
+        ];
+        names.into_iter().find(|&(known, _)| known == name).map_or(Self::Unknown, |(_, kind)| kind)
     }
 }
 
@@ -138,6 +138,7 @@ pub(crate) struct Body {
     pub handlers: Vec<Handler>,
     /// The kinds of `this` and the parameters.
     pub parameters: Vec<Kind>,
+    pub(super) parameter_slots: usize,
     pub returns_value: bool,
     /// Every slot that the parameters take or an instruction names lies below this.
     pub slots_named: usize,
@@ -163,6 +164,11 @@ impl Body {
 
     pub fn end(&self) -> InsnId {
         InsnId::new(self.instructions.len())
+    }
+
+    /// How many slots `this` and the parameters take.
+    pub fn parameter_slots(&self) -> usize {
+        self.parameter_slots
     }
 
     /// The instruction that starts at `offset`; for the length of the code, [`Body::end`].
@@ -278,7 +284,8 @@ impl Body {
 
     /// The contents of each attribute of one kind.
     pub fn attributes_of(&self, kind: CodeAttribute) -> impl DoubleEndedIterator<Item = &[u8]> {
-        self.attributes().filter(move |found| found.kind == kind).map(|found| found.contents)
+        let found = self.attributes.iter().filter(move |(other, ..)| *other == kind);
+        found.map(|(.., range)| &self.attribute_bytes[range.clone()])
     }
 
     /// Whether the code is one run of instructions that ends in a return or a throw.

@@ -75,27 +75,24 @@ impl Body {
         self.attributes.clear();
         self.attribute_bytes.clear();
         self.parameters.clear();
+        self.parameter_slots = 0;
         self.switches.clear();
         self.switch_targets.clear();
         self.starts.clear();
     }
 
     fn decode_parameters(&mut self, method: Method<'_>) -> Result<(), InvalidCode> {
+        let mut add = |kind: Kind| {
+            self.parameters.push(kind);
+            self.parameter_slots += usize::from(kind.words());
+        };
         if !method.is_static() {
-            self.parameters.push(Kind::Reference);
+            add(Kind::Reference);
         }
-        let result = descriptor::parse_method(method.entry.descriptor, |parameter| {
-            self.parameters.push(parameter.kind);
-        })?;
+        let result = descriptor::parse_method(method.entry.descriptor, |it| add(it.kind))?;
         self.returns_value = result.kind != Kind::Void;
-
-        self.slots_named = self.slots_named.max(self.parameter_slots());
+        self.slots_named = self.slots_named.max(self.parameter_slots);
         Ok(())
-    }
-
-    /// How many slots `this` and the parameters take.
-    pub fn parameter_slots(&self) -> usize {
-        self.parameters.iter().map(|kind| usize::from(kind.words())).sum()
     }
 
     /// `bytes` starts with the code, and goes on for two bytes or more. Jumps are left as distances,

@@ -87,23 +87,25 @@ impl<'a> Pool<'a> {
         let entry = |start, tag, summary: Summary| Entry { start, tag, summary: summary.0.into() };
         let mut entries = Vec::with_capacity(count + 1);
         entries.push(entry(0, 0, Summary::NONE));
+        let mut position = bytes.len() - reader.rest.len();
         while entries.len() < count {
-            let tag = reader.u8().ok_or_else(cut_off)?;
-            let start = (bytes.len() - reader.rest.len()) as u32;
+            // Every entry has at least two bytes after its tag.
+            let &[tag, high, low] =
+                bytes.get(position..).and_then(<[u8]>::first_chunk).ok_or_else(cut_off)?;
             let fixed = usize::from(FIXED_LENGTHS.get(usize::from(tag)).copied().unwrap_or(0));
             if fixed == 0 {
                 let index = entries.len();
                 return Err(Error::Corrupt(format!("constant {index} has unknown tag {tag}")));
             }
-            // Every entry has at least two bytes. Tags come in no order that a branch could learn.
-            let text = usize::from({ *reader }.u16().ok_or_else(cut_off)?);
-            let length = fixed + select_unpredictable(tag == tag::UTF8, text, 0);
-            reader.take(length).ok_or_else(cut_off)?;
-            entries.push(entry(start, tag, SUMMARIES[usize::from(tag)]));
+            entries.push(entry(position as u32 + 1, tag, SUMMARIES[usize::from(tag)]));
+            // Tags come in no order that a branch could learn.
+            let text = usize::from(u16::from_be_bytes([high, low]));
+            position += 1 + fixed + select_unpredictable(tag == tag::UTF8, text, 0);
             if matches!(tag, tag::LONG | tag::DOUBLE) {
                 entries.push(entry(0, 0, Summary::UNKNOWN));
             }
         }
+        reader.rest = bytes.get(position..).ok_or_else(cut_off)?;
         Ok(Self { bytes, entries })
     }
 

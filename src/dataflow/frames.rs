@@ -29,7 +29,7 @@ const NONE: u32 = u32::MAX;
 pub(super) struct NodeState {
     /// Where the frame starts in the arena, or [`NONE`] while no path has arrived.
     start: u32,
-    height: u32,
+    end: u32,
     pub visits: u32,
     /// The head of the node's list in [`Frames::changes`].
     changes: u32,
@@ -55,7 +55,7 @@ pub(super) struct Frames<V> {
 
 impl<V: Copy> Frames<V> {
     pub fn reset(&mut self, node_count: usize, locals: usize) {
-        let unreached = NodeState { start: NONE, height: 0, visits: 0, changes: NONE };
+        let unreached = NodeState { start: NONE, end: 0, visits: 0, changes: NONE };
         self.locals = locals;
         self.nodes.clear();
         self.nodes.resize(node_count, unreached);
@@ -68,8 +68,8 @@ impl<V: Copy> Frames<V> {
     /// Where the node's locals and stack lie in the arena, once it has a frame.
     #[inline]
     pub fn span(&self, node: NodeId) -> Option<Range<usize>> {
-        let NodeState { start, height, .. } = self.nodes[node.index()];
-        (start != NONE).then(|| start as usize..start as usize + self.locals + height as usize)
+        let NodeState { start, end, .. } = self.nodes[node.index()];
+        (start != NONE).then_some(start as usize..end as usize)
     }
 
     #[inline]
@@ -87,8 +87,9 @@ impl<V: Copy> Frames<V> {
     ) -> Result<(), Halt> {
         budget.hold(size_of_val(frame.locals) + size_of_val(frame.stack))?;
         let state = &mut self.nodes[node.index()];
-        state.start = u32::try_from(self.values.len()).map_err(|_| Halt::OutOfBudget)?;
-        state.height = frame.stack.len() as u32;
+        state.end =
+            u32::try_from(self.values.len() + frame.width()).map_err(|_| Halt::OutOfBudget)?;
+        state.start = self.values.len() as u32;
         self.highest_stack = self.highest_stack.max(frame.stack.len());
         self.values.extend_from_slice(frame.locals);
         self.values.extend_from_slice(frame.stack);

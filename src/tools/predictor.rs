@@ -11,17 +11,8 @@ use super::{Delay, MethodRef, Tool, Verdict};
 use crate::asm::{ClassState, Outline};
 use crate::{Class, ClassReplay, Error, Method, Options, Replayer, Thresholds};
 
-/// No tool spends so long on a method that [`is_trifling`].
+/// No tool spends so long on a trifling method.
 const TRIFLE: Duration = Duration::from_millis(1);
-
-/// Most methods are short and straight, and far below every size guard and compute limit.
-fn is_trifling(outline: &Outline) -> bool {
-    outline.jumps + outline.handlers == 0
-        && !outline.has_subroutines()
-        && outline.writer.slots < 10_000
-        && outline.nodes < 200
-        && outline.max_locals + outline.max_stack < 50
-}
 
 /// The stalls and failures that `tools` will meet in one class file, with the default
 /// [`Options`]. No tools stands for all that may meet the class.
@@ -67,7 +58,7 @@ impl Predictor {
             descriptor: method.descriptor().into_owned(),
         };
         let may_matter =
-            |(_, outline): &(_, Outline)| !is_trifling(outline) || self.min_time < TRIFLE;
+            |(_, outline): &(_, Outline)| !outline.is_trifling() || self.min_time < TRIFLE;
         let methods: Vec<_> = replay.outlines.iter().copied().filter(may_matter).collect();
         let mut survey = replay.survey.clone();
         let (mut verdicts, mut writer_runs) = (Vec::new(), WriterRuns::default());

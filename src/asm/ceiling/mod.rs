@@ -69,6 +69,9 @@ pub(super) fn lattice_height(class: Option<&Class<'_>>) -> u64 {
 }
 
 impl Outline {
+    /// A trifling method uses less than this percentage of each compute limit.
+    pub(super) const TRIFLE_PERCENT: u64 = 10;
+
     pub(super) fn of(decoded: DecodedMethod<'_, '_>, heights: Heights) -> Self {
         let DecodedMethod { body, nodes, .. } = decoded;
         let mut outline = Self::of_straight(decoded, &Counts::default());
@@ -143,6 +146,15 @@ impl Outline {
     /// limits of the rules and the tools, even with sorted locals.
     pub(super) fn is_high(&self) -> bool {
         !self.has_subroutines() && (self.writer.slots > 80_000 || self.writer.merges > 18_000)
+    }
+
+    /// Most methods are short and straight, and far below every size guard and compute limit.
+    pub fn is_trifling(&self) -> bool {
+        self.jumps + self.handlers == 0
+            && self.nodes < 200
+            && self.max_locals.max(self.writer_locals) + self.max_stack < 50
+            && self.writer.slots < 10_000
+            && !self.has_subroutines()
     }
 
     /// Such a method has no ceiling for the analyzer.

@@ -88,8 +88,9 @@ impl Analysis for TypedFlow<'_, '_> {
         let effect = self.effect(block)?;
         let TypedScratch { effects, buffers, .. } = &mut *self.scratch;
         let transfer = Transfer { effect: &effect, effects, body: self.body, types: self.types };
-        let kept = transfer.kept_words(solver.frame(block))?;
-        let mut exit = BlockExit { block, kept, transfer, buffers, solver };
+        let input = solver.frame(block);
+        let (width, kept) = (input.width(), transfer.kept_words(input)?);
+        let mut exit = BlockExit { block, width, kept, transfer, buffers, solver };
 
         if edges.iter().any(|edge| edge.target == block) {
             // The block's input can change between one edge and the next.
@@ -110,6 +111,8 @@ impl Analysis for TypedFlow<'_, '_> {
 /// The ways of passing on one block's output.
 struct BlockExit<'a, 'class> {
     block: NodeId,
+    /// Of its input.
+    width: usize,
     /// Words of the input stack that the block leaves in place.
     kept: usize,
     transfer: Transfer<'a, 'class>,
@@ -126,12 +129,11 @@ impl BlockExit<'_, '_> {
     }
 
     fn send_whole(&mut self, edges: &[Edge]) -> Result<(), Halt> {
-        let width = self.solver.frame(self.block).width();
-        self.solver.spend(self.transfer.cost(width))?;
-        self.solver.spend_on_values(width)?;
+        self.solver.spend(self.transfer.cost(self.width))?;
+        self.solver.spend_on_values(self.width)?;
         let input = self.solver.frame(self.block);
         self.transfer.apply(input, &mut self.buffers.locals, &mut self.buffers.stack)?;
-        if !self.transfer.body.handlers.is_empty() {
+        if edges.iter().any(|edge| edge.handler.is_some()) {
             input.locals.clone_into(&mut self.buffers.input_locals);
         }
         for edge in edges {
@@ -193,7 +195,7 @@ impl BlockExit<'_, '_> {
     /// done to the slots before it. That saves trips round the loop, and shows in the counts.
     fn send_to_itself(&mut self, edge: &Edge) -> Result<(), Halt> {
         let caught = self.caught(edge)?;
-        self.solver.spend(self.transfer.cost(self.solver.frame(self.block).width()))?;
+        self.solver.spend(self.transfer.cost(self.width))?;
         let Transfer { effects, effect, .. } = self.transfer;
         let (writes, pushes) = (effects.writes(effect), effects.pushes(effect));
         let written = &mut self.buffers.written;
