@@ -2,11 +2,15 @@
 
 use super::analyzer::Pass;
 use super::ceiling::{Heights, Outline, lattice_height};
+use super::class_budget::ClassBudget;
 use super::encoding::ceiling::Survey;
 use super::nodes::DecodedMethod;
 use super::recorder::{Progress, Work};
 use super::{AsmVersion, ClassState, Counts, MethodReport, Options, Refusal, Replayer, straight};
 use crate::classfile::{Class, Method};
+
+/// Below this cost, a method is solved in reverse postorder only if its report is wanted.
+const CHEAP: u64 = 1 << 20;
 
 /// The figures from which a caller cares about a method. Start from [`Thresholds::default`], which
 /// no method reaches, and lower some.
@@ -76,6 +80,7 @@ pub struct ClassReplay<'a, 'class> {
     /// no count.
     screening_state: ClassState<'class>,
     limits_state: ClassState<'class>,
+    budget_of_cheap_orders: ClassBudget,
     limited: AsmVersion,
     lattice_height: Option<u64>,
 }
@@ -92,6 +97,7 @@ impl Replayer {
             state: ClassState::new(class, options),
             screening_state: ClassState::new(class, options),
             limits_state: ClassState::new(class, Options { asm: limited, ..options }),
+            budget_of_cheap_orders: ClassBudget::new(options.budget),
             limited,
             lattice_height: None,
             replayer: self,
@@ -100,11 +106,15 @@ impl Replayer {
 }
 
 impl<'class> ClassReplay<'_, 'class> {
-    /// Measures a method of the class. Of `thresholds`, only `limits_percent` has a say.
-    ///
-    /// Making a name takes as long as counting a short method, so the report has none until it is
-    /// given to [`MethodReport::named`].
-    pub fn measure(&mut self, method: Method<'class>, thresholds: &Thresholds) -> MethodReport {
+    /// Measures a method of the class, and gives its report if it reaches one of `thresholds` or
+    /// `is_wanted`. That is asked of every method, and sees a draft: the names, `ordered_merges` and
+    /// `bound` may still be empty, as they take time to find.
+    pub fn measure(
+        &mut self,
+        method: Method<'class>,
+        thresholds: &Thresholds,
+        is_wanted: impl FnOnce(&MethodReport) -> bool,
+    ) -> Option<MethodReport> {
         let mut report = self.replayer.count(method, method.code_attribute(), &mut self.state);
         let mut needs_limits = self.replayer.options.predict_limits;
         if report.size.instructions > 0 {
@@ -122,25 +132,31 @@ impl<'class> ClassReplay<'_, 'class> {
                 thresholds.needs_limits(&outline, analyzer, work(&report.writer, outline.writer));
             self.keep(method, outline);
         }
-        let replayer = &mut *self.replayer;
+        let (replayer, ClassState { budget, types }) = (&mut *self.replayer, &mut self.state);
+        // Which cheap methods are wanted must change the figures of no costly one.
+        let is_costly = report.cost() >= CHEAP || !report.is_exact();
+        let budget = if is_costly { budget } else { &mut self.budget_of_cheap_orders };
+        let is_complete = is_costly || needs_limits;
+        if is_complete {
+            replayer.add_other_orders(&mut report, method, types, budget);
+        }
         if needs_limits && (report.analyzer.is_ok() || report.writer.is_ok()) {
             report.limits = replayer.predict_limits(method, self.limited, &mut self.limits_state);
         }
-        report
+        if !(is_wanted(&report) || thresholds.are_reached_by(&report)) {
+            return None;
+        }
+        if !is_complete {
+            replayer.add_other_orders(&mut report, method, types, budget);
+        }
+        Some(report.named(method))
     }
 
-    /// As [`Self::measure`], but `None` if a ceiling proves that the method is valid and reaches
-    /// none of `thresholds`. That clears nearly every method, and takes little more than decoding.
-    pub fn measure_if_needed(
-        &mut self,
-        method: Method<'class>,
-        thresholds: &Thresholds,
-    ) -> Option<MethodReport> {
-        let Some(outline) = self.clear(method, thresholds) else {
-            return Some(self.measure(method, thresholds));
-        };
-        self.keep(method, outline);
-        None
+    /// Whether a ceiling proves that the method is valid and reaches none of `thresholds`, so that it
+    /// need not be measured. That is so of nearly every method, and takes little more than decoding.
+    pub fn clears(&mut self, method: Method<'class>, thresholds: &Thresholds) -> bool {
+        let outline = self.outline_if_clear(method, thresholds);
+        outline.map(|outline| self.keep(method, outline)).is_some()
     }
 
     /// For the tools. The replayer must have just decoded the method.
@@ -149,7 +165,11 @@ impl<'class> ClassReplay<'_, 'class> {
         self.survey.note(method, &self.replayer.body);
     }
 
-    fn clear(&mut self, method: Method<'class>, thresholds: &Thresholds) -> Option<Outline> {
+    fn outline_if_clear(
+        &mut self,
+        method: Method<'class>,
+        thresholds: &Thresholds,
+    ) -> Option<Outline> {
         let Replayer { body, nodes, analyzer, writer, heights, close_ceiling, options, .. } =
             &mut *self.replayer;
         let code = method.code_attribute();

@@ -96,12 +96,9 @@ impl Replayer {
     ) -> ClassReport {
         let mut replay = self.open(class);
         let methods = class.methods().filter(|method| wanted(method));
-        ClassReport::new(
-            class,
-            methods
-                .map(|method| replay.measure(method, &Thresholds::default()).named(method))
-                .collect(),
-        )
+        let reports =
+            methods.filter_map(|method| replay.measure(method, &Thresholds::default(), |_| true));
+        ClassReport::new(class, reports.collect())
     }
 
     /// Measures `method` as it would be with `code` as the contents of its `Code` attribute.
@@ -111,7 +108,8 @@ impl Replayer {
         code: &[u8],
         state: &mut ClassState<'class>,
     ) -> MethodReport {
-        let report = self.count(method, code, state).named(method);
+        let mut report = self.count(method, code, state).named(method);
+        self.add_other_orders(&mut report, method, &mut state.types, &mut state.budget);
         let Size { nodes, max_locals, max_stack, .. } = report.size;
         self.free_buffers_after(u64::from(nodes) * u64::from(max_locals + max_stack));
         report
@@ -124,7 +122,7 @@ impl Replayer {
         }
     }
 
-    /// Leaves the report's names empty.
+    /// Leaves out the report's names, and what [`Self::add_other_orders`] gives.
     pub(super) fn count<'class>(
         &mut self,
         method: Method<'class>,
@@ -170,6 +168,26 @@ impl Replayer {
             analyzer,
             writer,
             limits: None,
+        }
+    }
+
+    /// Gives `ordered_merges` and `bound` to the `report` of the method just counted.
+    pub(super) fn add_other_orders<'class>(
+        &mut self,
+        report: &mut MethodReport,
+        method: Method<'class>,
+        types: &mut TypeTable<'class>,
+        budget: &mut ClassBudget,
+    ) {
+        let Self { body, nodes, analyzer, writer, options, has_solved: true, .. } = self else {
+            return;
+        };
+        let decoded = DecodedMethod { method, body, nodes, behaviour: options.asm.behaviour() };
+        if let Ok(counts) = &mut report.analyzer {
+            analyzer.add_other_orders(counts, decoded, budget);
+        }
+        if let Ok(counts) = &mut report.writer {
+            writer.add_other_orders(counts, decoded, types, budget);
         }
     }
 

@@ -83,8 +83,7 @@ impl MethodReport {
     pub const MAX_PARAMETER_WORDS: u32 = 255;
 
     /// With the name and the descriptor of `method`.
-    #[must_use]
-    pub fn named(self, method: Method<'_>) -> Self {
+    pub(super) fn named(self, method: Method<'_>) -> Self {
         Self { name: method.name().into(), descriptor: method.descriptor().into(), ..self }
     }
 

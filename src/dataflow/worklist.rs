@@ -45,7 +45,7 @@ impl Worklist {
     }
 
     /// Returns false if the node was already pending.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, node: NodeId) -> bool {
         let added = !std::mem::replace(&mut self.is_pending[node.index()], true);
         if added {
@@ -57,7 +57,7 @@ impl Worklist {
         added
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pop(&mut self) -> Option<NodeId> {
         let node = if !self.ranks.is_empty() {
             self.ranked.pop()?.0.1

@@ -23,7 +23,9 @@ pub fn predict(bytes: &[u8], tools: &[Tool]) -> Result<Vec<Verdict>, Error> {
     let (class, mut replayer) = (Class::parse(bytes)?, Replayer::new(Options::default()));
     let mut replay = replayer.open(&class);
     for method in class.methods() {
-        replay.measure_if_needed(method, &Thresholds::default());
+        if !replay.clears(method, &Thresholds::default()) {
+            replay.measure(method, &Thresholds::default(), |_| false);
+        }
     }
     Ok(Predictor::new(tools, Delay::STALL).predict(&replay))
 }

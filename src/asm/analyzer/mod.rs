@@ -57,6 +57,7 @@ pub(super) struct Analyzer {
 }
 
 impl Analyzer {
+    /// The counts of ASM's own order, with no `ordered_merges` and no `bound`.
     pub fn count(
         &mut self,
         decoded: DecodedMethod<'_, '_>,
@@ -66,8 +67,21 @@ impl Analyzer {
         if progress == Progress::NotStarted {
             return Ok(Counts { bound: MAX_BOUND, ..Counts::default() });
         }
-        let mut exact = progress.is_finished();
         let Work { merges, slots } = self.solver.monitor.tally.later_arrivals;
+        Ok(Counts { merges, slots, exact: progress.is_finished(), ..Counts::default() })
+    }
+
+    /// Completes the `counts` that [`Self::count`] has just given.
+    pub fn add_other_orders(
+        &mut self,
+        counts: &mut Counts,
+        decoded: DecodedMethod<'_, '_>,
+        budget: &mut ClassBudget,
+    ) {
+        // The count found no room for a graph.
+        if counts.bound == MAX_BOUND {
+            return;
+        }
         let (graph, is_plain) = (&self.segments.graph, self.granularity == Granularity::Nodes);
         match is_plain {
             true => self.order.compute(graph),
@@ -87,18 +101,20 @@ impl Analyzer {
         } else {
             sums.most_sends - copies
         };
-        let one_pass = self.order.retreating.is_empty() || exact;
-        let ordered_merges = if !is_plain
+        let one_pass = self.order.retreating.is_empty() || counts.exact;
+        counts.bound = bound.min(MAX_BOUND);
+        counts.ordered_merges = if !is_plain
             && one_pass
             && graph.is_complete()
             && self.solver.monitor.one_ordered_pass_suffices(&self.order.retreating)
         {
             sums.least_sends - copies
         } else {
-            exact &= self.solve_somehow(decoded, budget, Pass::Ordered)?.is_finished();
+            // Invalid code can fail in this order alone, which is nothing to ASM.
+            counts.exact &=
+                self.solve_somehow(decoded, budget, Pass::Ordered) != Ok(Progress::Unfinished);
             self.solver.monitor.tally.later_arrivals.merges
         };
-        Ok(Counts { merges, slots, ordered_merges, bound: bound.min(MAX_BOUND), exact })
     }
 
     /// Builds the graph and solves it.

@@ -2,7 +2,7 @@
 
 use super::Outline;
 use crate::asm::version::recorded_releases;
-use crate::asm::{ClassState, EngineRun, Feed, Options, Replayer, Thresholds};
+use crate::asm::{ClassReplay, ClassState, EngineRun, Feed, Options, Replayer, Thresholds};
 use crate::{Class, assembler, random_methods};
 
 fn classes() -> Vec<Vec<u8>> {
@@ -21,6 +21,15 @@ fn classes() -> Vec<Vec<u8>> {
     [random(true), random(false)].into_iter().chain(compiled.map(<[u8]>::to_vec)).collect()
 }
 
+/// Every other method gets the outline that follows from its counts.
+fn outline_all(replay: &mut ClassReplay<'_, '_>) {
+    for (index, method) in replay.class.methods().enumerate() {
+        if index % 2 == 1 || !replay.clears(method, &Thresholds::default()) {
+            replay.measure(method, &Thresholds::default(), |_| false);
+        }
+    }
+}
+
 #[test]
 fn no_release_passes_a_ceiling_on_work_or_on_its_limits() {
     let ceiling = |outline: &Outline| [outline.analyzer, outline.writer];
@@ -30,7 +39,7 @@ fn no_release_passes_a_ceiling_on_work_or_on_its_limits() {
         // Tools with any release go by the outlines that the default one gives.
         let mut replayer = Replayer::new(Options::default());
         let mut replay = replayer.open(&class);
-        class.methods().for_each(|it| _ = replay.measure_if_needed(it, &Thresholds::default()));
+        outline_all(&mut replay);
         assert_eq!(replay.outlines.len(), class.methods().len());
         let is_close = |it: &Outline| it.jumps > 0 && it.sorted.visits_factor == 1;
         close += replay.outlines.iter().filter(|(_, outline)| is_close(outline)).count();
@@ -92,9 +101,8 @@ fn a_method_that_is_cleared_has_nothing_to_report() {
             let [mut quick, mut full] = [(); 2].map(|()| Replayer::new(Options::default()));
             let (mut quick, mut full) = (quick.open(&class), full.open(&class));
             for method in class.methods() {
-                if quick.measure_if_needed(method, &thresholds).is_none() {
-                    let report = full.measure(method, &thresholds);
-                    assert!(!thresholds.are_reached_by(&report), "{report:?}");
+                if quick.clears(method, &thresholds) {
+                    assert_eq!(full.measure(method, &thresholds, |_| false), None);
                     cleared += 1;
                 }
             }
@@ -110,7 +118,7 @@ fn sorted_locals_pass_no_ceiling() {
         let class = Class::parse(&bytes).unwrap();
         let [mut screening, mut replayer] = [(); 2].map(|()| Replayer::new(Options::default()));
         let mut replay = screening.open(&class);
-        class.methods().for_each(|it| _ = replay.measure_if_needed(it, &Thresholds::default()));
+        outline_all(&mut replay);
         for &(method, outline) in &replay.outlines {
             let mut state = ClassState::new(&class, Options::default());
             let run = replayer.run_fed_writer(method, method.code_attribute(), feed, &mut state);

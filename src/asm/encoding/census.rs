@@ -16,6 +16,7 @@ pub(crate) struct Census {
     pub exits: usize,
     pub switches: usize,
     pub calls: usize,
+    /// Those of two bytes.
     pub ldcs: usize,
     pub increments: usize,
     /// Loads, stores and `ret`.
@@ -47,7 +48,7 @@ impl Census {
                 census.uses_of_slots_from_254 += usize::from(slot >= 254);
             } else {
                 census.calls += usize::from(op::calls_method(opcode));
-                census.ldcs += usize::from(opcode == op::LDC);
+                census.ldcs += usize::from(body.code[usize::from(instruction.offset)] == op::LDC);
                 census.increments += usize::from(opcode == op::IINC);
             }
         }

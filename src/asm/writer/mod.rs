@@ -178,6 +178,7 @@ impl Writer {
         work
     }
 
+    /// The counts of ASM's own order, with no `ordered_merges` and no `bound`.
     pub fn count<'class>(
         &mut self,
         decoded: DecodedMethod<'_, 'class>,
@@ -186,9 +187,20 @@ impl Writer {
     ) -> Result<Counts, Refusal> {
         types.make_room();
         self.build_graph(decoded, budget);
-        let mut exact = self.solve(decoded, types, budget, false)?.is_finished();
+        let exact = self.solve(decoded, types, budget, false)?.is_finished();
         let Work { merges, slots } = self.work();
-        let max_changes = self.max_changes(decoded, types.lattice, exact);
+        Ok(Counts { merges, slots, exact, ..Counts::default() })
+    }
+
+    /// Completes the `counts` that [`Self::count`] has just given.
+    pub fn add_other_orders<'class>(
+        &mut self,
+        counts: &mut Counts,
+        decoded: DecodedMethod<'_, 'class>,
+        types: &mut TypeTable<'class>,
+        budget: &mut ClassBudget,
+    ) {
+        let max_changes = self.max_changes(decoded, types.lattice, counts.exact);
         let graph = &self.blocks.graph;
         match self.plain {
             true => self.order.compute(graph),
@@ -200,18 +212,18 @@ impl Writer {
             true => sums.most_sends,
             false => graph.edge_count().saturating_mul(max_changes + 1),
         };
-        let one_pass = self.order.retreating.is_empty() || exact;
-        let ordered_merges = if !self.plain
+        let one_pass = self.order.retreating.is_empty() || counts.exact;
+        counts.bound = bound.min(MAX_BOUND);
+        counts.ordered_merges = if !self.plain
             && one_pass
             && graph.is_complete()
             && self.solver.monitor.one_ordered_pass_suffices(&self.order.retreating)
         {
             sums.least_sends
         } else {
-            exact &= self.solve(decoded, types, budget, true)?.is_finished();
+            counts.exact &= self.solve(decoded, types, budget, true) != Ok(Progress::Unfinished);
             self.work().merges
         };
-        Ok(Counts { merges, slots, ordered_merges, bound: bound.min(MAX_BOUND), exact })
     }
 
     /// How often a block's frame can change. `summarized` says that every reachable block has its

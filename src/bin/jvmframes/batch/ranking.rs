@@ -77,6 +77,7 @@ impl Batch {
         // A score that `top` methods have reached already. Workers make no records below it, and
         // whenever they see it rise, the result is the same.
         let floor = AtomicU64::new(0);
+        // A draft may lack `ordered_merges`, which only raises its score.
         let is_candidate = |method: &MethodReport| {
             let engines = [method.analyzer.as_ref().ok(), method.writer.as_ref().ok()];
             key.score(&method.size, engines).0 >= floor.load(Ordering::Relaxed)

@@ -3,6 +3,7 @@
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry::Vacant;
 use std::sync::Arc;
 
 use jvmframes::archive::Origin;
@@ -55,7 +56,7 @@ impl<'s> Checker<'s> {
     }
 
     /// The methods that have a finding or that `keep` accepts, in the class's order. `keep` sees
-    /// each method that the filter takes, with its unnamed report unless a ceiling has cleared it.
+    /// each method that the filter takes, with a draft of its report unless a ceiling has cleared it.
     pub fn check<'a>(
         &mut self,
         origin: &Origin,
@@ -79,15 +80,17 @@ impl<'s> Checker<'s> {
         let mut replay = self.replayer.open(class);
         let (mut entries, mut longest) = (BTreeMap::<usize, Entry<'a>>::new(), None);
         for (index, method) in class.methods().enumerate().filter(|(_, method)| is_taken(method)) {
-            let report = match self.depth {
-                Depth::Counts => Some(replay.measure(method, &self.thresholds)),
-                Depth::Findings => replay.measure_if_needed(method, &self.thresholds),
-            };
             longest = longest.max(Some((method.code_length(), index)));
-            let is_kept = keep(report.as_ref());
-            if let Some(report) = report.filter(|it| is_kept || self.thresholds.are_reached_by(it))
-            {
-                let report = report.named(method);
+            if self.depth == Depth::Findings && replay.clears(method, &self.thresholds) {
+                keep(None);
+                continue;
+            }
+            let mut is_kept = false;
+            let is_wanted = |draft: &MethodReport| {
+                is_kept = keep(Some(draft));
+                is_kept
+            };
+            if let Some(report) = replay.measure(method, &self.thresholds, is_wanted) {
                 entries.insert(index, Entry { method, report, is_kept, verdicts: Vec::new() });
             }
         }
@@ -100,12 +103,13 @@ impl<'s> Checker<'s> {
                 (self.replayer.open(class), Vec::from_iter(class.methods()));
             for verdict in verdicts {
                 let index = verdict.method.as_ref().map_or(longest, |method| method.index);
-                let entry = entries.entry(index).or_insert_with(|| {
-                    let (method, none) = (methods[index], Thresholds::default());
-                    let report = replay.measure(method, &none).named(method);
-                    Entry { method, report, is_kept: false, verdicts: Vec::new() }
-                });
-                entry.verdicts.push(verdict);
+                let (method, none) = (methods[index], Thresholds::default());
+                if let Vacant(place) = entries.entry(index)
+                    && let Some(report) = replay.measure(method, &none, |_| true)
+                {
+                    place.insert(Entry { method, report, is_kept: false, verdicts: Vec::new() });
+                }
+                entries.entry(index).and_modify(|entry| entry.verdicts.push(verdict));
             }
         }
         if entries.is_empty() {
