@@ -4,7 +4,8 @@
 //! frame of some join can change: a node that is no join only follows its one predecessor.
 //!
 //! A slot of the writer holds the join of some of the types that are stored to it. So it changes at
-//! most once for each of those types, and never more often than the lattice is high.
+//! most once for each of those types, and never more often than the lattice is high. Until the first
+//! loop, only the stores that come earlier in the code count.
 
 use super::{Heights, Outline, SortedLocals, work};
 use crate::asm::nodes::DecodedMethod;
@@ -25,12 +26,22 @@ struct Local {
     wide_types: u8,
 }
 
+impl Local {
+    /// Whether the locals keep their places or are sorted. A primitive can only turn to top.
+    fn changes(self) -> u8 {
+        if self.is_ever_set { self.types.max(1) + self.wide_types } else { 0 }
+    }
+}
+
 #[derive(Debug, Default)]
 pub(in crate::asm) struct CloseCeiling {
     /// For each instruction, the paths that jump to it. `None` if it is no target.
     jumps_to: Vec<Option<u32>>,
     locals: Vec<Local>,
-    writes: Vec<InsnId>,
+    /// Each store and increment, with how many more changes of a frame it allows.
+    writes: Vec<(InsnId, u8)>,
+    /// No edge leads back to an earlier instruction than this.
+    first_loop: InsnId,
 }
 
 impl CloseCeiling {
@@ -48,7 +59,12 @@ impl CloseCeiling {
             u64::from(body.all_jump_targets().map(stack_before).fold(at_handlers, u32::max));
         self.mark_targets(body);
         self.count_types(decoded, heights.lattice as u8);
-        let writer_visits = 1 + self.changes_of_locals(decoded) + heights.lattice * stack_at_joins;
+        // A parameter, or `this` as it gets its class, can change even where no store to it has come.
+        let parameters = match decoded.method.is_constructor() {
+            true => decoded.variable_locals(body.parameter_slots()) + heights.lattice,
+            false => decoded.variable_locals(body.parameter_slots()),
+        };
+        let writer_visits = 1 + parameters + heights.lattice * stack_at_joins;
         let analyzer_visits = 1 + decoded.variable_locals(body.max_locals.into()) + stack_at_joins;
         let (analyzer, writer) = self.sum_merges(decoded, analyzer_visits, writer_visits);
         let analyzer_width = u64::from(outline.max_locals + outline.max_stack);
@@ -61,14 +77,21 @@ impl CloseCeiling {
     fn mark_targets(&mut self, body: &Body) {
         self.jumps_to.clear();
         self.jumps_to.resize(body.instructions.len(), None);
+        self.first_loop = body.end();
         for &source in &body.transfers {
             for target in body.jump_targets(&body[source]) {
                 // The sources are in order, so a jump back is the last to mark its target.
                 self.jumps_to[target.index()] = Some(if target <= source { COUNTLESS } else { 0 });
+                if target <= source {
+                    self.first_loop = self.first_loop.min(target);
+                }
             }
         }
         for handler in &body.handlers {
             self.jumps_to[handler.target.index()] = Some(COUNTLESS);
+            if handler.target < handler.end {
+                self.first_loop = self.first_loop.min(handler.target);
+            }
         }
     }
 
@@ -88,15 +111,17 @@ impl CloseCeiling {
         self.writes.clear();
         for (id, instruction) in body.iter() {
             if instruction.action.writes_local() {
-                self.writes.push(id);
+                self.writes.push((id, 0));
                 self.locals[instruction.slot()].writes_left += 1;
             } else if instruction.effect.push.words() == 2 && instruction.action == Action::Load {
                 self.locals[instruction.slot()].is_ever_wide = true;
             }
         }
-        for &id in &self.writes {
+        for index in 0..self.writes.len() {
+            let (id, _) = self.writes[index];
             let types = self.types_written(body, id).unwrap_or(height);
             let local = &mut self.locals[body[id].slot()];
+            let before = local.changes();
             local.writes_left -= 1;
             local.is_ever_set = true;
             local.types = (local.types + types).min(height);
@@ -104,6 +129,7 @@ impl CloseCeiling {
                 local.is_ever_wide = true;
                 local.wide_types = local.wide_types.max(types).max(1);
             }
+            self.writes[index].1 = local.changes() - before;
         }
     }
 
@@ -126,20 +152,13 @@ impl CloseCeiling {
         }
     }
 
-    /// Whether the locals keep their places or are sorted. A primitive can only turn to top.
-    fn changes_of_locals(&self, decoded: DecodedMethod<'_, '_>) -> u64 {
-        let constant = self.locals.len() - decoded.variable_locals(self.locals.len()) as usize;
-        let variable = self.locals[constant..].iter().filter(|local| local.is_ever_set);
-        let changes = variable.map(|local| u64::from(local.types.max(1) + local.wide_types));
-        changes.sum::<u64>() + u64::from(decoded.method.is_constructor())
-    }
-
-    /// The merges of the analyzer and of the writer, if neither visits a node more than so often.
+    /// The merges of the analyzer and of the writer, if neither visits a node more than so often,
+    /// apart from what the stores allow the writer.
     fn sum_merges(
         &mut self,
         DecodedMethod { body, nodes, .. }: DecodedMethod<'_, '_>,
         analyzer_visits: u64,
-        writer_visits: u64,
+        mut writer_visits: u64,
     ) -> (u64, u64) {
         let has_handlers = !body.handlers.is_empty();
         let depths = if has_handlers { body.handler_depths() } else { Vec::new() };
@@ -148,7 +167,13 @@ impl CloseCeiling {
         // One release also covers the label at which a range ends.
         let mut analyzer = 2 * body.handlers.len() as u64 * analyzer_visits;
         let (mut writer, mut paths) = (0u64, 1u32);
+        let mut writes = self.writes.iter().peekable();
         for (id, instruction) in body.iter() {
+            while let Some(&(_, changes)) =
+                writes.next_if(|&&(at, _)| at < id || id >= self.first_loop)
+            {
+                writer_visits += u64::from(changes);
+            }
             paths = paths.saturating_add(self.jumps_to[id.index()].unwrap_or(0));
             let (action, depth) = (instruction.action, depths.get(id.index()).map_or(0, |&it| it));
             let mut ends_block =

@@ -7,7 +7,8 @@ use crate::{Class, assembler, random_methods};
 
 fn classes() -> Vec<Vec<u8>> {
     let random = |verifiable| {
-        let methods = (0..400).map(|seed| random_methods::method(seed, verifiable));
+        let methods =
+            (0..400).map(|seed| random_methods::generate(seed, verifiable, seed % 4 == 0));
         assembler::class(
             &methods.chain([1, 9, 60].map(assembler::late_arrivals)).collect::<Vec<_>>(),
         )
@@ -133,4 +134,16 @@ fn sorted_locals_pass_no_ceiling() {
         }
     }
     assert!(narrow > 10, "{narrow}");
+}
+
+/// Its count comes near the ceiling, so that a ceiling which is too low shows.
+#[test]
+fn the_close_ceiling_of_late_arrivals_is_under_three_times_the_count() {
+    let bytes = assembler::class(&[assembler::late_arrivals(60)]);
+    let class = Class::parse(&bytes).unwrap();
+    let mut replayer = Replayer::new(Options { asm: "9.4".parse().unwrap(), ..Options::default() });
+    let (mut replay, method) = (replayer.open(&class), class.methods().next().unwrap());
+    let report = replay.measure(method, &Thresholds::default(), |_| true).unwrap();
+    let (merges, most) = (report.writer.unwrap().merges, replay.outlines[0].1.writer.merges);
+    assert!((merges..3 * merges).contains(&most), "{merges} and {most}");
 }

@@ -37,14 +37,32 @@ pub(super) fn insert(row: &mut [Word], bit: u32) {
     row[bit as usize / WORD_BITS] |= 1 << (bit as usize % WORD_BITS);
 }
 
-/// The first bit from `start` on that is in `new` but not in `old`.
-pub(super) fn next_gained(new: &[Word], old: &[Word], start: u32) -> Option<u32> {
+pub(super) fn fill(row: &mut [Word], range: &Range<u32>) {
+    masks(range).for_each(|(word, mask)| row[word] |= mask);
+}
+
+pub(super) fn has_any(row: &[Word], range: &Range<u32>) -> bool {
+    masks(range).any(|(word, mask)| row[word] & mask != 0)
+}
+
+/// Sets `gained` to what `new` has and `old` lacks, and returns whether that is anything.
+pub(super) fn subtract(gained: &mut [Word], new: &[Word], old: &[Word]) -> bool {
+    let mut any = 0;
+    for (gained, (new, old)) in gained.iter_mut().zip(new.iter().zip(old)) {
+        *gained = new & !old;
+        any |= *gained;
+    }
+    any != 0
+}
+
+/// The first bit from `start` on that is in both rows.
+pub(super) fn next_in_both(row: &[Word], other: &[Word], start: u32) -> Option<u32> {
     let first = start as usize / WORD_BITS;
     let mut mask = Word::MAX << (start as usize % WORD_BITS);
-    for (index, (new, old)) in new[first..].iter().zip(&old[first..]).enumerate() {
-        let gained = new & !old & mask;
-        if gained != 0 {
-            return Some(((first + index) * WORD_BITS) as u32 + gained.trailing_zeros());
+    for (index, (word, other)) in row[first..].iter().zip(&other[first..]).enumerate() {
+        let both = word & other & mask;
+        if both != 0 {
+            return Some(((first + index) * WORD_BITS) as u32 + both.trailing_zeros());
         }
         mask = Word::MAX;
     }

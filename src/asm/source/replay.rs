@@ -25,14 +25,9 @@ fn hashed(size: u64) -> u64 {
     if size > SMALL_SET { size } else { 0 }
 }
 
-/// Whether a slot has too few producers ever to need a hash set. Most have, and go uncounted.
-fn stays_small(range: &Range<u32>) -> bool {
-    range.len() as u64 <= SMALL_SET
-}
-
-/// The size of a slot's set, or 0 if it [`stays_small`].
-fn size(row: &[Word], range: &Range<u32>) -> u64 {
-    if stays_small(range) { 0 } else { bits::count(row, range) }
+/// The elements that ASM walks in a slot's set.
+fn hashed_in(row: &[Word], range: &Range<u32>) -> u64 {
+    if range.len() as u64 > SMALL_SET { hashed(bits::count(row, range)) } else { 0 }
 }
 
 /// The sum of [`hashed`] over a frame's slots.
@@ -71,7 +66,11 @@ pub(super) struct Replay<'a, 'class> {
     /// The same, as each was when it was last visited.
     visited: Vec<Word>,
     pending: Vec<NodeId>,
-    /// For each slot whose set has grown since the last visit of the present segment, its sizes.
+    /// The producers that the present segment's frame has gained since its last visit.
+    gained: Vec<Word>,
+    /// The same for the frame that is being merged into.
+    arriving: Vec<Word>,
+    /// For each large slot that has gained any, the sizes of its set.
     growth: Vec<Option<(u64, u64)>>,
     grown: Vec<u32>,
 }
@@ -100,6 +99,8 @@ impl<'a, 'class> Replay<'a, 'class> {
             frames: vec![0; words],
             visited: vec![0; words],
             pending: Vec::new(),
+            gained: vec![0; transfers.entry.len()],
+            arriving: vec![0; transfers.entry.len()],
             growth: vec![None; transfers.ranges.len()],
             grown: Vec::new(),
         })
@@ -194,9 +195,10 @@ impl<'a, 'class> Replay<'a, 'class> {
         let (new, old) = (&self.frames[row.clone()], &mut self.visited[row]);
         self.grown.drain(..).for_each(|slot| self.growth[slot as usize] = None);
         let elements = &mut self.states[segment.index()].elements;
-        for slot in transfers.gained(new, old) {
+        bits::subtract(&mut self.gained, new, old);
+        for slot in transfers.slots_in(&self.gained, &transfers.large) {
             let range = &transfers.ranges[slot as usize];
-            let sizes = (size(old, range), size(new, range));
+            let sizes = (bits::count(old, range), bits::count(new, range));
             let is_local = slot < self.decoded.body.max_locals.into();
             *(if is_local { &mut elements.locals } else { &mut elements.stack }) +=
                 hashed(sizes.1) - hashed(sizes.0);
@@ -212,11 +214,16 @@ impl<'a, 'class> Replay<'a, 'class> {
     fn merge_inside(&mut self, segment: NodeId) -> u64 {
         let (transfers, nodes) = (self.transfers, &self.segments[segment].nodes);
         let kills = &transfers.kills[transfers.segments[segment.index()].kills.clone()];
-        let ends = kills.iter().filter(|kill| self.growth[kill.slot as usize].is_some());
-        let nodes_visited = match ends.enumerate().last() {
-            Some((index, kill)) if index + 1 == self.grown.len() => kill.node + 1,
-            _ => nodes.len() as u32,
-        };
+        let mut last_end = None;
+        for kill in kills {
+            let range = &transfers.ranges[kill.slot as usize];
+            if bits::has_any(&self.gained, range) {
+                bits::clear(&mut self.gained, range);
+                last_end = Some(kill.node);
+            }
+        }
+        let stop = last_end.filter(|_| self.gained.iter().all(|&word| word == 0));
+        let nodes_visited = stop.map_or(nodes.len() as u32, |node| node + 1);
         let merges = nodes_visited.min(nodes.len() as u32 - 1);
 
         let copied = |(old, new): (u64, u64)| if new > SMALL_SET { old + new } else { 0 };
@@ -235,8 +242,7 @@ impl<'a, 'class> Replay<'a, 'class> {
                 Some(sizes) => self.copied -= spared * copied(sizes),
                 None if unchanged == 0 => {}
                 None => {
-                    self.compared -=
-                        spared * hashed(size(row, &transfers.ranges[kill.slot as usize]));
+                    self.compared -= spared * hashed_in(row, &transfers.ranges[kill.slot as usize]);
                 }
             }
         }
@@ -251,7 +257,7 @@ impl<'a, 'class> Replay<'a, 'class> {
         let kill = |after: &mut Frame, slot: u32| {
             let (range, Elements { locals: in_locals, stack }) =
                 (&transfers.ranges[slot as usize], &mut after.elements);
-            *(if slot < locals { in_locals } else { stack }) -= hashed(size(&after.row, range));
+            *(if slot < locals { in_locals } else { stack }) -= hashed_in(&after.row, range);
             bits::clear(&mut after.row, range);
         };
         transfers.kills[transfer.kills.clone()].iter().for_each(|found| kill(after, found.slot));
@@ -278,34 +284,37 @@ impl<'a, 'class> Replay<'a, 'class> {
     ) -> Result<(), Halt> {
         let (row, transfers) = (self.row(target), self.transfers);
         let (old, state) = (&mut self.frames[row], &mut self.states[target.index()]);
-        let mut changes = 0;
-        if std::mem::replace(&mut state.is_reached, true) {
+        let (is_changed, mut steps) = (bits::subtract(&mut self.arriving, new, old), 1);
+        let was_reached = std::mem::replace(&mut state.is_reached, true);
+        if was_reached {
             self.recorder.tally.later_arrivals += Work { merges: 1, slots: width };
             self.compared += elements;
-            for slot in transfers.gained(new, old) {
+            for slot in transfers.slots_in(&self.arriving, &transfers.large) {
                 let range = &transfers.ranges[slot as usize];
-                let arriving = size(new, range);
+                let arriving = bits::count(new, range);
                 self.compared -= hashed(arriving);
-                if !stays_small(range) && bits::count_union(new, old, range) > SMALL_SET {
+                if bits::count_union(new, old, range) > SMALL_SET {
                     self.copied += bits::count(old, range) + arriving;
                 }
-                if self.recorder.trace.is_some() && state.visits > 0 {
-                    let becomes_unset = slot < self.decoded.body.max_locals.into()
-                        && bits::next_gained(new, old, range.start) == Some(range.start);
-                    self.recorder.changed(target, slot as usize, becomes_unset);
-                }
-                changes += 1;
+                steps += 2;
             }
-        } else {
-            changes = 1;
         }
-        if changes > 0 {
+        if self.recorder.trace.is_some() && state.visits > 0 {
+            for slot in transfers.slots_in(&self.arriving, &self.arriving) {
+                let unset = transfers.ranges[slot as usize].start;
+                let becomes_unset = slot < self.decoded.body.max_locals.into()
+                    && bits::has_any(&self.arriving, &(unset..unset + 1));
+                self.recorder.changed(target, slot as usize, becomes_unset);
+                steps += 2;
+            }
+        }
+        if is_changed || !was_reached {
             old.iter_mut().zip(new).for_each(|(old, new)| *old |= new);
             if !std::mem::replace(&mut state.is_pending, true) {
                 self.pending.push(target);
                 self.recorder.scheduled(target, state.visits > 0);
             }
         }
-        self.budget.spend(1 + 2 * changes + 3 * new.len() / WORDS_PER_UNIT)
+        self.budget.spend(steps + 3 * new.len() / WORDS_PER_UNIT)
     }
 }

@@ -10,6 +10,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::bits::{self, WORD_BITS, Word};
+use super::replay::SMALL_SET;
 use crate::asm::analyzer::{RUNS_OFF_THE_END, Segments};
 use crate::asm::lattice::basic::{NO_SUCH_LOCAL, OVERFLOW, SPLIT_VALUE, UNDERFLOW};
 use crate::asm::nodes::DecodedMethod;
@@ -66,6 +67,8 @@ pub(super) struct Transfers {
     pub entry: Vec<Word>,
     /// The producers that put a long or a double into a local.
     pub wide: Vec<Word>,
+    /// The bits of the slots whose sets can need a hash set. Most slots have too few producers.
+    pub large: Vec<Word>,
 }
 
 /// The locals that ever hold a long or a double.
@@ -156,11 +159,11 @@ impl Transfers {
         self.ranges[producer.slot as usize].start + producer.index
     }
 
-    /// The slots in which `new` has a producer that `old` lacks.
-    pub fn gained<'a>(&'a self, new: &'a [Word], old: &'a [Word]) -> impl Iterator<Item = u32> {
+    /// The slots that have a bit which is in both rows.
+    pub fn slots_in<'a>(&'a self, row: &'a [Word], among: &'a [Word]) -> impl Iterator<Item = u32> {
         let mut start = 0;
         std::iter::from_fn(move || {
-            let slot = self.slot_of_bit[bits::next_gained(new, old, start)? as usize];
+            let slot = self.slot_of_bit[bits::next_in_both(row, among, start)? as usize];
             start = self.ranges[slot as usize].end;
             Some(slot)
         })
@@ -276,6 +279,9 @@ impl Finder<'_, '_> {
         let mut on_entry: Vec<_> = (0..locals as u32).map(Producer::unset).collect();
         parameters.iter().for_each(|&parameter| on_entry[parameter.slot as usize] = parameter);
         (found.entry, found.wide) = (row(&found, &on_entry), row(&found, &wide));
+        found.large = row(&found, &[]);
+        let large = found.ranges.iter().filter(|range| range.len() as u64 > SMALL_SET);
+        large.for_each(|range| bits::fill(&mut found.large, range));
         found
     }
 }
