@@ -142,6 +142,8 @@ pub(crate) struct Body {
     pub returns_value: bool,
     /// Every slot that the parameters take or an instruction names lies below this.
     pub slots_named: usize,
+    /// Whether an instruction loads or stores a long or a double.
+    pub names_wide_local: bool,
     /// The lowest slot that is stored to or incremented.
     pub first_slot_written: Option<usize>,
     /// Instructions that jump, switch, return or throw.

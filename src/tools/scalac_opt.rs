@@ -33,7 +33,7 @@ pub(super) const DEFINITION: Definition = Definition {
     name: "scalac-opt",
     title: "scalac -opt",
     summary: "all that scalac runs, and the analyzer with a SourceInterpreter several times, \
-              behind size guards; Scala 3 has an optimizer from 3.8.3 on",
+              behind size guards, but not the inliner; Scala 3 has an optimizer from 3.8.3 on",
     role: Role::CompilerOption(scalac::COMPILERS),
     releases: scalac::RELEASES,
     assess,

@@ -100,8 +100,11 @@ impl Outline {
         let edges = blocks + jumps + covered_instructions;
         let width = nodes.writer_locals as u64 + heights.stack;
         outline.writer = work(edges.saturating_mul(1 + heights.lattice * slots), width);
-        // With that many times the slots, that many times as many can change.
-        outline.sorted.visits_factor = LocalsSorter::most_locals(1);
+        // Locals of one word only change places. Otherwise as many more slots can change as there are.
+        match body.names_wide_local {
+            true => outline.sorted.visits_factor = LocalsSorter::most_locals(1),
+            false => outline.sorted.added = 1,
+        }
 
         if body.uses_subroutines {
             outline.analyzer = Work { merges: u64::MAX, slots: u64::MAX };
@@ -145,7 +148,8 @@ impl Outline {
     /// Whether a [`CloseCeiling`] is worth its time. Below this, the ceiling is under all default
     /// limits of the rules and the tools, even with sorted locals.
     pub(super) fn is_high(&self) -> bool {
-        !self.has_subroutines() && (self.writer.slots > 80_000 || self.writer.merges > 18_000)
+        let most_slots = if self.sorted.visits_factor == 1 { 700_000 } else { 80_000 };
+        !self.has_subroutines() && (self.writer.slots > most_slots || self.writer.merges > 18_000)
     }
 
     /// Most methods are short and straight, and far below every size guard and compute limit.

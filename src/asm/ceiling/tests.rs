@@ -42,7 +42,8 @@ fn no_release_passes_a_ceiling_on_work_or_on_its_limits() {
         let mut replay = replayer.open(&class);
         outline_all(&mut replay);
         assert_eq!(replay.outlines.len(), class.methods().len());
-        let is_close = |it: &Outline| it.jumps > 0 && it.sorted.visits_factor == 1;
+        let is_close =
+            |it: &Outline| it.jumps > 0 && it.sorted.visits_factor == 1 && it.sorted.added > 1;
         close += replay.outlines.iter().filter(|(_, outline)| is_close(outline)).count();
         for (asm, streaming) in
             recorded_releases().into_iter().flat_map(|it| [(it, false), (it, true)])
