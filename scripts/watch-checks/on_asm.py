@@ -41,7 +41,9 @@ def releases(bench: Bench) -> None:
     everything = ["6.1", "6.2.1", "7.0", "9.4", "9.6", "9.7", "9.9", "9.11", "9.11.1"]
     jar = fetch("asm-9.4") / "asm-analysis.jar" if bench.quick else fetch("scala-2.12.9") / "scala-reflect.jar"
     for asm in ["6.1", "9.11.1"] if bench.quick else everything:
-        command = bench.tool(asm, f"jar:{jar}", "analyzer:100", "writer:100", "missing" if asm < "9.11" else "writer:1")
+        # Uncured, 100 steps pass the limit on operations in 9.11, and leave nothing to compare.
+        writer = "writer:60" if asm == "9.11" else "writer:100"
+        command = bench.tool(asm, f"jar:{jar}", "analyzer:100", writer, "missing" if asm < "9.11" else "writer:1")
         cured = run(bench.watch("--cure", "--cure-after", "0", "--top", "100000", "--", *command))
         assert cured.stdout == run(command).stdout, f"ASM {asm} computed something else"
         assert "left alone" not in cured.stderr, cured.stderr
