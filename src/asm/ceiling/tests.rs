@@ -115,7 +115,8 @@ fn a_method_that_is_cleared_has_nothing_to_report() {
 
 #[test]
 fn sorted_locals_pass_no_ceiling() {
-    let (feed, mut narrow) = (Feed { streamed: false, sorts_locals: true }, 0);
+    let feed = Feed { streamed: false, sorts_locals: true };
+    let (mut narrow, mut close_and_wide) = (0, 0);
     for bytes in classes() {
         let class = Class::parse(&bytes).unwrap();
         let [mut screening, mut replayer] = [(); 2].map(|()| Replayer::new(Options::default()));
@@ -129,12 +130,14 @@ fn sorted_locals_pass_no_ceiling() {
             let most = sorted.writer_usage(sorted.writer);
             assert!(work.merges <= sorted.writer.merges && work.slots <= sorted.writer.slots);
             assert!(used.bytes <= most.bytes && used.operations <= most.operations);
-            narrow += u32::from(
+            narrow += u32::from(outline.jumps > 0 && outline.sorted.added == 1);
+            close_and_wide += u32::from(
                 outline.sorted.added > 1 && outline.jumps > 0 && outline.sorted.visits_factor == 1,
             );
         }
     }
     assert!(narrow > 10, "{narrow}");
+    assert!(close_and_wide > 10, "{close_and_wide}");
 }
 
 /// Its count comes near the ceiling, so that a ceiling which is too low shows.
