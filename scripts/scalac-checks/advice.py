@@ -54,4 +54,6 @@ EDITS: dict[str, Callable[[str, str], str]] = {
     "ManyKeywords": split_parser,
     "NullThenSet": typed_null,
     "Router": split_match,
+    "Ranges50": split_statements,
+    "Annotated100": split_statements,
 }

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -34,7 +34,17 @@ class Job:
     libraries: tuple[str, ...] = ()
 
     def tool(self) -> str:
-        return f"scalac{'-opt' if self.optimize else ''}@{self.release}"
+        return f"scalac{'-inline' if self.inline else '-opt' * self.optimize}@{self.release}"
+
+    def plain(self) -> "Job":
+        return replace(self, optimize=False, inline=False)
+
+    def inlined(self) -> "Job":
+        return replace(self, optimize=True, inline=True)
+
+    def class_path(self) -> str:
+        jars = [*fetch(f"scala-{self.release}").glob("scala*-library*.jar")]
+        return ":".join(map(str, jars + [jar for name in self.libraries for jar in fetch(name).glob("*.jar")]))
 
     def flags(self) -> list[str]:
         if not self.optimize:
@@ -50,10 +60,8 @@ class Job:
         return CACHE / self.release / f"{self.name}-{'opt' if self.optimize else 'plain'}-{digest}"
 
     def arguments(self) -> list[str]:
-        jars = [*fetch(f"scala-{self.release}").glob("scala*-library*.jar")]
-        jars += [jar for name in self.libraries for jar in fetch(name).glob("*.jar")]
         source = self.folder() / f"{self.name}.scala"
-        return ["-nowarn", "-classpath", ":".join(map(str, jars)), "-d", str(self.folder() / "classes"), *self.flags(), str(source)]
+        return ["-nowarn", "-classpath", self.class_path(), "-d", str(self.folder() / "classes"), *self.flags(), str(source)]
 
 
 @dataclass(frozen=True)
@@ -88,9 +96,9 @@ def case_jobs() -> list[Job]:
 
 
 def shape(function: Callable[[int], str], size: int, release: str, optimize: bool) -> Job:
-    """One of scala_shapes.py. Only the one that is about inlining is compiled with the inliner."""
+    """One of scala_shapes.py or inliner_shapes.py."""
     name = f"{function.__name__.title().replace('_', '')}{size}"
-    return Job(name, f"object {name} {{\n{function(size)}}}\n", release, optimize, function.__name__ == "inlined")
+    return Job(name, f"object {name} {{\n{function(size)}}}\n", release, optimize)
 
 
 def measured(job: Job) -> Measured:

@@ -92,11 +92,6 @@ def closures(n: int) -> str:
     return method("(x: List[Int]): Int", steps + total(n))
 
 
-def inlined(n: int) -> str:
-    members = "  @inline final def when(c: Boolean)(f: Int => Int, v: Int): Int = if (c) f(v) else v\n"
-    return method("(x: Array[Int]): Int", "    var v = 0\n" + lines(n, lambda i: f"v = when(x({i}) > 0)(_ + {i}, v)") + "    v\n", members)
-
-
 def comprehension(n: int) -> str:
     steps = lines(n, lambda i: f"val v{i} = (for {{ a <- in.get({i}); b <- in.get(a) if b > a }} yield a + b) match {{ case Some(s) => s; case None => 0 }}")
     return method("(in: Map[Int, Int]): Int", steps + total(n))

@@ -31,6 +31,7 @@ pub use class_replay::{ClassReplay, Thresholds};
 pub use encoding::{WriteFailure, WriterFlag, WrittenClass, WrittenMethod, write_class};
 pub(crate) use engine_run::{EngineRun, Feed};
 pub(crate) use locals_sorter::LocalsSorter;
+pub(crate) use nodes::nodes_before;
 pub use options::{Budget, Options};
 pub(crate) use profile::Profile;
 pub(crate) use recorder::Work;

@@ -41,6 +41,13 @@ impl<'a, 'class> DecodedMethod<'a, 'class> {
     }
 }
 
+/// For each instruction and the end of the code, the nodes before it in the newest release's list.
+pub(crate) fn nodes_before(method: Method<'_>, body: &Body) -> Option<Vec<u32>> {
+    let mut nodes = Nodes::default();
+    nodes.find(body, method.pool(), AsmVersion::NEWEST.behaviour()).ok()?;
+    Some(nodes.before)
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Nodes {
     /// For each instruction and the end of the code, the nodes that stand before it.
@@ -58,6 +65,12 @@ pub(super) struct Nodes {
 impl Nodes {
     pub fn new(streaming: bool) -> Self {
         Self { streaming, ..Self::default() }
+    }
+
+    /// The inverse of [`nodes_before`].
+    pub fn given(before: Vec<u32>) -> Self {
+        let count = before.iter().map(|before| before + 1).sum::<u32>() - 1;
+        Self { before, count, ..Self::default() }
     }
 
     pub fn find(

@@ -9,6 +9,7 @@ mod decode;
 pub(crate) mod descriptor;
 mod error;
 mod forms;
+pub(crate) mod inline_info;
 pub(crate) mod members;
 #[cfg(feature = "archive")]
 mod module;
@@ -18,6 +19,7 @@ mod reader;
 mod source_map;
 pub(crate) mod stack_map;
 mod summary;
+mod synthetic;
 #[cfg(test)]
 mod tests;
 pub(crate) mod type_annotations;

@@ -4,7 +4,7 @@ use super::burden::BurdenKind;
 use super::evidence::Evidence;
 use super::shape::region;
 use super::{Advice, Diagnosis, InlinedFunction, JoinGroup, JoinKind, Lines, Remedy, Shape};
-use super::{long_jump, place, producers, split};
+use super::{inlined_calls, long_jump, place, producers, split};
 use crate::Engine;
 use crate::classfile::{Action, InsnId};
 use crate::rewrite::webs::Web;
@@ -46,13 +46,14 @@ pub(super) fn give(
         advice.extend(narrow_scopes(evidence, cost_after_reuse()));
     }
     let lines = diagnosis.shapes.first().and_then(|main| main.lines);
-    advice.push(match diagnosis.shape() {
-        Shape::CopyChain => break_chain(lines),
-        Shape::NullThenSet => type_nulls(evidence, lines),
-        Shape::DeepStack => flatten(evidence, lines),
-        Shape::HandlerFanIn => split::nest(evidence),
-        _ => split_sequence(evidence, diagnosis, late),
-    });
+    match (diagnosis.shape(), evidence.inlining) {
+        (_, Some(inlining)) => advice.extend(inlined_calls::advice(evidence, inlining)),
+        (Shape::CopyChain, _) => advice.push(break_chain(lines)),
+        (Shape::NullThenSet, _) => advice.push(type_nulls(evidence, lines)),
+        (Shape::DeepStack, _) => advice.push(flatten(evidence, lines)),
+        (Shape::HandlerFanIn, _) => advice.push(split::nest(evidence)),
+        _ => advice.push(split_sequence(evidence, diagnosis, late)),
+    }
     let expansion = diagnosis.find(Shape::ExpandedCode).and_then(|found| found.lines);
     advice.extend(stop_inlining(evidence, inlined).or_else(|| expansion.map(expand_less)));
     if !evidence.burden.can_promise_costs() {

@@ -92,6 +92,7 @@ impl<'class> Diagnoser<'class> {
             report,
             body,
             burden,
+            inlining: None,
             heights: replayer.stack_heights(method).unwrap_or_default(),
             profile,
             is_complete,

@@ -9,6 +9,7 @@ use crate::asm::Profile;
 use crate::classfile::debug::{self, VariableEntry};
 use crate::classfile::{Body, CodeAttribute, InsnId, pool};
 use crate::rewrite::webs::Webs;
+use crate::tools::Inlining;
 use crate::{Method, MethodReport, SourceMap};
 
 /// Every join can repeat a name, so a huge one would multiply.
@@ -20,6 +21,8 @@ pub(super) struct Evidence<'a> {
     pub body: Body,
     /// The profile is of its engine.
     pub burden: Burden,
+    /// If that is what makes the burden. The profile is still of the method as it is written.
+    pub inlining: Option<&'a Inlining>,
     pub profile: Profile,
     /// False if a budget ended the profile, which then shows only how the work begins.
     pub is_complete: bool,

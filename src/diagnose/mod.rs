@@ -9,6 +9,7 @@ mod diagnoser;
 mod evidence;
 mod explanation;
 mod heat;
+mod inlined_calls;
 mod inlining;
 mod joins;
 mod listing;
@@ -27,6 +28,7 @@ pub use shape::Shape;
 
 use self::burden::Burden;
 use crate::rewrite::{PassManager, Passes};
+use crate::tools::{Harm, Verdict};
 use crate::{Method, MethodReport, Options, Replayer};
 
 /// Why the method gives cause for that `concern`, and what to do about it. `report` is the method's,
@@ -56,8 +58,11 @@ pub fn explain(
     };
     let (burden, profiled_with) = (Burden::of(report, concern)?, Options { asm, ..options });
     // The diagnoser goes at once, so that its buffers are free before the rewrites below.
-    let evidence =
+    let mut evidence =
         Diagnoser::with_whole_budget(method.class, profiled_with).gather(method, report, burden)?;
+    if let Concern::Tool(verdict @ Verdict { harm: Harm::Delay(_), .. }) = concern {
+        evidence.inlining = verdict.inlining.as_deref();
+    }
     let diagnosis = diagnoser::conclude(&evidence);
     let inlined = inlining::functions(method, &evidence.body);
 

@@ -5,7 +5,8 @@ use std::fmt;
 
 use super::burden::BurdenKind;
 use super::evidence::Evidence;
-use super::{JoinGroup, JoinKind, Lines, ShapeFinding, inlining, long_jump, producers, width};
+use super::{JoinGroup, JoinKind, Lines, ShapeFinding};
+use super::{inlined_calls, inlining, long_jump, producers, width};
 use crate::Engine;
 use crate::classfile::{Action, InsnId, opcode};
 
@@ -46,6 +47,8 @@ pub enum Shape {
     ExpandedCode,
     /// A jump passes 32 KB, so that a writer goes over the class a second time.
     LongJump,
+    /// scalac's inliner copies many calls into the method, each with branches and locals.
+    InlinedCalls,
 }
 
 impl fmt::Display for Shape {
@@ -63,6 +66,7 @@ impl fmt::Display for Shape {
             Self::DeepStack => "deep-stack",
             Self::ExpandedCode => "expanded-code",
             Self::LongJump => "long-jump",
+            Self::InlinedCalls => "inlined-calls",
         })
     }
 }
@@ -76,6 +80,9 @@ impl serde::Serialize for Shape {
 
 /// The main shape, then any that make it worse.
 pub(super) fn decide(evidence: &Evidence<'_>, joins: &[JoinGroup]) -> Vec<ShapeFinding> {
+    if let Some(inlining) = evidence.inlining {
+        return vec![inlined_calls::finding(evidence, inlining)];
+    }
     let mut shapes = match evidence.burden.kind {
         BurdenKind::None => {
             return vec![finding(

@@ -41,6 +41,14 @@ impl ClassPath {
         let entries: Vec<_> = entries.into_iter().map(Into::into).collect();
         Ok(Self { index: ClassIndex::of(&entries)?, superclasses: RwLock::default() })
     }
+
+    /// The class file that has an internal name, such as `scala/Option`, if there is one.
+    ///
+    /// # Errors
+    /// If it cannot be read, or is corrupt.
+    pub fn read(&self, class: &str) -> Result<Option<Vec<u8>>, Problem> {
+        self.index.find(class, |class| class.bytes.to_vec())
+    }
 }
 
 impl Hierarchy for ClassPath {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::compiler::Compiler;
+use super::inliner::{Callees, Inlining};
 use super::tool::Release;
 use super::writer_runs::WriterRuns;
 use super::{Delay, Failure, Harm};
@@ -27,8 +28,11 @@ pub(super) struct Assessment<'a, 'class> {
     /// Each tool has the budget of a class to itself.
     pub state: ClassState<'class>,
     pub survey: &'a mut Survey<'class>,
+    pub callees: &'a mut Callees,
     pub(super) writer_runs: &'a mut WriterRuns,
     pub(super) harms: Vec<(Option<Method<'class>>, Harm)>,
+    /// For the methods whose delay comes from inlining.
+    pub inlinings: Vec<(Method<'class>, Inlining)>,
 }
 
 /// The time of a tool's runs on one method.
@@ -38,6 +42,10 @@ pub(super) struct Runs(Vec<Delay>);
 impl Runs {
     pub fn add(&mut self, engine: Engine, time: Duration, exact: bool) {
         self.0.push(Delay { time, engine, exact });
+    }
+
+    pub fn extend(&mut self, Self(others): Self) {
+        self.0.extend(others);
     }
 
     pub fn total(&self) -> Duration {

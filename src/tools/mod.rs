@@ -17,6 +17,7 @@ mod assessment;
 mod compiler;
 mod groovyc;
 mod guards;
+mod inliner;
 mod jacoco;
 mod kotlinc;
 mod kover;
@@ -24,6 +25,7 @@ mod pit;
 mod predictor;
 mod probed;
 mod scalac;
+mod scalac_inline;
 mod scalac_opt;
 mod shade;
 mod tool;
@@ -31,6 +33,7 @@ mod verdict;
 mod writer_runs;
 mod written;
 
+pub(crate) use inliner::Inlining;
 pub use predictor::{Predictor, predict};
 pub use tool::{Tool, UnknownTool};
 pub use verdict::{Delay, Failure, FailureKind, Guard, Harm, MethodRef, Verdict};
@@ -39,6 +42,7 @@ pub use verdict::{Delay, Failure, FailureKind, Guard, Harm, MethodRef, Verdict};
 const DEFINITIONS: &[&tool::Definition] = &[
     &scalac::DEFINITION,
     &scalac_opt::DEFINITION,
+    &scalac_inline::DEFINITION,
     &kotlinc::DEFINITION,
     &groovyc::DEFINITION,
     &jacoco::DEFINITION,

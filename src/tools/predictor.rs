@@ -1,10 +1,12 @@
 //! Asks each tool about a class.
 
 use std::cell::LazyCell;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::assessment::Assessment;
 use super::compiler::Compiler;
+use super::inliner::Callees;
 use super::tool::Role;
 use super::writer_runs::WriterRuns;
 use super::{Delay, MethodRef, Tool, Verdict};
@@ -38,14 +40,27 @@ pub struct Predictor {
     are_named: bool,
     min_time: Duration,
     replayer: Replayer,
+    callees: Callees,
 }
 
 impl Predictor {
-    /// For `tools`, or if there are none for all. Delays shorter than `min_time` are left out.
+    /// For `tools`, or if there are none for all but [those that inline](Tool::inlines). Delays shorter than `min_time` are left out.
     pub fn new(tools: &[Tool], min_time: Duration) -> Self {
         let are_named = !tools.is_empty();
-        let tools = if are_named { tools.to_vec() } else { Tool::all().collect() };
-        Self { tools, are_named, min_time, replayer: Replayer::new(Options::default()) }
+        let usual = || Tool::all().filter(|tool| !tool.inlines()).collect();
+        let tools = if are_named { tools.to_vec() } else { usual() };
+        let replayer = Replayer::new(Options::default());
+        Self { tools, are_named, min_time, replayer, callees: Callees::default() }
+    }
+
+    /// Lets a tool [that inlines](Tool::inlines) copy from other classes than the caller's own.
+    /// `find` gives the class file that has an internal name, such as `scala/Option`.
+    #[must_use]
+    pub fn inlining_from(
+        self,
+        find: impl Fn(&str) -> Option<Vec<u8>> + Send + Sync + 'static,
+    ) -> Self {
+        Self { callees: Callees::new(Box::new(find)), ..self }
     }
 
     /// The verdicts on the class and on the methods that `replay` has been given, tool by tool. A
@@ -84,18 +99,23 @@ impl Predictor {
                 all_methods: &replay.outlines,
                 methods: &methods,
                 survey: &mut survey,
+                callees: &mut self.callees,
                 writer_runs: &mut writer_runs,
                 min_time: self.min_time,
                 replayer: &mut self.replayer,
                 state: ClassState::new(class, options),
                 harms: Vec::new(),
+                inlinings: Vec::new(),
             };
             (tool.definition.assess)(&mut assessment);
+            let inlinings = assessment.inlinings.into_iter();
+            let inlinings: BTreeMap<_, _> = inlinings.map(|(it, why)| (start(it), why)).collect();
             verdicts.extend(assessment.harms.into_iter().map(|(method, harm)| Verdict {
                 tool: Tool { release: Some(release), ..tool },
                 made_the_class: matches!(tool.definition.role, Role::Compiler(_))
                     && compiler.is_some(),
                 method: method.map(refer_to),
+                inlining: method.and_then(|it| Some(Box::new(inlinings.get(&start(it))?.clone()))),
                 harm,
             }));
         }

@@ -7,7 +7,7 @@
 
 use std::time::Duration;
 
-use super::assessment::Assessment;
+use super::assessment::{Assessment, Runs};
 use super::compiler::Compiler;
 use super::guards::{self, Row};
 use super::scalac;
@@ -20,7 +20,7 @@ const FIRST_SCALA_3_WITH_OPTIMIZER: [u32; 3] = [3, 8, 3];
 const JAVA_17: u16 = 61;
 
 /// Real compiles make two runs when nothing can be optimized, and five to nine on most matches.
-const SOURCE_RUNS: u32 = 4;
+pub(super) const SOURCE_RUNS: u32 = 4;
 
 /// Nullness is tracked once and types twice, each at 20 ns a slot.
 const TYPED_NANOS_PER_SLOT: u64 = 3 * 20;
@@ -33,56 +33,63 @@ pub(super) const DEFINITION: Definition = Definition {
     name: "scalac-opt",
     title: "scalac -opt",
     summary: "all that scalac runs, and the analyzer with a SourceInterpreter several times, \
-              behind size guards, but not the inliner; Scala 3 has an optimizer from 3.8.3 on",
+              behind size guards; Scala 3 has an optimizer from 3.8.3 on",
     role: Role::CompilerOption(scalac::COMPILERS),
     releases: scalac::RELEASES,
     assess,
 };
 
 fn assess(class: &mut Assessment<'_, '_>) {
-    let release = class.release.numbers();
-    let is_old_scala_3 = ([3, 0, 0]..FIRST_SCALA_3_WITH_OPTIMIZER).contains(&release)
-        || class.compiler == Some(Compiler::Scala3) && class.class.major_version < JAVA_17;
-    if is_old_scala_3 {
+    if has_optimizer(class) {
+        for &(method, ref outline) in class.methods {
+            assess_method(class, method, outline);
+        }
+    } else if class.is_named {
         // The user who names only this tool must still hear of what the compiler pays.
-        if class.is_named {
-            (scalac::DEFINITION.assess)(class);
-        }
-        return;
+        (scalac::DEFINITION.assess)(class);
     }
-    for &(method, ref outline) in class.methods {
-        let rows = guard_rows(release, outline);
-        if let Some(harm) = guards::reached(&rows) {
-            class.report(Some(method), harm);
-        }
-        let passes =
-            |skipped| rows.iter().all(|&(it, _, size, limit)| it != skipped || size < limit);
-        let finds_producers = passes(BASIC_VALUE) && passes(SOURCE_VALUE);
-        if passes(BASIC_VALUE) && passes(NULLNESS) && !finds_producers {
-            assess_types(class, method, outline);
-        } else {
-            assess_method(class, method, outline, finds_producers);
-        }
+}
+
+pub(super) fn has_optimizer(class: &Assessment<'_, '_>) -> bool {
+    let is_old_scala_3 = ([3, 0, 0]..FIRST_SCALA_3_WITH_OPTIMIZER)
+        .contains(&class.release.numbers())
+        || class.compiler == Some(Compiler::Scala3) && class.class.major_version < JAVA_17;
+    !is_old_scala_3
+}
+
+pub(super) fn assess_method<'class>(
+    class: &mut Assessment<'_, 'class>,
+    method: Method<'class>,
+    outline: &Outline,
+) {
+    let release = class.release.numbers();
+    let guards = Guards::new(release, nodes_in_compiler(release, outline), outline.max_locals);
+    guards.report(class, method);
+    if guards.allow_only_types() {
+        let mut runs = scalac::replay(class, method);
+        add_types(class, method, outline, &mut runs);
+        class.report_runs(method, runs);
+    } else {
+        assess_producers(class, method, outline, guards.allow_producers());
     }
 }
 
 /// For the few sizes at which only the analyses of types and nullness run; elsewhere the producers
 /// cost more. Their frames change where the writer's do, but they have one for each node.
-fn assess_types<'class>(
+pub(super) fn add_types<'class>(
     class: &mut Assessment<'_, 'class>,
     method: Method<'class>,
     outline: &Outline,
+    runs: &mut Runs,
 ) {
-    let mut runs = scalac::replay(class, method);
     if let Ok(run) = class.run_writer(method) {
         let slots = run.work.slots.saturating_mul(outline.nodes.into()) / u64::from(outline.blocks);
         let time = Duration::from_nanos(slots.saturating_mul(TYPED_NANOS_PER_SLOT));
         runs.add(Engine::Writer, time, run.exact);
     }
-    class.report_runs(method, runs);
 }
 
-fn assess_method<'class>(
+fn assess_producers<'class>(
     class: &mut Assessment<'_, 'class>,
     method: Method<'class>,
     outline: &Outline,
@@ -115,23 +122,57 @@ fn assess_method<'class>(
     }
 }
 
-fn guard_rows(release: [u32; 3], outline: &Outline) -> Vec<Row> {
-    let (nodes, locals) = (u64::from(outline.nodes), u64::from(outline.max_locals));
-    let cubic = |skipped, limit| (skipped, "nodes x locals^2", nodes * locals * locals, limit);
-    // Scala 3 counts the label that it makes for each local and each jump, though few are written.
-    let with_labels = nodes.max(u64::from(outline.instructions + outline.jumps) + locals);
+/// Scala 3 keeps the label that it makes for each local and each jump, though few are written.
+pub(super) fn nodes_in_compiler(release: [u32; 3], outline: &Outline) -> u32 {
     match release {
-        [2, ..] => vec![
-            cubic(BASIC_VALUE, 9000 * 1000 * 1000),
-            cubic(SOURCE_VALUE, 8000 * 950 * 950),
-            cubic(NULLNESS, 5000 * 600 * 600),
-        ],
-        _ => vec![
-            (BASIC_VALUE, "nodes", with_labels, 3000),
-            (BASIC_VALUE, "locals", locals, 600),
-            (SOURCE_VALUE, "nodes", with_labels, 2500),
-            (SOURCE_VALUE, "locals", locals, 500),
-            (NULLNESS, "locals", locals, 300),
-        ],
+        [2, ..] => outline.nodes,
+        _ => outline.nodes.max(outline.instructions + outline.jumps + outline.max_locals),
+    }
+}
+
+/// The size guards of one release, applied to one method.
+pub(super) struct Guards(Vec<Row>);
+
+impl Guards {
+    pub fn new(release: [u32; 3], nodes: u32, locals: u32) -> Self {
+        let (nodes, locals) = (u64::from(nodes), u64::from(locals));
+        let cubic = |skipped, limit| (skipped, "nodes x locals^2", nodes * locals * locals, limit);
+        Self(match release {
+            [2, ..] => vec![
+                cubic(BASIC_VALUE, 9000 * 1000 * 1000),
+                cubic(SOURCE_VALUE, 8000 * 950 * 950),
+                cubic(NULLNESS, 5000 * 600 * 600),
+            ],
+            _ => vec![
+                (BASIC_VALUE, "nodes", nodes, 3000),
+                (BASIC_VALUE, "locals", locals, 600),
+                (SOURCE_VALUE, "nodes", nodes, 2500),
+                (SOURCE_VALUE, "locals", locals, 500),
+                (NULLNESS, "locals", locals, 300),
+            ],
+        })
+    }
+
+    fn allow(&self, step: &str) -> bool {
+        let applies = |skipped| skipped == step || skipped == BASIC_VALUE;
+        self.0.iter().all(|&(skipped, _, size, limit)| !applies(skipped) || size < limit)
+    }
+
+    pub fn allow_inlining(&self) -> bool {
+        self.allow(BASIC_VALUE)
+    }
+
+    pub fn allow_producers(&self) -> bool {
+        self.allow(SOURCE_VALUE)
+    }
+
+    pub fn allow_only_types(&self) -> bool {
+        self.allow(NULLNESS) && !self.allow_producers()
+    }
+
+    pub fn report<'class>(&self, class: &mut Assessment<'_, 'class>, method: Method<'class>) {
+        if let Some(harm) = guards::reached(&self.0) {
+            class.report(Some(method), harm);
+        }
     }
 }

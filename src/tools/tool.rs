@@ -107,6 +107,12 @@ impl Tool {
         !matches!(self.definition.role, Role::PostProcessor)
     }
 
+    /// Whether it copies methods into their callers. Its verdicts then depend on
+    /// [other classes](super::Predictor::inlining_from), so it is only asked when it is named.
+    pub fn inlines(self) -> bool {
+        self.name() == super::scalac_inline::DEFINITION.name
+    }
+
     /// The release, if one was chosen.
     pub fn version(self) -> Option<&'static str> {
         self.release.map(|release| release.version)

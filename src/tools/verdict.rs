@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::Tool;
 use super::written::grouped;
+use super::{Inlining, Tool};
 use crate::{Engine, Usage};
 
 /// One harm that one tool will meet.
@@ -19,6 +19,9 @@ pub struct Verdict {
     pub method: Option<MethodRef>,
     /// What happens.
     pub harm: Harm,
+    /// If that is the cause of a delay.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub(crate) inlining: Option<Box<Inlining>>,
 }
 
 /// A method of the class that a [`Verdict`] is about.

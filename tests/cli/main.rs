@@ -17,6 +17,7 @@ mod diff;
 mod explain;
 mod fix;
 mod fix_findings;
+mod inliner;
 mod input_damage;
 mod input_forms;
 mod input_limits;

@@ -1,9 +1,11 @@
 //! Runs everything that the library can do on arbitrary bytes. It must never panic.
 
-use jvmframes::tools::Tool;
+use std::time::Duration;
+
+use jvmframes::tools::{Predictor, Tool};
 use jvmframes::{
     AsmVersion, Class, ControlFlowGraph, FixOptions, Fixer, Outcome, Replayer, SourceMap,
-    TypedFrames, WriterFlag, write_class,
+    Thresholds, TypedFrames, WriterFlag, write_class,
 };
 
 /// Returns whether the bytes were a class.
@@ -43,6 +45,16 @@ pub fn exercise(bytes: &[u8]) -> bool {
         );
         let _ = jvmframes::diagnose::Repro::of(method, report, options.replay);
     }
+
+    // Every callee's class is this one again, and no delay is too short to be replayed.
+    let own = bytes.to_vec();
+    let tools = ["scalac-inline@2.12", "scalac-inline@2.13"].map(|name| name.parse().unwrap());
+    let mut replay = replayer.open(&class);
+    for method in class.methods() {
+        replay.measure(method, &Thresholds::default(), |_| false);
+    }
+    let predictor = Predictor::new(&tools, Duration::ZERO);
+    predictor.inlining_from(move |_| Some(own.clone())).predict(&replay);
 
     for tool in Tool::all() {
         let _ = tool.write_class(&class, options.replay.budget);

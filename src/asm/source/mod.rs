@@ -20,12 +20,12 @@ use self::replay::Replay;
 use self::transfer::Transfers;
 use super::analyzer::{Granularity, Segments};
 use super::class_budget::ClassBudget;
-use super::nodes::DecodedMethod;
+use super::nodes::{DecodedMethod, Nodes};
 use super::recorder::Recorder;
 use super::trace::Trace;
 use super::version::HandlerFrames;
 use super::{ClassState, Profile, Refusal, Replayer};
-use crate::classfile::{InsnId, Method};
+use crate::classfile::{Body, InsnId, Method};
 use crate::dataflow::{Halt, RunBudget};
 
 /// The work of ASM's analyzer with a `SourceInterpreter`, in one run on one method.
@@ -76,6 +76,24 @@ impl Replayer {
         let Self { body, nodes, options, .. } = self;
         let code = method.code_attribute();
         count(DecodedMethod::decode(method, code, options.asm, body, nodes)?, &mut state.budget)
+    }
+
+    /// As [`Self::run_sources`], on synthetic code for `method`, with the nodes `before` each
+    /// instruction. Nothing is counted if a ceiling shows that the run takes less than `trifle`.
+    pub(crate) fn run_sources_on(
+        &self,
+        method: Method<'_>,
+        (body, before): (Body, Vec<u32>),
+        trifle: Duration,
+        state: &mut ClassState<'_>,
+    ) -> Result<SourceCounts, Refusal> {
+        let (body, nodes) = (&body, &Nodes::given(before));
+        let decoded =
+            DecodedMethod { method, body, nodes, behaviour: self.options.asm.behaviour() };
+        if ceiling(decoded).time() < trifle {
+            return Ok(SourceCounts { exact: true, ..SourceCounts::default() });
+        }
+        count(decoded, &mut state.budget)
     }
 
     /// No run does more. It takes decoding, and is far lower than that of the method's outline.

@@ -28,7 +28,7 @@ pub use record::{Record, Remark};
 pub use repair::{Repair, RepairTotals, Repairs};
 pub use review::Scope;
 pub use run::{AnalyzedClass, Batch};
-pub use selection::{NoSelection, Selected};
+pub use selection::{NoSelection, Selected, outer_archive};
 pub use selector::Selector;
 pub use snapshot::{Measured, SnapshotError, Totals};
 pub use summary::Summary;

@@ -18,7 +18,7 @@ const CANDIDATES_SHOWN: usize = 20;
 const CLOSE_ENOUGH: f64 = 0.5;
 
 /// The archive on disk, if `path` is an origin such as `app.war!WEB-INF/lib/core.jar`.
-fn outer_archive(path: &str) -> Option<&Path> {
+pub fn outer_archive(path: &str) -> Option<&Path> {
     let prefixes = path.match_indices('!').map(|(end, _)| Path::new(&path[..end]));
     prefixes.filter(|_| !Path::new(path).exists()).find(|prefix| prefix.is_file())
 }

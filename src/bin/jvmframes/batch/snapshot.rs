@@ -186,6 +186,10 @@ impl<'a> Snapshot<'a> {
             let mut batch = template.clone();
             batch.inputs.arguments = vec![self.path.to_owned()];
             let mut methods = Vec::new();
+            if let Err(problem) = batch.settings.open_callees(&batch.inputs.arguments) {
+                observer.problem(Level::Error, &problem);
+                return methods;
+            }
             let work =
                 |class: AnalyzedClass<'_>| class.records().map(Measured::from).collect::<Vec<_>>();
             let Ok(_) = batch.run_part(

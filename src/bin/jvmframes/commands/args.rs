@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use jvmframes::archive::{Inputs, Level};
 use jvmframes::{AsmVersion, Budget, Options};
 
-use crate::batch::{Batch, NoSelection, Selected, Selector};
+use crate::batch::{Batch, NoSelection, Selected, Selector, outer_archive};
 use crate::console::Console;
 use crate::policy::{Config, Depth, Pattern, Quantity, ToolChoice};
 use crate::report::table;
@@ -18,6 +18,10 @@ pub struct BatchArgs {
     /// Give the verdicts of this tool alone, such as scalac-opt or jacoco@0.8.16 (repeatable); `jvmframes tools` lists them
     #[arg(long, value_name = "NAME[@VERSION]")]
     tool: Vec<ToolChoice>,
+
+    /// For --tool scalac-inline: a library to inline from, beside the input, such as scala-library.jar or a whole classpath (repeatable)
+    #[arg(long, value_name = "PATH")]
+    inline_from: Vec<PathBuf>,
 
     /// The configuration, which flags override [default: jvmframes.toml, if it exists]
     #[arg(long, value_name = "FILE")]
@@ -37,6 +41,7 @@ impl BatchArgs {
         let mut config = Config::load(self.config.as_deref())?;
         let Config { settings, tools, asm } = &mut config;
         replace(tools, &self.tool);
+        replace(&mut settings.inline_from, &self.inline_from);
         replace(&mut settings.filter.include, &self.filter.include);
         replace(&mut settings.filter.exclude, &self.filter.exclude);
         *asm = self.replay.asm.or(*asm);
@@ -59,7 +64,9 @@ impl BatchArgs {
         paths: Vec<PathBuf>,
         console: &mut Console,
     ) -> Result<Batch, Box<dyn Error>> {
-        let settings = self.config(console)?.settings;
+        let mut settings = self.config(console)?.settings;
+        let on_disk = |path: &PathBuf| path.to_str().and_then(outer_archive).unwrap_or(path).into();
+        settings.open_callees(&Vec::from_iter(paths.iter().map(on_disk)))?;
         Ok(Batch { inputs: self.input.inputs(paths), settings, depth: Depth::Counts })
     }
 }

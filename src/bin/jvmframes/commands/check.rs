@@ -83,8 +83,10 @@ enum Format {
 }
 
 pub fn run(args: Args, console: &mut Console) -> Outcome {
+    let mut settings = args.applied_to(args.batch.config(console)?.settings);
+    settings.open_callees(&args.paths.paths)?;
     let check = Check {
-        settings: args.applied_to(args.batch.config(console)?.settings),
+        settings,
         inputs: args.batch.input.inputs(args.paths.paths),
         update_baseline: args.update_baseline,
     };

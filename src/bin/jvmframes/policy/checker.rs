@@ -51,7 +51,11 @@ impl<'s> Checker<'s> {
         for rule in Rule::all().filter(|&rule| settings.level(rule) != Level::Off) {
             (rule.lower)(settings, &mut thresholds);
         }
-        let predictor = Predictor::new(&settings.tools, tool_stall::min_time(settings));
+        let mut predictor = Predictor::new(&settings.tools, tool_stall::min_time(settings));
+        if let Some(callees) = settings.callees.clone() {
+            // scalac, too, copies nothing from a class that it cannot read.
+            predictor = predictor.inlining_from(move |class| callees.read(class).ok()?);
+        }
         Self { settings, depth, thresholds, replayer: Replayer::new(settings.options), predictor }
     }
 

@@ -31,8 +31,8 @@ pub struct ConfigError {
 
 #[rustfmt::skip]
 const TOP_KEYS: &[&str] = &[
-    "format-version", "tools", "asm", "fail-on", "baseline", "tolerance", "source-roots", "include", "exclude",
-    "method-work", "method-memory", "class-work", "rules", "limits", "ignore",
+    "format-version", "tools", "inline-from", "asm", "fail-on", "baseline", "tolerance", "source-roots",
+    "include", "exclude", "method-work", "method-memory", "class-work", "rules", "limits", "ignore",
 ];
 const IGNORE_KEYS: &[&str] = &["methods", "rules", "reason"];
 
@@ -40,6 +40,7 @@ const IGNORE_KEYS: &[&str] = &["methods", "rules", "reason"];
 #[serde(default, rename_all = "kebab-case")]
 struct File {
     tools: Vec<Parsed<ToolChoice>>,
+    inline_from: Vec<Parsed<PortablePath>>,
     asm: Option<Parsed<AsmVersion>>,
     fail_on: Option<FailOn>,
     baseline: Option<Parsed<PortablePath>>,
@@ -204,6 +205,8 @@ impl File {
         Settings {
             options,
             tools: self.tools.iter().map(|choice| choice.0.tool).collect(),
+            inline_from: self.inline_from.into_iter().map(path).collect(),
+            callees: None,
             config: None,
             filter: Filter { include: patterns(self.include), exclude: patterns(self.exclude) },
             levels: self.rules,

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::rule::Judgement;
 
 use super::{FailOn, Level, Limit, Rule};
 use super::{Filter, Ignore};
-use jvmframes::archive::path_text;
+use jvmframes::archive::{Problem, path_text};
+use jvmframes::frames::ClassPath;
 use jvmframes::tools::Tool;
 use jvmframes::{AsmVersion, Budget, Options};
 
@@ -18,6 +20,10 @@ pub struct Settings {
     pub options: Options,
     /// The tools that count. None stands for all, and for the generic rules too.
     pub tools: Vec<Tool>,
+    /// Where a tool that inlines finds the methods to copy.
+    pub inline_from: Vec<PathBuf>,
+    /// The same, once it is open.
+    pub(super) callees: Option<Arc<ClassPath>>,
     /// The configuration file, if the user named it.
     pub config: Option<PathBuf>,
     /// The methods to check.
@@ -38,6 +44,16 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// If a tool inlines, puts the `inputs` first among the places to copy from, and opens them all.
+    pub fn open_callees(&mut self, inputs: &[PathBuf]) -> Result<(), Problem> {
+        if self.tools.iter().any(|tool| tool.inlines()) {
+            self.inline_from.retain(|path| !inputs.contains(path));
+            self.inline_from.splice(..0, inputs.iter().cloned());
+            self.callees = Some(Arc::new(ClassPath::open(&self.inline_from)?));
+        }
+        Ok(())
+    }
+
     /// The highest level that the rule's findings get.
     pub fn level(&self, rule: Rule) -> Level {
         if rule.is_generic && !self.tools.is_empty() {
@@ -56,6 +72,7 @@ impl Settings {
     pub fn flags(&self, tool: Option<Tool>) -> Vec<String> {
         let asm = Some(self.options.asm).filter(|&asm| asm != AsmVersion::default());
         let tools = tool.as_ref().map_or(&self.tools[..], std::slice::from_ref);
+        let callees = self.inline_from.iter().filter(|_| tools.iter().any(|tool| tool.inlines()));
         let (own, usual) = (self.options.budget, Budget::default());
         let budgets = [
             ("--method-work", own.method_work, usual.method_work),
@@ -66,6 +83,7 @@ impl Settings {
         let flags = (self.config.iter().map(|path| ("--config", path_text(path).into_owned())))
             .chain(asm.map(|asm| ("--asm", asm.to_string())))
             .chain(tools.iter().map(|tool| ("--tool", tool.to_string())))
+            .chain(callees.map(|path| ("--inline-from", path_text(path).into_owned())))
             .chain(
                 budgets.filter(|it| it.1 != it.2).map(|(flag, value, _)| (flag, value.to_string())),
             );
@@ -110,6 +128,8 @@ impl Default for Settings {
         Self {
             options: Options::default(),
             tools: Vec::new(),
+            inline_from: Vec::new(),
+            callees: None,
             config: None,
             filter: Filter::default(),
             levels: BTreeMap::new(),

@@ -23,7 +23,7 @@ pub(super) const DEFINITION: Definition = Definition {
 fn read_verdict(method: &Candidate<'_>, verdict: &Verdict) -> Option<Reading> {
     let Harm::SkipsOptimizations(guard) = verdict.harm else { return None };
     let is_scala_3 =
-        verdict.tool.name() == "scalac-opt" && verdict.tool.version()?.starts_with("3.");
+        verdict.tool.name().starts_with("scalac") && verdict.tool.version()?.starts_with("3.");
     let compiler = if is_scala_3 { "Scala 3's -opt" } else { verdict.tool.title() };
     method.reading(RULE, guard.percent, |_, _| {
 let (skipped, formula) = (guard.skipped, guard.formula);

@@ -1,0 +1,67 @@
+"""Scala methods that are harmless as written, and call what scalac's inliner copies. As scala_shapes.py."""
+from scala_shapes import lines, method, total
+
+
+def annotated(n: int) -> str:
+    members = "  @inline final def when(c: Boolean)(f: Int => Int, v: Int): Int = if (c) f(v) else v\n"
+    return method("(x: Array[Int]): Int", "    var v = 0\n" + lines(n, lambda i: f"v = when(x({i}) > 0)(_ + {i}, v)") + "    v\n", members)
+
+
+def option_chains(n: int) -> str:
+    steps = lines(n, lambda i: f'val v{i} = in.get("k{i}").map(_.length + {i}).getOrElse(0)')
+    return method("(in: Map[String, String]): Int", steps + total(n))
+
+
+def foreach_sum(n: int) -> str:
+    return method("(x: List[Int]): Int", "    var sum = 0\n" + lines(n, lambda i: f"x.foreach(k => if (k > {i}) sum += k)") + "    sum\n")
+
+
+def ranges(n: int) -> str:
+    return method("(x: Array[Int]): Unit", lines(n, lambda i: f"for (k <- 0 until x.length) x(k) += {i}"))
+
+
+def requires(n: int) -> str:
+    return method("(x: Array[Int]): Unit", lines(n, lambda i: f'require(x({i}) > 0, "field {i} is " + x({i}))'))
+
+
+def logging(n: int) -> str:
+    members = "  var on = false\n  def debug(text: => String): Unit = if (on) System.err.println(text)\n"
+    return method("(x: Array[Int]): Unit", lines(n, lambda i: f'debug("step {i}: " + x({i}))'), members)
+
+
+def array_maps(n: int) -> str:
+    return method("(x: Array[Int]): Int", lines(n, lambda i: f"val v{i} = x.map(_ * {i}).count(_ > 9)") + total(n))
+
+
+# The shapes below were measured only after the model was finished, and only judge it.
+
+
+def folds(n: int) -> str:
+    steps = lines(n, lambda i: f'val v{i} = in.get({i}).filter(_.nonEmpty).fold("none")(_.trim)')
+    return method("(in: Map[Int, String]): String", steps + total(n))
+
+
+def searches(n: int) -> str:
+    steps = lines(n, lambda i: f"if (x.exists(_ == {i}) && x.forall(_ < limit)) found = {i}")
+    return method("(x: List[Int], limit: Int): Int", f"    var found = 0\n{steps}    found\n")
+
+
+def retries(n: int) -> str:
+    members = "  def attempt[A](other: A)(body: => A): A = try body catch { case _: RuntimeException => other }\n"
+    return method("(x: Array[String]): Int", lines(n, lambda i: f"val v{i} = attempt(0)(x({i}).toInt)") + total(n), members)
+
+
+def bounds(n: int) -> str:
+    members = "  @inline final def clamp(v: Int, low: Int, high: Int): Int = if (v < low) low else if (v > high) high else v\n"
+    return method("(x: Array[Int]): Unit", lines(n, lambda i: f"x({i}) = clamp(x({i}), 0, {i})"), members)
+
+
+def settings(n: int) -> str:
+    steps = lines(n, lambda i: f'in.get("k{i}").foreach {{ text => v{i % 5} = text }}')
+    return method("(in: Map[String, String]): String", lines(5, lambda i: f'var v{i} = ""') + steps + total(5))
+
+
+def mixins(n: int) -> str:
+    members = "  trait Checks { final def check(ok: Boolean)(fail: => Unit): Unit = if (!ok) fail }\n"
+    steps = lines(n, lambda i: f'c.check(x({i}) > 0) {{ out.append("bad {i}") }}')
+    return method("(c: Checks, x: Array[Int], out: StringBuffer): Unit", steps, members)

@@ -1,0 +1,136 @@
+//! Finds the method that a call runs, in the caller's class or in any that the user has given.
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::draft::{Draft, Signature};
+use super::read;
+use crate::Class;
+use crate::classfile::inline_info::MethodInlineInfo;
+use crate::classfile::opcode;
+
+/// The classes that have been read are dropped when their files add up to this.
+const MAX_CACHED_BYTES: usize = 16 << 20;
+/// A Scala collection has some 50 supertypes, and a broken class path may have a cycle.
+const MAX_SUPERTYPES: usize = 256;
+
+/// Gives the class file that has an internal name.
+type ClassSource = Box<dyn Fn(&str) -> Option<Vec<u8>> + Send + Sync>;
+
+#[derive(Debug)]
+pub(super) struct KnownClass {
+    /// The superclass first.
+    pub supertypes: Vec<String>,
+    pub is_final: bool,
+    pub is_function: bool,
+    /// By name and descriptor.
+    pub methods: FxHashMap<String, Arc<Callee>>,
+}
+
+#[derive(Debug)]
+pub(super) struct Callee {
+    pub signature: Arc<Signature>,
+    pub access: u16,
+    pub info: MethodInlineInfo,
+    pub source: Option<Arc<str>>,
+    /// `None` if it has no code, or invalid code.
+    pub draft: Option<Draft>,
+    /// Whether it has code, and no return leaves more than its result on the stack.
+    pub returns_cleanly: bool,
+    pub private_uses: PrivateUses,
+}
+
+/// What a method uses that only its own class can.
+#[derive(Debug, Default)]
+pub(super) struct PrivateUses {
+    /// A field or a call site, which ties the code to its class.
+    pub is_tied: bool,
+    /// Private and inherited methods, each once. These do not if they are inlined too.
+    pub calls: Vec<Arc<Signature>>,
+}
+
+#[derive(Default)]
+pub(in crate::tools) struct Callees {
+    source: Option<ClassSource>,
+    /// The class that is being compiled hides any other of its name.
+    own: Option<(String, Arc<KnownClass>)>,
+    others: FxHashMap<String, Option<Arc<KnownClass>>>,
+    cached_bytes: usize,
+    /// Depends on `own`.
+    resolved: FxHashMap<Arc<Signature>, Option<Arc<Callee>>>,
+}
+
+impl Callees {
+    pub fn new(source: ClassSource) -> Self {
+        Self { source: Some(source), ..Self::default() }
+    }
+
+    /// Turns to the methods of `class`.
+    pub fn enter(&mut self, class: &Class<'_>) {
+        self.resolved.clear();
+        self.own = Some((class.name().into_owned(), Arc::new(read::class(class))));
+        if self.cached_bytes > MAX_CACHED_BYTES {
+            (self.others, self.cached_bytes) = Default::default();
+        }
+    }
+
+    fn class(&mut self, name: &str) -> Option<Arc<KnownClass>> {
+        if let Some((_, own)) = self.own.as_ref().filter(|(own, _)| own == name) {
+            return Some(own.clone());
+        }
+        if let Some(known) = self.others.get(name) {
+            return known.clone();
+        }
+        let bytes = self.source.as_ref()?(name).unwrap_or_default();
+        self.cached_bytes += name.len() + bytes.len();
+        let found = Class::parse(&bytes).ok().map(|class| Arc::new(read::class(&class)));
+        self.others.insert(name.to_owned(), found.clone());
+        found
+    }
+
+    /// The declaration that a call refers to (JVMS §5.4.3.3): in a superclass, or else in an interface.
+    pub(super) fn declaration(&mut self, call: &Arc<Signature>) -> Option<Arc<Callee>> {
+        if let Some(known) = self.resolved.get(call) {
+            return known.clone();
+        }
+        let key = format!("{}{}", call.name, call.descriptor);
+        let (mut pending, mut seen) = (VecDeque::from([call.owner.clone()]), Vec::new());
+        let mut found = None;
+        while let Some(name) = pending.pop_front().filter(|_| seen.len() < MAX_SUPERTYPES) {
+            let Some(class) = self.class(&name).filter(|_| !seen.contains(&name)) else { continue };
+            found = class.methods.get(&key).cloned();
+            if found.is_some() {
+                break;
+            }
+            if let Some((superclass, interfaces)) = class.supertypes.split_first() {
+                pending.push_front(superclass.clone());
+                pending.extend(interfaces.iter().cloned());
+            }
+            seen.push(name);
+        }
+        self.resolved.insert(call.clone(), found.clone());
+        found
+    }
+
+    /// The same, if no override can run in its place.
+    pub(super) fn target(&mut self, opcode: u8, call: &Arc<Signature>) -> Option<Arc<Callee>> {
+        let callee = self.declaration(call).filter(|_| call.name != "<init>")?;
+        let is_static = matches!(opcode, opcode::INVOKESTATIC | opcode::INVOKESPECIAL);
+        (is_static || callee.info.is_final || self.class(&call.owner)?.is_final).then_some(callee)
+    }
+
+    /// Whether a function literal can be of this class.
+    pub(super) fn is_function(&mut self, class: &str) -> bool {
+        ["scala/Function", "java/util/function/"].iter().any(|start| class.starts_with(start))
+            || self.class(class).is_some_and(|class| class.is_function)
+    }
+}
+
+impl fmt::Debug for Callees {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Callees").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,216 @@
+//! Which calls the inliner chooses. The rules are those of `InlinerHeuristics`.
+
+use std::sync::Arc;
+
+use super::Generation;
+use super::callees::{Callee, Callees};
+use super::draft::{Chain, Draft, Operand, Signature, Step};
+use super::values::{self, Origin, Value};
+use crate::classfile::descriptor::FieldType;
+use crate::classfile::opcode::{self as op, Action};
+use crate::classfile::{Kind, pool};
+use crate::dataflow::{Halt, RunBudget};
+
+const ACC_SYNCHRONIZED: u16 = 0x0020;
+const ACC_SYNTHETIC: u16 = 0x1000;
+/// Of calls inside copies, and of private methods that must be copied along.
+const MAX_DEPTH: usize = 16;
+
+/// In the order in which they are granted.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Reason {
+    Annotated,
+    SyntheticForwarder,
+    FunctionLiteral,
+    FunctionParameter,
+    RefParameter,
+    BoxingOrFactory,
+    ForwarderOrTrivial,
+}
+
+impl Reason {
+    /// The nodes that the method must stay below.
+    pub fn limit(self) -> u32 {
+        match self {
+            Self::Annotated | Self::SyntheticForwarder | Self::FunctionLiteral => 3000,
+            Self::FunctionParameter | Self::RefParameter | Self::BoxingOrFactory => 2000,
+            Self::ForwarderOrTrivial => 1000,
+        }
+    }
+}
+
+pub(super) struct Request {
+    pub index: usize,
+    pub reason: Reason,
+    pub callee: Arc<Callee>,
+    pub chain: Option<Arc<Chain>>,
+    /// The words of the receiver and the arguments.
+    pub operands: Vec<Value>,
+    /// The words below them.
+    pub below: usize,
+}
+
+/// The calls in `draft`, a state of `caller`, that the inliner would copy, most wanted first.
+pub(super) fn find(
+    draft: &Draft,
+    caller: &Callee,
+    generation: Generation,
+    callees: &mut Callees,
+    budget: &mut RunBudget,
+) -> Result<Vec<Request>, Halt> {
+    let mut requests = Vec::new();
+    values::walk(draft, |index, step, operands, below| {
+        let Operand::Call(call, chain) = &step.operand else { return };
+        let Some(callee) = callees.target(step.instruction.opcode, call) else { return };
+        let Some(code) = &callee.draft else { return };
+        if budget.spend(code.code.steps.len()).is_err() {
+            return;
+        }
+        let Some(reason) = reason(&callee, operands, generation, callees) else { return };
+        let outer = std::iter::successors(chain.as_deref(), |link| link.outer.as_deref());
+        let mut outer = outer.map(|link| &link.callee).chain([&caller.signature]);
+        let words: usize = code.parameters.iter().map(|kind| usize::from(kind.words())).sum();
+        let can_copy = words == operands.len()
+            && outer.clone().count() < MAX_DEPTH
+            && !outer.any(|it| *it == callee.signature)
+            // A handler would drop what is on the stack.
+            && (below == 0 || code.code.handlers.is_empty())
+            && can_move(&callee, &caller.signature.owner, callees, &mut MAX_DEPTH.clone());
+        if can_copy {
+            let (chain, operands) = (chain.clone(), operands.to_vec());
+            requests.push(Request { index, reason, callee, chain, operands, below });
+        }
+    });
+    requests.sort_by_key(|request| request.reason);
+    budget.spend(0).map(|()| requests)
+}
+
+fn reason(
+    callee: &Callee,
+    operands: &[Value],
+    generation: Generation,
+    callees: &mut Callees,
+) -> Option<Reason> {
+    if callee.info.is_noinline {
+        return None;
+    } else if callee.info.is_inline {
+        return Some(Reason::Annotated);
+    }
+    let (mut reasons, mut word) = (Vec::new(), operands.len());
+    for parameter in callee.signature.types().0.iter().rev() {
+        word = word.checked_sub(parameter.kind.words().into())?;
+        reasons.extend(match operands[word].origin {
+            _ if class_of(parameter).is_some_and(|it| is_ref(&it)) => Some(Reason::RefParameter),
+            Origin::Closure(_) if is_function(parameter, callees) => Some(Reason::FunctionLiteral),
+            Origin::Parameter if is_function(parameter, callees) => Some(Reason::FunctionParameter),
+            _ => None,
+        });
+    }
+    let reason = reasons.into_iter().min();
+    match generation {
+        Generation::Scala212 => reason.filter(|&reason| reason != Reason::RefParameter),
+        _ => reason.or_else(|| forwarder(callee, callees)),
+    }
+}
+
+fn class_of<'a>(parameter: &FieldType<'a>) -> Option<std::borrow::Cow<'a, str>> {
+    parameter.element_class().filter(|_| parameter.dimensions == 0).map(pool::text)
+}
+
+/// Whether the class is `scala.runtime.IntRef` or one of its kind, which hold a captured `var`.
+fn is_ref(class: &str) -> bool {
+    let name = class.strip_prefix("scala/runtime/");
+    name.is_some_and(|name| name.ends_with("Ref") && !name.starts_with("Lazy"))
+}
+
+fn is_function(parameter: &FieldType<'_>, callees: &mut Callees) -> bool {
+    class_of(parameter).is_some_and(|class| callees.is_function(&class))
+}
+
+/// The calls by `invokespecial`, other than of constructors.
+fn special_calls(draft: &Draft) -> impl Iterator<Item = &Arc<Signature>> {
+    draft.code.steps.iter().filter_map(|step| match &step.operand {
+        Operand::Call(call, _) if step.instruction.opcode == op::INVOKESPECIAL => {
+            (call.name != "<init>").then_some(call)
+        }
+        _ => None,
+    })
+}
+
+/// Whether the callee's code is legal in `class`, once what it calls in private is copied too.
+fn can_move(callee: &Callee, class: &str, callees: &mut Callees, tries: &mut usize) -> bool {
+    if callee.access & ACC_SYNCHRONIZED != 0 || !callee.returns_cleanly || *tries == 0 {
+        return false;
+    }
+    *tries -= 1;
+    let goes_along = |call| {
+        callees.declaration(call).is_some_and(|inner| {
+            let is_chosen = inner.info.is_inline
+                || inner.signature.types().0.iter().any(|it| is_function(it, callees))
+                || small_method(&inner).is_some();
+            inner.signature.owner == callee.signature.owner
+                && is_chosen
+                && can_move(&inner, class, callees, tries)
+        })
+    };
+    callee.signature.owner == class
+        || !callee.private_uses.is_tied && callee.private_uses.calls.iter().all(goes_along)
+}
+
+fn forwarder(callee: &Callee, callees: &mut Callees) -> Option<Reason> {
+    // A trait's method `f` is called through a static `f$`, which counts as what `f` is.
+    let in_trait = special_calls(callee.draft.as_ref()?)
+        .next()
+        .filter(|call| callee.signature.name.strip_suffix('$') == Some(&call.name));
+    if let Some(call) = in_trait {
+        return small_method(&*callees.declaration(call)?).map(|_| Reason::ForwarderOrTrivial);
+    }
+    let reason = small_method(callee)?;
+    Some(if callee.access & ACC_SYNTHETIC != 0 { Reason::SyntheticForwarder } else { reason })
+}
+
+/// Whether nothing is inlined into the method, as the compiler made it only to forward a call.
+pub(super) fn is_generated_forwarder(method: &Callee) -> bool {
+    let is_mixin = |step: &Step| {
+        matches!(&step.operand, Operand::Call(call, _)
+            if call.name.strip_suffix('$') == Some(&method.signature.name))
+    };
+    let steps = method.draft.iter().flat_map(|draft| &draft.code.steps);
+    small_method(method).is_some()
+        && (method.access & ACC_SYNTHETIC != 0 || steps.into_iter().any(is_mixin))
+}
+
+/// For a few instructions without a branch or a field, and with at most one call that is not boxing.
+fn small_method(callee: &Callee) -> Option<Reason> {
+    let draft = callee.draft.as_ref()?;
+    let (parameters, result) = callee.signature.kinds(false);
+    let primitives = parameters.iter().chain([&result]).filter(|&&it| it != Kind::Reference);
+    if draft.code.steps.len() > 5 + 2 * parameters.len() + 2 * primitives.count()
+        || special_calls(draft).next().is_some()
+    {
+        return None;
+    }
+    let (mut boxes, mut calls) = (0, Vec::new());
+    for Step { instruction, operand, .. } in &draft.code.steps {
+        match (instruction.action, operand) {
+            (_, Operand::Call(call, _)) if is_boxing(&call.owner, &call.name) => boxes += 1,
+            (_, Operand::Call(call, _)) => calls.push(&call.name),
+            (Action::Increment, _) | (_, Operand::Targets(_)) => return None,
+            _ if matches!(instruction.opcode, op::PUTSTATIC..=op::INVOKEDYNAMIC) => return None,
+            _ => {}
+        }
+    }
+    match calls[..] {
+        [_, _, ..] => None,
+        [name] if name == "<init>" => Some(Reason::BoxingOrFactory),
+        _ if boxes > 0 => Some(Reason::BoxingOrFactory),
+        _ => Some(Reason::ForwarderOrTrivial),
+    }
+}
+
+fn is_boxing(owner: &str, name: &str) -> bool {
+    match owner {
+        "scala/runtime/BoxesRunTime" => name.contains("oxTo"),
+        _ => owner.starts_with("java/lang/") && (name == "valueOf" || name.ends_with("Value")),
+    }
+}

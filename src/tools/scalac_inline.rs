@@ -1,0 +1,106 @@
+//! scalac with its inliner, which turns on the rest of the optimizer too.
+
+use std::time::Duration;
+
+use super::assessment::{Assessment, Runs};
+use super::inliner::{Callees, Draft, Generation, Inliner, Inlining, Stage};
+use super::scalac;
+use super::scalac_opt::{self, Guards};
+use super::tool::{Definition, Role};
+use crate::asm::Outline;
+use crate::dataflow::RunBudget;
+use crate::{Engine, Method};
+
+/// A stage that cannot take this part of the shortest delay is not replayed.
+const TRIFLE_DIVISOR: u32 = 50;
+
+pub(super) const DEFINITION: Definition = Definition {
+    name: "scalac-inline",
+    title: "scalac -opt:inline",
+    summary: "all that scalac-opt runs, on each method as it is with its callees copied in; \
+              only when named",
+    role: Role::CompilerOption(scalac::COMPILERS),
+    releases: scalac::RELEASES,
+    assess,
+};
+
+/// Once the call of a function literal is rewritten, real compiles make nine or ten runs.
+fn source_runs(stage: Stage) -> u32 {
+    match stage {
+        Stage::Written | Stage::Round => 1,
+        Stage::Inlined { has_rewritten: false } => scalac_opt::SOURCE_RUNS,
+        Stage::Inlined { has_rewritten: true } => 3,
+        Stage::CleanedUp => 5,
+    }
+}
+
+fn assess(class: &mut Assessment<'_, '_>) {
+    if !scalac_opt::has_optimizer(class) {
+        return (scalac::DEFINITION.assess)(class);
+    }
+    let mut callees = std::mem::take(class.callees);
+    callees.enter(class.class);
+    for &(method, ref outline) in class.all_methods {
+        if assess_inlined(class, method, outline, &mut callees).is_none() {
+            scalac_opt::assess_method(class, method, outline);
+        }
+    }
+    *class.callees = callees;
+}
+
+/// `None` if nothing is inlined into the method.
+fn assess_inlined<'class>(
+    class: &mut Assessment<'_, 'class>,
+    method: Method<'class>,
+    outline: &Outline,
+    callees: &mut Callees,
+) -> Option<()> {
+    let release = class.release.numbers();
+    let generation = if release < [2, 13, 0] { Generation::Scala212 } else { Generation::Later };
+    let nodes = scalac_opt::nodes_in_compiler(release, outline);
+    if !Guards::new(release, nodes, outline.max_locals).allow_inlining() {
+        return None;
+    }
+
+    let (mut time, mut exact) = (Duration::ZERO, true);
+    let mut budget = RunBudget::new(class.state.budget.run_limit(nodes));
+    let analyze = |stage, draft: &Draft| {
+        let guards = Guards::new(release, draft.nodes(), draft.max_locals.into());
+        if stage != Stage::Written && !guards.allow_producers() {
+            return;
+        }
+        let trifle = class.min_time / TRIFLE_DIVISOR;
+        let run = |code| class.replayer.run_sources_on(method, code, trifle, &mut class.state).ok();
+        let counts = draft.to_body().and_then(run).unwrap_or_default();
+        (time, exact) = (time + counts.time() * source_runs(stage), exact && counts.exact);
+    };
+    let outcome = Inliner::new((method, nodes), generation, callees, &mut budget)?.run(analyze);
+    class.state.budget.spend(budget.work_done());
+    let inlining = outcome.transpose()?.ok();
+
+    let mut runs = Runs::default();
+    if let Some(inlining) = &inlining {
+        let guards = Guards::new(release, inlining.nodes[1], inlining.locals[1].into());
+        guards.report(class, method);
+        if guards.allow_only_types() {
+            scalac_opt::add_types(class, method, outline, &mut runs);
+        }
+    }
+    if scalac::ceiling(release, outline) + runs.total() + time >= class.min_time {
+        runs.extend(scalac::replay(class, method));
+    }
+    let is_the_cause = time >= runs.total().max(class.min_time / 2);
+    runs.add(Engine::SourceAnalyzer, time, exact && inlining.is_some());
+    class.report_runs(method, runs);
+
+    let adds_much = |it: &Inlining| 2 * it.nodes[1] >= 3 * it.nodes[0];
+    if let Some(mut inlining) = inlining.filter(|it| is_the_cause && adds_much(it)) {
+        let mut budget = RunBudget::new(class.state.budget.run_limit(nodes));
+        let again = Inliner::new((method, nodes), generation, callees, &mut budget);
+        let unlimited = again.map_or(0, Inliner::nodes_without_limits);
+        inlining.unlimited_nodes = inlining.unlimited_nodes.max(unlimited);
+        class.state.budget.spend(budget.work_done());
+        class.inlinings.push((method, inlining));
+    }
+    Some(())
+}
