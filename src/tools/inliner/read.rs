@@ -22,7 +22,7 @@ const REF_INVOKE_STATIC: u8 = 6;
 const REF_NEW_INVOKE_SPECIAL: u8 = 8;
 
 pub(super) fn class(class: &Class<'_>) -> KnownClass {
-    // Scala 3 without its optimizer, and Java, leave only the access flags.
+    // Java and early releases of Scala 3 leave only the access flags.
     let info = InlineInfo::of(class).unwrap_or_default();
     let text = |index| pool::text(class.pool.utf8(index).unwrap_or_default()).into_owned();
     let noted: FxHashMap<_, _> = (info.methods.iter())

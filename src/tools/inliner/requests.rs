@@ -176,18 +176,21 @@ pub(super) fn is_generated_forwarder(method: &Callee) -> bool {
             if call.name.strip_suffix('$') == Some(&method.signature.name))
     };
     let steps = method.draft.iter().flat_map(|draft| &draft.code.steps);
-    small_method(method).is_some()
+    small_code(method).is_some()
         && (method.access & ACC_SYNTHETIC != 0 || steps.into_iter().any(is_mixin))
 }
 
-/// For a few instructions without a branch or a field, and with at most one call that is not boxing.
+/// As [`small_code`], without a call that only its own class can make.
 fn small_method(callee: &Callee) -> Option<Reason> {
+    small_code(callee).filter(|_| callee.draft.iter().flat_map(special_calls).next().is_none())
+}
+
+/// For a few instructions without a branch or a field, and with at most one call that is not boxing.
+fn small_code(callee: &Callee) -> Option<Reason> {
     let draft = callee.draft.as_ref()?;
     let (parameters, result) = callee.signature.kinds(false);
     let primitives = parameters.iter().chain([&result]).filter(|&&it| it != Kind::Reference);
-    if draft.code.steps.len() > 5 + 2 * parameters.len() + 2 * primitives.count()
-        || special_calls(draft).next().is_some()
-    {
+    if draft.code.steps.len() > 5 + 2 * parameters.len() + 2 * primitives.count() {
         return None;
     }
     let (mut boxes, mut calls) = (0, Vec::new());

@@ -63,7 +63,9 @@ private[sbtplugin] final class Commands(runner: Runner, subject: Subject, scratc
     val arguments = runner.checkArguments(part, baseline)
     // The paths in the findings depend on which sources exist.
     val words = arguments ++ subject.sources.map(_.getPath).sorted
-    val fingerprint = LastRun.fingerprint(runner.binary.location, words, part.classes ++ subject.config ++ baseline)
+    val (folders, jars) = subject.inlineFrom.filter(_ => part.inlines).partition(_.isDirectory)
+    val inputs = part.classes ++ subject.config ++ baseline ++ (PathFinder(folders) ** "*.class").get.sorted
+    val fingerprint = LastRun.fingerprint(runner.binary.location +: jars, words, inputs)
     val lastRun = new LastRun(scratch / s"last-run-${part.baseline.getName}")
     val recalled = lastRun.recall(fingerprint)
     val output = recalled.getOrElse(runner.run(arguments, part.classes))

@@ -6,6 +6,10 @@ import sbt._
 private[sbtplugin] object CompilerTools {
   val Scalac: String = "scalac"
   val Optimizer: String = "scalac-opt"
+  val Inliner: String = "scalac-inline"
+
+  /** Each includes those before it. */
+  val All: Seq[String] = Seq(Scalac, Optimizer, Inliner)
 
   /** The choices that run a data-flow analysis, and the groups that hold one. */
   private val analyzing: Set[String] =

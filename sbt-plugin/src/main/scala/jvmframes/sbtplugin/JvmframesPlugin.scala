@@ -27,6 +27,8 @@ object JvmframesPlugin extends AutoPlugin {
       settingKey[Seq[String]]("The tools that run on the classes besides scalac, such as jacoco. Default: none.")
     val jvmframesCompilerTools: TaskKey[Seq[String]] =
       taskKey[Seq[String]]("The tools that scalac counts as. Default: from scalaVersion and scalacOptions.")
+    val jvmframesInlineFrom: TaskKey[Seq[File]] =
+      taskKey[Seq[File]]("The jars and folders that the tool scalac-inline copies from. Default: all dependencies.")
     val jvmframesBinary = settingKey[String](
       "The jvmframes binary: a name on the PATH, a path from the build's root, or group:name:version. " +
         "Default: the one that was published with the plugin, or else jvmframes."
@@ -69,6 +71,7 @@ object JvmframesPlugin extends AutoPlugin {
     jvmframesExplain := commandsAfterCompile.value.explain(spaceDelimited("<method>").parsed),
     jvmframesUpdateBaseline := commandsAfterCompile.value.updateBaseline(),
     jvmframesCompilerTools := CompilerTools(scalaVersion.value, (compile / scalacOptions).value),
+    jvmframesInlineFrom := dependencyClasspath.value.files,
   )
 
   private def compileAndCheck: Def.Initialize[Task[CompileAnalysis]] = Def.taskDyn {
@@ -99,6 +102,7 @@ object JvmframesPlugin extends AutoPlugin {
       madeByScalac = madeByScalac.value,
       compilerTools = jvmframesCompilerTools.value,
       extraTools = jvmframesExtraTools.value,
+      inlineFrom = jvmframesInlineFrom.value.map(IO.resolve(root, _)).filter(_.exists),
       config = jvmframesConfig.value.map(IO.resolve(root, _)).orElse(Some(root / "jvmframes.toml").filter(_.exists)),
       baseline = IO.resolve(root, baseline.value),
     )

@@ -23,11 +23,11 @@ private[sbtplugin] final class LastRun(file: File) {
 private[sbtplugin] object LastRun {
 
   /** Inputs count by content: a build cache restores classes with a fixed time, and a method that starts to explode
-    * may keep its size. The binary is too large to read on every compile.
+    * may keep its size. The binary and libraries are too `large` to read on every compile.
     */
-  def fingerprint(binary: File, words: Seq[String], inputs: Seq[File]): String = {
-    val program = s"${binary.getCanonicalPath} ${binary.length} ${IO.getModifiedTimeOrZero(binary)}"
+  def fingerprint(large: Seq[File], words: Seq[String], inputs: Seq[File]): String = {
+    val stamps = large.map(file => s"${file.getCanonicalPath} ${file.length} ${IO.getModifiedTimeOrZero(file)}")
     val contents = inputs.map(input => s"$input ${if (input.isFile) Hash.toHex(Hash(input)) else "absent"}")
-    Hash.toHex(Hash((program +: words ++: contents).mkString("\u0000")))
+    Hash.toHex(Hash((stamps ++ words ++ contents).mkString("\u0000")))
   }
 }

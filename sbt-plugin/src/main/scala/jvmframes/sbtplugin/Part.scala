@@ -1,10 +1,12 @@
 package jvmframes.sbtplugin
 
-import jvmframes.sbtplugin.CompilerTools.{Optimizer, Scalac}
+import jvmframes.sbtplugin.CompilerTools.{All, Inliner}
 import sbt._
 
 /** Classes that one run of the binary judges, for `tools` or, without any, by its general rules. */
-private[sbtplugin] final case class Part(name: String, classes: Seq[File], tools: Seq[String], baseline: File)
+private[sbtplugin] final case class Part(name: String, classes: Seq[File], tools: Seq[String], baseline: File) {
+  def inlines: Boolean = tools.exists(_.startsWith(Inliner))
+}
 
 private[sbtplugin] object Part {
 
@@ -23,14 +25,15 @@ private[sbtplugin] object Part {
       )
   }
 
-  /** A version that the user gives wins, and a scalac without one is the project's. The optimizer's tool includes
-    * the plain one, so naming both would report a stall twice.
+  /** A version that the user gives wins, and a scalac without one is the project's. Naming a tool beside one that
+    * includes it would report a stall twice.
     */
   private def merge(compiler: Seq[String], named: Seq[String]): Seq[String] = {
     def nameOf(tool: String): String = tool.takeWhile(_ != '@')
     val version = compiler.headOption.fold("")(_.dropWhile(_ != '@'))
-    val versioned = named.map(tool => if (tool == Scalac || tool == Optimizer) tool + version else tool)
+    val versioned = named.map(tool => if (All.contains(tool)) tool + version else tool)
     val all = (compiler.filterNot(tool => named.map(nameOf).contains(nameOf(tool))) ++ versioned).distinct
-    all.filterNot(tool => nameOf(tool) == Scalac && all.contains(Optimizer + tool.stripPrefix(Scalac)))
+    def wider(tool: String): Seq[String] = All.dropWhile(_ != nameOf(tool)).drop(1).map(_ + tool.dropWhile(_ != '@'))
+    all.filterNot(wider(_).exists(all.contains))
   }
 }

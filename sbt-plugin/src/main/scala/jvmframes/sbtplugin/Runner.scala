@@ -18,13 +18,15 @@ private[sbtplugin] final class Runner(val binary: Executable, subject: Subject, 
   private val emptyBaseline: File = scratch / "empty-baseline.json"
 
   def checkArguments(part: Part, baseline: Option[File]): Seq[String] =
-    Seq("check", "--format=text") ++ sharedFlags(part.tools).flatten ++
+    Seq("check", "--format=text") ++ (sharedFlags(part.tools) ++ inlineFlag(part)).flatten ++
       subject.sourceDirectories.filter(_.isDirectory).flatMap(dir => Seq("--source-root", dir.getPath)) ++
       baseline.orElse(subject.config.map(_ => emptyBaseline)).toSeq.flatMap(file => Seq("--baseline", file.getPath))
 
   /** The shared flags that the user's `words` do not replace. */
   def flagsBeside(words: Seq[String], part: Part): Seq[String] =
-    sharedFlags(part.tools).filterNot(flag => words.exists(_.takeWhile(_ != '=') == flag.head)).flatten
+    (sharedFlags(part.tools) ++ inlineFlag(part))
+      .filterNot(flag => words.exists(_.takeWhile(_ != '=') == flag.head))
+      .flatten
 
   /** Fails the task unless the binary did its whole job. */
   def run(arguments: Seq[String], classes: Seq[File]): Output = {
@@ -58,6 +60,14 @@ private[sbtplugin] final class Runner(val binary: Executable, subject: Subject, 
   /** Projects share the configuration, so its `include` need not match in each of them. */
   private def sharedFlags(tools: Seq[String]): Seq[Seq[String]] =
     Seq(Seq("--allow-empty")) ++ subject.config.map(file => Seq("--config", file.getPath)) ++ tools.map(Seq("--tool", _))
+
+  private def inlineFlag(part: Part): Option[Seq[String]] =
+    if (!part.inlines) None
+    else {
+      val list = scratch / "inline-from"
+      IO.writeLines(list, subject.inlineFrom.map(_.getPath), IO.utf8)
+      Some(Seq("--inline-from", s"@$list"))
+    }
 
   /** `--tool` replaces the file's `tools`, so they must be passed again. The run that asks for them also writes
     * `emptyBaseline`.

@@ -12,6 +12,7 @@ private[sbtplugin] final case class Subject(
     madeByScalac: Set[File],
     compilerTools: Seq[String],
     extraTools: Seq[String],
+    inlineFrom: Seq[File],
     config: Option[File],
     baseline: File,
 ) {
