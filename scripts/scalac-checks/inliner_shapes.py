@@ -33,6 +33,11 @@ def array_maps(n: int) -> str:
     return method("(x: Array[Int]): Int", lines(n, lambda i: f"val v{i} = x.map(_ * {i}).count(_ > 9)") + total(n))
 
 
+def settings(n: int) -> str:
+    steps = lines(n, lambda i: f'in.get("k{i}").foreach {{ text => v{i % 5} = text }}')
+    return method("(in: Map[String, String]): String", lines(5, lambda i: f'var v{i} = ""') + steps + total(5))
+
+
 # The shapes below were measured only after the model was finished, and only judge it.
 
 
@@ -56,12 +61,18 @@ def bounds(n: int) -> str:
     return method("(x: Array[Int]): Unit", lines(n, lambda i: f"x({i}) = clamp(x({i}), 0, {i})"), members)
 
 
-def settings(n: int) -> str:
-    steps = lines(n, lambda i: f'in.get("k{i}").foreach {{ text => v{i % 5} = text }}')
-    return method("(in: Map[String, String]): String", lines(5, lambda i: f'var v{i} = ""') + steps + total(5))
-
-
 def mixins(n: int) -> str:
     members = "  trait Checks { final def check(ok: Boolean)(fail: => Unit): Unit = if (!ok) fail }\n"
     steps = lines(n, lambda i: f'c.check(x({i}) > 0) {{ out.append("bad {i}") }}')
     return method("(c: Checks, x: Array[Int], out: StringBuffer): Unit", steps, members)
+
+
+def lookups(n: int) -> str:
+    steps = lines(n, lambda i: f"val v{i} = in.get({i}).flatMap(key => names.get(key + suffix)).orElse(names.get(suffix))")
+    return method("(in: Map[Int, String], names: Map[String, Int], suffix: String): Int", steps + total(n, "v{}.size"))
+
+
+def counts(n: int) -> str:
+    steps = lines(n, lambda i: f"for (word <- in.get({i}); if word.length > limit) {{ total += word.length; last = word }}")
+    body = f'    var total = 0\n    var last = ""\n{steps}    last + total\n'
+    return method("(in: Map[Int, String], limit: Int): String", body)

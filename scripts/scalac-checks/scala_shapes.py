@@ -161,3 +161,12 @@ def validations(n: int) -> str:
 def builder(n: int) -> str:
     steps = lines(n, lambda i: f'if (x({i}) != null) out.append("f{i}=").append(x({i}))')
     return method("(x: Array[AnyRef], out: StringBuffer): Unit", steps)
+
+
+def transitions(n: int) -> str:
+    cases = lines(n, lambda i: f'case ("s{i % 7}", Some(event), {i}) => event.length')
+    return method("(state: String, next: Option[String], code: Int): Int", match("(state, next, code)", cases, "0"))
+
+
+def grid(n: int) -> str:
+    return method("(x: Int, y: Int): Int", match("(x, y)", lines(n, lambda i: f"case ({i}, row) if row > {i % 5} => row * {i}"), "0"))

@@ -8,6 +8,7 @@ use super::scalac;
 use super::scalac_opt::{self, Guards};
 use super::tool::{Definition, Role};
 use crate::asm::Outline;
+use crate::classfile::Body;
 use crate::dataflow::RunBudget;
 use crate::{Engine, Method};
 
@@ -25,11 +26,11 @@ pub(super) const DEFINITION: Definition = Definition {
 };
 
 /// Once the call of a function literal is rewritten, real compiles make nine or ten runs.
-fn source_runs(stage: Stage) -> u32 {
+fn source_runs(stage: Stage, without_inliner: u32) -> u32 {
     match stage {
         Stage::Written | Stage::Round => 1,
-        Stage::Inlined { has_rewritten: false } => scalac_opt::SOURCE_RUNS,
-        Stage::Inlined { has_rewritten: true } => 3,
+        Stage::Inlined { has_rewritten: false } => without_inliner,
+        Stage::Inlined { has_rewritten: true } => without_inliner - 1,
         Stage::CleanedUp => 5,
     }
 }
@@ -62,6 +63,7 @@ fn assess_inlined<'class>(
         return None;
     }
 
+    let usual_runs = scalac_opt::source_runs(method, &Body::of(method).ok()?);
     let (mut time, mut exact) = (Duration::ZERO, true);
     let mut budget = RunBudget::new(class.state.budget.run_limit(nodes));
     let analyze = |stage, draft: &Draft| {
@@ -72,7 +74,8 @@ fn assess_inlined<'class>(
         let trifle = class.min_time / TRIFLE_DIVISOR;
         let run = |code| class.replayer.run_sources_on(method, code, trifle, &mut class.state).ok();
         let counts = draft.to_body().and_then(run).unwrap_or_default();
-        (time, exact) = (time + counts.time() * source_runs(stage), exact && counts.exact);
+        (time, exact) =
+            (time + counts.time() * source_runs(stage, usual_runs), exact && counts.exact);
     };
     let outcome = Inliner::new((method, nodes), generation, callees, &mut budget)?.run(analyze);
     class.state.budget.spend(budget.work_done());

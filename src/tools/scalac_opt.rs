@@ -7,20 +7,25 @@
 
 use std::time::Duration;
 
+use rustc_hash::FxHashMap;
+
 use super::assessment::{Assessment, Runs};
 use super::compiler::Compiler;
 use super::guards::{self, Row};
 use super::scalac;
 use super::tool::{Definition, Role};
 use crate::asm::Outline;
-use crate::{Engine, Method};
+use crate::classfile::{Body, Instruction, opcode as op};
+use crate::{Engine, Method, SourceCounts};
 
 const FIRST_SCALA_3_WITH_OPTIMIZER: [u32; 3] = [3, 8, 3];
 /// Scala 3.8 and later make classes for no older Java.
 const JAVA_17: u16 = 61;
 
 /// Real compiles make two runs when nothing can be optimized, and five to nine on most matches.
-pub(super) const SOURCE_RUNS: u32 = 4;
+const USUAL_SOURCE_RUNS: u32 = 4;
+/// Its ten rounds have three runs each, which on average cost half as much as the first.
+const MOST_SOURCE_RUNS: u32 = 15;
 
 /// Nullness is tracked once and types twice, each at 20 ns a slot.
 const TYPED_NANOS_PER_SLOT: u64 = 3 * 20;
@@ -96,18 +101,19 @@ fn assess_producers<'class>(
     finds_producers: bool,
 ) {
     let plain_ceiling = scalac::ceiling(class.release.numbers(), outline);
-    let time = |one_run: Duration| one_run * SOURCE_RUNS * u32::from(finds_producers);
-    if plain_ceiling + time(outline.source_ceiling().time()) < class.min_time {
+    let time = |one_run: SourceCounts, runs| one_run.time() * runs * u32::from(finds_producers);
+    if plain_ceiling + time(outline.source_ceiling(), MOST_SOURCE_RUNS) < class.min_time {
         return;
     }
-    let Ok(ceiling) = class.replayer.source_ceiling(method) else { return };
-    if plain_ceiling + time(ceiling.time()) < class.min_time {
+    let Ok((ceiling, body)) = class.replayer.source_ceiling(method) else { return };
+    let source_runs = source_runs(method, body);
+    if plain_ceiling + time(ceiling, source_runs) < class.min_time {
         return;
     }
     let sources =
         finds_producers.then(|| class.replayer.run_sources(method, &mut class.state).ok());
     let sources = sources.flatten();
-    let optimizer = sources.map_or(Duration::ZERO, |counts| time(counts.time()));
+    let optimizer = sources.map_or(Duration::ZERO, |counts| time(counts, source_runs));
     if plain_ceiling + optimizer < class.min_time && sources.is_none_or(|counts| counts.exact) {
         return;
     }
@@ -120,6 +126,30 @@ fn assess_producers<'class>(
     if is_news || optimizer >= class.min_time {
         class.report_runs(method, runs);
     }
+}
+
+/// As how many first runs all those on the method count.
+///
+/// Each case of `(a, b) match` tests the new tuple for null. A round removes only one of these
+/// tests, and that is a change which calls for another round.
+pub(super) fn source_runs(method: Method<'_>, body: &Body) -> u32 {
+    let pool = method.pool();
+    let makes_tuple = |call: &Instruction| {
+        let class = || pool.class_name(pool.owner(call.constant())?);
+        call.opcode == op::INVOKESPECIAL && class().is_some_and(|it| it.starts_with(b"scala/Tuple"))
+    };
+    let mut tests_by_slot = FxHashMap::default();
+    for (first, second) in body.instructions.iter().zip(&body.instructions[1..]) {
+        match (first.opcode, second.opcode) {
+            (_, op::ASTORE) if makes_tuple(first) => _ = tests_by_slot.insert(second.slot(), 0),
+            (op::ALOAD, op::IFNULL) => {
+                _ = tests_by_slot.entry(first.slot()).and_modify(|it| *it += 1)
+            }
+            _ => {}
+        }
+    }
+    let rounds: u32 = tests_by_slot.into_values().max().unwrap_or(0);
+    (3 * rounds / 2).clamp(USUAL_SOURCE_RUNS, MOST_SOURCE_RUNS)
 }
 
 /// Scala 3 keeps the label that it makes for each local and each jump, though few are written.

@@ -97,10 +97,15 @@ impl Replayer {
     }
 
     /// No run does more. It takes decoding, and is far lower than that of the method's outline.
-    pub(crate) fn source_ceiling(&mut self, method: Method<'_>) -> Result<SourceCounts, Refusal> {
+    /// The decoded code comes with it.
+    pub(crate) fn source_ceiling(
+        &mut self,
+        method: Method<'_>,
+    ) -> Result<(SourceCounts, &Body), Refusal> {
         let Self { body, nodes, options, .. } = self;
         let code = method.code_attribute();
-        Ok(ceiling(DecodedMethod::decode(method, code, options.asm, body, nodes)?))
+        let decoded = DecodedMethod::decode(method, code, options.asm, body, nodes)?;
+        Ok((ceiling(decoded), body))
     }
 }
 

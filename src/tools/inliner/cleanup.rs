@@ -12,37 +12,45 @@ struct Uses {
     reads: u32,
     /// Whether the last write so far copies a local, or keeps a function literal.
     is_copy: bool,
-    /// The run of loads, stores and pops in which the last write is, and that of the last read.
-    written_in: usize,
-    read_in: usize,
+    /// Whether the last read so far takes the value straight from a write.
+    could_stay_on_stack: bool,
 }
 
 impl Uses {
     fn are_needless(self) -> bool {
-        let could_stay_on_stack = self.reads == 1 && self.written_in == self.read_in;
-        self.reads == 0 || self.writes == 1 && (self.is_copy || could_stay_on_stack)
+        let is_passed_on = self.reads == 1 && self.could_stay_on_stack;
+        self.reads == 0 || self.writes == 1 && (self.is_copy || is_passed_on)
     }
 }
 
 /// The loads stay, as they bring no news to a join.
 pub(super) fn remove_needless_stores(draft: &mut Draft) {
     let mut uses = vec![Uses::default(); draft.max_locals.into()];
-    let (mut run, mut previous) = (0, opcode::NOP);
+    // Stores and loads cancel only if they nest like brackets, with nothing else between them.
+    let (mut open_stores, mut previous) = (Vec::new(), opcode::NOP);
     values::walk(draft, |_, Step { instruction, .. }, operands, _| {
-        match (instruction.action, uses.get_mut(instruction.slot())) {
+        let slot = instruction.slot();
+        match (instruction.action, uses.get_mut(slot)) {
             (Action::Store, Some(local)) if previous == opcode::ACONST_NULL && local.writes > 0 => {
             }
             (Action::Store, Some(local)) => {
                 let value = operands[0];
                 local.is_copy = value.local.is_some() || matches!(value.origin, Origin::Closure(_));
-                (local.writes, local.written_in) = (local.writes + 1, run);
+                local.writes += 1;
+                open_stores.push(slot);
             }
-            (Action::Load, Some(local)) => (local.reads, local.read_in) = (local.reads + 1, run),
+            (Action::Load, Some(local)) => {
+                local.reads += 1;
+                local.could_stay_on_stack = open_stores.pop() == Some(slot);
+                if !local.could_stay_on_stack {
+                    open_stores.clear();
+                }
+            }
             (Action::Increment, Some(local)) => local.writes += 2,
             (Action::Shuffle, _) => {}
             // Boxing for the call of a literal goes as well.
             _ if instruction.opcode == opcode::INVOKESTATIC && operands.len() == 1 => {}
-            _ => run += 1,
+            _ => open_stores.clear(),
         }
         previous = instruction.opcode;
     });
