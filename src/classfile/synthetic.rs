@@ -24,6 +24,10 @@ impl Instruction {
         Self { operand: slot, ..Self::plain(first + variant) }
     }
 
+    pub fn pop(kind: Kind) -> Self {
+        Self::plain(opcode::POP + u8::from(kind.words() == 2))
+    }
+
     /// The call of a static method. It takes at most 255 words, as in a class file.
     pub fn call(parameters: &[Kind], push: Kind) -> Self {
         let pop_words = parameters.iter().map(|kind| kind.words()).fold(0, u8::saturating_add);

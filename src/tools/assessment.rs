@@ -9,7 +9,8 @@ use super::writer_runs::WriterRuns;
 use super::{Delay, Failure, Harm};
 use crate::asm::encoding::ceiling::Survey;
 use crate::asm::{ClassState, EngineRun, Feed, Outline};
-use crate::{Class, Engine, Method, Refusal, Replayer};
+use crate::classfile::Body;
+use crate::{Class, Engine, Method, Refusal, Replayer, SourceCounts};
 
 pub(super) struct Assessment<'a, 'class> {
     pub class: &'class Class<'class>,
@@ -48,6 +49,10 @@ impl Runs {
         self.0.extend(others);
     }
 
+    pub fn are_exact(&self) -> bool {
+        self.0.iter().all(|run| run.exact)
+    }
+
     pub fn total(&self) -> Duration {
         self.0.iter().map(|run| run.time).fold(Duration::ZERO, Duration::saturating_add)
     }
@@ -60,6 +65,13 @@ impl<'class> Assessment<'_, 'class> {
 
     pub fn run_writer(&mut self, method: Method<'class>) -> Result<EngineRun, Refusal> {
         self.run_fed_writer(method, Feed::default())
+    }
+
+    /// For code that a compiler makes of `method`. A run that is far shorter than any delay of
+    /// interest counts as nothing.
+    pub fn run_sources_on(&mut self, method: Method<'_>, code: (Body, Vec<u32>)) -> SourceCounts {
+        let trifle = self.min_time / 100;
+        self.replayer.run_sources_on(method, code, trifle, &mut self.state).unwrap_or_default()
     }
 
     /// A verdict on a method, or on the class as a whole.
@@ -75,13 +87,9 @@ impl<'class> Assessment<'_, 'class> {
     }
 
     /// Reports the runs if they take long enough, or may.
-    pub fn report_runs(&mut self, method: Method<'class>, Runs(runs): Runs) {
-        let Some(longest) = runs.iter().max_by_key(|run| run.time) else { return };
-        let delay = Delay {
-            time: runs.iter().map(|run| run.time).fold(Duration::ZERO, Duration::saturating_add),
-            engine: longest.engine,
-            exact: runs.iter().all(|run| run.exact),
-        };
+    pub fn report_runs(&mut self, method: Method<'class>, runs: Runs) {
+        let Some(longest) = runs.0.iter().max_by_key(|run| run.time) else { return };
+        let delay = Delay { time: runs.total(), engine: longest.engine, exact: runs.are_exact() };
         if delay.time >= self.min_time {
             self.report(Some(method), Harm::Delay(delay));
         } else if !delay.exact {

@@ -29,6 +29,7 @@ mod scalac_inline;
 mod scalac_opt;
 mod shade;
 mod tool;
+mod tuple_match;
 mod verdict;
 mod writer_runs;
 mod written;

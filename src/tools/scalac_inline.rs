@@ -5,15 +5,12 @@ use std::time::Duration;
 use super::assessment::{Assessment, Runs};
 use super::inliner::{Callees, Draft, Generation, Inliner, Inlining, Stage};
 use super::scalac;
-use super::scalac_opt::{self, Guards};
+use super::scalac_opt::{self, Guards, Weights};
 use super::tool::{Definition, Role};
 use crate::asm::Outline;
 use crate::classfile::Body;
 use crate::dataflow::RunBudget;
 use crate::{Engine, Method};
-
-/// A stage that cannot take this part of the shortest delay is not replayed.
-const TRIFLE_DIVISOR: u32 = 50;
 
 pub(super) const DEFINITION: Definition = Definition {
     name: "scalac-inline",
@@ -26,11 +23,11 @@ pub(super) const DEFINITION: Definition = Definition {
 };
 
 /// Once the call of a function literal is rewritten, real compiles make nine or ten runs.
-fn source_runs(stage: Stage, without_inliner: u32) -> u32 {
+fn source_runs(stage: Stage, weights: Weights) -> u32 {
     match stage {
         Stage::Written | Stage::Round => 1,
-        Stage::Inlined { has_rewritten: false } => without_inliner,
-        Stage::Inlined { has_rewritten: true } => without_inliner - 1,
+        Stage::Inlined { has_rewritten: false } => weights.first,
+        Stage::Inlined { has_rewritten: true } => 3,
         Stage::CleanedUp => 5,
     }
 }
@@ -63,7 +60,7 @@ fn assess_inlined<'class>(
         return None;
     }
 
-    let usual_runs = scalac_opt::source_runs(method, &Body::of(method).ok()?);
+    let weights = Weights::of(method, &Body::of(method).ok()?);
     let (mut time, mut exact) = (Duration::ZERO, true);
     let mut budget = RunBudget::new(class.state.budget.run_limit(nodes));
     let analyze = |stage, draft: &Draft| {
@@ -71,11 +68,8 @@ fn assess_inlined<'class>(
         if stage != Stage::Written && !guards.allow_producers() {
             return;
         }
-        let trifle = class.min_time / TRIFLE_DIVISOR;
-        let run = |code| class.replayer.run_sources_on(method, code, trifle, &mut class.state).ok();
-        let counts = draft.to_body().and_then(run).unwrap_or_default();
-        (time, exact) =
-            (time + counts.time() * source_runs(stage, usual_runs), exact && counts.exact);
+        let counts = draft.to_body().map(|it| class.run_sources_on(method, it)).unwrap_or_default();
+        (time, exact) = (time + counts.time() * source_runs(stage, weights), exact && counts.exact);
     };
     let outcome = Inliner::new((method, nodes), generation, callees, &mut budget)?.run(analyze);
     class.state.budget.spend(budget.work_done());
@@ -87,6 +81,9 @@ fn assess_inlined<'class>(
         guards.report(class, method);
         if guards.allow_only_types() {
             scalac_opt::add_types(class, method, outline, &mut runs);
+        } else if guards.allow_producers() {
+            let later = weights.later_time(class, method);
+            (time, exact) = (time + later.0, exact && later.1);
         }
     }
     if scalac::ceiling(release, outline) + runs.total() + time >= class.min_time {

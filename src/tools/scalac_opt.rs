@@ -7,25 +7,18 @@
 
 use std::time::Duration;
 
-use rustc_hash::FxHashMap;
-
 use super::assessment::{Assessment, Runs};
 use super::compiler::Compiler;
 use super::guards::{self, Row};
-use super::scalac;
 use super::tool::{Definition, Role};
+use super::{scalac, tuple_match};
 use crate::asm::Outline;
-use crate::classfile::{Body, Instruction, opcode as op};
+use crate::classfile::Body;
 use crate::{Engine, Method, SourceCounts};
 
 const FIRST_SCALA_3_WITH_OPTIMIZER: [u32; 3] = [3, 8, 3];
 /// Scala 3.8 and later make classes for no older Java.
 const JAVA_17: u16 = 61;
-
-/// Real compiles make two runs when nothing can be optimized, and five to nine on most matches.
-const USUAL_SOURCE_RUNS: u32 = 4;
-/// Its ten rounds have three runs each, which on average cost half as much as the first.
-const MOST_SOURCE_RUNS: u32 = 15;
 
 /// Nullness is tracked once and types twice, each at 20 ns a slot.
 const TYPED_NANOS_PER_SLOT: u64 = 3 * 20;
@@ -101,55 +94,67 @@ fn assess_producers<'class>(
     finds_producers: bool,
 ) {
     let plain_ceiling = scalac::ceiling(class.release.numbers(), outline);
-    let time = |one_run: SourceCounts, runs| one_run.time() * runs * u32::from(finds_producers);
-    if plain_ceiling + time(outline.source_ceiling(), MOST_SOURCE_RUNS) < class.min_time {
-        return;
+    let allowed = class.min_time.saturating_sub(plain_ceiling);
+    let mut optimizer = Runs::default();
+    let most = Weights::with_later(tuple_match::most_later_runs(method));
+    if finds_producers && most.can_reach(outline.source_ceiling(), allowed) {
+        let Ok((ceiling, body)) = class.replayer.source_ceiling(method) else { return };
+        let weights = Weights::of(method, body);
+        if weights.can_reach(ceiling, allowed)
+            && let Ok(first) = class.replayer.run_sources(method, &mut class.state)
+        {
+            let (later, exact) = weights.later_time(class, method);
+            let time = first.time() * weights.first + later;
+            optimizer.add(Engine::SourceAnalyzer, time, first.exact && exact);
+        }
     }
-    let Ok((ceiling, body)) = class.replayer.source_ceiling(method) else { return };
-    let source_runs = source_runs(method, body);
-    if plain_ceiling + time(ceiling, source_runs) < class.min_time {
-        return;
-    }
-    let sources =
-        finds_producers.then(|| class.replayer.run_sources(method, &mut class.state).ok());
-    let sources = sources.flatten();
-    let optimizer = sources.map_or(Duration::ZERO, |counts| time(counts, source_runs));
-    if plain_ceiling + optimizer < class.min_time && sources.is_none_or(|counts| counts.exact) {
+    if optimizer.total() < allowed && optimizer.are_exact() {
         return;
     }
     let mut runs = scalac::replay(class, method);
-    let is_news = class.is_named || runs.total() < class.min_time;
-    if let Some(counts) = sources {
-        runs.add(Engine::SourceAnalyzer, optimizer, counts.exact);
-    }
     // A stall that plain scalac has too is reported once.
-    if is_news || optimizer >= class.min_time {
+    if class.is_named || runs.total() < class.min_time || optimizer.total() >= class.min_time {
+        runs.extend(optimizer);
         class.report_runs(method, runs);
     }
 }
 
-/// As how many first runs all those on the method count.
-///
-/// Each case of `(a, b) match` tests the new tuple for null. A round removes only one of these
-/// tests, and that is a change which calls for another round.
-pub(super) fn source_runs(method: Method<'_>, body: &Body) -> u32 {
-    let pool = method.pool();
-    let makes_tuple = |call: &Instruction| {
-        let class = || pool.class_name(pool.owner(call.constant())?);
-        call.opcode == op::INVOKESPECIAL && class().is_some_and(|it| it.starts_with(b"scala/Tuple"))
-    };
-    let mut tests_by_slot = FxHashMap::default();
-    for (first, second) in body.instructions.iter().zip(&body.instructions[1..]) {
-        match (first.opcode, second.opcode) {
-            (_, op::ASTORE) if makes_tuple(first) => _ = tests_by_slot.insert(second.slot(), 0),
-            (op::ALOAD, op::IFNULL) => {
-                _ = tests_by_slot.entry(first.slot()).and_modify(|it| *it += 1)
-            }
-            _ => {}
-        }
+/// As how many runs with a `SourceInterpreter` the local optimizations count.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Weights {
+    /// On the method as they find it.
+    pub first: u32,
+    /// In the rounds that a [`tuple_match`] adds.
+    later: u32,
+}
+
+impl Weights {
+    /// Real compiles make two runs when nothing can be optimized, and five to nine on most matches.
+    const USUAL: Self = Self { first: 4, later: 0 };
+
+    pub fn of(method: Method<'_>, body: &Body) -> Self {
+        Self::with_later(tuple_match::later_runs(method, body))
     }
-    let rounds: u32 = tests_by_slot.into_values().max().unwrap_or(0);
-    (3 * rounds / 2).clamp(USUAL_SOURCE_RUNS, MOST_SOURCE_RUNS)
+
+    fn with_later(later: u32) -> Self {
+        if later == 0 { Self::USUAL } else { Self { first: 2, later } }
+    }
+
+    /// Whether runs that are no longer than `ceiling` can add up to `time`.
+    fn can_reach(self, ceiling: SourceCounts, time: Duration) -> bool {
+        ceiling.time() * (self.first + self.later) >= time
+    }
+
+    /// With whether it is exact.
+    pub fn later_time(
+        self,
+        class: &mut Assessment<'_, '_>,
+        method: Method<'_>,
+    ) -> (Duration, bool) {
+        let code = (self.later > 0).then(|| tuple_match::later_code(method)).flatten();
+        let run = |code| class.run_sources_on(method, code);
+        code.map(run).map_or((Duration::ZERO, true), |it| (it.time() * self.later, it.exact))
+    }
 }
 
 /// Scala 3 keeps the label that it makes for each local and each jump, though few are written.

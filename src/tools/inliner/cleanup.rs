@@ -3,7 +3,7 @@
 
 use super::draft::{Draft, Step};
 use super::values::{self, Origin};
-use crate::classfile::{Action, opcode};
+use crate::classfile::{Action, Instruction, opcode};
 
 #[derive(Debug, Clone, Copy, Default)]
 struct Uses {
@@ -57,7 +57,7 @@ pub(super) fn remove_needless_stores(draft: &mut Draft) {
     for Step { instruction, .. } in &mut draft.code.steps {
         let is_needless = |slot: usize| uses.get(slot).is_some_and(|local| local.are_needless());
         if instruction.action == Action::Store && is_needless(instruction.slot()) {
-            *instruction = Step::pop(instruction.local_kind()).instruction;
+            *instruction = Instruction::pop(instruction.local_kind());
         }
     }
 }

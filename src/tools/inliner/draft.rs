@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::classfile::opcode::{ILOAD, ISTORE, POP};
+use crate::classfile::opcode::{ILOAD, ISTORE};
 use crate::classfile::{Body, Handler, InsnId, Instruction, Kind, descriptor};
 
 /// A method, as a call names it.
@@ -85,7 +85,7 @@ impl Step {
     }
 
     pub fn pop(kind: Kind) -> Self {
-        Self::plain(POP + u8::from(kind.words() == 2))
+        Self::of(Instruction::pop(kind))
     }
 
     pub fn targets(&self) -> &[usize] {
