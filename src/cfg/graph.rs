@@ -54,6 +54,16 @@ pub(crate) struct Graph {
     edge_count: u64,
     /// Whether some edge leads to its own node or an earlier one.
     leads_back: bool,
+    scratch: Scratch,
+}
+
+/// The buffers of [`Graph::add_handlers`], kept for the next method.
+#[derive(Debug, Clone, Default)]
+struct Scratch {
+    normal_edges: Vec<Edge>,
+    /// For each node, how many more handlers cover it than the one before; then where its next
+    /// exception edge goes.
+    by_node: Vec<u32>,
 }
 
 impl Graph {
@@ -78,23 +88,25 @@ impl Graph {
         if covers.is_empty() {
             return;
         }
-        let mut opened = vec![0i32; self.node_count + 1];
-        for cover in covers {
-            opened[cover.nodes.start] += 1;
-            opened[cover.nodes.end] -= 1;
-            self.edge_count += cover.nodes.len() as u64;
-            self.leads_back |= cover.target.index() < cover.nodes.end;
+        let Self { ends, edges, scratch: Scratch { normal_edges, by_node }, .. } = self;
+        by_node.clear();
+        by_node.resize(self.node_count + 1, 0);
+        for Cover { nodes, target } in covers {
+            by_node[nodes.start] = by_node[nodes.start].wrapping_add(1);
+            by_node[nodes.end] = by_node[nodes.end].wrapping_sub(1);
+            self.edge_count += nodes.len() as u64;
+            self.leads_back |= target.index() < nodes.end;
         }
 
         // Lay out each node's normal edges with a gap for its handlers.
         let gap = Edge { target: NodeId::ENTRY, handler: None };
-        let mut edges = Vec::with_capacity(max_edges.min(self.edge_count as usize));
-        let (mut ends, mut gaps) =
-            (Vec::with_capacity(self.node_count), Vec::with_capacity(self.node_count));
-        let mut covering = 0;
-        for node in self.nodes() {
-            covering += opened[node.index()];
-            let normal = self.successors(node);
+        normal_edges.clear();
+        normal_edges.append(edges);
+        edges.reserve_exact(max_edges.min(self.edge_count as usize));
+        let (mut covering, mut start, mut built) = (0u32, 0, 0);
+        for (end, own) in ends.iter_mut().zip(by_node.iter_mut()) {
+            covering = covering.wrapping_add(*own);
+            let normal = &normal_edges[start..*end as usize];
             if edges.len() + normal.len() + covering as usize > max_edges {
                 break;
             }
@@ -102,12 +114,13 @@ impl Graph {
                 HandlerOrder::Last => (normal, &[][..]),
                 HandlerOrder::FirstReversed => (&[][..], normal),
             };
-            edges.extend_from_slice(before);
-            gaps.push(edges.len());
+            edges.extend(before.iter().copied());
+            *own = edges.len() as u32;
             edges.resize(edges.len() + covering as usize, gap);
-            edges.extend_from_slice(after);
-            ends.push(edges.len() as u32);
+            edges.extend(after.iter().copied());
+            (start, *end, built) = (*end as usize, edges.len() as u32, built + 1);
         }
+        ends.truncate(built);
 
         for position in 0..covers.len() {
             let entry = match order {
@@ -115,12 +128,11 @@ impl Graph {
                 HandlerOrder::FirstReversed => covers.len() - 1 - position,
             };
             let Cover { nodes, target } = &covers[entry];
-            for gap in gaps.iter_mut().take(nodes.end).skip(nodes.start) {
-                edges[*gap] = Edge { target: *target, handler: Some(entry as u16) };
+            for gap in by_node[..built].iter_mut().take(nodes.end).skip(nodes.start) {
+                edges[*gap as usize] = Edge { target: *target, handler: Some(entry as u16) };
                 *gap += 1;
             }
         }
-        (self.edges, self.ends) = (edges, ends);
     }
 
     /// The same nodes, with each edge that was built turned round.
@@ -140,7 +152,7 @@ impl Graph {
                 *end += 1;
             }
         }
-        Self { ends, edges, leads_back: true, ..*self }
+        Self { ends, edges, leads_back: true, scratch: Scratch::default(), ..*self }
     }
 
     pub fn len(&self) -> usize {

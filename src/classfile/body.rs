@@ -146,6 +146,8 @@ pub(crate) struct Body {
     pub names_wide_local: bool,
     /// The lowest slot that is stored to or incremented.
     pub first_slot_written: Option<usize>,
+    /// How many instructions store to a local or increment it.
+    pub writes: u32,
     /// Instructions that jump, switch, return or throw.
     pub transfers: Vec<InsnId>,
     pub uses_subroutines: bool,

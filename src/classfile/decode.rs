@@ -105,7 +105,7 @@ impl Body {
         self.starts.resize(end, Self::INSIDE);
         // Totals that spare later stages a pass of their own.
         let (mut slots_named, mut first_written, mut slot_words) = (0, u32::MAX, 0);
-        let mut position = 0;
+        let (mut position, mut writes) = (0, 0);
         while position < end {
             let (id, offset) = (self.end(), position as u16);
             self.starts[position] = id.0;
@@ -134,11 +134,13 @@ impl Body {
                 slots_named.max(u32::from(operand & form.if_slot) + u32::from(form.slot_words));
             slot_words |= form.slot_words;
             first_written = first_written.min(u32::from(operand) | form.unless_written);
+            writes += form.unless_written.wrapping_add(1);
             if !form.instruction.action.is_sequential() {
                 self.transfers.push(id);
             }
         }
         (self.slots_named, self.names_wide_local) = (slots_named as usize, slot_words >= 2);
+        self.writes = writes;
         self.first_slot_written = (first_written != u32::MAX).then_some(first_written as usize);
         Ok(())
     }

@@ -58,6 +58,7 @@ impl Body {
             self.transfers.push(self.end());
         }
         self.slots_named = self.slots_named.max(instruction.slots().map_or(0, |slots| slots.end));
+        self.writes += u32::from(instruction.action.writes_local());
         self.instructions.push(instruction);
     }
 }

@@ -6,12 +6,12 @@
 use rustc_hash::FxHashMap;
 
 use super::assessment::{Assessment, Runs};
-use super::probed::{PROBE_BYTES, Placement, Probed};
+use super::probed::{Placement, Probed};
 use super::tool::{Definition, Release, Role};
 use super::written::{Wording, refusal};
 use crate::Refusal;
 use crate::asm::encoding::JAVA_6;
-use crate::asm::encoding::census::Census;
+use crate::asm::encoding::census::{Census, GOTO_BYTES, PROBE_BYTES};
 use crate::asm::encoding::code::{Code, Insn, Label, Node};
 use crate::asm::{Feed, Work};
 use crate::classfile::{Action, Method, opcode as op};
@@ -36,7 +36,7 @@ const SKIPPED_PACKAGES: [&[u8]; 5] = [b"java/", b"sun/", b"com/sun/", b"jdk/", b
 /// From here on the array is a dynamic constant, and before that a field.
 const JAVA_11: u16 = 55;
 /// A probe and a `goto`.
-const DETOUR_BYTES: usize = PROBE_BYTES + 3;
+const DETOUR_BYTES: usize = PROBE_BYTES + GOTO_BYTES;
 
 fn assess(class: &mut Assessment<'_, '_>) {
     if SKIPPED_PACKAGES.iter().any(|package| class.class.raw_name.starts_with(package)) {
@@ -136,8 +136,9 @@ impl Placement for LinesAndBranches {
     const MOST_BYTES_PER_BYTE: usize = PROBE_BYTES + 2 * DETOUR_BYTES / 3;
 
     fn most_bytes(census: &Census) -> usize {
-        PROBE_BYTES * (census.lines + census.edges)
-            + DETOUR_BYTES * (census.edges + census.transfers)
+        let detours = census.edges - census.gotos + census.branches;
+        census.probe_bytes() * (census.lines + census.edges + detours)
+            + GOTO_BYTES * (detours + census.switches)
     }
 
     fn prologue_bytes(method: Method<'_>, code: &Code) -> Option<usize> {

@@ -8,12 +8,12 @@ use std::cell::LazyCell;
 use std::time::Duration;
 
 use super::assessment::{Assessment, Runs};
-use super::probed::{PROBE_BYTES, Placement, Probed};
+use super::probed::{Placement, Probed};
 use super::tool::{Definition, Release, Role};
 use super::written::Wording;
 use super::{Failure, Harm};
 use crate::Engine;
-use crate::asm::encoding::census::Census;
+use crate::asm::encoding::census::{Census, PROBE_BYTES};
 use crate::asm::encoding::code::{Code, Insn, Node};
 use crate::asm::{Feed, Outline};
 use crate::classfile::{Action, Body, Class, Method, opcode as op};
@@ -130,7 +130,8 @@ impl Placement for Blocks {
     const MOST_BYTES_PER_BYTE: usize = PROBE_BYTES;
 
     fn most_bytes(census: &Census) -> usize {
-        PROBE_BYTES * (1 + census.calls + census.transfers + census.edges + census.handlers)
+        census.probe_bytes()
+            * (1 + census.calls + census.transfers + census.edges + census.handlers)
     }
 
     fn prologue_bytes(method: Method<'_>, _: &Code) -> Option<usize> {

@@ -7,7 +7,7 @@ use super::assessment::Assessment;
 use super::jacoco::push_int;
 use super::{Harm, written::Wording};
 use crate::asm::encoding::ceiling::{Demand, Growth};
-use crate::asm::encoding::census::Census;
+use crate::asm::encoding::census::{Census, PROBE_BYTES};
 use crate::asm::encoding::code::{Code, Insn, MapFrame, Node, Operand};
 use crate::asm::encoding::{Encoder, WrittenClass, write_edited};
 use crate::asm::lattice::typed::Type;
@@ -15,8 +15,6 @@ use crate::asm::{LocalsSorter, Options};
 use crate::classfile::{Class, Error, Method, opcode as op};
 use crate::dataflow::Halt;
 
-/// The longest probe: `wide aload`, `ldc_w`, `iconst_1` and `bastore`.
-pub(super) const PROBE_BYTES: usize = 9;
 /// More than either tool needs to fetch its array.
 const PROLOGUE_BYTES: usize = 48;
 /// A load of one byte can become a wide one.
@@ -119,11 +117,15 @@ impl<P: Placement> Growth for P {
     }
 
     fn by_census(census: &Census) -> Demand {
-        let may_grow = census.local_uses + census.increments + census.ldcs + census.switches;
-        let bytes = PROLOGUE_BYTES + P::most_bytes(census) + RENUMBERED_BYTES * may_grow;
+        let renumbered = match LocalsSorter::most_locals(census.slots as u32) {
+            ..=256 => census.local_uses,
+            _ => RENUMBERED_BYTES * (census.local_uses + census.increments),
+        };
+        let grown = renumbered + census.ldcs + 3 * census.switches;
+        let bytes = PROLOGUE_BYTES + P::most_bytes(census) + grown;
         // A stack map has an entry for each target, and at worst for each instruction after a jump.
         let frames = census.edges + census.handlers + census.transfers;
-        Demand { bytes, probes: bytes / PROBE_BYTES, frames }
+        Demand { bytes, probes: bytes / census.probe_bytes(), frames }
     }
 
     fn locals(before: u32) -> u32 {
@@ -144,5 +146,42 @@ impl Assessment<'_, '_> {
             matches!(harm, Harm::Failure(_))
                 && other.is_some_and(|it| it.entry.code == method.entry.code)
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::classfile::Body;
+    use crate::tools::{kover::LinesAndBranches, pit::Blocks};
+    use crate::{assembler, random_methods};
+
+    fn assert_within_ceilings<P: Placement>(bytes: &[u8]) {
+        let class = Class::parse(bytes).unwrap();
+        let written = write::<P>(&class, Options::default()).unwrap();
+        for (method, after) in class.methods().zip(&written.methods) {
+            let body = Body::of(method).unwrap();
+            for demand in [P::by_length(body.code.len()), P::by_census(&Census::of(&body))] {
+                assert!(after.bytes as usize <= body.code.len() + demand.bytes, "{method}");
+            }
+        }
+    }
+
+    #[test]
+    fn no_method_grows_past_either_ceiling() {
+        let random: Vec<_> = (0..500).map(|seed| random_methods::method(seed, true)).collect();
+        // Kover needs lines, which only these have.
+        let compiled = [
+            "java/demo/Assorted",
+            "java/demo/NestedTry",
+            "java/demo/GuardChain",
+            "modern/demo/Modern",
+        ];
+        let compiled =
+            compiled.map(|name| std::fs::read(format!("classfiles/{name}.class")).unwrap());
+        for bytes in compiled.iter().chain([&assembler::class(&random)]) {
+            assert_within_ceilings::<Blocks>(bytes);
+            assert_within_ceilings::<LinesAndBranches>(bytes);
+        }
     }
 }

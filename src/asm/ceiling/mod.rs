@@ -19,6 +19,8 @@ use crate::classfile::Class;
 pub(crate) struct Outline {
     pub bytes: u32,
     pub instructions: u32,
+    /// Those that store to a local or increment it.
+    pub writes: u32,
     pub nodes: u32,
     pub max_locals: u32,
     pub max_stack: u32,
@@ -119,6 +121,7 @@ impl Outline {
         Self {
             bytes: body.code.len() as u32,
             instructions: body.instructions.len() as u32,
+            writes: body.writes,
             nodes: nodes.count,
             max_locals: body.max_locals.into(),
             max_stack: body.max_stack.into(),

@@ -19,16 +19,21 @@ use crate::classfile::opcode::{self, Rearrangement};
 use crate::classfile::{Action, Body, Instruction};
 
 impl Outline {
-    /// The same argument from the dimensions alone: any instruction may produce two values.
+    /// The same argument from the dimensions alone. A block ends at a jump or before its target,
+    /// and leaves no more values than fit on the stack, nor than two for each instruction.
     pub fn source_ceiling(&self) -> SourceCounts {
         if self.jumps == 0 && self.handlers == 0 {
             return SourceCounts::default();
         }
-        let producers = u64::from(2 * self.instructions + self.handlers + 2 * self.max_locals);
+        let block_ends = u64::from(2 * self.jumps + self.handlers);
+        let on_stack =
+            (block_ends * u64::from(self.max_stack)).min(2 * u64::from(self.instructions));
+        let gains = on_stack + u64::from(self.handlers + self.writes + self.max_locals);
+        // Each large set has two producers or more beside its first.
+        let producers = gains + gains / 2;
         // Older releases make no node for line 0, and `nodes` may be that of one.
         let nodes = u64::from(self.nodes + self.instructions);
-        let merges =
-            (nodes + u64::from(self.jumps) + 2 * self.covered).saturating_mul(producers + 1);
+        let merges = (nodes + u64::from(self.jumps) + 2 * self.covered).saturating_mul(gains + 1);
         SourceCounts {
             merges,
             slots: merges.saturating_mul(u64::from(self.max_locals + self.max_stack)),

@@ -1,12 +1,8 @@
 //! The most that JaCoCo's probes add to a method.
 
 use crate::asm::encoding::ceiling::{Demand, Growth};
-use crate::asm::encoding::census::Census;
+use crate::asm::encoding::census::{Census, GOTO_BYTES, PROBE_BYTES};
 
-/// `wide aload`, `ldc_w`, `iconst_1` and `bastore`.
-const PROBE: usize = 9;
-/// A probe and a `goto`.
-const DETOUR: usize = PROBE + 3;
 /// The longest code that fetches the array.
 const PROLOGUE: usize = 50;
 
@@ -17,19 +13,19 @@ impl Growth for Probes {
     /// probes and a `goto` for its three bytes, and a case of a switch has a detour for its four. There
     /// is at most a frame for each instruction, and one more for each of its edges.
     fn by_length(bytes: usize) -> Demand {
-        Demand { bytes: PROLOGUE + (1 + PROBE) * bytes, probes: bytes, frames: 2 * bytes }
+        Demand { bytes: PROLOGUE + (1 + PROBE_BYTES) * bytes, probes: bytes, frames: 2 * bytes }
     }
 
     fn by_census(census: &Census) -> Demand {
-        let in_line = census.lines + census.edges + 2 * census.handlers + census.exits;
+        let probes = census.lines + 2 * census.edges + 2 * census.handlers + census.exits;
         let grown = 3 * (census.increments + census.switches)
             + 2 * census.uses_of_slots_from_254
             + census.uses_of_slots_below_4
             + census.ldcs;
         Demand {
-            bytes: PROLOGUE + PROBE * in_line + DETOUR * census.edges + grown,
-            probes: in_line + census.edges,
-            frames: census.edges + census.stack_map_bytes,
+            bytes: PROLOGUE + census.probe_bytes() * probes + GOTO_BYTES * census.edges + grown,
+            probes,
+            frames: census.edges + census.frames,
         }
     }
 
