@@ -8,7 +8,8 @@ mod costly;
 
 use std::process::{Command, Stdio};
 
-const COMMANDS: [&str; 4] = ["analyze", "check", "explain", "fix --dry-run"];
+const COMMANDS: [&str; 5] =
+    ["analyze", "check", "check --tool scalac-inline@2.12", "explain", "fix --dry-run"];
 
 fn main() {
     let folder = tempfile::tempdir().unwrap();

@@ -79,6 +79,11 @@ impl<'class> Assessment<'_, 'class> {
         self.harms.push((method, harm));
     }
 
+    /// Reports that the class is too large to follow the tool through it.
+    pub fn report_undecided(&mut self, engine: Engine) {
+        self.report(None, Harm::Undecided(Delay { time: Duration::ZERO, engine, exact: false }));
+    }
+
     /// Reports that ASM throws, if `run` of the writer is past its limits.
     pub fn report_limits(&mut self, method: Method<'class>, run: &EngineRun) {
         if let Some(failure) = run.usage.and_then(Failure::of_compute_limits) {

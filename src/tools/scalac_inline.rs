@@ -37,7 +37,9 @@ fn assess(class: &mut Assessment<'_, '_>) {
         return (scalac::DEFINITION.assess)(class);
     }
     let mut callees = std::mem::take(class.callees);
-    callees.enter(class.class);
+    if !callees.enter(class.class) {
+        class.report_undecided(Engine::SourceAnalyzer);
+    }
     for &(method, ref outline) in class.all_methods {
         if assess_inlined(class, method, outline, &mut callees).is_none() {
             scalac_opt::assess_method(class, method, outline);

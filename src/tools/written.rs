@@ -1,10 +1,8 @@
 //! Verdicts from what becomes of a whole class as a tool writes it.
 
-use std::time::Duration;
-
 use super::assessment::{Assessment, Runs};
 use super::tool::Definition;
-use super::{Delay, Failure, FailureKind, Harm, Tool, jacoco, shade};
+use super::{Failure, FailureKind, Harm, Tool, jacoco, shade};
 use crate::asm::Work;
 use crate::asm::encoding::{MAX_SIZE, write_with_new_pool};
 use crate::classfile::Error;
@@ -93,10 +91,7 @@ impl Assessment<'_, '_> {
     pub fn report_written(&mut self, written: Result<WrittenClass, Error>, wording: &Wording) {
         let written = match written {
             Ok(written) => written,
-            Err(Error::TooLarge(_)) => {
-                let delay = Delay { time: Duration::ZERO, engine: Engine::Writer, exact: false };
-                return self.report(None, Harm::Undecided(delay));
-            }
+            Err(Error::TooLarge(_)) => return self.report_undecided(Engine::Writer),
             // Invalid code has a finding of its own.
             Err(_) => return,
         };

@@ -1,5 +1,6 @@
 //! `--tool scalac-inline`, against the times of real scalac with its inliner.
 
+use crate::assembler::{Code, class};
 use crate::support::zip::jar;
 use crate::support::{Sandbox, jvmframes};
 
@@ -105,4 +106,18 @@ fn a_class_in_a_jar_is_explained_with_the_rest_of_the_jar() {
         .run(&["explain", TOOL[0], TOOL[1], "a.jar!CallsModule$.class"])
         .clean()
         .shows("inlined-calls");
+}
+
+#[test]
+fn a_class_too_large_to_inline_into_is_not_passed_in_silence() {
+    let mut method = Code::new(1, 1, &[0; 60_000]);
+    method.put(&[0xB1]);
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("small/C.class", class(&[method.clone()]))
+        .write("large/C.class", class(&vec![method; 40]));
+    let is_undecided = |folder| {
+        sandbox.run(&["check", TOOL[0], TOOL[1], folder]).stdout.contains("[out-of-budget]")
+    };
+    assert_eq!(["small", "large"].map(is_undecided), [false, true]);
 }

@@ -8,14 +8,14 @@ use rustc_hash::FxHashMap;
 
 use super::draft::{Draft, Signature};
 use super::read;
-use crate::Class;
 use crate::classfile::inline_info::MethodInlineInfo;
 use crate::classfile::opcode;
+use crate::{Class, Method};
 
-/// The classes that have been read are dropped when their files add up to this.
-const MAX_CACHED_BYTES: usize = 16 << 20;
+/// The classes that have been read are dropped when they add up to this.
+const MAX_CACHED_BYTES: usize = 256 << 20;
 /// A Scala collection has some 50 supertypes, and a broken class path may have a cycle.
-const MAX_SUPERTYPES: usize = 256;
+pub(super) const MAX_SUPERTYPES: usize = 256;
 
 /// Gives the class file that has an internal name.
 type ClassSource = Box<dyn Fn(&str) -> Option<Vec<u8>> + Send + Sync>;
@@ -26,6 +26,8 @@ pub(super) struct KnownClass {
     pub supertypes: Vec<String>,
     pub is_final: bool,
     pub is_function: bool,
+    /// No more memory is taken.
+    pub bytes: usize,
     /// By name and descriptor.
     pub methods: FxHashMap<String, Arc<Callee>>,
 }
@@ -68,13 +70,16 @@ impl Callees {
         Self { source: Some(source), ..Self::default() }
     }
 
-    /// Turns to the methods of `class`.
-    pub fn enter(&mut self, class: &Class<'_>) {
+    /// Turns to the methods of `class`. Returns false if it is too large for that.
+    pub fn enter(&mut self, class: &Class<'_>) -> bool {
         self.resolved.clear();
-        self.own = Some((class.name().into_owned(), Arc::new(read::class(class))));
-        if self.cached_bytes > MAX_CACHED_BYTES {
-            (self.others, self.cached_bytes) = Default::default();
-        }
+        self.own = read::class(class).map(|known| (class.name().into_owned(), Arc::new(known)));
+        self.own.is_some()
+    }
+
+    pub(super) fn own_method(&self, method: Method<'_>) -> Option<Arc<Callee>> {
+        let key = format!("{}{}", method.name(), method.descriptor());
+        self.own.as_ref()?.1.methods.get(&key).cloned()
     }
 
     fn class(&mut self, name: &str) -> Option<Arc<KnownClass>> {
@@ -85,8 +90,11 @@ impl Callees {
             return known.clone();
         }
         let bytes = self.source.as_ref()?(name).unwrap_or_default();
-        self.cached_bytes += name.len() + bytes.len();
-        let found = Class::parse(&bytes).ok().map(|class| Arc::new(read::class(&class)));
+        let found = Class::parse(&bytes).ok().and_then(|class| read::class(&class)).map(Arc::new);
+        if self.cached_bytes > MAX_CACHED_BYTES {
+            (self.others, self.cached_bytes) = Default::default();
+        }
+        self.cached_bytes += name.len() + found.as_ref().map_or(0, |class| class.bytes);
         self.others.insert(name.to_owned(), found.clone());
         found
     }

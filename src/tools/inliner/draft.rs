@@ -14,6 +14,10 @@ pub(super) struct Signature {
 }
 
 impl Signature {
+    pub fn bytes(&self) -> usize {
+        self.owner.len() + self.name.len() + self.descriptor.len()
+    }
+
     /// The parameters, without the receiver, and the result.
     pub fn types(&self) -> (Vec<descriptor::FieldType<'_>>, Kind) {
         let mut parameters = Vec::new();

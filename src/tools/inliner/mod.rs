@@ -82,11 +82,7 @@ impl<'a> Inliner<'a> {
         callees: &'a mut Callees,
         budget: &'a mut RunBudget,
     ) -> Option<Self> {
-        let caller = callees.declaration(&Arc::new(Signature {
-            owner: method.class.name().into(),
-            name: method.name().into(),
-            descriptor: method.descriptor().into(),
-        }))?;
+        let caller = callees.own_method(method)?;
         let mut draft = caller.draft.clone()?;
         let unwritten_labels = nodes.saturating_sub(draft.nodes());
         draft.code.steps.first_mut()?.before += unwritten_labels;

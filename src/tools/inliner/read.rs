@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::callees::{Callee, KnownClass, PrivateUses};
+use super::callees::{Callee, KnownClass, MAX_SUPERTYPES, PrivateUses};
 use super::draft::{Closure, Code, Draft, Operand, Signature, Step};
 use super::values;
 use crate::asm::nodes_before;
@@ -21,7 +21,19 @@ const ACC_FINAL: u16 = 0x0010;
 const REF_INVOKE_STATIC: u8 = 6;
 const REF_NEW_INVOKE_SPECIAL: u8 = 8;
 
-pub(super) fn class(class: &Class<'_>) -> KnownClass {
+/// For the code and the names of one class, which is enough for 2 MB of code. Any number of
+/// members can share one long name, and each gets a copy.
+const MAX_BYTES: usize = 128 << 20;
+const BYTES_PER_CODE_BYTE: usize = 64;
+
+/// `None` if it takes more than [`MAX_BYTES`].
+pub(super) fn class(class: &Class<'_>) -> Option<KnownClass> {
+    let length = |index| class.pool.utf8(index).map_or(0, <[u8]>::len);
+    let names = class.declared_methods().map(|it| length(it.name) + length(it.descriptor));
+    let code = class.methods().map(|method| BYTES_PER_CODE_BYTE * method.header().code.len());
+    let bytes = names.map(|names| class.raw_name.len() + 2 * names).chain(code).sum();
+    (bytes <= MAX_BYTES).then_some(())?;
+
     // Java and early releases of Scala 3 leave only the access flags.
     let info = InlineInfo::of(class).unwrap_or_default();
     let text = |index| pool::text(class.pool.utf8(index).unwrap_or_default()).into_owned();
@@ -35,6 +47,7 @@ pub(super) fn class(class: &Class<'_>) -> KnownClass {
         hidden: hidden.map(|member| (member.name.0, member.descriptor.0)).collect(),
         bootstraps: BootstrapMethod::all(class).unwrap_or_default(),
         operands: FxHashMap::default(),
+        bytes,
     };
     let source: Option<Arc<str>> = class.source().map(Arc::from);
 
@@ -58,17 +71,15 @@ pub(super) fn class(class: &Class<'_>) -> KnownClass {
         };
         (key, Arc::new(callee))
     });
-    KnownClass {
-        methods: methods.collect(),
-        supertypes: class
-            .superclass()
-            .into_iter()
-            .chain(class.interfaces())
-            .map(Into::into)
-            .collect(),
+    let methods = methods.collect();
+    let supertypes = class.superclass().into_iter().chain(class.interfaces());
+    (reader.bytes <= MAX_BYTES).then(|| KnownClass {
+        methods,
+        bytes: reader.bytes,
+        supertypes: supertypes.take(MAX_SUPERTYPES).map(Into::into).collect(),
         is_final: info.is_final || class.access_flags() & ACC_FINAL != 0,
         is_function: info.is_function,
-    }
+    })
 }
 
 fn returns_cleanly(draft: &Draft) -> bool {
@@ -91,6 +102,8 @@ struct CodeReader<'a> {
     bootstraps: Vec<BootstrapMethod<'a>>,
     /// By constant, so that its names are copied once.
     operands: FxHashMap<u16, Operand>,
+    /// Taken so far.
+    bytes: usize,
 }
 
 impl CodeReader<'_> {
@@ -148,14 +161,25 @@ impl CodeReader<'_> {
 
     fn operand(&mut self, instruction: &Instruction) -> Operand {
         let (constants, index) = (Constants::of(&self.class.pool), instruction.constant());
+        if let Some(known) = self.operands.get(&index.0) {
+            return known.clone();
+        }
         let resolve = || match instruction.opcode {
+            _ if self.bytes > MAX_BYTES => None,
             op::INVOKEDYNAMIC => {
                 Some(Operand::Closure(closure(constants, index, &self.bootstraps)?))
             }
             op::INVOKEVIRTUAL.. => Some(Operand::Call(signature(constants.member(index)?), None)),
             _ => None,
         };
-        self.operands.entry(index.0).or_insert_with(|| resolve().unwrap_or_default()).clone()
+        let operand = resolve().unwrap_or_default();
+        self.bytes += match &operand {
+            Operand::Call(call, _) => call.bytes(),
+            Operand::Closure(closure) => closure.factory.bytes() + closure.body.bytes(),
+            _ => 0,
+        };
+        self.operands.insert(index.0, operand.clone());
+        operand
     }
 }
 
