@@ -88,6 +88,7 @@ pub struct ClassReplay<'a, 'class> {
 impl Replayer {
     /// Starts on a class, for a caller that looks at each method and keeps few reports.
     pub fn open<'class>(&mut self, class: &'class Class<'class>) -> ClassReplay<'_, 'class> {
+        class.pool.summarize_members();
         let options = self.options;
         let limited = if options.asm.has_limits() { options.asm } else { AsmVersion::NEWEST };
         ClassReplay {

@@ -13,7 +13,7 @@ pub(crate) struct EngineRun {
     pub work: Work,
     /// False if a budget ended it, so that the figures are lower bounds.
     pub exact: bool,
-    /// For the writer of a release that has compute limits.
+    /// For the writer of a release that has compute limits, unless the [`Feed`] ignores them.
     pub usage: Option<Usage>,
 }
 
@@ -24,10 +24,12 @@ pub(crate) struct Feed {
     pub streamed: bool,
     /// Whether the tool adds a local, and so renumbers the others as a [`LocalsSorter`] does.
     pub sorts_locals: bool,
+    /// Whether only the time matters, which spares finding the [`Usage`].
+    pub ignores_limits: bool,
 }
 
 impl Feed {
-    pub const STREAMED: Self = Self { streamed: true, sorts_locals: false };
+    pub const STREAMED: Self = Self { streamed: true, sorts_locals: false, ignores_limits: true };
 }
 
 impl Work {
@@ -86,8 +88,8 @@ impl Replayer {
         }
         let decoded = DecodedMethod { method, body, nodes, behaviour: options.asm.behaviour() };
         let ClassState { budget, types } = state;
-        let usage =
-            options.asm.has_limits().then(|| writer.usage(decoded, types, budget)).flatten();
+        let has_limits = options.asm.has_limits() && !feed.ignores_limits;
+        let usage = has_limits.then(|| writer.usage(decoded, types, budget)).flatten();
         let exact = match usage {
             Some(usage) => usage.exact,
             None => {

@@ -135,9 +135,9 @@ impl Body {
             slot_words |= form.slot_words;
             first_written = first_written.min(u32::from(operand) | form.unless_written);
             writes += form.unless_written.wrapping_add(1);
-            if !form.instruction.action.is_sequential() {
-                self.transfers.push(id);
-            }
+            let is_sequential = usize::from(form.instruction.action.is_sequential());
+            self.transfers.push(id);
+            self.transfers.truncate(self.transfers.len() - is_sequential);
         }
         (self.slots_named, self.names_wide_local) = (slots_named as usize, slot_words >= 2);
         self.writes = writes;

@@ -177,6 +177,20 @@ impl<'a> Pool<'a> {
         if known.has(role) { Some(known) } else { self.summarize(index).filter(|it| it.has(role)) }
     }
 
+    /// For a caller that will decode most methods. In one go this takes less time than at the first
+    /// use of each member, which no branch can predict.
+    pub fn summarize_members(&self) {
+        let is_member = |entry: &Entry| matches!(entry.tag, tag::FIELD..=tag::INTERFACE_METHOD);
+        for (first, entries) in (0..=u16::MAX).step_by(64).zip(self.entries.chunks(64)) {
+            let mut members =
+                entries.iter().rfold(0, |later, entry| later << 1 | u64::from(is_member(entry)));
+            while members != 0 {
+                self.summarize(PoolIndex(first + members.trailing_zeros() as u16));
+                members &= members - 1;
+            }
+        }
+    }
+
     #[inline(never)]
     fn summarize(&self, member: PoolIndex) -> Option<Summary> {
         let (_, descriptor) = self.name_and_type(member)?;

@@ -69,7 +69,8 @@ fn assess(class: &mut Assessment<'_, '_>) {
         if covers_easily && per_mutant.is_none() {
             continue;
         }
-        let feed = Feed { streamed: !gets_probes(method), sorts_locals: gets_probes(method) };
+        let is_probed = gets_probes(method);
+        let feed = Feed { streamed: !is_probed, sorts_locals: is_probed, ignores_limits: false };
         let Ok(covering) = class.run_fed_writer(method, feed) else { continue };
         if let Some(failure) = covering.usage.and_then(Failure::of_compute_limits) {
             class.report(

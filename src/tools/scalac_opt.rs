@@ -98,11 +98,14 @@ fn assess_producers<'class>(
     let mut optimizer = Runs::default();
     let most = Weights::with_later(tuple_match::most_later_runs(method));
     if finds_producers && most.can_reach(outline.source_ceiling(), allowed) {
-        let Ok((ceiling, body)) = class.replayer.source_ceiling(method) else { return };
-        let weights = Weights::of(method, body);
-        if weights.can_reach(ceiling, allowed)
-            && let Ok(first) = class.replayer.run_sources(method, &mut class.state)
-        {
+        let mut weights = most;
+        let can_matter = |body: &Body, ceiling| {
+            most.can_reach(ceiling, allowed) && {
+                weights = Weights::of(method, body);
+                weights.can_reach(ceiling, allowed)
+            }
+        };
+        if let Ok(Some(first)) = class.replayer.run_sources(method, &mut class.state, can_matter) {
             let (later, exact) = weights.later_time(class, method);
             let time = first.time() * weights.first + later;
             optimizer.add(Engine::SourceAnalyzer, time, first.exact && exact);

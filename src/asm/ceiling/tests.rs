@@ -115,7 +115,7 @@ fn a_method_that_is_cleared_has_nothing_to_report() {
 
 #[test]
 fn sorted_locals_pass_no_ceiling() {
-    let feed = Feed { streamed: false, sorts_locals: true };
+    let feed = Feed { sorts_locals: true, ..Feed::default() };
     let (mut narrow, mut close_and_wide) = (0, 0);
     for bytes in classes() {
         let class = Class::parse(&bytes).unwrap();

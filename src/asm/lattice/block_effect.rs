@@ -1,11 +1,12 @@
 //! What a block does to a typed frame, worked out once in terms of the block's inputs.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::basic::UNDERFLOW;
 use super::type_table::{Implied, TypeTable};
 use super::typed::{Element, Type};
-use crate::classfile::opcode::{self as op, Rearrangement};
+use crate::classfile::opcode::{self as op, Effect, OPCODES, Rearrangement};
 use crate::classfile::pool::{BAD_REFERENCE, tag};
 use crate::classfile::{Action, Body, InsnId, Instruction, InvalidCode, Kind, Pool};
 use crate::dataflow::FrameRef;
@@ -33,6 +34,21 @@ pub(crate) struct BlockEffects {
     stack: Vec<Type>,
     current: BlockEffect,
 }
+
+/// By opcode: whether it only pops, and pushes a local, a primitive or the type that its constant gives.
+static IS_PLAIN: [bool; 256] = {
+    let (mut table, mut index) = ([false; 256], 0);
+    while index < OPCODES.len() {
+        let opcode = index as u8;
+        table[index] =
+            !(matches!(OPCODES[index].action, Action::Store | Action::Increment | Action::Shuffle)
+                || op::keeps_operand(opcode)
+                || matches!(opcode, op::AALOAD | op::INVOKESPECIAL | op::ACONST_NULL | op::LDC)
+                || matches!(opcode, op::NEW | op::NEWARRAY | op::ANEWARRAY));
+        index += 1;
+    }
+    table
+};
 
 fn slice<'a, T>(list: &'a [T], range: &Range<u32>) -> &'a [T] {
     &list[range.start as usize..range.end as usize]
@@ -112,7 +128,7 @@ impl BlockEffects {
     ) -> Result<(), InvalidCode> {
         let effect = instruction.effect;
         match (instruction.action, instruction.opcode) {
-            (Action::Load, op::ALOAD) => self.push(self.local(instruction.slot())),
+            (_, opcode) if IS_PLAIN[usize::from(opcode)] => self.execute_plain(instruction),
             (Action::Store, _) => self.store(instruction.slot(), effect.pop_words == 2),
             (Action::Increment, _) => self.set_local(instruction.slot(), Type::INT),
             (Action::Shuffle, opcode) => self.rearrange(op::shuffle(opcode)),
@@ -147,6 +163,25 @@ impl BlockEffects {
             }
         }
         if self.current.popped > u32::from(u16::MAX) { Err(UNDERFLOW) } else { Ok(()) }
+    }
+
+    /// Most instructions come here, so it has no branch that depends on which one it is.
+    #[inline]
+    fn execute_plain(&mut self, instruction: &Instruction) {
+        let Effect { pop_words, push, .. } = instruction.effect;
+        let (slot, is_aload) = (instruction.slot(), instruction.opcode == op::ALOAD);
+        let written = self.locals.get(select_unpredictable(is_aload, slot, 0));
+        let written = written.copied().unwrap_or_default();
+        let input = Type::of(Element::InputLocal(slot as u32));
+        let loaded = select_unpredictable(written == Type::default(), input, written);
+        let named = Type::of(Element::Constant(instruction.constant()));
+        let reference = select_unpredictable(is_aload, loaded, named);
+        let by_kind = [Type::TOP, Type::INT, Type::FLOAT, Type::LONG, Type::DOUBLE, reference];
+        self.drop_words(pop_words);
+        let height = self.stack.len() + usize::from(push.words());
+        self.stack.extend([by_kind[push as usize], Type::TOP]);
+        self.stack.truncate(height);
+        self.current.peak = self.current.peak.max(height as u32);
     }
 
     fn local(&self, slot: usize) -> Type {

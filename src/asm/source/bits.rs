@@ -16,13 +16,33 @@ fn masks(range: &Range<u32>) -> impl Iterator<Item = (usize, Word)> {
     })
 }
 
+/// Most slots have a few bits in one word, and not every x86-64 has an instruction to count them.
+#[inline]
+fn count_in(word_at: impl Fn(usize) -> Word, range: &Range<u32>) -> u64 {
+    static ONES: [u8; 256] = {
+        let (mut ones, mut byte) = ([0; 256], 0);
+        while byte < ones.len() {
+            ones[byte] = byte.count_ones() as u8;
+            byte += 1;
+        }
+        ones
+    };
+    let (word, shift) = (range.start as usize / WORD_BITS, range.start as usize % WORD_BITS);
+    match range.len() {
+        length @ 1..=8 if shift + length <= WORD_BITS => {
+            ONES[usize::from((word_at(word) >> shift) as u8 & (u8::MAX >> (8 - length)))].into()
+        }
+        _ => masks(range).map(|(word, mask)| u64::from((word_at(word) & mask).count_ones())).sum(),
+    }
+}
+
+#[inline]
 pub(super) fn count(row: &[Word], range: &Range<u32>) -> u64 {
-    masks(range).map(|(word, mask)| u64::from((row[word] & mask).count_ones())).sum()
+    count_in(|word| row[word], range)
 }
 
 pub(super) fn count_union(row: &[Word], other: &[Word], range: &Range<u32>) -> u64 {
-    let count = |(word, mask): (usize, Word)| ((row[word] | other[word]) & mask).count_ones();
-    masks(range).map(count).map(u64::from).sum()
+    count_in(|word| row[word] | other[word], range)
 }
 
 pub(super) fn is_subset(row: &[Word], of: &[Word], range: &Range<u32>) -> bool {

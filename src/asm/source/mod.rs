@@ -67,15 +67,19 @@ impl Replayer {
         count(decoded, &mut ClassBudget::new(options.budget))
     }
 
-    /// As [`Self::count_sources`], within the budget of a class.
+    /// As [`Self::count_sources`], within the budget of a class, and only if the run `can_matter`. That
+    /// is given the decoded code and a ceiling, which is far lower than that of the method's outline.
     pub(crate) fn run_sources(
         &mut self,
         method: Method<'_>,
         state: &mut ClassState<'_>,
-    ) -> Result<SourceCounts, Refusal> {
+        can_matter: impl FnOnce(&Body, SourceCounts) -> bool,
+    ) -> Result<Option<SourceCounts>, Refusal> {
         let Self { body, nodes, options, .. } = self;
         let code = method.code_attribute();
-        count(DecodedMethod::decode(method, code, options.asm, body, nodes)?, &mut state.budget)
+        let decoded = DecodedMethod::decode(method, code, options.asm, body, nodes)?;
+        let run = || count(decoded, &mut state.budget);
+        can_matter(decoded.body, ceiling(decoded)).then(run).transpose()
     }
 
     /// As [`Self::run_sources`], on synthetic code for `method`, with the nodes `before` each
@@ -94,18 +98,6 @@ impl Replayer {
             return Ok(SourceCounts { exact: true, ..SourceCounts::default() });
         }
         count(decoded, &mut state.budget)
-    }
-
-    /// No run does more. It takes decoding, and is far lower than that of the method's outline.
-    /// The decoded code comes with it.
-    pub(crate) fn source_ceiling(
-        &mut self,
-        method: Method<'_>,
-    ) -> Result<(SourceCounts, &Body), Refusal> {
-        let Self { body, nodes, options, .. } = self;
-        let code = method.code_attribute();
-        let decoded = DecodedMethod::decode(method, code, options.asm, body, nodes)?;
-        Ok((ceiling(decoded), body))
     }
 }
 
