@@ -159,11 +159,11 @@ impl Code {
         self.nodes.iter().any(|node| matches!(node, Node::Frame(_)))
     }
 
-    /// The same method without instructions or handlers. Its labels stay taken.
+    /// The same method without instructions or handlers. Its labels stay taken, and it has room for probes.
     pub fn emptied(&self) -> Self {
         Self {
             parameters: self.parameters.clone(),
-            nodes: Vec::new(),
+            nodes: Vec::with_capacity(2 * self.nodes.len()),
             handlers: Vec::new(),
             ..*self
         }

@@ -165,7 +165,8 @@ impl<'a> Encoder<'a> {
             && locals[..shared] == previous[..shared];
         self.budget.spend(locals.len() + stack.len())?;
         for &value in locals[if is_compressed { shared } else { 0 }..].iter().chain(stack) {
-            if !self.frame_classes.contains(&value)
+            if value.is_reference()
+                && !self.frame_classes.contains(&value)
                 && let Some(name) = self.class_name(value)
             {
                 self.budget.hold(name.len())?;

@@ -43,11 +43,9 @@ fn length_of(insn: &Insn, offset: u32, symbols: &mut Symbols<'_>) -> u32 {
 
 impl Layout {
     pub fn new(code: &Code) -> Self {
-        Self {
-            offsets: vec![0],
-            labels: vec![NOT_PLACED; code.labels as usize],
-            has_long_jump: false,
-        }
+        let mut offsets = Vec::with_capacity(code.nodes.len() + 1);
+        offsets.push(0);
+        Self { offsets, labels: vec![NOT_PLACED; code.labels as usize], has_long_jump: false }
     }
 
     pub fn length(&self) -> u32 {

@@ -50,6 +50,9 @@ impl<'a> Encoder<'a> {
             code.handlers.push(TryCatch { start, end, handler: target, class });
         }
         let lines = highest_lines(body)?;
+        let labels = has_label.iter().zip(&lines).filter(|(it, line)| **it || line.is_some());
+        let others = labels.count() + lines.iter().flatten().count() + frames.len();
+        code.nodes.reserve_exact(body.instructions.len() + others + 1);
         let mut frames = frames.into_iter().peekable();
         for (id, _) in body.iter() {
             if has_label[id.index()] || lines[id.index()].is_some() {

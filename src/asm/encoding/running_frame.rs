@@ -14,6 +14,9 @@ pub(crate) struct RunningFrame {
 }
 
 fn words(values: &[Type]) -> Vec<Type> {
+    if !values.iter().fold(false, |any, value| any | value.is_wide()) {
+        return values.to_vec();
+    }
     let with_second_half =
         |&value: &Type| [value, Type::TOP].into_iter().take(1 + usize::from(value.is_wide()));
     values.iter().flat_map(with_second_half).collect()

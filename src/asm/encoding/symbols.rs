@@ -48,7 +48,7 @@ impl<'a> Symbols<'a> {
             source: &class.pool,
             imported: vec![None; class.pool.len() + bootstrap_methods.len()],
             bootstrap_methods,
-            values: IndexSet::default(),
+            values: IndexSet::with_capacity_and_hasher(class.pool.len(), FxBuildHasher),
             indices: Vec::new(),
             count: 1,
         }

@@ -153,7 +153,8 @@ impl Type {
         matches!(self.element(), Element::Class(_))
     }
 
-    fn is_reference(self) -> bool {
+    /// Whether this is a class or an array.
+    pub fn is_reference(self) -> bool {
         self.depth() != 0 || self.is_class()
     }
 }
