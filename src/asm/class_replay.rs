@@ -6,6 +6,7 @@ use super::class_budget::ClassBudget;
 use super::encoding::ceiling::Survey;
 use super::nodes::DecodedMethod;
 use super::recorder::{Progress, Work};
+use super::replayer::Counted;
 use super::{AsmVersion, ClassState, Counts, MethodReport, Options, Refusal, Replayer, straight};
 use crate::classfile::{Class, Method};
 
@@ -209,25 +210,26 @@ impl<'class> ClassReplay<'_, 'class> {
 
     /// `report` is that of the method which the replayer has just decoded and counted.
     fn outline_after(&mut self, method: Method<'class>, report: &MethodReport) -> Outline {
-        let Replayer { body, nodes, writer, close_ceiling, has_solved, options, .. } =
+        let Replayer { body, nodes, writer, close_ceiling, last_count, options, .. } =
             &mut *self.replayer;
         let decoded = DecodedMethod { method, body, nodes, behaviour: options.asm.behaviour() };
         let finished = report.writer.as_ref().ok().filter(|counts| counts.exact);
         if let Some(counts) = finished.filter(|_| body.is_straight()) {
             return Outline::of_straight(decoded, counts);
         }
+        let has_solved = *last_count == Counted::ByEngines;
         // Valid code keeps within `max_stack`, but the writer does not ask for that.
-        let highest = if *has_solved { writer.solver.highest_stack() } else { 0 };
+        let highest = if has_solved { writer.solver.highest_stack() } else { 0 };
         let stack = highest.max(body.max_stack.into()) as u64;
         let types = self.state.types.lattice;
-        if finished.is_none() || (*has_solved && !writer.takes_elements_of_arrays_only(types)) {
+        if finished.is_none() || (has_solved && !writer.takes_elements_of_arrays_only(types)) {
             return Outline::of(decoded, Heights { lattice: lattice_height(None), stack });
         }
         let lattice = *self.lattice_height.get_or_insert_with(|| lattice_height(Some(self.class)));
         let most = Heights { lattice, stack };
         let mut outline = Outline::of(decoded, most);
         if outline.is_high() {
-            let stack_before = |target| match *has_solved {
+            let stack_before = |target| match has_solved {
                 true => writer.solver.frame(writer.blocks.block_of(target)).stack.len() as u32,
                 false => stack as u32,
             };

@@ -14,6 +14,7 @@ use super::{
 use crate::asm::lattice::type_table::TypeTable;
 use crate::asm::lattice::typed::TypedLattice;
 use crate::classfile::{Body, Class, Error, Method};
+use crate::dataflow::bound::MAX_BOUND;
 
 /// Measures every method of one class file, with the default [`Options`].
 ///
@@ -41,10 +42,16 @@ pub struct Replayer {
     pub(super) analyzer: Analyzer,
     pub(super) writer: Writer,
     pub(super) steady: SteadyPass,
-    /// Whether the last count ran the engines, and took no short cut.
-    pub(super) has_solved: bool,
+    pub(super) last_count: Counted,
     pub(super) heights: HeightCheck,
     pub(super) close_ceiling: CloseCeiling,
+}
+
+/// How a method's counts were found.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Counted {
+    ByEngines,
+    ByShortCut { lacks_bound: bool },
 }
 
 /// What the replays of one class's methods share.
@@ -77,7 +84,7 @@ impl Replayer {
             analyzer: Analyzer::default(),
             writer: Writer::default(),
             steady: SteadyPass::default(),
-            has_solved: false,
+            last_count: Counted::ByShortCut { lacks_bound: false },
             heights: HeightCheck::default(),
             close_ceiling: CloseCeiling::default(),
         }
@@ -129,7 +136,7 @@ impl Replayer {
         code: &[u8],
         state: &mut ClassState<'class>,
     ) -> MethodReport {
-        let Self { body, nodes, analyzer, writer, steady, has_solved, options, .. } = self;
+        let Self { body, nodes, analyzer, writer, steady, last_count, options, .. } = self;
         let (mut size, mut line) = (Size::default(), None);
         let (analyzer, writer) = match DecodedMethod::decode(method, code, options.asm, body, nodes)
         {
@@ -144,11 +151,12 @@ impl Replayer {
                     true => straight::count(decoded, &mut analyzer.frame),
                     false => steady.count(decoded),
                 };
-                *has_solved = short_cut.is_none();
-                if let Some(Outcome { analyzer, writer, blocks }) = short_cut {
+                if let Some(Outcome { analyzer, writer, blocks, lacks_bound }) = short_cut {
+                    *last_count = Counted::ByShortCut { lacks_bound };
                     (size.blocks, size.edges) = (blocks, writer.merges);
                     (Ok(analyzer), Ok(writer))
                 } else {
+                    *last_count = Counted::ByEngines;
                     let analyzed = analyzer.count(decoded, &mut state.budget);
                     let written = writer.count(decoded, &mut state.types, &mut state.budget);
                     (size.blocks, size.edges) =
@@ -179,15 +187,30 @@ impl Replayer {
         types: &mut TypeTable<'class>,
         budget: &mut ClassBudget,
     ) {
-        let Self { body, nodes, analyzer, writer, options, has_solved: true, .. } = self else {
-            return;
-        };
+        let Self { body, nodes, analyzer, writer, options, last_count, .. } = self;
         let decoded = DecodedMethod { method, body, nodes, behaviour: options.asm.behaviour() };
-        if let Ok(counts) = &mut report.analyzer {
-            analyzer.add_other_orders(counts, decoded, budget);
-        }
-        if let Ok(counts) = &mut report.writer {
-            writer.add_other_orders(counts, decoded, types, budget);
+        match (*last_count, &mut report.analyzer, &mut report.writer) {
+            (Counted::ByEngines, analyzed, written) => {
+                if let Ok(counts) = analyzed {
+                    analyzer.add_other_orders(counts, decoded, budget);
+                }
+                if let Ok(counts) = written {
+                    writer.add_other_orders(counts, decoded, types, budget);
+                }
+            }
+            // Should the budget end these runs, the counts stand, and the bounds are only higher.
+            (Counted::ByShortCut { lacks_bound: true }, Ok(analyzed), Ok(written)) => {
+                (analyzed.bound, written.bound) = (MAX_BOUND, MAX_BOUND);
+                if let Ok(mut again) = analyzer.count(decoded, budget) {
+                    analyzer.add_other_orders(&mut again, decoded, budget);
+                    analyzed.bound = again.bound;
+                }
+                if let Ok(mut again) = writer.count(decoded, types, budget) {
+                    writer.add_other_orders(&mut again, decoded, types, budget);
+                    written.bound = again.bound;
+                }
+            }
+            _ => {}
         }
     }
 

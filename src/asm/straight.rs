@@ -50,5 +50,5 @@ pub(super) fn count(decoded: DecodedMethod<'_, '_>, frame: &mut BasicFrame) -> O
     }
     let analyzer = Counts { exact: true, ..Counts::default() };
     let writer = Counts { merges, slots, ordered_merges: merges, bound: merges, exact: true };
-    Some(Outcome { analyzer, writer, blocks: merges as u32 + 1 })
+    Some(Outcome { analyzer, writer, blocks: merges as u32 + 1, lacks_bound: false })
 }

@@ -2,11 +2,13 @@
 
 use super::analyzer::Pass;
 use super::nodes::DecodedMethod;
+use super::replayer::Counted;
 use super::version::recorded_releases;
 use super::{AsmVersion, ClassState, MethodReport, Options, Replayer};
 use crate::asm::recorder::CountingSolver;
 use crate::cfg::Graph;
 use crate::dataflow::Lattice;
+use crate::random_methods::Flow;
 use crate::{Class, ControlFlowGraph, assembler, random_methods};
 
 fn replayer(asm: AsmVersion, plain: bool) -> Replayer {
@@ -62,8 +64,9 @@ fn the_fast_paths_give_what_the_plain_solver_gives() {
 
 #[test]
 fn the_steady_pass_gives_what_the_plain_solver_gives() {
-    let (mut random, mut steady) = (fastrand::Rng::with_seed(3), 0);
-    let methods = (0..3000).map(|seed| random_methods::generate(seed, seed % 4 > 0, true));
+    let (mut random, mut steady) = (fastrand::Rng::with_seed(3), [0; 2]);
+    let flow = |seed| if seed % 3 == 0 { Flow::Forward } else { Flow::Loops };
+    let methods = (0..9000).map(|seed| random_methods::generate(seed, seed % 4 > 0, flow(seed)));
     let original = assembler::class(&methods.collect::<Vec<_>>());
     let codes: Vec<_> =
         Class::parse(&original).unwrap().methods().map(|it| it.entry.code.clone()).collect();
@@ -81,10 +84,13 @@ fn the_steady_pass_gives_what_the_plain_solver_gives() {
                 replayer.measure(method, method.code_attribute(), &mut state)
             });
             assert_eq!(found, expected, "seed {seed}, ASM {asm}");
-            steady += u32::from(!fast.has_solved && found.analyzer.is_ok_and(|it| it.merges > 0));
+            if let Counted::ByShortCut { lacks_bound } = fast.last_count {
+                steady[usize::from(lacks_bound)] +=
+                    u32::from(found.analyzer.is_ok_and(|it| it.merges > 0));
+            }
         }
     }
-    assert!(steady > 1000, "{steady}");
+    assert!(steady.iter().all(|&methods| methods > 1000), "{steady:?}");
 }
 
 #[test]

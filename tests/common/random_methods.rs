@@ -20,15 +20,22 @@ const ASTORE: u8 = 0x3A;
 
 /// With `verifiable` false, the method also reads locals that hold nothing or something else.
 pub fn method(seed: u64, verifiable: bool) -> Code {
-    generate(seed, verifiable, false)
+    generate(seed, verifiable, Flow::Any)
 }
 
-/// With `leads_forward` it is short and has no loop or handler, as most real methods are.
-pub fn generate(seed: u64, verifiable: bool, leads_forward: bool) -> Code {
+/// All but `Any` make a short method without handlers, as most real methods are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Flow {
+    Any,
+    Forward,
+    Loops,
+}
+
+pub fn generate(seed: u64, verifiable: bool, flow: Flow) -> Code {
     let mut generator = Generator {
         random: Rng::with_seed(seed),
         verifiable,
-        leads_forward,
+        flow,
         code: Code::new(4, MAX_LOCALS, &[]),
         jumps: Vec::new(),
     };
@@ -39,7 +46,7 @@ pub fn generate(seed: u64, verifiable: bool, leads_forward: bool) -> Code {
 struct Generator {
     random: Rng,
     verifiable: bool,
-    leads_forward: bool,
+    flow: Flow,
     code: Code,
     /// The offset of each jump, and of its bytes that say where to.
     jumps: Vec<(u16, u16)>,
@@ -47,17 +54,19 @@ struct Generator {
 
 impl Generator {
     fn method(&mut self) {
+        let (mut starts, is_short) = (Vec::new(), self.flow != Flow::Any);
+        // A loop can start with the method.
+        starts.extend((self.flow == Flow::Loops).then_some(0));
         for slot in 1..=LAST_REFERENCE {
             self.code.put(&[0x01]).local(ASTORE, slot);
         }
-        let mut starts = Vec::new();
-        for _ in 0..self.random.usize(1..if self.leads_forward { 12 } else { 40 }) {
+        for _ in 0..self.random.usize(1..if is_short { 12 } else { 40 }) {
             starts.push(self.code.here());
             self.statement();
         }
         starts.push(self.code.here());
         self.code.put(&[0xB1]);
-        for _ in 0..self.random.usize(0..if self.leads_forward { 1 } else { 7 }).saturating_sub(2) {
+        for _ in 0..self.random.usize(0..if is_short { 1 } else { 7 }).saturating_sub(2) {
             let mut bounds = [self.pick(&starts), self.pick(&starts)];
             bounds.sort_unstable();
             let class = self.pick(&[0, constant::OBJECT, constant::STRING]);
@@ -69,7 +78,8 @@ impl Generator {
             self.jump(0xA7);
         }
         for (from, place) in std::mem::take(&mut self.jumps) {
-            let behind = starts.partition_point(|&start| self.leads_forward && start <= from);
+            let behind =
+                starts.partition_point(|&start| self.flow == Flow::Forward && start <= from);
             let by = i32::from(self.pick(&starts[behind..])) - i32::from(from);
             let is_switch = self.code.bytes[usize::from(from)] == 0xAA;
             let bytes = &by.to_be_bytes()[if is_switch { 0 } else { 2 }..];

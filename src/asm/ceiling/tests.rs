@@ -3,12 +3,15 @@
 use super::Outline;
 use crate::asm::version::recorded_releases;
 use crate::asm::{ClassReplay, ClassState, EngineRun, Feed, Options, Replayer, Thresholds};
+use crate::random_methods::Flow;
 use crate::{Class, assembler, random_methods};
 
 fn classes() -> Vec<Vec<u8>> {
     let random = |verifiable| {
-        let methods =
-            (0..400).map(|seed| random_methods::generate(seed, verifiable, seed % 4 == 0));
+        let flows = [Flow::Forward, Flow::Any, Flow::Loops, Flow::Any, Flow::Any];
+        let methods = (0..500)
+            .zip(flows.into_iter().cycle())
+            .map(|(seed, flow)| random_methods::generate(seed, verifiable, flow));
         assembler::class(
             &methods.chain([1, 9, 60].map(assembler::late_arrivals)).collect::<Vec<_>>(),
         )

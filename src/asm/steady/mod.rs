@@ -1,4 +1,4 @@
-//! A short cut for methods that jump only forward, and in which no frame changes once it is set.
+//! A short cut for methods without handlers in which no frame changes once it is set.
 //!
 //! Both engines then visit each node once, in any order, so one pass over the code gives the counts.
 //! The pass looks up no type: it knows a reference by the instruction that made it. A join keeps the
@@ -7,6 +7,8 @@
 //! - the same, so that it does not matter which comes first; or
 //! - from code that only that first jump's instruction leads to, so that it comes later, and
 //!   different only in locals that are unusable at the join.
+//!
+//! A loop must be entered only at its head, so that a jump back always comes later too.
 
 mod frame;
 
@@ -35,11 +37,15 @@ pub(super) struct Outcome {
     pub analyzer: Counts,
     pub writer: Counts,
     pub blocks: u32,
+    /// Whether only the engines can tell the `bound`.
+    pub lacks_bound: bool,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct SteadyPass {
     joins: Vec<Join>,
+    /// The targets of the jumps back.
+    loop_heads: Vec<InsnId>,
     outcome: Outcome,
 }
 
@@ -50,16 +56,25 @@ impl SteadyPass {
         let DecodedMethod { body, nodes, .. } = decoded;
         is_candidate(body).then_some(())?;
         self.joins.clear();
+        self.loop_heads.clear();
+        for &source in &body.transfers {
+            self.loop_heads.extend(body.jump_targets(&body[source]).filter(|&it| it <= source));
+        }
+        (self.loop_heads.len() <= TRANSFERS).then_some(())?;
         self.outcome = Outcome::default();
         let analyzer_visits =
             1 + decoded.variable_locals(body.max_locals.into()) + u64::from(body.max_stack);
         let mut frame = Frame::at_entry(body);
         let (mut paths, mut most_paths, mut sends, mut copies) = (1u64, 1, 0, 0);
         let (mut start, mut transfers) = (InsnId(0), body.transfers.iter().peekable());
+        if self.loop_heads.contains(&start) {
+            self.joins.push(Join { target: start, first_source: start, frame, paths });
+        }
         while start < body.end() {
             // The code up to the next jump, exit or target is visited as one.
-            let targets = self.joins.iter().map(|join| join.target).filter(|&it| it > start);
-            let end = targets.fold(transfers.peek()?.next(), InsnId::min);
+            let targets =
+                self.joins.iter().map(|join| join.target).chain(self.loop_heads.iter().copied());
+            let end = targets.filter(|&it| it > start).fold(transfers.peek()?.next(), InsnId::min);
             transfers.next_if(|transfer| transfer.next() == end);
             let (inner_blocks, own_nodes) = self.execute(decoded, start, end, &mut frame)?;
             let (source, last) = (InsnId(end.0 - 1), &body.instructions[end.index() - 1]);
@@ -77,10 +92,12 @@ impl SteadyPass {
             sends += paths.min(analyzer_visits) * (own_nodes - 1 + edges);
             copies += own_nodes;
 
-            if let Some(join) = self.joins.iter().position(|join| join.target == end) {
-                if last.action.falls_through() {
-                    self.arrive(source, end, &frame, paths)?;
-                }
+            if last.action.falls_through()
+                && (self.join(end).is_some() || self.loop_heads.contains(&end))
+            {
+                self.arrive(source, end, &frame, paths)?;
+            }
+            if let Some(join) = self.join(end) {
                 (frame, paths) = (self.joins[join].frame, self.joins[join].paths);
                 most_paths = most_paths.max(paths);
             } else if last.action.falls_through() == (end == body.end()) {
@@ -91,7 +108,8 @@ impl SteadyPass {
         }
 
         // Past this, the writer's bound depends on the dimensions of the method's arrays.
-        (most_paths <= 1 + LEAST_HEIGHT * changing_slots(decoded, 0)).then_some(())?;
+        let is_bound_known = most_paths <= 1 + LEAST_HEIGHT * changing_slots(decoded, 0);
+        self.outcome.lacks_bound = !(is_bound_known && self.loop_heads.is_empty());
         let Outcome { analyzer, writer, .. } = &mut self.outcome;
         analyzer.bound = sends - (copies - 1);
         for counts in [analyzer, writer] {
@@ -124,17 +142,23 @@ impl SteadyPass {
         (peak <= body.max_stack.into() && !lacks_result).then_some((labels, own_nodes))
     }
 
+    fn join(&self, target: InsnId) -> Option<usize> {
+        self.joins.iter().position(|join| join.target == target)
+    }
+
     /// `None` if `frame` could change that of `target` in some order.
     fn arrive(&mut self, source: InsnId, target: InsnId, frame: &Frame, paths: u64) -> Option<()> {
-        let Some(index) = self.joins.iter().position(|join| join.target == target) else {
+        let Some(index) = self.join(target) else {
             self.joins.push(Join { target, first_source: source, frame: *frame, paths });
             return (self.joins.len() <= TRANSFERS).then_some(());
         };
         let Join { first_source, frame: kept, .. } = &self.joins[index];
-        if !kept.is_same(frame) {
+        if target <= source || !kept.is_same(frame) {
+            // Every path to `source` must lead through this.
+            let dominator = if target <= source { target } else { *first_source };
             let enters_between = |other: &Join| {
-                other.first_source < *first_source
-                    && (first_source.next()..=source).contains(&other.target)
+                other.first_source < dominator
+                    && (dominator.next()..=source).contains(&other.target)
             };
             (kept.absorbs(frame) && !self.joins.iter().any(enters_between)).then_some(())?;
         }
@@ -146,11 +170,9 @@ impl SteadyPass {
 }
 
 fn is_candidate(body: &Body) -> bool {
-    let leads_forward = |&source: &InsnId| body.jump_targets(&body[source]).all(|it| it > source);
     body.handlers.is_empty()
         && !body.uses_subroutines
         && body.slots_named <= body.max_locals.into()
         && usize::from(body.max_locals) + usize::from(body.max_stack) < SLOTS
         && body.transfers.len() <= TRANSFERS
-        && body.transfers.iter().all(leads_forward)
 }
