@@ -7,6 +7,7 @@ use super::version::recorded_releases;
 use super::{AsmVersion, ClassState, MethodReport, Options, Replayer};
 use crate::asm::recorder::CountingSolver;
 use crate::cfg::Graph;
+use crate::classfile::opcode as op;
 use crate::dataflow::Lattice;
 use crate::random_methods::Flow;
 use crate::{Class, ControlFlowGraph, assembler, random_methods};
@@ -60,6 +61,18 @@ fn the_fast_paths_give_what_the_plain_solver_gives() {
             }
         }
     }
+}
+
+/// The jump back reaches the head first, with a local that the path from the start then unsets.
+#[test]
+fn a_loop_that_is_entered_in_the_middle_is_not_steady() {
+    let mut code = assembler::Code::new(1, 2, &[op::ILOAD_0]);
+    code.jump(op::IFEQ, 5).put(&[op::NOP, op::NOP]);
+    code.put(&[op::ILOAD_0, op::ISTORE, 1, op::ILOAD_0]).jump(op::IFEQ, -5).put(&[op::RETURN]);
+    let bytes = assembler::class(&[code]);
+    let [fast, plain] = [false, true].map(|plain| measure(&bytes, AsmVersion::NEWEST, plain));
+    assert_eq!(fast, plain);
+    assert!(plain[0].analyzer.as_ref().is_ok_and(|it| it.merges > it.ordered_merges));
 }
 
 #[test]
