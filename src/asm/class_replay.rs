@@ -187,10 +187,7 @@ impl<'class> ClassReplay<'_, 'class> {
         let doubts = heights.run(decoded)?;
         let lattice = *self.lattice_height.get_or_insert_with(|| lattice_height(Some(self.class)));
         let most = Heights { lattice, stack: decoded.body.max_stack.into() };
-        let mut outline = Outline::of(decoded, most);
-        if outline.is_high() {
-            close_ceiling.lower(&mut outline, decoded, most, |target| heights.before(target));
-        }
+        let outline = close_ceiling.outline(decoded, most, |target| heights.before(target));
         if thresholds.may_be_reached_by(&outline) {
             return None;
         }
@@ -226,16 +223,11 @@ impl<'class> ClassReplay<'_, 'class> {
             return Outline::of(decoded, Heights { lattice: lattice_height(None), stack });
         }
         let lattice = *self.lattice_height.get_or_insert_with(|| lattice_height(Some(self.class)));
-        let most = Heights { lattice, stack };
-        let mut outline = Outline::of(decoded, most);
-        if outline.is_high() {
-            let stack_before = |target| match has_solved {
-                true => writer.solver.frame(writer.blocks.block_of(target)).stack.len() as u32,
-                false => stack as u32,
-            };
-            close_ceiling.lower(&mut outline, decoded, most, stack_before);
-        }
-        outline
+        let stack_before = |target| match has_solved {
+            true => writer.solver.frame(writer.blocks.block_of(target)).stack.len() as u32,
+            false => stack as u32,
+        };
+        close_ceiling.outline(decoded, Heights { lattice, stack }, stack_before)
     }
 
     pub(crate) fn options(&self) -> Options {

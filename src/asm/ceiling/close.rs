@@ -45,8 +45,23 @@ pub(in crate::asm) struct CloseCeiling {
 }
 
 impl CloseCeiling {
-    /// For code without subroutines. `stack_before` gives the words on the stack at a jump's target.
-    pub fn lower(
+    /// As [`Outline::of`], with the lower ceiling where that is worth its time. `stack_before` gives the
+    /// words on the stack at a jump's target.
+    pub fn outline(
+        &mut self,
+        decoded: DecodedMethod<'_, '_>,
+        heights: Heights,
+        stack_before: impl Fn(InsnId) -> u32,
+    ) -> Outline {
+        let mut outline = Outline::of(decoded, heights);
+        if outline.is_high() {
+            self.lower(&mut outline, decoded, heights, stack_before);
+        }
+        outline
+    }
+
+    /// For code without subroutines.
+    fn lower(
         &mut self,
         outline: &mut Outline,
         decoded: DecodedMethod<'_, '_>,
