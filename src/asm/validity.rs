@@ -2,7 +2,7 @@
 //!
 //! The engines check no types, only sizes. So heights settle the matter, but for two cases: the
 //! analyzer takes a value's size from what a local holds, and the writer fails on an element of
-//! something that is no array.
+//! something that is no array. A second pass rules out the first in most methods.
 
 use super::Replayer;
 use super::nodes::DecodedMethod;
@@ -93,9 +93,49 @@ impl HeightCheck {
                 id = id.next();
             }
         }
-        let doubts = Doubts { analyzer: has_wide_values, writer: takes_elements };
+        let doubts = Doubts {
+            analyzer: has_wide_values && !has_plain_sizes(decoded),
+            writer: takes_elements,
+        };
         (peak <= body.max_stack.into()).then_some(doubts)
     }
+}
+
+/// For code whose heights fit: whether the sizes of its values cannot trouble the analyzer either.
+///
+/// That is so if each instruction takes whole values, no long or double is shuffled or on the stack at a
+/// label or a jump, and no load of one word names a local that ever gets one.
+fn has_plain_sizes(DecodedMethod { body, nodes, .. }: DecodedMethod<'_, '_>) -> bool {
+    let bit = |slot: usize, is_set: bool| u64::from(is_set) << (slot % 64);
+    let (mut wide_locals, mut narrow_loads, mut slot) = (0, 0, 0);
+    for kind in &body.parameters {
+        wide_locals |= bit(slot, kind.words() == 2);
+        slot += usize::from(kind.words());
+    }
+    // From the top of the stack down, a bit for each word: whether it is the upper half of a value.
+    let mut upper_halves = 0u64;
+    for (id, instruction) in body.iter() {
+        let (action, Effect { pop_values, pop_words, push }) =
+            (instruction.action, instruction.effect);
+        wide_locals |= bit(instruction.slot(), (action == Action::Store) & (pop_words == 2));
+        narrow_loads |= bit(instruction.slot(), (action == Action::Load) & (push.words() == 1));
+        if upper_halves != 0 || pop_words > pop_values {
+            let (shuffled, left) = SHUFFLED_WORDS[usize::from(instruction.opcode)];
+            let words = u32::from(pop_words + shuffled);
+            let kept = upper_halves.unbounded_shr(words);
+            let taken = upper_halves ^ kept.unbounded_shl(words);
+            if taken.count_ones() != u32::from(pop_words - pop_values)
+                || taken.unbounded_shr(words.saturating_sub(1)) != 0
+                || nodes.has_label(id)
+                || kept != 0 && !action.is_sequential()
+            {
+                return false;
+            }
+            upper_halves = kept << (left + push.words());
+        }
+        upper_halves |= u64::from(push.words() == 2);
+    }
+    body.max_stack <= 64 && wide_locals & narrow_loads == 0
 }
 
 /// The names that the writer looks up, and the decoder has not.

@@ -156,6 +156,8 @@ pub(crate) struct Body {
     /// For each attribute, its part of `attribute_bytes`.
     pub(super) attributes: Vec<(CodeAttribute, PoolIndex, Range<usize>)>,
     pub(super) attribute_bytes: Vec<u8>,
+    /// A bit for each kind among the attributes.
+    pub(super) attribute_kinds: u8,
     /// For each switch, its part of `switch_targets`.
     pub(super) switches: Vec<Range<usize>>,
     pub(super) switch_targets: Vec<InsnId>,
@@ -286,9 +288,14 @@ impl Body {
         })
     }
 
+    pub fn has_attribute(&self, kind: CodeAttribute) -> bool {
+        self.attribute_kinds & 1 << kind as u8 != 0
+    }
+
     /// The contents of each attribute of one kind.
     pub fn attributes_of(&self, kind: CodeAttribute) -> impl DoubleEndedIterator<Item = &[u8]> {
-        let found = self.attributes.iter().filter(move |(other, ..)| *other == kind);
+        let all = if self.has_attribute(kind) { &self.attributes[..] } else { &[] };
+        let found = all.iter().filter(move |(other, ..)| *other == kind);
         found.map(|(.., range)| &self.attribute_bytes[range.clone()])
     }
 

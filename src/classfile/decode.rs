@@ -6,12 +6,38 @@ use super::forms::{FORMS, Form};
 use super::opcode::{self as op, Action};
 use super::pool::{BAD_REFERENCE, tag};
 use super::reader::Reader;
+use super::search::for_each_index;
 use super::{Body, CodeAttribute, Handler, InsnId, Instruction, InvalidCode, Kind};
 use super::{Method, Pool, PoolIndex, descriptor};
 
 const CUT_OFF: InvalidCode = InvalidCode::new("the Code attribute is cut off");
 const BAD_INSTRUCTION: InvalidCode = InvalidCode::new("unknown or cut-off instruction");
 const BAD_JUMP: InvalidCode = InvalidCode::new("jump to no instruction");
+
+/// Sums over the instructions, which spare later stages a pass of their own.
+#[derive(Clone, Copy)]
+struct Totals {
+    slots_named: u32,
+    first_written: u16,
+    /// Of [`Form::uses`].
+    uses: u32,
+}
+
+impl Default for Totals {
+    fn default() -> Self {
+        Self { slots_named: 0, first_written: u16::MAX, uses: 0 }
+    }
+}
+
+impl Totals {
+    #[inline]
+    fn add(&mut self, form: &Form, operand: u16) {
+        let slots = u32::from(operand & form.if_slot) + u32::from(form.slot_words);
+        self.slots_named = self.slots_named.max(slots);
+        self.first_written = self.first_written.min(operand | form.unless_written);
+        self.uses += form.uses;
+    }
+}
 
 impl Body {
     pub fn of(method: Method<'_>) -> Result<Self, InvalidCode> {
@@ -59,6 +85,7 @@ impl Body {
             let (name, contents) = reader.attribute()?;
             let kind = pool.utf8(name).map_or(CodeAttribute::Unknown, CodeAttribute::named);
             let end = self.attribute_bytes.len() - reader.rest.len();
+            self.attribute_kinds |= 1 << kind as u8;
             self.attributes.push((kind, name, end - contents.len()..end));
         }
         Some(())
@@ -74,6 +101,7 @@ impl Body {
         self.handlers.clear();
         self.attributes.clear();
         self.attribute_bytes.clear();
+        self.attribute_kinds = 0;
         self.parameters.clear();
         self.parameter_slots = 0;
         self.switches.clear();
@@ -103,46 +131,77 @@ impl Body {
             return Err(InvalidCode::new("code is empty or longer than 65,535 bytes"));
         }
         self.starts.resize(end, Self::INSIDE);
-        // Totals that spare later stages a pass of their own.
-        let (mut slots_named, mut first_written, mut slot_words) = (0, u32::MAX, 0);
-        let (mut position, mut writes) = (0, 0);
-        while position < end {
-            let (id, offset) = (self.end(), position as u16);
-            self.starts[position] = id.0;
-            let &[opcode, high, low] = bytes[position..].first_chunk().ok_or(CUT_OFF)?;
-            let mut form = &FORMS[usize::from(opcode)];
-            let mut operand = form.instruction.operand
-                | (u32::from(u16::from_be_bytes([high, low])) >> form.shift) as u16;
-            position += usize::from(form.length);
-            if form.length == 0 || position > end {
-                let irregular = self.decode_irregular(offset, &bytes[offset.into()..end], pool);
-                let length;
-                (form, length) = irregular.map_err(|invalid| invalid.at(offset))?;
-                (position, operand) = (position + length, self[id].operand);
-            } else {
-                // No branch here depends on the opcode, but for the first use of a member.
-                let summary = pool.summary(PoolIndex(operand & form.if_constant), form.role);
-                let effect =
-                    summary.ok_or(BAD_REFERENCE.at(offset))?.added_to(form.summary, form.parts);
-                // Completed where it lies: one that is put together and then moved stalls the processor.
-                self.instructions.push(form.instruction);
-                let instruction = &mut self.instructions[id.index()];
-                (instruction.offset, instruction.operand, instruction.effect) =
-                    (offset, operand, effect);
+        let bytes = bytes.get(..end + 2).ok_or(CUT_OFF)?;
+        self.instructions.reserve(end);
+        let (mut position, mut totals) = (0, Totals::default());
+        loop {
+            position = self.decode_regular(bytes, pool, position, &mut totals);
+            if position >= end {
+                break;
             }
-            slots_named =
-                slots_named.max(u32::from(operand & form.if_slot) + u32::from(form.slot_words));
-            slot_words |= form.slot_words;
-            first_written = first_written.min(u32::from(operand) | form.unless_written);
-            writes += form.unless_written.wrapping_add(1);
-            let is_sequential = usize::from(form.instruction.action.is_sequential());
-            self.transfers.push(id);
-            self.transfers.truncate(self.transfers.len() - is_sequential);
+            let offset = position as u16;
+            let rest = &bytes[position..end];
+            let form = &FORMS[usize::from(rest[0])];
+            if (1..=rest.len()).contains(&form.length.into()) {
+                // Its constant has no summary yet, or is unsuitable.
+                let constant = PoolIndex(form.operand([bytes[position + 1], bytes[position + 2]]));
+                pool.summary(constant, form.role).ok_or(BAD_REFERENCE.at(offset))?;
+                continue;
+            }
+            let id = self.end();
+            let (form, length) =
+                self.decode_irregular(offset, rest, pool).map_err(|invalid| invalid.at(offset))?;
+            self.starts[position] = id.0;
+            totals.add(form, self[id].operand);
+            position += length;
         }
-        (self.slots_named, self.names_wide_local) = (slots_named as usize, slot_words >= 2);
-        self.writes = writes;
-        self.first_slot_written = (first_written != u32::MAX).then_some(first_written as usize);
+        if let Some(cut_off) = self.instructions.last().filter(|_| position > end) {
+            return Err(BAD_INSTRUCTION.at(cut_off.offset));
+        }
+        let is_transfer = |instruction: &Instruction| !instruction.action.is_sequential();
+        for_each_index(&self.instructions, is_transfer, |id| self.transfers.push(InsnId(id)));
+        self.slots_named = totals.slots_named as usize;
+        (self.writes, self.names_wide_local) = (totals.uses & 0xFFFF, totals.uses >> 16 > 0);
+        self.first_slot_written = (self.writes > 0).then_some(totals.first_written.into());
         Ok(())
+    }
+
+    /// Goes on from `position` as far as the tables tell everything, and returns where it stopped.
+    /// Nearly all time in decoding goes here, so it is kept small enough for the processor's registers.
+    #[inline(never)]
+    fn decode_regular(
+        &mut self,
+        bytes: &[u8],
+        pool: &Pool<'_>,
+        mut position: usize,
+        sums: &mut Totals,
+    ) -> usize {
+        let (starts, summaries) = (&mut self.starts[..], pool.known_summaries());
+        let mut instructions = std::mem::take(&mut self.instructions);
+        let mut totals = *sums;
+        while let Some(&[opcode, high, low]) = bytes.get(position..).and_then(<[u8]>::first_chunk)
+            && let Some(start) = starts.get_mut(position)
+            && instructions.len() < instructions.capacity()
+        {
+            let form = &FORMS[usize::from(opcode)];
+            let operand = form.operand([high, low]);
+            let Some(summary) = summaries(PoolIndex(operand & form.if_constant)) else { break };
+            if !summary.has(form.role) {
+                break;
+            }
+            let effect = summary.added_to(form.summary, form.parts);
+            *start = instructions.len() as u16;
+            instructions.push(Instruction {
+                offset: position as u16,
+                operand,
+                effect,
+                ..form.instruction
+            });
+            totals.add(form, operand);
+            position += usize::from(form.length);
+        }
+        (self.instructions, *sums) = (instructions, totals);
+        position
     }
 
     /// Adds the instruction, and returns its form (for `wide`, that of what it widens) and its length.

@@ -13,7 +13,8 @@ pub(super) struct Form {
     pub instruction: Instruction,
     /// 0 if it varies or the instruction is rare, and so left to the general parser.
     pub length: u8,
-    /// What its constant must be, and which parts of that constant's summary add to the effect.
+    /// What its constant must be, and which parts of that constant's summary add to the effect. With
+    /// a length of 0, no constant fits.
     pub role: u8,
     pub parts: u32,
     /// The effect of `instruction`, to add those to.
@@ -26,7 +27,17 @@ pub(super) struct Form {
     pub if_constant: u16,
     pub if_slot: u16,
     /// 0 if the instruction writes its slot; otherwise all ones.
-    pub unless_written: u32,
+    pub unless_written: u16,
+    /// To be summed: the low half is 1 if it writes its slot, and the high half if it names two.
+    pub uses: u32,
+}
+
+impl Form {
+    /// From the two bytes after the opcode.
+    #[inline]
+    pub fn operand(&self, next: [u8; 2]) -> u16 {
+        self.instruction.operand | (u32::from(u16::from_be_bytes(next)) >> self.shift) as u16
+    }
 }
 
 const _: () = assert!(size_of::<Form>() == 32);
@@ -82,21 +93,19 @@ const fn form(raw: u8) -> Form {
         Action::Increment | Action::Ret => Kind::Int.words(),
         _ => 0,
     };
+    let writes = matches!(action, Action::Store | Action::Increment);
     Form {
         instruction: Instruction { offset: 0, opcode, action, effect, operand: slot as u16 },
         length,
-        role,
+        role: if length == 0 { 0 } else { role },
         parts,
         summary: Summary::new(effect, 0),
         shift: 16 - 8 * operand_bytes,
         slot_words,
         if_constant: mask(role != role::NONE),
         if_slot: mask(slot_words > 0),
-        unless_written: if matches!(action, Action::Store | Action::Increment) {
-            0
-        } else {
-            u32::MAX
-        },
+        unless_written: mask(!writes),
+        uses: writes as u32 | ((slot_words == 2) as u32) << 16,
     }
 }
 

@@ -16,6 +16,7 @@ mod module;
 pub(crate) mod opcode;
 pub(crate) mod pool;
 mod reader;
+mod search;
 mod source_map;
 pub(crate) mod stack_map;
 mod summary;

@@ -5,6 +5,7 @@ use std::hint::select_unpredictable;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::reader::Reader;
+use super::search::for_each_index;
 use super::summary::Summary;
 use super::{Error, InvalidCode};
 
@@ -28,28 +29,28 @@ pub(crate) mod tag {
     pub const PACKAGE: u8 = 20;
 }
 
-/// By tag, the length of an entry's contents, apart from any text. 0 for an unknown tag.
-const FIXED_LENGTHS: [u8; tag::PACKAGE as usize + 1] = {
-    let mut lengths = [0; tag::PACKAGE as usize + 1];
-    let mut tag = 0;
+/// By tag, in three bits each: the length of an entry's contents, apart from any text and the second half
+/// of a long or a double. 0 for an unknown tag. Each position waits for this, and a table takes longer.
+const FIXED_LENGTHS: u64 = {
+    let (mut lengths, mut tag) = (0, 0);
     while tag <= tag::PACKAGE {
-        lengths[tag as usize] = match tag {
+        let length = match tag {
             tag::UTF8 | tag::CLASS | tag::STRING | tag::METHOD_TYPE => 2,
             tag::MODULE | tag::PACKAGE => 2,
             tag::METHOD_HANDLE => 3,
-            tag::INTEGER | tag::FLOAT | tag::FIELD..=tag::NAME_AND_TYPE => 4,
+            tag::INTEGER..=tag::DOUBLE | tag::FIELD..=tag::NAME_AND_TYPE => 4,
             tag::DYNAMIC | tag::INVOKE_DYNAMIC => 4,
-            tag::LONG | tag::DOUBLE => 8,
             _ => 0,
         };
+        lengths |= length << (3 * tag);
         tag += 1;
     }
     lengths
 };
 
 /// By tag.
-const SUMMARIES: [Summary; FIXED_LENGTHS.len()] = {
-    let (mut summaries, mut tag) = ([Summary::UNKNOWN; FIXED_LENGTHS.len()], 0);
+const SUMMARIES: [Summary; tag::PACKAGE as usize + 1] = {
+    let (mut summaries, mut tag) = ([Summary::UNKNOWN; tag::PACKAGE as usize + 1], 0);
     while tag <= tag::PACKAGE {
         summaries[tag as usize] = Summary::of_tag(tag);
         tag += 1;
@@ -92,8 +93,8 @@ impl<'a> Pool<'a> {
             // Every entry has at least two bytes after its tag.
             let &[tag, high, low] =
                 bytes.get(position..).and_then(<[u8]>::first_chunk).ok_or_else(cut_off)?;
-            let fixed = usize::from(FIXED_LENGTHS.get(usize::from(tag)).copied().unwrap_or(0));
-            if fixed == 0 {
+            let fixed = (FIXED_LENGTHS.wrapping_shr(3 * u32::from(tag)) & 7) as usize;
+            if tag > tag::PACKAGE || fixed == 0 {
                 let index = entries.len();
                 return Err(Error::Corrupt(format!("constant {index} has unknown tag {tag}")));
             }
@@ -103,6 +104,7 @@ impl<'a> Pool<'a> {
             position += 1 + fixed + select_unpredictable(tag == tag::UTF8, text, 0);
             if matches!(tag, tag::LONG | tag::DOUBLE) {
                 entries.push(entry(0, 0, Summary::UNKNOWN));
+                position += 4;
             }
         }
         reader.rest = bytes.get(position..).ok_or_else(cut_off)?;
@@ -169,11 +171,16 @@ impl<'a> Pool<'a> {
         self.pair(self.pair(member, &tags)?.1, &[tag::NAME_AND_TYPE])
     }
 
-    /// `None` if the constant cannot have that role for an instruction.
+    /// Gives what [`Self::summary`] has found so far.
     #[inline]
+    pub(super) fn known_summaries(&self) -> impl Fn(PoolIndex) -> Option<Summary> {
+        let entries = &self.entries[..];
+        |index| Some(Summary(entries.get(usize::from(index.0))?.summary.load(Ordering::Relaxed)))
+    }
+
+    /// `None` if the constant cannot have that role for an instruction.
     pub(super) fn summary(&self, index: PoolIndex, role: u8) -> Option<Summary> {
-        let known =
-            Summary(self.entries.get(usize::from(index.0))?.summary.load(Ordering::Relaxed));
+        let known = self.known_summaries()(index)?;
         if known.has(role) { Some(known) } else { self.summarize(index).filter(|it| it.has(role)) }
     }
 
@@ -181,14 +188,7 @@ impl<'a> Pool<'a> {
     /// use of each member, which no branch can predict.
     pub fn summarize_members(&self) {
         let is_member = |entry: &Entry| matches!(entry.tag, tag::FIELD..=tag::INTERFACE_METHOD);
-        for (first, entries) in (0..=u16::MAX).step_by(64).zip(self.entries.chunks(64)) {
-            let mut members =
-                entries.iter().rfold(0, |later, entry| later << 1 | u64::from(is_member(entry)));
-            while members != 0 {
-                self.summarize(PoolIndex(first + members.trailing_zeros() as u16));
-                members &= members - 1;
-            }
-        }
+        for_each_index(&self.entries, is_member, |index| _ = self.summarize(PoolIndex(index)));
     }
 
     #[inline(never)]

@@ -20,7 +20,8 @@ impl Kind {
         let mut parts = name.rsplit(['/', std::path::MAIN_SEPARATOR]);
         let file = parts.next().unwrap_or_default();
         // macOS keeps a file's attributes in a twin with the same extension.
-        if file.starts_with("._") || parts.any(|folder| folder == "__MACOSX") {
+        let is_in_twins = name.contains("__") && parts.any(|folder| folder == "__MACOSX");
+        if file.starts_with("._") || is_in_twins {
             return Self::Other;
         }
         let extension = file.rsplit_once('.').map_or("", |(_, extension)| extension);

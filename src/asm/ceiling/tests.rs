@@ -116,6 +116,43 @@ fn a_method_that_is_cleared_has_nothing_to_report() {
     assert!(cleared > 1000, "{cleared}");
 }
 
+/// Heights in words fit far more of these methods than the analyzer takes.
+#[test]
+fn no_method_is_cleared_that_mixes_up_values_of_one_and_two_words() {
+    // Constants, loads and stores of each size in two slots, `iadd`, `l2i`, `i2l`, and the shuffles.
+    let opcodes = [3, 9, 9, 0x1B, 0x1D, 0x1F, 0x20, 0x3C, 0x3E, 0x40, 0x41, 0x60, 0x88, 0x85];
+    let opcodes: Vec<u8> = opcodes.into_iter().chain(0x57..=0x5F).collect();
+    let mut random = fastrand::Rng::with_seed(5);
+    let assemble = |[before, skipped, after]: [&[u8]; 3]| {
+        let mut code = assembler::Code::new(8, 4, before);
+        code.put(&[3]).jump(0x99, 3 + skipped.len() as i16).put(skipped).put(after).put(&[0xB1]);
+        code
+    };
+    // Two ints meet a long, which chance hardly brings about.
+    let unequal_join = assemble([&[3, 3], &[0x58, 9], &[0x88]]);
+    let mut method = || {
+        let mut run = |most| -> Vec<u8> {
+            (0..random.usize(..=most)).map(|_| opcodes[random.usize(..opcodes.len())]).collect()
+        };
+        assemble([&run(3), &run(3), &run(3)])
+    };
+    let (mut cleared, mut refused) = (0, 0);
+    let [mut quick, mut full] = [(); 2].map(|()| Replayer::new(Options::default()));
+    for _ in 0..20 {
+        let methods = (0..20_000).map(|_| method()).chain([unequal_join.clone()]);
+        let bytes = assembler::class(&Vec::from_iter(methods));
+        let class = Class::parse(&bytes).unwrap();
+        let (mut replay, reports) = (quick.open(&class), full.analyze(&class).methods);
+        for (method, report) in class.methods().zip(reports) {
+            let is_clear = replay.clears(method, &Thresholds::default());
+            assert!(report.analyzer.is_ok() || !is_clear, "{:x?}", method.header().code);
+            cleared += u32::from(is_clear);
+            refused += u32::from(report.analyzer.is_err() && report.writer.is_ok());
+        }
+    }
+    assert!(cleared > 1000 && refused > 1000, "{cleared}, {refused}");
+}
+
 #[test]
 fn sorted_locals_pass_no_ceiling() {
     let feed = Feed { sorts_locals: true, ..Feed::default() };

@@ -146,7 +146,7 @@ impl Check {
             entries.map(|entry| unnumbered(&entry.identity.class)).collect();
         let work = |class: AnalyzedClass<'_>| {
             let (mut present, name) = (Vec::new(), class.class.name());
-            if known_classes.contains(&unnumbered(&name)) {
+            if !known_classes.is_empty() && known_classes.contains(&unnumbered(&name)) {
                 let identify = Identity::maker(class.origin, &name);
                 let taken =
                     class.class.methods().filter(|it| settings.filter.takes(&name, &it.name()));
