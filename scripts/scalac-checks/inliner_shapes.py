@@ -38,6 +38,21 @@ def settings(n: int) -> str:
     return method("(in: Map[String, String]): String", lines(5, lambda i: f'var v{i} = ""') + steps + total(5))
 
 
+def array_loops(n: int) -> str:
+    steps = lines(n, lambda i: f"if (x.exists(_ == {i})) x.foreach(it => sum += it * {i})")
+    return method("(x: Array[Long]): Long", f"    var sum = 0L\n{steps}    sum\n")
+
+
+def array_columns(n: int) -> str:
+    steps = lines(n, lambda i: f'val v{i} = rows.map(_.drop({i})).indexWhere(_.startsWith("{i}"))')
+    return method("(rows: Array[String]): Int", steps + total(n))
+
+
+def generic_arrays(n: int) -> str:
+    steps = lines(n, lambda i: f"val v{i} = x.map(_.## + {i}).count(_ > 9) + x.count(_.## > {i})")
+    return method("[T](x: Array[T]): Int", steps + total(n))
+
+
 # The shapes below were measured only after the model was finished, and only judge it.
 
 
@@ -76,3 +91,17 @@ def counts(n: int) -> str:
     steps = lines(n, lambda i: f"for (word <- in.get({i}); if word.length > limit) {{ total += word.length; last = word }}")
     body = f'    var total = 0\n    var last = ""\n{steps}    last + total\n'
     return method("(in: Map[Int, String], limit: Int): String", body)
+
+
+def array_folds(n: int) -> str:
+    steps = lines(n, lambda i: f"val v{i} = prices.foldLeft({i})((sum, price) => if (price > {i}) sum + price.toInt else sum)")
+    return method("(prices: Array[Double]): Int", steps + total(n))
+
+
+def array_fields(n: int) -> str:
+    steps = lines(n, lambda i: f'if (names.forall(_.length > {i})) out.append(ids.find(_ > {i}).getOrElse(0))')
+    return method("(out: StringBuffer): Unit", steps, '  val names = Array("a")\n  val ids = Array(1)\n')
+
+
+def array_tables(n: int) -> str:
+    return method("(size: Int): Int", lines(n, lambda i: f"val v{i} = Array.tabulate(size)(_ * {i}).count(_ % 3 == 0)") + total(n))

@@ -56,7 +56,11 @@ fn assess_inlined<'class>(
     callees: &mut Callees,
 ) -> Option<()> {
     let release = class.release.numbers();
-    let generation = if release < [2, 13, 0] { Generation::Scala212 } else { Generation::Later };
+    let generation = match release {
+        [2, ..=12, _] => Generation::Scala212,
+        [2, ..] => Generation::Scala213,
+        _ => Generation::Scala3,
+    };
     let nodes = scalac_opt::nodes_in_compiler(release, outline);
     if !Guards::new(release, nodes, outline.max_locals).allow_inlining() {
         return None;

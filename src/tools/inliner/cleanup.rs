@@ -1,7 +1,7 @@
-//! Takes out the stores that the optimizer's first round removes. Its later runs are far cheaper
-//! for it, as each store on one side of a branch makes the analyzer go over the rest again.
+//! Takes out the stores and branches that the optimizer's first round removes. Its later runs are far
+//! cheaper for it, as each store on one side of a branch makes the analyzer go over the rest again.
 
-use super::draft::{Draft, Step};
+use super::draft::{Draft, Operand, Step};
 use super::values::{self, Origin};
 use crate::classfile::{Action, Instruction, opcode};
 
@@ -20,6 +20,27 @@ impl Uses {
     fn are_needless(self) -> bool {
         let is_passed_on = self.reads == 1 && self.could_stay_on_stack;
         self.reads == 0 || self.writes == 1 && (self.is_copy || is_passed_on)
+    }
+}
+
+/// Generic code has a branch for each type of array, and a known type leaves one. They are all alike, so
+/// that for references stands for it.
+pub(super) fn decide_array_tests(draft: &mut Draft) {
+    let mut decided = Vec::new();
+    values::walk(draft, |index, step, operands, _| {
+        if matches!(step.operand, Operand::ArrayTest)
+            && matches!(operands[0].origin, Origin::Array | Origin::TaggedArray)
+        {
+            decided.push(index);
+        }
+    });
+    for index in decided {
+        if let [test, branch, ..] = &mut draft.code.steps[index..]
+            && branch.instruction.opcode == opcode::IFEQ
+        {
+            *test = Step { before: test.before, ..Step::plain(opcode::POP) };
+            branch.instruction = Instruction::plain(opcode::GOTO);
+        }
     }
 }
 

@@ -77,6 +77,11 @@ pub(super) fn of(
         steps.push(step);
     }
 
+    // Two labels and a line number lead back to the caller's line. Where they stand hardly matters.
+    if let Some(first) = steps.get_mut(start).filter(|_| keeps_lines) {
+        first.before += 3;
+    }
+
     // So that the copy keeps no object alive for longer than the call did.
     if generation != Generation::Scala212 {
         to_clear.sort_unstable();

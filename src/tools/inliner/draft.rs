@@ -57,6 +57,10 @@ pub(super) enum Operand {
     Targets(Vec<usize>),
     Call(Arc<Signature>, Option<Arc<Chain>>),
     Closure(Arc<Closure>),
+    /// An `instanceof` for an array of primitives, by which generic code picks its branch.
+    ArrayTest,
+    /// A cast, a field or a `new` whose type is an array.
+    Array,
 }
 
 #[derive(Debug, Clone)]
@@ -122,6 +126,8 @@ pub(in crate::tools) struct Draft {
     pub(super) code: Code,
     /// With `this`.
     pub parameters: Vec<Kind>,
+    /// The slots of those that are arrays.
+    pub(super) array_parameters: Vec<usize>,
     /// It saturates, far past the size at which any analysis is still run.
     pub max_locals: u16,
     pub max_stack: u16,

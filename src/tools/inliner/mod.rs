@@ -32,8 +32,9 @@ const WORK_PER_STEP: usize = 8;
 pub(super) enum Generation {
     /// One round, for annotated and higher-order methods only, and with no regard to size.
     Scala212,
-    /// 2.13, and Scala 3, which has a port of its optimizer.
-    Later,
+    Scala213,
+    /// It has a port of 2.13's optimizer.
+    Scala3,
 }
 
 /// What inlining does to a method.
@@ -103,6 +104,7 @@ impl<'a> Inliner<'a> {
         analyze(Stage::Inlined { has_rewritten }, &self.draft);
         if has_rewritten {
             self.charge_pass()?;
+            cleanup::decide_array_tests(&mut self.draft);
             cleanup::remove_needless_stores(&mut self.draft);
             analyze(Stage::CleanedUp, &self.draft);
         }

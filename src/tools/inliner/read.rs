@@ -10,6 +10,7 @@ use super::values;
 use crate::asm::nodes_before;
 use crate::bytecode::{BootstrapMethod, Constant, Member};
 use crate::classfile::constant::Constants;
+use crate::classfile::descriptor::{self, FieldType};
 use crate::classfile::inline_info::InlineInfo;
 use crate::classfile::opcode::{self as op, Action};
 use crate::classfile::{Body, Instruction, PoolIndex, pool};
@@ -133,15 +134,29 @@ impl CodeReader<'_> {
                     }
                     operand
                 }
-                _ => Operand::None,
+                _ => self.type_operand(&instruction),
             };
             steps.push(Step { before, instruction, operand });
         }
         let handlers = body.handlers.iter().map(|it| [it.start, it.end, it.target]);
         let handlers = handlers.map(|bounds| bounds.map(|id| id.index())).collect();
         let Body { parameters, max_locals, max_stack, .. } = body;
+        let (mut array_parameters, mut slot) = (Vec::new(), usize::from(!method.is_static()));
+        let note_array = |parameter: FieldType<'_>| {
+            array_parameters.extend((parameter.dimensions > 0).then_some(slot));
+            slot += usize::from(parameter.kind.words());
+        };
+        descriptor::parse_method(method.entry.descriptor, note_array).ok()?;
         let code = Code { steps, handlers };
-        Some((Draft { code, parameters, max_locals, max_stack }, uses))
+        Some((Draft { code, parameters, array_parameters, max_locals, max_stack }, uses))
+    }
+
+    fn type_operand(&self, instruction: &Instruction) -> Operand {
+        match (instruction.opcode, self.class.pool.class_name(instruction.constant())) {
+            (op::INSTANCEOF, Some([b'[', _])) => Operand::ArrayTest,
+            (op::CHECKCAST, Some([b'[', ..])) | (op::NEWARRAY | op::ANEWARRAY, _) => Operand::Array,
+            _ => Operand::None,
+        }
     }
 
     fn is_hidden(&self, instruction: &Instruction, operand: &Operand) -> bool {
@@ -170,7 +185,10 @@ impl CodeReader<'_> {
                 Some(Operand::Closure(closure(constants, index, &self.bootstraps)?))
             }
             op::INVOKEVIRTUAL.. => Some(Operand::Call(signature(constants.member(index)?), None)),
-            _ => None,
+            _ => {
+                let (_, descriptor) = self.class.pool.name_and_type(index)?;
+                self.class.pool.utf8(descriptor)?.starts_with(b"[").then_some(Operand::Array)
+            }
         };
         let operand = resolve().unwrap_or_default();
         self.bytes += match &operand {

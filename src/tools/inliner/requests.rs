@@ -21,6 +21,7 @@ const MAX_DEPTH: usize = 16;
 pub(super) enum Reason {
     Annotated,
     SyntheticForwarder,
+    ArrayAccess,
     FunctionLiteral,
     FunctionParameter,
     RefParameter,
@@ -32,7 +33,10 @@ impl Reason {
     /// The nodes that the method must stay below.
     pub fn limit(self) -> u32 {
         match self {
-            Self::Annotated | Self::SyntheticForwarder | Self::FunctionLiteral => 3000,
+            Self::Annotated
+            | Self::SyntheticForwarder
+            | Self::ArrayAccess
+            | Self::FunctionLiteral => 3000,
             Self::FunctionParameter | Self::RefParameter | Self::BoxingOrFactory => 2000,
             Self::ForwarderOrTrivial => 1000,
         }
@@ -75,7 +79,7 @@ pub(super) fn find(
             && !outer.any(|it| *it == callee.signature)
             // A handler would drop what is on the stack.
             && (below == 0 || code.code.handlers.is_empty())
-            && can_move(&callee, &caller.signature.owner, callees, &mut MAX_DEPTH.clone());
+            && can_move(&callee, (&caller.signature.owner, generation), callees, &mut MAX_DEPTH.clone());
         if can_copy {
             let (chain, operands) = (chain.clone(), operands.to_vec());
             requests.push(Request { index, reason, callee, chain, operands, below });
@@ -95,6 +99,13 @@ fn reason(
         return None;
     } else if callee.info.is_inline {
         return Some(Reason::Annotated);
+    } else if accesses_any_array(&callee.signature) {
+        let is_known = matches!(
+            (operands.get(1)?.origin, generation),
+            (Origin::Array, Generation::Scala3)
+                | (Origin::Array | Origin::TaggedArray, Generation::Scala213)
+        );
+        return is_known.then_some(Reason::ArrayAccess);
     }
     let (mut reasons, mut word) = (Vec::new(), operands.len());
     for parameter in callee.signature.types().0.iter().rev() {
@@ -111,6 +122,11 @@ fn reason(
         Generation::Scala212 => reason.filter(|&reason| reason != Reason::RefParameter),
         _ => reason.or_else(|| forwarder(callee, callees)),
     }
+}
+
+fn accesses_any_array(call: &Signature) -> bool {
+    call.owner == "scala/runtime/ScalaRunTime$"
+        && matches!(&*call.name, "array_apply" | "array_update")
 }
 
 fn class_of<'a>(parameter: &FieldType<'a>) -> Option<std::borrow::Cow<'a, str>> {
@@ -138,20 +154,28 @@ fn special_calls(draft: &Draft) -> impl Iterator<Item = &Arc<Signature>> {
 }
 
 /// Whether the callee's code is legal in `class`, once what it calls in private is copied too.
-fn can_move(callee: &Callee, class: &str, callees: &mut Callees, tries: &mut usize) -> bool {
+fn can_move(
+    callee: &Callee,
+    (class, generation): (&str, Generation),
+    callees: &mut Callees,
+    tries: &mut usize,
+) -> bool {
     if callee.access & ACC_SYNCHRONIZED != 0 || !callee.returns_cleanly || *tries == 0 {
         return false;
     }
     *tries -= 1;
+    // 2.12 takes along only the trait's method behind a static `f$`.
+    let takes_others = generation != Generation::Scala212 || callee.signature.name.ends_with('$');
     let goes_along = |call| {
-        callees.declaration(call).is_some_and(|inner| {
-            let is_chosen = inner.info.is_inline
-                || inner.signature.types().0.iter().any(|it| is_function(it, callees))
-                || small_method(&inner).is_some();
-            inner.signature.owner == callee.signature.owner
-                && is_chosen
-                && can_move(&inner, class, callees, tries)
-        })
+        takes_others
+            && callees.declaration(call).is_some_and(|inner| {
+                let is_chosen = inner.info.is_inline
+                    || inner.signature.types().0.iter().any(|it| is_function(it, callees))
+                    || small_method(&inner).is_some();
+                inner.signature.owner == callee.signature.owner
+                    && is_chosen
+                    && can_move(&inner, (class, generation), callees, tries)
+            })
     };
     callee.signature.owner == class
         || !callee.private_uses.is_tied && callee.private_uses.calls.iter().all(goes_along)

@@ -15,6 +15,10 @@ pub(super) enum Origin {
     Parameter,
     /// The index of the step that makes it.
     Closure(usize),
+    /// Its type is an array, so generic code need not test it.
+    Array,
+    /// From a `ClassTag`. Scala 2 works out its type, and Scala 3 does not.
+    TaggedArray,
 }
 
 /// One word of the stack.
@@ -35,6 +39,9 @@ pub(super) fn walk(draft: &Draft, mut visit: impl FnMut(usize, &Step, &[Value], 
         _ => Origin::Unknown,
     };
     let mut locals: Vec<_> = stores.iter().enumerate().map(origin_of).collect();
+    for &slot in &draft.array_parameters {
+        locals.get_mut(slot).into_iter().for_each(|origin| *origin = Origin::Array);
+    }
     let catches = draft.code.handlers.iter().map(|&[.., target]| (target, vec![Value::default()]));
     let mut arriving: FxHashMap<usize, Vec<Value>> = catches.collect();
 
@@ -52,6 +59,9 @@ pub(super) fn walk(draft: &Draft, mut visit: impl FnMut(usize, &Step, &[Value], 
         let origin = match (instruction.action, &step.operand) {
             (Action::Load, _) => locals[slot],
             (_, Operand::Closure(_)) => Origin::Closure(index),
+            (_, Operand::Array) => Origin::Array,
+            (_, Operand::Call(call, _)) if call.name == "newArray" => Origin::TaggedArray,
+            (_, Operand::Call(call, _)) if call.descriptor.contains(")[") => Origin::Array,
             _ if instruction.opcode == opcode::CHECKCAST => operand.origin,
             _ => Origin::Unknown,
         };
