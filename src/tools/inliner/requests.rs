@@ -164,8 +164,11 @@ fn can_move(
         return false;
     }
     *tries -= 1;
-    // 2.12 takes along only the trait's method behind a static `f$`.
-    let takes_others = generation != Generation::Scala212 || callee.signature.name.ends_with('$');
+    // 2.12 inlines into a callee first, if it compiles that too. From its library it takes along only
+    // the trait's method behind a static `f$`.
+    let Signature { owner, name, .. } = &*callee.signature;
+    let takes_others =
+        generation != Generation::Scala212 || !owner.starts_with("scala/") || name.ends_with('$');
     let goes_along = |call| {
         takes_others
             && callees.declaration(call).is_some_and(|inner| {
