@@ -107,11 +107,9 @@ impl HeightCheck {
 /// label or a jump, and no load of one word names a local that ever gets one.
 fn has_plain_sizes(DecodedMethod { body, nodes, .. }: DecodedMethod<'_, '_>) -> bool {
     let bit = |slot: usize, is_set: bool| u64::from(is_set) << (slot % 64);
-    let (mut wide_locals, mut narrow_loads, mut slot) = (0, 0, 0);
-    for kind in &body.parameters {
-        wide_locals |= bit(slot, kind.words() == 2);
-        slot += usize::from(kind.words());
-    }
+    let mut wide_locals =
+        body.parameter_places().fold(0, |bits, (slot, wide)| bits | bit(slot, wide));
+    let mut narrow_loads = 0;
     // From the top of the stack down, a bit for each word: whether it is the upper half of a value.
     let mut upper_halves = 0u64;
     for (id, instruction) in body.iter() {

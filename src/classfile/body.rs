@@ -177,6 +177,15 @@ impl Body {
         self.parameter_slots
     }
 
+    /// The slot of `this` and of each parameter, and whether it is a long or a double.
+    pub fn parameter_places(&self) -> impl Iterator<Item = (usize, bool)> {
+        self.parameters.iter().scan(0, |next, kind| {
+            let slot = *next;
+            *next += usize::from(kind.words());
+            Some((slot, kind.words() == 2))
+        })
+    }
+
     /// The instruction that starts at `offset`; for the length of the code, [`Body::end`].
     pub fn instruction_at(&self, offset: usize) -> Option<InsnId> {
         match self.starts.get(offset) {

@@ -15,8 +15,7 @@ use super::SourceCounts;
 use super::replay::SMALL_SET;
 use crate::asm::Outline;
 use crate::asm::nodes::DecodedMethod;
-use crate::classfile::opcode::{self, Rearrangement};
-use crate::classfile::{Action, Body, Instruction};
+use crate::classfile::Body;
 
 impl Outline {
     /// The same argument from the dimensions alone. A block ends at a jump or before its target,
@@ -103,19 +102,8 @@ fn values_that_outlive_blocks(body: &Body) -> u64 {
         if starts.contains(id.index()) {
             total += std::mem::take(&mut fresh) as u64;
         }
-        let (popped, pushed) = words_moved(instruction);
+        let (popped, pushed) = instruction.stack_words();
         fresh = fresh.saturating_sub(popped) + pushed;
     }
     total
-}
-
-fn words_moved(instruction: &Instruction) -> (usize, usize) {
-    if instruction.action != Action::Shuffle {
-        return (instruction.effect.pop_words.into(), instruction.effect.push.words().into());
-    }
-    match opcode::shuffle(instruction.opcode) {
-        Rearrangement::Drop { words } => (words, 0),
-        Rearrangement::Duplicate { words, under } => (words + under, 2 * words + under),
-        Rearrangement::Swap => (2, 2),
-    }
 }

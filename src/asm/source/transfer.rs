@@ -74,7 +74,7 @@ pub(super) struct Transfers {
 /// The locals that ever hold a long or a double.
 pub(super) fn wide_locals(body: &Body) -> Vec<bool> {
     let mut wide = vec![false; body.slots_named];
-    parameters(body).for_each(|(slot, is_wide)| wide[slot] = is_wide);
+    body.parameter_places().for_each(|(slot, is_wide)| wide[slot] = is_wide);
     for store in body.instructions.iter().filter(|it| it.action == Action::Store) {
         wide[store.slot()] |= store.local_kind().words() == 2;
     }
@@ -85,14 +85,6 @@ pub(super) fn wide_locals(body: &Body) -> Vec<bool> {
 pub(super) fn split_by(instruction: &Instruction, wide_locals: &[bool]) -> Option<usize> {
     let before = instruction.slot().checked_sub(1)?;
     (instruction.action == Action::Store && wide_locals[before]).then_some(before)
-}
-
-fn parameters(body: &Body) -> impl Iterator<Item = (usize, bool)> {
-    body.parameters.iter().scan(0, |next, kind| {
-        let slot = *next;
-        *next += usize::from(kind.words());
-        Some((slot, kind.words() == 2))
-    })
 }
 
 impl Transfers {
@@ -122,8 +114,10 @@ impl Transfers {
                 ..Self::default()
             },
         };
-        let given: Vec<_> =
-            parameters(body).map(|(slot, is_wide)| finder.new_producer(slot, is_wide)).collect();
+        let given: Vec<_> = body
+            .parameter_places()
+            .map(|(slot, is_wide)| finder.new_producer(slot, is_wide))
+            .collect();
         let mut caught = FxHashMap::default();
         for handler in &body.handlers {
             let exception =
