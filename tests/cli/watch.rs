@@ -174,6 +174,8 @@ fn the_verdict_follows_what_was_seen() {
     assert!(verdict(&[], method(json!({"cpuNanos": 3_000_000_000_u64}))).contains("add --cure"));
     assert!(verdict(&["--cure"], method(json!({"cured": true}))).contains("1 method was cured"));
     assert!(verdict(&[], method(json!({"failure": "limit"}))).contains("ASM gave up"));
+    let endless = method(json!({"unsettled": "A and B swap", "running": true}));
+    assert!(verdict(&[], endless).contains("the tool's getCommonSuperClass keeps changing"));
     let old = json!({"event": "leftAlone", "class": "a.MethodWriter", "reason": "it is old"});
     assert!(verdict(&[], old).contains("the part that could be watched"));
 }
@@ -217,8 +219,9 @@ fn the_patcher_serves_only_an_agent_with_the_same_hooks() {
         assert_eq!(answer[1..5], (answer.len() as u32 - 5).to_be_bytes());
         answer[0]
     };
-    assert_eq!(kind_of_answer("1", "Writer"), b'P');
-    assert_eq!(kind_of_answer("1", "OldWriter"), b'R');
-    assert_eq!(kind_of_answer("1", "SymbolTable"), b'N');
-    assert_eq!(kind_of_answer("0", "Writer"), b'R');
+    assert_eq!(kind_of_answer("2", "Writer"), b'P');
+    assert_eq!(kind_of_answer("2", "OldWriter"), b'R');
+    assert_eq!(kind_of_answer("2", "SymbolTable"), b'N');
+    assert_eq!(kind_of_answer("1", "Writer"), b'R');
+    assert_eq!(kind_of_answer("3", "Writer"), b'R');
 }

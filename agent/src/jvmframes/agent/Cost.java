@@ -22,6 +22,7 @@ final class Cost {
 
   boolean cured;
   String notCured;
+  String unsettled;
   String failure;
   boolean named;
 
@@ -52,6 +53,7 @@ final class Cost {
             .put("partial", partial)
             .put("cured", cured)
             .put("notCured", notCured)
+            .put("unsettled", unsettled)
             .put("failure", failure);
     if (place != null) {
       json.put("source", place.file);

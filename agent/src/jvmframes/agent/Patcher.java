@@ -14,7 +14,7 @@ import java.util.concurrent.TimeUnit;
  */
 final class Patcher {
   /** Which hooks this agent has. A program that would call others refuses to patch. */
-  private static final String HOOKS_VERSION = "1";
+  private static final String HOOKS_VERSION = "2";
 
   private static final int NOT_ASM = 'N';
   private static final int PATCHED = 'P';

@@ -40,11 +40,14 @@ abstract class Session {
   /** A run has done more work, or has finished. */
   abstract void worked(Run run, Work work);
 
-  /** A run goes on in the ordered worklist. */
+  /** A run has ended well in the better order. */
   abstract void cured(Run run);
 
   /** A run has passed the threshold, but must keep ASM's order. */
   abstract void notCured(Run run, String reason);
+
+  /** The frames of a run would change for ever, in any order. {@code reason} says what goes round. */
+  abstract void unsettled(Run run, String reason);
 
   /** ASM gave up on the method: {@code failure} is limit, size or memory. */
   abstract void failed(Run run, String failure);

@@ -37,6 +37,14 @@ final class StandaloneSession extends Session {
   }
 
   @Override
+  void unsettled(Run run, String reason) {
+    // The reason can name other types each time.
+    if (said.add("never settles: " + describe(run))) {
+      say("never settles: " + run.method + line(run) + " in ASM's " + run.engine() + ": " + reason);
+    }
+  }
+
+  @Override
   void failed(Run run, String failure) {
     say("ASM gave up (" + failure + ") on " + describe(run));
   }
@@ -52,8 +60,12 @@ final class StandaloneSession extends Session {
   }
 
   private static String describe(Run run) {
+    return run.method + line(run) + " in the " + run.engine();
+  }
+
+  private static String line(Run run) {
     int line = run.place().firstLine;
-    return run.method + (line > 0 ? " (line " + line + ")" : "") + " in the " + run.engine();
+    return line > 0 ? " (line " + line + ")" : "";
   }
 
   private void say(String message) {

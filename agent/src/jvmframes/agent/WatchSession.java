@@ -90,6 +90,19 @@ final class WatchSession extends Session {
   }
 
   @Override
+  void unsettled(Run run, String reason) {
+    Cost cost;
+    synchronized (this) {
+      cost = ledger.costOf(run);
+      if (cost.unsettled != null) {
+        return;
+      }
+      cost.unsettled = reason;
+    }
+    announce("unsettled", cost, run);
+  }
+
+  @Override
   void failed(Run run, String failure) {
     Cost cost;
     synchronized (this) {

@@ -42,7 +42,10 @@ The agent runs jvmframes to patch ASM: this copy, or else the one on the PATH. W
 says so, and the build runs uncured.";
 
 /// The same as in the agent's `Patcher`.
-const HOOKS_VERSION: u32 = 1;
+const HOOKS_VERSION: u32 = 2;
+const OLDER_AGENT: &str = "the agent's jar is from an older release of jvmframes; write it again \
+    with `jvmframes agent --force -o JAR`, and restart any daemon that has loaded it";
+const NEWER_AGENT: &str = "the agent's jar is from a newer release than the jvmframes on the PATH";
 
 pub fn run(args: &Args, console: &mut Console) -> Outcome {
     match &args.output {
@@ -52,7 +55,7 @@ pub fn run(args: &Args, console: &mut Console) -> Outcome {
             let path = std::path::absolute(path)?;
             console.print(|out| writeln!(out, "-javaagent:{}", path.display()))?;
         }
-        None => answer_agent(args.patch == Some(HOOKS_VERSION))?,
+        None => answer_agent(args.patch.unwrap_or_default())?,
     }
     Ok(Verdict::Pass)
 }
@@ -69,12 +72,13 @@ fn write_jar(path: &Path, args: &Args) -> Result<(), Box<dyn Error>> {
 }
 
 /// Writes a letter for the kind of answer, its length in four bytes, and the answer.
-fn answer_agent(knows_hooks: bool) -> io::Result<()> {
+fn answer_agent(hooks_version: u32) -> io::Result<()> {
     let mut class = Vec::new();
     io::stdin().read_to_end(&mut class)?;
     let (kind, answer) = match jvmframes::agent::patch(&class) {
         Ok(None) => (b'N', Vec::new()),
-        _ if !knows_hooks => (b'R', "the agent is from another release of jvmframes".into()),
+        _ if hooks_version < HOOKS_VERSION => (b'R', OLDER_AGENT.into()),
+        _ if hooks_version > HOOKS_VERSION => (b'R', NEWER_AGENT.into()),
         Ok(Some(patched)) => (b'P', patched),
         Err(reason) => (b'R', reason.to_string().into_bytes()),
     };

@@ -29,6 +29,7 @@ pub enum News {
     Slow,
     Cured,
     NotCured,
+    Unsettled,
     Failed,
 }
 
@@ -52,6 +53,8 @@ pub struct Cost {
     pub partial: bool,
     pub cured: bool,
     pub not_cured: Option<String>,
+    /// Why its frames would change for ever.
+    pub unsettled: Option<String>,
     pub failure: Option<Failure>,
 }
 

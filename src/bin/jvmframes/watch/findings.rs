@@ -59,6 +59,10 @@ impl Findings {
         methods.len() as u64
     }
 
+    pub fn unsettled(&self) -> Option<&Cost> {
+        self.costs.values().find(|cost| cost.unsettled.is_some())
+    }
+
     pub fn has_failure(&self) -> bool {
         self.costs.values().any(|cost| cost.failure.is_some())
     }

@@ -111,7 +111,7 @@ impl<'a> Watcher<'a> {
 
     fn name(&mut self, news: News, cost: &Cost) {
         self.named += 1;
-        if self.named <= MAX_NAMED || news == News::Failed {
+        if self.named <= MAX_NAMED || matches!(news, News::Failed | News::Unsettled) {
             self.say(wording::news(news, cost));
         } else if self.named == MAX_NAMED + 1 {
             self.say("further methods are left to the list at the end");

@@ -22,6 +22,10 @@ pub fn news(news: News, cost: &Cost) -> String {
             let reason = cost.not_cured.as_deref().unwrap_or_default();
             format!("not cured: {method} in ASM's {engine}: {reason}")
         }
+        (News::Unsettled, _) => {
+            let reason = cost.unsettled.as_deref().unwrap_or_default();
+            format!("never settles: {method} in ASM's {engine}: {reason}")
+        }
         (News::Failed, Some(Failure::Size)) => {
             format!(
                 "failed: {method} has more than the 65,535 bytes of code that a method may have"
@@ -88,6 +92,7 @@ pub fn table(costs: &[&Cost]) -> Vec<String> {
     let rows = costs.iter().map(|cost| {
         let marks = [
             (cost.failure.is_some(), ", failed"),
+            (cost.unsettled.is_some(), ", never settles"),
             (cost.is_cured(), ", cured"),
             (cost.partial, ", since watch attached"),
             (cost.running, ", unfinished"),
@@ -111,7 +116,16 @@ pub fn verdict(
     saw_everything: bool,
 ) -> String {
     let cured = findings.cured();
-    if findings.has_failure() {
+    if let Some(cost) = findings.unsettled() {
+        let culprit = match cost.engine {
+            Engine::Analyzer => "interpreter",
+            Engine::Writer => "getCommonSuperClass",
+        };
+        format!(
+            "the tool's {culprit} keeps changing its answer, so ASM cannot finish in any order; \
+             report that to the tool's authors"
+        )
+    } else if findings.has_failure() {
         "ASM gave up on a method; splitting it into smaller ones avoids that".to_owned()
     } else if cured > 0 {
         format!(
