@@ -1,4 +1,4 @@
-//! Our side of the comparisons in `scripts/oracle/written.py`: `probe-written WRITER PATH...`.
+//! Our side of the comparisons in `scripts/harness/written.py`: `probe-written WRITER PATH...`.
 
 #[path = "../common/written_row.rs"]
 mod written_row;

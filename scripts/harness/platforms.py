@@ -1,15 +1,17 @@
 """The platforms that jvmframes is distributed for, and how to compile for each."""
 
-import json
 import os
 import platform
-import subprocess
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from .fetch import fetch
+from .paths import ROOT
+from .product import executables
+
+RELEASE = ("--release", "--locked")
 # That of CentOS 7, and the oldest that Rust supports.
 GLIBC = "2.17"
 
@@ -45,30 +47,15 @@ def host() -> Platform:
     return PLATFORMS.get(f"{system}-{machine}") or sys.exit(f"there is no classifier for {system} on {machine}")
 
 
-def fetch(name: str) -> Path:
-    return Path(subprocess.check_output([sys.executable, ROOT / "scripts/fetch", name], text=True).strip())
-
-
-def executables(command: list[str | Path], environment: Mapping[str, str]) -> dict[str, Path]:
-    """Runs a cargo command, and gives the programs that it made, by the names of their Cargo targets."""
-    options = ["--release", "--locked", "--message-format=json-render-diagnostics"]
-    result = subprocess.run([*command, *options], cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True, check=False)
-    if result.returncode != 0:
-        sys.exit(result.returncode)
-    messages = [json.loads(line) for line in result.stdout.splitlines() if line.startswith("{")]
-    return {each["target"]["name"]: Path(each["executable"]) for each in messages if each.get("executable")}
-
-
 def compile_for_host() -> Path:
     """With the machine's own Rust and linker, so the result may need a C library as new as the machine's."""
-    return executables(["cargo", "build"], os.environ)["jvmframes"]
+    return executables("cargo", "build", *RELEASE)["jvmframes"]
 
 
 def cross_compile(goal: Platform, *options: str, variables: Mapping[str, str] | None = None) -> dict[str, Path]:
     """With the toolchain of `scripts/fetch cross`, in which zig compiles the C code and links."""
     tools = fetch("cross")
     environment = {
-        **os.environ,
         **(variables or {}),
         "PATH": os.pathsep.join([str(tools / "bin"), str(tools / "python/ziglang"), os.environ["PATH"]]),
         "CARGO": str(tools / "bin/cargo"),
@@ -91,4 +78,4 @@ def cross_compile(goal: Platform, *options: str, variables: Mapping[str, str] | 
         # That variable makes the macro crates compile again, here and then for the next platform.
         environment["CARGO_TARGET_DIR"] += "-windows"
         environment["RUSTFLAGS"] = "-Ctarget-feature=+crt-static"
-    return executables(command, environment)
+    return executables(*command, *RELEASE, env=environment)

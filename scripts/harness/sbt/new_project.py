@@ -2,19 +2,15 @@
 
 import re
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
-import bsp_client
-from advice import split_match
-from bsp_client import ERROR, FAILED, OK, WARNING
-from launcher import PLUGIN, ROOT, Sbt
-
-
-def expect(condition: object, claim: str) -> None:
-    if not condition:
-        sys.exit(f"not true: {claim}")
+from ..paths import ROOT, SOURCES
+from ..process import expect, run
+from ..scalac.advice import split_match
+from . import bsp_client
+from .bsp_client import ERROR, FAILED, OK, WARNING
+from .launcher import PLUGIN, Sbt
 
 
 def block(containing: str) -> str:
@@ -32,14 +28,14 @@ def create(project: Path, sbt_version: str, plugins: str, settings: str) -> None
 
 
 def generate(script: str, name: str, source: Path, scratch: Path) -> None:
-    subprocess.run([sys.executable, ROOT / "classfiles/sources" / script, scratch / script], check=True)
+    run(sys.executable, SOURCES / script, scratch / script)
     source.parent.mkdir(parents=True)
     shutil.copy(scratch / script / name, source)
 
 
 def output(sbt: Sbt, project: Path, command: str, status: int) -> str:
-    result = sbt.run(project, command, stdout=subprocess.PIPE)
-    print(result.stdout, flush=True)
+    result = sbt.run(project, command, status=None, capture=True)
+    print(result.stdout, result.stderr, flush=True)
     expect(result.returncode == status, f"`{command}` exits with status {status}")
     expect("\tat " not in result.stdout, f"`{command}` prints no stack trace")
     return result.stdout

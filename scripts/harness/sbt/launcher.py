@@ -2,19 +2,19 @@
 
 import os
 import re
-import subprocess
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from ..fetch import fetch
+from ..paths import ROOT
+from ..process import Result, log, run
+
 PLUGIN = ROOT / "sbt-plugin"
 
 
 def trust_store() -> Path:
     """That of the machine's own Java: a downloaded JDK does not know the certificates added to the machine."""
-    command = ["java", "-XshowSettings:properties", "-version"]
-    settings = subprocess.check_output(command, stderr=subprocess.STDOUT, text=True)
+    settings = log("java", "-XshowSettings:properties", "-version")
     return Path(re.findall(r"java\.home = (.*)", settings)[0]) / "lib/security/cacerts"
 
 
@@ -54,8 +54,7 @@ class Sbt:
             f"-Dsbt.global.zinc={Path.home() / '.sbt/1.0/zinc'}",
             f"-Djavax.net.ssl.trustStore={trust_store()}",
         ]
-        fetched = subprocess.check_output([sys.executable, ROOT / "scripts/fetch", "jdk-11", "sbt"], text=True)
-        jdk, sbt = map(Path, fetched.splitlines())
+        jdk, sbt = fetch("jdk-11"), fetch("sbt")
         self.java = jdk / "bin/java"
         self.jar = sbt / "share/sbt/bin/sbt-launch.jar"
         # Through the environment, the options also reach the sbt that scripted starts.
@@ -70,8 +69,5 @@ class Sbt:
         properties = [argument for argument in arguments if argument.startswith("-D")]
         return [self.java, *properties, "-jar", self.jar, *(each for each in arguments if each not in properties)]
 
-    def run(self, folder: Path, *arguments: str, stdout: int | None = None) -> subprocess.CompletedProcess[str]:
-        command = self.command(*arguments)
-        return subprocess.run(
-            command, cwd=folder, env=self.environment, stdin=subprocess.DEVNULL, stdout=stdout, text=True, check=False
-        )
+    def run(self, folder: Path, *arguments: str, status: int | None = 0, capture: bool = False) -> Result:
+        return run(*self.command(*arguments), cwd=folder, env=self.environment, status=status, capture=capture)

@@ -8,11 +8,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
-from launcher import Sbt
-
-Json = dict[str, Any]
+from ..product import Json
+from .launcher import Sbt
 
 # Statuses of a compile, and severities of a diagnostic.
 OK, FAILED = 1, 2

@@ -1,5 +1,5 @@
-"""Scala methods that are harmless as written, and call what scalac's inliner copies. As scala_shapes.py."""
-from scala_shapes import lines, method, total
+"""Scala methods that are harmless as written, and call what scalac's inliner copies. As shapes.py."""
+from .shapes import lines, method, total
 
 
 def annotated(n: int) -> str:

@@ -8,20 +8,18 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 
-SCRIPTS = Path(__file__).resolve().parent.parent
-CACHE = Path(os.environ.get("JVMFRAMES_CACHE", Path.home() / ".cache" / "jvmframes")) / "scalac-runs"
+from ..fetch import fetch
+from ..jvm import classpath, jars
+from ..paths import CACHE, SOURCES, STOPWATCH
+from ..process import run
+
+RUNS = CACHE / "scalac-runs"
 # A compile is stopped after this many CPU seconds. What ASM had used by then is a lower bound.
 OPTIMIZED_LIMIT = 25
 # The classes of a plain compile are needed, so this only ends a hang.
 PLAIN_LIMIT = 900
-
-
-@cache
-def fetch(name: str) -> Path:
-    return Path(subprocess.run([SCRIPTS / "fetch", name], check=True, stdout=subprocess.PIPE, text=True).stdout.strip())
 
 
 @dataclass(frozen=True)
@@ -43,8 +41,8 @@ class Job:
         return replace(self, optimize=True, inline=True)
 
     def class_path(self) -> str:
-        jars = [*fetch(f"scala-{self.release}").glob("scala*-library*.jar")]
-        return ":".join(map(str, jars + [jar for name in self.libraries for jar in fetch(name).glob("*.jar")]))
+        standard = fetch(f"scala-{self.release}").glob("scala*-library*.jar")
+        return classpath([*standard, *(jar for name in self.libraries for jar in jars(name))])
 
     def flags(self) -> list[str]:
         if not self.optimize:
@@ -57,7 +55,7 @@ class Job:
 
     def folder(self) -> Path:
         digest = hashlib.sha256(repr((self.text, self.flags())).encode()).hexdigest()[:10]
-        return CACHE / self.release / f"{self.name}-{'opt' if self.optimize else 'plain'}-{digest}"
+        return RUNS / self.release / f"{self.name}-{'opt' if self.optimize else 'plain'}-{digest}"
 
     def arguments(self) -> list[str]:
         source = self.folder() / f"{self.name}.scala"
@@ -78,14 +76,14 @@ class Measured:
 
 def case(name: str, optimize: bool, release: str = "2.13.18") -> Job:
     """One of the Scala sources of classfiles/sources/make-cases."""
-    cases = runpy.run_path(str(SCRIPTS.parent / "classfiles" / "sources" / "make-cases"))["CASES"]
+    cases = runpy.run_path(str(SOURCES / "make-cases"))["CASES"]
     libraries = ("maven-com.lihaoyi:fastparse_2.13:3.1.1",) if name.endswith("Keywords") else ()
     return Job(name, cases[f"{name}.scala"], release, optimize, libraries=libraries)
 
 
 def router() -> Job:
     """The method of scala/bug#11667, under the release that had the bug."""
-    _, text = runpy.run_path(str(SCRIPTS.parent / "classfiles" / "sources" / "make-shapes"))["router"](200)
+    _, text = runpy.run_path(str(SOURCES / "make-shapes"))["router"](200)
     return Job("Router", text, "2.12.9", optimize=False)
 
 
@@ -96,7 +94,7 @@ def case_jobs() -> list[Job]:
 
 
 def shape(function: Callable[[int], str], size: int, release: str, optimize: bool) -> Job:
-    """One of scala_shapes.py or inliner_shapes.py."""
+    """One of shapes.py or inliner_shapes.py."""
     name = f"{function.__name__.title().replace('_', '')}{size}"
     return Job(name, f"object {name} {{\n{function(size)}}}\n", release, optimize)
 
@@ -115,7 +113,7 @@ def compile_until_stopped(jobs: list[Job], driver: str) -> None:
     # That release crashes on newer JDKs.
     launcher = str(fetch("jdk-11") / "bin" / "java") if jobs[0].release == "2.12.9" else "java"
     java = [launcher, "-XX:+UseSerialGC", "-Xms1g", "-Xmx4g", "-Dstopwatch.rows=40", "-cp", class_path]
-    command = [str(SCRIPTS / "stopwatch" / "asm-stopwatch"), *java, "CompileEach"]
+    command = [str(STOPWATCH), *java, "CompileEach"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as jvm:
         assert jvm.stdin and jvm.stderr
         for job in jobs:
@@ -142,6 +140,6 @@ def measure(jobs: Iterable[Job]) -> dict[Job, Measured]:
     with tempfile.TemporaryDirectory() as driver:
         while pending := [job for job in jobs if not (job.folder() / "result.json").exists()]:
             if not os.listdir(driver):
-                subprocess.run(["javac", "--release", "11", "-d", driver, SCRIPTS / "scalac-checks" / "CompileEach.java"], check=True)
+                run("javac", "--release", "11", "-d", driver, Path(__file__).with_name("CompileEach.java"))
             compile_until_stopped([job for job in pending if job.release == pending[0].release], driver)
     return {job: measured(job) for job in jobs}

@@ -1,16 +1,15 @@
 """Compares what jvmframes predicts for whole classes with what WrittenClasses.java finds."""
 import argparse
 import hashlib
-import json
-import os
-import shutil
-import subprocess
 from collections import Counter
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-CACHE = Path(os.environ.get("JVMFRAMES_CACHE", Path.home() / ".cache" / "jvmframes"))
-Row = tuple[str, ...]
+from .compare import Row, count_differences, rows
+from .fetch import fetch
+from .jvm import JDK
+from .paths import CACHE, FIXTURES, ORACLE
+from .process import output
+from .product import errors, example
 
 
 def arguments(description: str | None, *, needs_binary: bool = True) -> argparse.Namespace:
@@ -21,27 +20,18 @@ def arguments(description: str | None, *, needs_binary: bool = True) -> argparse
     return parser.parse_args()
 
 
-def output(*command: str | Path) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
-
-
-def fetch(name: str) -> Path:
-    return Path(output(HERE.parent / "fetch", name).strip())
-
-
 def jacoco(version: str) -> Path:
     return fetch(f"maven-org.jacoco:org.jacoco.core:{version}")
 
 
 def compilers() -> list[Path]:
     """The JDK's modules, and the compilers of Scala and Kotlin."""
-    jmods = Path(shutil.which("javac") or "javac").resolve().parent.parent / "jmods"
-    return [jmods, *map(fetch, ("scala-2.13.18", "scala-3.9.0", "kotlin"))]
+    return [JDK / "jmods", *map(fetch, ("scala-2.13.18", "scala-3.9.0", "kotlin"))]
 
 
 def folder() -> Path:
     """Holds the compiled oracle and all that it has made, for as long as its sources stay the same."""
-    sources = [HERE / f"{name}.java" for name in ("WrittenClasses", "RealJacoco", "LongMethods", "ClassFiles")]
+    sources = [ORACLE.with_name(f"{name}.java") for name in ("WrittenClasses", "RealJacoco", "LongMethods", "ClassFiles")]
     path = CACHE / f"written-{hashlib.sha256(b''.join(map(Path.read_bytes, sources))).hexdigest()[:12]}"
     if not (path / "WrittenClasses.class").exists():
         output("javac", "-Xlint:all", "-Werror", "-cp", f"{jacoco('0.8.16')}/*", "-d", path, *sources)
@@ -64,15 +54,11 @@ def with_versions() -> Path:
     """One small class in every version from Java 11 to one past the newest that ASM reads."""
     path = folder() / "versions"
     path.mkdir(exist_ok=True)
-    sample = (HERE.parent.parent / "classfiles/java/demo/Assorted.class").read_bytes()
+    sample = (FIXTURES / "java/demo/Assorted.class").read_bytes()
     for major in range(55, 74):
         renamed = sample.replace(b"Assorted", f"Format{major}".encode())
         (path / f"{major}.class").write_bytes(renamed[:7] + bytes([major]) + renamed[8:])
     return path
-
-
-def rows(table: str) -> list[Row]:
-    return [tuple(line.split("\t")) for line in table.split("\n")[1:-1]]
 
 
 def real_rows(jars: Path, writer: str, path: Path) -> list[Row]:
@@ -85,24 +71,19 @@ def real_rows(jars: Path, writer: str, path: Path) -> list[Row]:
 
 def same_figures(writer: str, path: Path, real: list[Row]) -> bool:
     """Whether the outcome, the sizes, the merges and the use of the limits agree for every class."""
-    probe = ("cargo", "run", "-q", "--manifest-path", HERE.parent.parent / "Cargo.toml", "--example", "probe-written")
-    ours = rows(output(*probe, writer, path))
+    ours = rows(output(example("probe-written"), writer, path))
     # These are refused before anything is written, so there are no figures.
     unread = {row[0] for row in real if row[1] in ("version", "instrumented")}
     real, ours = ([row for row in table if row[0] not in unread] for table in (real, ours))
-    missed, invented = Counter(real) - Counter(ours), Counter(ours) - Counter(real)
-    for row, side in sorted([(row, "real") for row in missed] + [(row, "ours") for row in invented])[:10]:
-        print(side, "\t".join(row)[:300])
+    differing = count_differences(real, ours)
     outcomes = ", ".join(f"{count} {outcome}" for outcome, count in Counter(row[1] for row in real).most_common())
-    print(f"{writer}, {path.name}: {outcomes}; figures differ for {missed.total()}")
-    return bool(real) and not missed and not invented
+    print(f"{writer}, {path.name}: {outcomes}; figures differ for {differing}")
+    return bool(real) and not differing
 
 
 def same_verdicts(binary: Path, tool: str, path: Path, real: list[Row]) -> bool:
     """Whether `check --tool` fails exactly the classes that the real tool refuses."""
-    command: list[str | Path] = [binary, "check", "--tool", tool, "--format", "json", path]
-    report = json.loads(subprocess.run(command, stdout=subprocess.PIPE, encoding="utf-8", check=False).stdout)
-    failed = {finding["class"] for finding in report["findings"] if finding["level"] == "error"}
+    failed = {finding["class"] for finding in errors(binary, "--tool", tool, path)}
     refused = {row[0] for row in real if row[1] != "ok"}
     print(f"check --tool {tool}, {path.name}: {len(refused)} refused; missed {sorted(refused - failed)}, wrongly failed {sorted(failed - refused)}")
     return failed == refused

@@ -1,0 +1,1 @@
+"""Runs real sbt with the plugin."""

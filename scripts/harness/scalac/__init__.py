@@ -1,0 +1,1 @@
+"""Runs real scalac on generated sources."""

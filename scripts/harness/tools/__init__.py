@@ -1,0 +1,1 @@
+"""Runs real kotlinc, groovyc, PIT and Kover on generated sources."""
