@@ -51,10 +51,11 @@ mod random_methods;
 #[doc(hidden)]
 pub use asm::stages;
 pub use asm::{
-    AsmVersion, Budget, ClassReplay, ClassReport, Counts, Engine, LimitUsage, MethodReport,
-    Options, Refusal, Replayer, Size, SourceCounts, Thresholds, UnknownAsmVersion, Usage, analyze,
+    AsmVersion, Budget, ClassReport, Counts, Engine, LimitUsage, MethodReport, Options, Refusal,
+    Replayer, Size, SourceCounts, Thresholds, UnknownAsmVersion, Usage, analyze,
 };
-pub use asm::{WriteFailure, WriterFlag, WrittenClass, WrittenMethod, write_class};
+pub use asm::{ClassSizes, MethodSizes, WriteFailure, WriterFlag, predict_sizes};
+pub use asm::{MeasuredMethod, ScreenedClass, Screening};
 pub use cfg::{Block, ControlFlowGraph, EdgeKind, Loop, Transition};
 pub use classfile::{Class, Error, Location, Method, SourceMap, Warning, parameter_types};
 pub use frames::{Frame, FrameType, TypedFrames};

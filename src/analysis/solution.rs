@@ -41,7 +41,7 @@ pub struct Counts {
 /// Runs an analysis on a method until no state changes.
 ///
 /// # Errors
-/// [`Error::TooLarge`] if the budget runs out, [`Error::Subroutines`] if the method uses `jsr` or
+/// [`Error::OutOfBudget`] if the budget runs out, [`Error::Subroutines`] if the method uses `jsr` or
 /// `ret`, and [`Error::InvalidCode`] if states with stacks of different heights meet.
 pub fn solve<'a, A: Analysis>(
     code: &'a Code<'a>,

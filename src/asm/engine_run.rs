@@ -1,10 +1,8 @@
 //! One run of one engine, as a tool makes it: no bound, no second order, and any release.
 
-use std::time::Duration;
-
 use super::analyzer::Pass;
 use super::nodes::DecodedMethod;
-use super::recorder::Work;
+use super::work::Work;
 use super::{ClassState, LocalsSorter, Refusal, Replayer, Usage};
 use crate::classfile::Method;
 
@@ -13,13 +11,13 @@ pub(crate) struct EngineRun {
     pub work: Work,
     /// False if a budget ended it, so that the figures are lower bounds.
     pub exact: bool,
-    /// For the writer of a release that has compute limits, unless the [`Feed`] ignores them.
+    /// For the writer of a release that has compute limits, unless the [`WriterInput`] ignores them.
     pub usage: Option<Usage>,
 }
 
 /// How a tool's code reaches the writer.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Feed {
+pub(crate) struct WriterInput {
     /// As [`Options::streaming`](super::Options::streaming).
     pub streamed: bool,
     /// Whether the tool adds a local, and so renumbers the others as a [`LocalsSorter`] does.
@@ -28,31 +26,8 @@ pub(crate) struct Feed {
     pub ignores_limits: bool,
 }
 
-impl Feed {
+impl WriterInput {
     pub const STREAMED: Self = Self { streamed: true, sorts_locals: false, ignores_limits: true };
-}
-
-impl Work {
-    pub fn analyzer_time(self) -> Duration {
-        Self::time_of(self, Self::default())
-    }
-
-    pub fn writer_time(self) -> Duration {
-        Self::time_of(Self::default(), self)
-    }
-
-    /// Fitted to real ASM; `docs/counts.md` gives the method and the error.
-    #[inline]
-    pub(super) fn time_of(analyzer: Self, writer: Self) -> Duration {
-        let weighed = [
-            (analyzer.merges, 800),
-            (analyzer.slots, 11),
-            (writer.merges, 2000),
-            (writer.slots, 14),
-        ];
-        let quarter_nanos = weighed.map(|(count, each)| count.saturating_mul(each));
-        Duration::from_nanos(quarter_nanos.into_iter().fold(0, u64::saturating_add) / 4)
-    }
 }
 
 /// Each takes `code` as the contents of the method's `Code` attribute, and the release and the
@@ -71,24 +46,24 @@ impl Replayer {
         Ok(EngineRun { work: analyzer.solver.monitor.tally.later_arrivals, exact, usage: None })
     }
 
-    pub(crate) fn run_fed_writer<'class>(
+    pub(crate) fn run_writer_with<'class>(
         &mut self,
         method: Method<'class>,
         code: &[u8],
-        feed: Feed,
+        input: WriterInput,
         state: &mut ClassState<'class>,
     ) -> Result<EngineRun, Refusal> {
         let Self { body, nodes, writer, options, .. } = self;
-        nodes.streaming = feed.streamed || options.streaming;
+        nodes.streaming = input.streamed || options.streaming;
         let found = DecodedMethod::decode(method, code, options.asm, body, nodes).map(drop);
         nodes.streaming = options.streaming;
         found?;
-        if feed.sorts_locals {
+        if input.sorts_locals {
             nodes.writer_locals = LocalsSorter::sort(body)?;
         }
         let decoded = DecodedMethod { method, body, nodes, behaviour: options.asm.behaviour() };
         let ClassState { budget, types } = state;
-        let has_limits = options.asm.has_limits() && !feed.ignores_limits;
+        let has_limits = options.asm.has_limits() && !input.ignores_limits;
         let usage = has_limits.then(|| writer.usage(decoded, types, budget)).flatten();
         let exact = match usage {
             Some(usage) => usage.exact,

@@ -21,23 +21,25 @@ mod steady;
 mod straight;
 #[cfg(test)]
 mod tests;
+mod thresholds;
 mod trace;
 mod validity;
 mod version;
+mod work;
 mod writer;
 
-pub(crate) use ceiling::Outline;
-pub use class_replay::{ClassReplay, Thresholds};
-pub use encoding::{WriteFailure, WriterFlag, WrittenClass, WrittenMethod, write_class};
-pub(crate) use engine_run::{EngineRun, Feed};
+pub(crate) use ceiling::MethodMetrics;
+pub use class_replay::{MeasuredMethod, ScreenedClass, Screening, analyze};
+pub use encoding::{ClassSizes, MethodSizes, WriteFailure, WriterFlag, predict_sizes};
+pub(crate) use engine_run::{EngineRun, WriterInput};
 pub(crate) use locals_sorter::LocalsSorter;
 pub(crate) use nodes::nodes_before;
 pub use options::{Budget, Options};
-pub(crate) use profile::Profile;
-pub(crate) use recorder::Work;
 pub(crate) use replayer::ClassState;
-pub use replayer::{Replayer, analyze};
+pub use replayer::Replayer;
 pub use results::{ClassReport, Counts, Engine, LimitUsage, MethodReport, Refusal, Size, Usage};
 pub use source::SourceCounts;
-
+pub use thresholds::Thresholds;
+pub(crate) use trace::Profile;
 pub use version::{AsmVersion, UnknownAsmVersion};
+pub(crate) use work::Work;

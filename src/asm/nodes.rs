@@ -193,11 +193,6 @@ impl Nodes {
     }
 
     fn add_frames(&mut self, body: &Body) -> Result<(), InvalidCode> {
-        if !(body.has_attribute(CodeAttribute::StackMapTable)
-            || body.has_attribute(CodeAttribute::StackMap))
-        {
-            return Ok(());
-        }
         let stack_map = StackMap::of(body);
         if stack_map.raw().is_empty() {
             return Ok(());

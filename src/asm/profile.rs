@@ -1,30 +1,12 @@
 //! A replay that keeps where the work happened and what set it off, in terms of instructions.
 
-use std::ops::Range;
-
-use bit_set::BitSet;
-
 use super::analyzer::{Analyzer, Pass};
 use super::nodes::DecodedMethod;
 use super::recorder::Progress;
-use super::trace::{NodeTrace, Trace};
+use super::trace::{Profile, Trace};
 use super::writer::Writer;
 use super::{ClassState, Engine, Replayer};
-use crate::cfg::Graph;
-use crate::classfile::{InsnId, Method};
-
-/// One engine's run. The nodes are those of `graph`.
-#[derive(Debug)]
-pub(crate) struct Profile {
-    pub graph: Graph,
-    /// Each node's instructions; an empty range for a label, a line number or a frame.
-    pub instructions: Vec<Range<InsnId>>,
-    pub nodes: Vec<NodeTrace>,
-    /// How often each instruction was visited.
-    pub visits: Vec<u32>,
-    /// The slots that changed anywhere after a first visit.
-    pub changed_slots: BitSet,
-}
+use crate::classfile::Method;
 
 impl Replayer {
     /// `None` if the engine refuses the method, or the budget ends before it starts.

@@ -1,8 +1,7 @@
 //! Counts what the solver does for one of ASM's engines, and the merges that the engine is spared.
 
-use std::ops::AddAssign;
-
 use super::trace::Trace;
+use super::work::{Tally, Work};
 use crate::cfg::NodeId;
 use crate::dataflow::{FrameRef, Halt, Lattice, Monitor, Solver, UNEQUAL_STACKS};
 
@@ -21,29 +20,6 @@ impl Progress {
     pub fn is_finished(self) -> bool {
         self == Self::Finished
     }
-}
-
-/// A number of merges, and the frame slots that they span.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Work {
-    pub merges: u64,
-    pub slots: u64,
-}
-
-impl AddAssign for Work {
-    fn add_assign(&mut self, other: Self) {
-        self.merges += other.merges;
-        self.slots += other.slots;
-    }
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Tally {
-    /// Frames sent to a node that had none yet. The entry frame is not one.
-    pub first_arrivals: Work,
-    pub later_arrivals: Work,
-    pub visits: u64,
-    pub nodes_visited: u32,
 }
 
 #[derive(Debug, Default)]

@@ -1,37 +1,19 @@
-//! From a class to its report: decodes each method and runs both engines on it.
+//! From a method to its report: decodes it and runs both engines on it.
 
 use super::analyzer::Analyzer;
-use super::ceiling::CloseCeiling;
+use super::ceiling::TightCeiling;
 use super::class_budget::ClassBudget;
 use super::nodes::{DecodedMethod, Nodes};
-use super::steady::{Outcome, SteadyPass};
+use super::steady::SteadyPass;
+use super::straight::Outcome;
 use super::validity::HeightCheck;
 use super::version::Behaviour;
 use super::writer::Writer;
-use super::{
-    AsmVersion, ClassReport, LimitUsage, MethodReport, Options, Size, Thresholds, straight,
-};
+use super::{AsmVersion, LimitUsage, MethodReport, Options, Size, straight};
 use crate::asm::lattice::type_table::TypeTable;
 use crate::asm::lattice::typed::TypedLattice;
-use crate::classfile::{Body, Class, Error, Method};
+use crate::classfile::{Body, Class, InsnId, Method};
 use crate::dataflow::bound::MAX_BOUND;
-
-/// Measures every method of one class file, with the default [`Options`].
-///
-/// ```
-/// let bytes = std::fs::read("classfiles/java/demo/GuardChain.class")?;
-/// let report = jvmframes::analyze(&bytes)?;
-/// let worst = report.methods.iter().max_by_key(|method| method.cost()).unwrap();
-/// assert_eq!(worst.name, "run");
-/// assert_eq!(worst.analyzer.as_ref().unwrap().merges, 3_860_400);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-///
-/// # Errors
-/// As [`Class::parse`]. Invalid code in a method is not an error: see [`Refusal`](crate::Refusal).
-pub fn analyze(bytes: &[u8]) -> Result<ClassReport, Error> {
-    Ok(Replayer::new(Options::default()).analyze(&Class::parse(bytes)?))
-}
 
 /// Replays ASM's engines. It keeps its buffers, so use one for many classes, and one on each thread.
 #[derive(Debug)]
@@ -44,7 +26,7 @@ pub struct Replayer {
     pub(super) steady: SteadyPass,
     pub(super) last_count: Counted,
     pub(super) heights: HeightCheck,
-    pub(super) close_ceiling: CloseCeiling,
+    pub(super) tight_ceiling: TightCeiling,
 }
 
 /// How a method's counts were found.
@@ -86,26 +68,8 @@ impl Replayer {
             steady: SteadyPass::default(),
             last_count: Counted::ByShortCut { lacks_bound: false },
             heights: HeightCheck::default(),
-            close_ceiling: CloseCeiling::default(),
+            tight_ceiling: TightCeiling::default(),
         }
-    }
-
-    /// Measures every method that has code.
-    pub fn analyze(&mut self, class: &Class<'_>) -> ClassReport {
-        self.analyze_where(class, |_| true)
-    }
-
-    /// Measures the methods that `wanted` accepts. The others cost next to nothing.
-    pub fn analyze_where(
-        &mut self,
-        class: &Class<'_>,
-        mut wanted: impl FnMut(&Method<'_>) -> bool,
-    ) -> ClassReport {
-        let mut replay = self.open(class);
-        let methods = class.methods().filter(|method| wanted(method));
-        let reports =
-            methods.filter_map(|method| replay.measure(method, &Thresholds::default(), |_| true));
-        ClassReport::new(class, reports.collect())
     }
 
     /// Measures `method` as it would be with `code` as the contents of its `Code` attribute.
@@ -212,6 +176,15 @@ impl Replayer {
             }
             _ => {}
         }
+    }
+
+    /// The words on the stack before each instruction, 0 where none is reached. `None` if they
+    /// cannot be told.
+    pub(crate) fn stack_heights(&mut self, method: Method<'_>) -> Option<Vec<u32>> {
+        let Self { body, nodes, heights, options, .. } = self;
+        let code = method.code_attribute();
+        heights.run(DecodedMethod::decode(method, code, options.asm, body, nodes).ok()?)?;
+        Some((0..=body.end().0).map(|id| heights.before(InsnId(id))).collect())
     }
 
     /// The method must be the one just measured.

@@ -3,10 +3,8 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::AsmVersion;
-use super::Work;
-use crate::Method;
-use crate::classfile::{Class, InvalidCode};
+use super::{AsmVersion, Work};
+use crate::classfile::{Class, InvalidCode, Method};
 
 /// The methods of one class, measured.
 #[derive(Debug, Clone, PartialEq, Eq)]

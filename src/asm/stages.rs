@@ -2,7 +2,7 @@
 
 use super::nodes::DecodedMethod;
 use super::{ClassState, Replayer};
-use crate::Class;
+use crate::classfile::Class;
 
 /// Decodes every method, and returns the number of instructions.
 pub fn decode(replayer: &mut Replayer, class: &Class<'_>) -> usize {

@@ -2,25 +2,30 @@
 
 use super::Counts;
 use super::nodes::DecodedMethod;
-use super::steady::Outcome;
 use crate::asm::lattice::basic::BasicFrame;
-use crate::classfile::opcode::{self, Effect, Rearrangement};
+use crate::classfile::opcode::{self, Effect};
 
 /// By opcode, the words that a shuffle takes and leaves, which its [`Effect`] does not tell.
 pub(super) static SHUFFLED_WORDS: [(u8, u8); 256] = {
     let mut table = [(0, 0); 256];
     let mut opcode = opcode::POP;
     while opcode <= opcode::SWAP {
-        let (popped, pushed) = match opcode::shuffle(opcode) {
-            Rearrangement::Drop { words } => (words, 0),
-            Rearrangement::Duplicate { words, under } => (words + under, 2 * words + under),
-            Rearrangement::Swap => (2, 2),
-        };
+        let (popped, pushed) = opcode::shuffle(opcode).words();
         table[opcode as usize] = (popped as u8, pushed as u8);
         opcode += 1;
     }
     table
 };
+
+/// What the engines would report, as a short cut finds it.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Outcome {
+    pub analyzer: Counts,
+    pub writer: Counts,
+    pub blocks: u32,
+    /// Whether only the engines can tell the `bound`.
+    pub lacks_bound: bool,
+}
 
 /// `None` for invalid code, which the engines explain.
 pub(super) fn count(decoded: DecodedMethod<'_, '_>, frame: &mut BasicFrame) -> Option<Outcome> {

@@ -6,11 +6,11 @@ use super::replayer::Counted;
 use super::version::recorded_releases;
 use super::{AsmVersion, ClassState, MethodReport, Options, Replayer};
 use crate::asm::recorder::CountingSolver;
-use crate::cfg::Graph;
-use crate::classfile::opcode as op;
+use crate::cfg::{ControlFlowGraph, Graph};
+use crate::classfile::{Class, opcode as op};
 use crate::dataflow::Lattice;
 use crate::random_methods::Flow;
-use crate::{Class, ControlFlowGraph, assembler, random_methods};
+use crate::{assembler, random_methods};
 
 fn replayer(asm: AsmVersion, plain: bool) -> Replayer {
     let mut replayer = Replayer::new(Options { asm, predict_limits: true, ..Options::default() });

@@ -4,13 +4,29 @@
 //! arrived late at a join. That join is the cause of its own next visit, and of every visit that
 //! follows from it downstream.
 
+use std::ops::Range;
+
 use bit_set::BitSet;
 
-use super::recorder::Tally;
-use crate::cfg::NodeId;
+use super::work::Tally;
+use crate::cfg::{Graph, NodeId};
+use crate::classfile::InsnId;
 
 /// How many of the slots that changed at a join are remembered.
 const SLOTS_KEPT: usize = 16;
+
+/// One engine's run. The nodes are those of `graph`.
+#[derive(Debug)]
+pub(crate) struct Profile {
+    pub graph: Graph,
+    /// Each node's instructions; an empty range for a label, a line number or a frame.
+    pub instructions: Vec<Range<InsnId>>,
+    pub nodes: Vec<NodeTrace>,
+    /// How often each instruction was visited.
+    pub visits: Vec<u32>,
+    /// The slots that changed anywhere after a first visit.
+    pub changed_slots: BitSet,
+}
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct NodeTrace {

@@ -4,18 +4,17 @@
 //! analyzer takes a value's size from what a local holds, and the writer fails on an element of
 //! something that is no array. A second pass rules out the first in most methods.
 
-use super::Replayer;
 use super::nodes::DecodedMethod;
 use super::straight::SHUFFLED_WORDS;
 use crate::classfile::descriptor::FieldType;
 use crate::classfile::opcode::{self as op, Effect};
-use crate::classfile::{Action, InsnId, Instruction, Method, Pool, PoolIndex};
+use crate::classfile::{Action, InsnId, Instruction, Pool, PoolIndex};
 
 const UNREACHED: u32 = u32::MAX;
 
 /// The engines that only a replay can tell about.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Doubts {
+pub(super) struct NeedsReplay {
     pub analyzer: bool,
     pub writer: bool,
 }
@@ -27,17 +26,6 @@ pub(super) struct HeightCheck {
     pending: Vec<(InsnId, u32)>,
 }
 
-impl Replayer {
-    /// The words on the stack before each instruction, 0 where none is reached. `None` if they
-    /// cannot be told.
-    pub(crate) fn stack_heights(&mut self, method: Method<'_>) -> Option<Vec<u32>> {
-        let Self { body, nodes, heights, options, .. } = self;
-        let code = method.code_attribute();
-        heights.run(DecodedMethod::decode(method, code, options.asm, body, nodes).ok()?)?;
-        Some((0..=body.end().0).map(|id| heights.before(InsnId(id))).collect())
-    }
-}
-
 impl HeightCheck {
     /// The words on the stack in the last run, and 0 if that did not reach the instruction.
     pub fn before(&self, instruction: InsnId) -> u32 {
@@ -46,7 +34,7 @@ impl HeightCheck {
 
     /// `None` if an engine may refuse the method for any reason. Otherwise no stack is higher than
     /// `max_stack`.
-    pub fn run(&mut self, decoded: DecodedMethod<'_, '_>) -> Option<Doubts> {
+    pub fn run(&mut self, decoded: DecodedMethod<'_, '_>) -> Option<NeedsReplay> {
         let (body, pool) = (decoded.body, decoded.method.pool());
         let mut catch_types = body.handlers.iter().filter_map(|handler| handler.catch_type);
         if body.uses_subroutines
@@ -93,11 +81,11 @@ impl HeightCheck {
                 id = id.next();
             }
         }
-        let doubts = Doubts {
+        let needs_replay = NeedsReplay {
             analyzer: has_wide_values && !has_plain_sizes(decoded),
             writer: takes_elements,
         };
-        (peak <= body.max_stack.into()).then_some(doubts)
+        (peak <= body.max_stack.into()).then_some(needs_replay)
     }
 }
 

@@ -27,9 +27,12 @@ pub enum Error {
     /// The operation is not defined for a method that uses `jsr` or `ret`.
     #[error("the method uses jsr/ret subroutines")]
     Subroutines,
-    /// The input is past the limit or budget named.
+    /// The input is past the limit named.
     #[error("too large: {0}")]
     TooLarge(&'static str),
+    /// The work or the memory that the [`Budget`](crate::Budget) allows has run out.
+    #[error("too large: the method exhausts the budget")]
+    OutOfBudget,
 }
 
 /// Something unusual about a class that was read all the same.

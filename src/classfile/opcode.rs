@@ -149,7 +149,7 @@ pub(crate) enum Rearrangement {
 
 impl Rearrangement {
     /// How many words it takes from the stack, and how many it leaves there.
-    pub fn words(self) -> (usize, usize) {
+    pub const fn words(self) -> (usize, usize) {
         match self {
             Self::Drop { words } => (words, 0),
             Self::Duplicate { words, under } => (words + under, 2 * words + under),
@@ -160,15 +160,23 @@ impl Rearrangement {
     /// The stack must hold the words that it takes.
     #[inline]
     pub fn apply<V: Copy>(self, stack: &mut Vec<V>) {
-        let height = stack.len();
+        let (taken, left) = self.words();
+        let kept = stack.len() - taken;
+        stack.resize(kept + left, stack[kept]);
+        self.apply_in_place(&mut stack[kept..]);
+    }
+
+    /// `top` starts with the words that it takes, and has room for those that it leaves.
+    #[inline]
+    pub fn apply_in_place<V: Copy>(self, top: &mut [V]) {
         match self {
-            Self::Drop { words } => stack.truncate(height - words),
-            Self::Duplicate { words: 1, under: 0 } => stack.push(stack[height - 1]),
+            Self::Drop { .. } => {}
+            Self::Duplicate { words: 1, under: 0 } => top[1] = top[0],
             Self::Duplicate { words, under } => {
-                stack.extend_from_within(height - words..);
-                stack[height - words - under..].rotate_right(words);
+                top.copy_within(under..under + words, under + words);
+                top[..under + words].rotate_right(words);
             }
-            Self::Swap => stack.swap(height - 1, height - 2),
+            Self::Swap => top.swap(0, 1),
         }
     }
 }

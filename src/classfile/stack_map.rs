@@ -102,10 +102,13 @@ pub(crate) struct StackMap<'a> {
 
 impl<'a> StackMap<'a> {
     /// The method's stack map; an empty one if it has none, the last if it has several.
+    #[inline]
     pub fn of(body: &'a Body) -> Self {
-        let attribute = body.attributes().rfind(|attribute| {
-            matches!(attribute.kind, CodeAttribute::StackMapTable | CodeAttribute::StackMap)
-        });
+        let kinds = [CodeAttribute::StackMapTable, CodeAttribute::StackMap];
+        // Most methods have none, which is known without a search.
+        let has_one = kinds.iter().any(|&kind| body.has_attribute(kind));
+        let search = || body.attributes().rfind(|attribute| kinds.contains(&attribute.kind));
+        let attribute = has_one.then(search).flatten();
         Self {
             reader: Reader::new(attribute.and_then(|found| found.contents.get(2..)).unwrap_or(&[])),
             compressed: attribute.is_none_or(|found| found.kind == CodeAttribute::StackMapTable),

@@ -48,7 +48,7 @@ impl From<Halt> for Error {
     fn from(halt: Halt) -> Self {
         match halt {
             Halt::Invalid(invalid) => invalid.into(),
-            Halt::OutOfBudget => Self::TooLarge("the method exhausts the budget"),
+            Halt::OutOfBudget => Self::OutOfBudget,
         }
     }
 }

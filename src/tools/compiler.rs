@@ -1,7 +1,6 @@
 //! Which compiler made a class.
 
-use crate::Class;
-use crate::classfile::PoolIndex;
+use crate::classfile::{Class, PoolIndex};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Compiler {

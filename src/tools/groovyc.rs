@@ -3,7 +3,8 @@
 //! Groovy 6 carries an ASM that has compute limits, but lifts them unless its user sets some.
 
 use super::compiler::Compiler;
-use super::tool::{Definition, Release, Role};
+use super::definition::{Definition, Role};
+use super::release::Release;
 
 pub(super) const DEFINITION: Definition = Definition {
     name: "groovyc",
@@ -17,5 +18,5 @@ pub(super) const DEFINITION: Definition = Definition {
         Release::new("5.1.3", (9, 10, 1)),
         Release::new("6.0.1", (9, 11, 1)),
     ],
-    assess: |class| class.replay_compiler(),
+    assess: |context| context.replay_compiler(),
 };

@@ -2,7 +2,7 @@
 //!
 //! Compilers apply them before optimizing, so near a guard the finished class gives an estimate.
 
-use super::{Guard, Harm};
+use super::harm::{Guard, Harm};
 
 /// What is skipped, the formula, the method's size by it, and the smallest size that is skipped.
 pub(super) type Row = (&'static str, &'static str, u64, u64);

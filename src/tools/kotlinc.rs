@@ -3,10 +3,11 @@
 //! Its optimizer has an analyzer of its own, which is not ASM's and is not replayed. The guards of
 //! that are `OptimizationMethodVisitor.canBeOptimized…`, the same in all releases below.
 
-use super::assessment::Assessment;
 use super::compiler::Compiler;
+use super::context::Context;
+use super::definition::{Definition, Role};
 use super::guards;
-use super::tool::{Definition, Release, Role};
+use super::release::Release;
 use crate::classfile::{Body, CodeAttribute, debug, opcode};
 
 /// kotlinc divides by 2²⁰, rounding down, and compares with 50.
@@ -28,13 +29,13 @@ pub(super) const DEFINITION: Definition = Definition {
     assess,
 };
 
-fn assess(class: &mut Assessment<'_, '_>) {
-    class.replay_compiler();
-    for &(method, outline) in class.methods {
-        let frame = u64::from(outline.max_locals + outline.max_stack);
+fn assess(context: &mut Context<'_, '_>) {
+    context.replay_compiler();
+    for &(method, metrics) in context.methods {
+        let frame = u64::from(metrics.max_locals + metrics.max_stack);
         // An instruction brings at most two labels into the count, and a line itself and its label.
-        let heaviest = (3 * u64::from(outline.nodes)).pow(2).saturating_mul(frame);
-        if heaviest.saturating_mul(outline.handlers.max(1).into()) < WEIGHT {
+        let heaviest = (3 * u64::from(metrics.nodes)).pow(2).saturating_mul(frame);
+        if heaviest.saturating_mul(metrics.handlers.max(1).into()) < WEIGHT {
             continue;
         }
         let Ok(body) = Body::of(method) else { continue };
@@ -53,7 +54,7 @@ fn assess(class: &mut Assessment<'_, '_>) {
             (pops, "instructions^2 x frame", squared, WEIGHT),
             (pops, "instructions x those in try ranges x frame", both, HANDLER_WEIGHT),
         ]);
-        reached.into_iter().for_each(|harm| class.report(Some(method), harm));
+        reached.into_iter().for_each(|harm| context.report(Some(method), harm));
     }
 }
 

@@ -5,15 +5,16 @@
 
 use rustc_hash::FxHashMap;
 
-use super::assessment::{Assessment, Runs};
+use super::context::{Context, Runs};
+use super::definition::{Definition, Role};
+use super::harm::refusal;
 use super::probed::{Placement, Probed};
-use super::tool::{Definition, Release, Role};
-use super::written::{Wording, refusal};
-use crate::Refusal;
+use super::release::Release;
+use super::written::Wording;
 use crate::asm::encoding::JAVA_6;
-use crate::asm::encoding::census::{Census, GOTO_BYTES, PROBE_BYTES};
 use crate::asm::encoding::code::{Code, Insn, Label, Node};
-use crate::asm::{Feed, Work};
+use crate::asm::encoding::counts::{GOTO_BYTES, InstructionCounts, PROBE_BYTES};
+use crate::asm::{Refusal, Work, WriterInput};
 use crate::classfile::{Action, Method, opcode as op};
 use crate::dataflow::Halt;
 
@@ -38,27 +39,27 @@ const JAVA_11: u16 = 55;
 /// A probe and a `goto`.
 const DETOUR_BYTES: usize = PROBE_BYTES + GOTO_BYTES;
 
-fn assess(class: &mut Assessment<'_, '_>) {
-    if SKIPPED_PACKAGES.iter().any(|package| class.class.raw_name.starts_with(package)) {
+fn assess(context: &mut Context<'_, '_>) {
+    if SKIPPED_PACKAGES.iter().any(|package| context.class.raw_name.starts_with(package)) {
         return;
     }
-    class.report_probes::<LinesAndBranches>(&WORDING);
-    if class.class.major_version < JAVA_6 {
+    context.report_probes::<LinesAndBranches>(&WORDING);
+    if context.class.major_version < JAVA_6 {
         return;
     }
     // The detours round a branch add two merges to the three that an `if` has.
     let time = |work: Work| work.writer_time().saturating_mul(5) / 3;
-    for &(method, outline) in class.methods {
-        if (time(outline.writer) < class.min_time && !outline.has_subroutines())
-            || class.fails_on(method)
+    for &(method, metrics) in context.methods {
+        if (time(metrics.writer) < context.min_time && !metrics.has_subroutines())
+            || context.fails_on(method)
         {
             continue;
         }
-        match class.run_fed_writer(method, Feed::STREAMED) {
-            Ok(run) => class.report_runs(method, Runs::of_writer(time(run.work), run.exact)),
+        match context.run_writer_with(method, WriterInput::STREAMED) {
+            Ok(run) => context.report_runs(method, Runs::of_writer(time(run.work), run.exact)),
             Err(Refusal::Subroutines) => {
                 let reason = "ASM cannot compute frames for its subroutines (jsr and ret)".into();
-                class.report(
+                context.report(
                     Some(method),
                     refusal(reason, "compile the class again for Java 7 or later"),
                 );
@@ -135,10 +136,10 @@ impl Placement for LinesAndBranches {
     /// Any instruction can start a line, and a branch of three bytes has two detours.
     const MOST_BYTES_PER_BYTE: usize = PROBE_BYTES + 2 * DETOUR_BYTES / 3;
 
-    fn most_bytes(census: &Census) -> usize {
-        let detours = census.edges - census.gotos + census.branches;
-        census.probe_bytes() * (census.lines + census.edges + detours)
-            + GOTO_BYTES * (detours + census.switches)
+    fn most_bytes(counts: &InstructionCounts) -> usize {
+        let detours = counts.edges - counts.gotos + counts.branches;
+        counts.probe_bytes() * (counts.lines + counts.edges + detours)
+            + GOTO_BYTES * (detours + counts.switches)
     }
 
     fn prologue_bytes(method: Method<'_>, code: &Code) -> Option<usize> {

@@ -13,10 +13,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod assessment;
 mod compiler;
+mod context;
+mod definition;
 mod groovyc;
 mod guards;
+mod harm;
 mod inliner;
 mod jacoco;
 mod kotlinc;
@@ -24,6 +26,7 @@ mod kover;
 mod pit;
 mod predictor;
 mod probed;
+mod release;
 mod scalac;
 mod scalac_inline;
 mod scalac_opt;
@@ -31,23 +34,10 @@ mod shade;
 mod tool;
 mod tuple_match;
 mod verdict;
-mod writer_runs;
 mod written;
 
+pub use harm::{Delay, Failure, FailureKind, Guard, Harm};
 pub(crate) use inliner::Inlining;
 pub use predictor::{Predictor, predict};
 pub use tool::{Tool, UnknownTool};
-pub use verdict::{Delay, Failure, FailureKind, Guard, Harm, MethodRef, Verdict};
-
-/// In the order in which they are listed and asked.
-const DEFINITIONS: &[&tool::Definition] = &[
-    &scalac::DEFINITION,
-    &scalac_opt::DEFINITION,
-    &scalac_inline::DEFINITION,
-    &kotlinc::DEFINITION,
-    &groovyc::DEFINITION,
-    &jacoco::DEFINITION,
-    &pit::DEFINITION,
-    &kover::DEFINITION,
-    &shade::DEFINITION,
-];
+pub use verdict::{MethodRef, Verdict};

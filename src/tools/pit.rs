@@ -7,15 +7,15 @@
 use std::cell::LazyCell;
 use std::time::Duration;
 
-use super::assessment::{Assessment, Runs};
+use super::context::{Context, Runs};
+use super::definition::{Definition, Role};
+use super::harm::{Failure, Harm};
 use super::probed::{Placement, Probed};
-use super::tool::{Definition, Release, Role};
+use super::release::Release;
 use super::written::Wording;
-use super::{Failure, Harm};
-use crate::Engine;
-use crate::asm::encoding::census::{Census, PROBE_BYTES};
 use crate::asm::encoding::code::{Code, Insn, Node};
-use crate::asm::{Feed, Outline};
+use crate::asm::encoding::counts::{InstructionCounts, PROBE_BYTES};
+use crate::asm::{Engine, MethodMetrics, WriterInput};
 use crate::classfile::{Action, Body, Class, Method, opcode as op};
 use crate::dataflow::Halt;
 
@@ -48,32 +48,34 @@ const JAVA_7: u16 = 51;
 /// Each mutant also costs a run of tests, beside which a shorter time in ASM is not felt.
 const FELT_PER_MUTANT: Duration = Duration::from_millis(10);
 
-fn assess(class: &mut Assessment<'_, '_>) {
-    if !class.reads_version(&DEFINITION, &NEWEST_JAVA) {
+fn assess(context: &mut Context<'_, '_>) {
+    if !context.reads_version(&DEFINITION, &NEWEST_JAVA) {
         return;
     }
-    class.report_probes::<Blocks>(&WORDING);
-    if class.class.major_version < JAVA_7 {
+    context.report_probes::<Blocks>(&WORDING);
+    if context.class.major_version < JAVA_7 {
         return;
     }
-    let whole = class.class;
+    let whole = context.class;
     let mutants = LazyCell::new(|| mutants(whole));
-    for &(method, outline) in class.methods {
-        let may_be_felt = outline.writer.writer_time() >= FELT_PER_MUTANT;
-        let covers_easily = covers_easily(&outline, class);
-        if (covers_easily && !may_be_felt) || class.fails_on(method) {
+    for &(method, metrics) in context.methods {
+        let may_be_felt = metrics.writer.writer_time() >= FELT_PER_MUTANT;
+        let covers_easily = covers_easily(&metrics, context);
+        if (covers_easily && !may_be_felt) || context.fails_on(method) {
             continue;
         }
-        let per_mutant = may_be_felt.then(|| class.run_fed_writer(method, Feed::STREAMED).ok());
+        let per_mutant =
+            may_be_felt.then(|| context.run_writer_with(method, WriterInput::STREAMED).ok());
         let per_mutant = per_mutant.flatten().filter(|it| it.work.writer_time() >= FELT_PER_MUTANT);
         if covers_easily && per_mutant.is_none() {
             continue;
         }
         let is_probed = gets_probes(method);
-        let feed = Feed { streamed: !is_probed, sorts_locals: is_probed, ignores_limits: false };
-        let Ok(covering) = class.run_fed_writer(method, feed) else { continue };
+        let input =
+            WriterInput { streamed: !is_probed, sorts_locals: is_probed, ignores_limits: false };
+        let Ok(covering) = context.run_writer_with(method, input) else { continue };
         if let Some(failure) = covering.usage.and_then(Failure::of_compute_limits) {
-            class.report(
+            context.report(
                 Some(method),
                 Harm::Failure(Failure { remedy: WORDING.for_method, ..failure }),
             );
@@ -83,15 +85,16 @@ fn assess(class: &mut Assessment<'_, '_>) {
         if let Some(run) = per_mutant {
             runs.add(Engine::Writer, run.work.writer_time().saturating_mul(*mutants), run.exact);
         }
-        class.report_runs(method, runs);
+        context.report_runs(method, runs);
     }
 }
 
 /// Whether the ceiling rules out a delay and a failure in the run for coverage.
-fn covers_easily(outline: &Outline, class: &Assessment<'_, '_>) -> bool {
-    let sorted = outline.with_sorted_locals();
-    sorted.writer.writer_time() < class.min_time
-        && !(class.release.asm.has_limits() && sorted.writer_usage(sorted.writer).exceeds_limits())
+fn covers_easily(metrics: &MethodMetrics, context: &Context<'_, '_>) -> bool {
+    let sorted = metrics.with_sorted_locals();
+    sorted.writer.writer_time() < context.min_time
+        && !(context.release.asm.has_limits()
+            && sorted.writer_usage(sorted.writer).exceeds_limits())
 }
 
 fn gets_probes(method: Method<'_>) -> bool {
@@ -130,9 +133,9 @@ fn ends_block(insn: &Insn) -> bool {
 impl Placement for Blocks {
     const MOST_BYTES_PER_BYTE: usize = PROBE_BYTES;
 
-    fn most_bytes(census: &Census) -> usize {
-        census.probe_bytes()
-            * (1 + census.calls + census.transfers + census.edges + census.handlers)
+    fn most_bytes(counts: &InstructionCounts) -> usize {
+        counts.probe_bytes()
+            * (1 + counts.calls + counts.transfers + counts.edges + counts.handlers)
     }
 
     fn prologue_bytes(method: Method<'_>, _: &Code) -> Option<usize> {

@@ -4,17 +4,22 @@ use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::assessment::Assessment;
 use super::compiler::Compiler;
+use super::context::{Context, WriterRuns};
+use super::definition::Role;
+use super::harm::Delay;
 use super::inliner::Callees;
-use super::tool::Role;
-use super::writer_runs::WriterRuns;
-use super::{Delay, MethodRef, Tool, Verdict};
-use crate::asm::{ClassState, Outline};
-use crate::{Class, ClassReplay, Error, Method, Options, Replayer, Thresholds};
+use super::tool::Tool;
+use super::verdict::{MethodRef, Verdict};
+use crate::asm::encoding::ceiling::SizeCheck;
+use crate::asm::{
+    ClassState, MethodMetrics, Options, Replayer, ScreenedClass, Screening, Thresholds,
+};
+use crate::classfile::{Class, Error, Method};
+use crate::dataflow::Budget;
 
-/// No tool spends so long on a trifling method.
-const TRIFLE: Duration = Duration::from_millis(1);
+/// No tool spends so long on a method that [is trivial](MethodMetrics::is_trivial).
+const TRIVIAL_TIME: Duration = Duration::from_millis(1);
 
 /// The stalls and failures that `tools` will meet in one class file, with the default
 /// [`Options`]. No tools stands for all that may meet the class.
@@ -22,14 +27,7 @@ const TRIFLE: Duration = Duration::from_millis(1);
 /// # Errors
 /// As [`Class::parse`].
 pub fn predict(bytes: &[u8], tools: &[Tool]) -> Result<Vec<Verdict>, Error> {
-    let (class, mut replayer) = (Class::parse(bytes)?, Replayer::new(Options::default()));
-    let mut replay = replayer.open(&class);
-    for method in class.methods() {
-        if !replay.clears(method, &Thresholds::default()) {
-            replay.measure(method, &Thresholds::default(), |_| false);
-        }
-    }
-    Ok(Predictor::new(tools, Delay::STALL).predict(&replay))
+    Ok(Predictor::new(tools, Delay::STALL).predict(&Class::parse(bytes)?))
 }
 
 /// Predicts tools. It keeps its buffers, so use one for many classes, and one on each thread.
@@ -39,18 +37,27 @@ pub struct Predictor {
     /// Whether the caller chose them, and so vouches for a class that names no compiler.
     are_named: bool,
     min_time: Duration,
+    budget: Budget,
     replayer: Replayer,
     callees: Callees,
 }
 
 impl Predictor {
-    /// For `tools`, or if there are none for all but [those that inline](Tool::inlines). Delays shorter than `min_time` are left out.
+    /// Predicts `tools`. If there are none, it predicts all but [those that inline](Tool::inlines).
+    /// Delays shorter than `min_time` are left out.
     pub fn new(tools: &[Tool], min_time: Duration) -> Self {
         let are_named = !tools.is_empty();
         let usual = || Tool::all().filter(|tool| !tool.inlines()).collect();
         let tools = if are_named { tools.to_vec() } else { usual() };
         let replayer = Replayer::new(Options::default());
-        Self { tools, are_named, min_time, replayer, callees: Callees::default() }
+        Self {
+            tools,
+            are_named,
+            min_time,
+            budget: Budget::default(),
+            replayer,
+            callees: Callees::default(),
+        }
     }
 
     /// Lets a tool [that inlines](Tool::inlines) copy from other classes than the caller's own.
@@ -63,10 +70,24 @@ impl Predictor {
         Self { callees: Callees::new(Box::new(find)), ..self }
     }
 
-    /// The verdicts on the class and on the methods that `replay` has been given, tool by tool. A
-    /// compiler has none on the class of another. Each tool gets the replay's budget anew.
-    pub fn predict(&mut self, replay: &ClassReplay<'_, '_>) -> Vec<Verdict> {
-        let (class, compiler) = (replay.class, Compiler::of(replay.class));
+    /// Bounds the work on each class. Each tool gets the whole budget.
+    #[must_use]
+    pub fn with_budget(self, budget: Budget) -> Self {
+        Self { budget, ..self }
+    }
+
+    /// The verdicts on a class and on its methods, tool by tool. A compiler has none on a class that
+    /// another compiler made.
+    pub fn predict(&mut self, class: &Class<'_>) -> Vec<Verdict> {
+        self.replayer.options = Options { budget: self.budget, ..Options::default() };
+        let (thresholds, screening) = (Thresholds::default(), Screening::SkipCleared);
+        let mut screened = self.replayer.screen(class, &thresholds, screening, |_| true, |_| false);
+        self.predict_screened(&mut screened)
+    }
+
+    /// As [`Self::predict`], for the methods that were screened, and with the budget that they had.
+    pub fn predict_screened(&mut self, screened: &mut ScreenedClass<'_>) -> Vec<Verdict> {
+        let (class, compiler) = (screened.class, Compiler::of(screened.class));
         let start = |method: Method<'_>| method.entry.code.start;
         let starts = LazyCell::new(|| class.methods().map(start).collect::<Vec<_>>());
         let refer_to = |method: Method<'_>| MethodRef {
@@ -74,10 +95,11 @@ impl Predictor {
             name: method.name().into_owned(),
             descriptor: method.descriptor().into_owned(),
         };
-        let may_matter =
-            |(_, outline): &(_, Outline)| !outline.is_trifling() || self.min_time < TRIFLE;
-        let methods: Vec<_> = replay.outlines.iter().copied().filter(may_matter).collect();
-        let mut survey = replay.survey.clone();
+        let may_matter = |(_, metrics): &(_, MethodMetrics)| {
+            !metrics.is_trivial() || self.min_time < TRIVIAL_TIME
+        };
+        let methods: Vec<_> = screened.metrics.iter().copied().filter(may_matter).collect();
+        let mut sizes = SizeCheck::new(class, std::mem::take(&mut screened.instruction_counts));
         let (mut verdicts, mut writer_runs) = (Vec::new(), WriterRuns::default());
         for &tool in &self.tools {
             let meets_the_class = match (tool.definition.role, compiler) {
@@ -89,16 +111,16 @@ impl Predictor {
                 continue;
             };
             let options =
-                Options { asm: release.asm, budget: replay.options().budget, ..Options::default() };
+                Options { asm: release.asm, budget: screened.budget, ..Options::default() };
             self.replayer.options = options;
-            let mut assessment = Assessment {
+            let mut context = Context {
                 class,
                 compiler,
                 release,
                 is_named: self.are_named,
-                all_methods: &replay.outlines,
+                all_methods: &screened.metrics,
                 methods: &methods,
-                survey: &mut survey,
+                sizes: &mut sizes,
                 callees: &mut self.callees,
                 writer_runs: &mut writer_runs,
                 min_time: self.min_time,
@@ -107,10 +129,10 @@ impl Predictor {
                 harms: Vec::new(),
                 inlinings: Vec::new(),
             };
-            (tool.definition.assess)(&mut assessment);
-            let inlinings = assessment.inlinings.into_iter();
+            (tool.definition.assess)(&mut context);
+            let inlinings = context.inlinings.into_iter();
             let inlinings: BTreeMap<_, _> = inlinings.map(|(it, why)| (start(it), why)).collect();
-            verdicts.extend(assessment.harms.into_iter().map(|(method, harm)| Verdict {
+            verdicts.extend(context.harms.into_iter().map(|(method, harm)| Verdict {
                 tool: Tool { release: Some(release), ..tool },
                 made_the_class: matches!(tool.definition.role, Role::Compiler(_))
                     && compiler.is_some(),
@@ -119,7 +141,7 @@ impl Predictor {
                 harm,
             }));
         }
-        let largest = methods.iter().map(|(_, outline)| outline.frame_slots()).max();
+        let largest = methods.iter().map(|(_, metrics)| metrics.frame_slots()).max();
         self.replayer.free_buffers_after(largest.unwrap_or(0));
         verdicts
     }

@@ -3,13 +3,14 @@
 
 use std::rc::Rc;
 
-use super::assessment::Assessment;
+use super::context::Context;
+use super::harm::Harm;
 use super::jacoco::push_int;
-use super::{Harm, written::Wording};
-use crate::asm::encoding::ceiling::{Demand, Growth};
-use crate::asm::encoding::census::{Census, PROBE_BYTES};
+use super::written::Wording;
+use crate::asm::encoding::ceiling::{Growth, GrowthCeiling};
 use crate::asm::encoding::code::{Code, Insn, MapFrame, Node, Operand};
-use crate::asm::encoding::{Encoder, WrittenClass, write_edited};
+use crate::asm::encoding::counts::{InstructionCounts, PROBE_BYTES};
+use crate::asm::encoding::{ClassSizes, Encoder, write_edited};
 use crate::asm::lattice::typed::Type;
 use crate::asm::{LocalsSorter, Options};
 use crate::classfile::{Class, Error, Method, opcode as op};
@@ -26,7 +27,7 @@ pub(super) trait Placement: Default {
     const MOST_BYTES_PER_BYTE: usize;
 
     /// No more bytes of probes and jumps are added to this code.
-    fn most_bytes(census: &Census) -> usize;
+    fn most_bytes(counts: &InstructionCounts) -> usize;
 
     /// The length of the code that puts the array on the stack. `None` if the method gets no probes.
     fn prologue_bytes(method: Method<'_>, code: &Code) -> Option<usize>;
@@ -93,7 +94,7 @@ impl Probed<'_, '_> {
 
 /// The class with probes. The code that fetches their array counts by its length alone, so the
 /// count of constants is a lower bound.
-fn write<'a, P: Placement>(class: &'a Class<'a>, options: Options) -> Result<WrittenClass, Error> {
+fn write<'a, P: Placement>(class: &'a Class<'a>, options: Options) -> Result<ClassSizes, Error> {
     let mut placement = P::default();
     write_edited(class, options, &mut |encoder, method, body, code| {
         let Some(prologue) = P::prologue_bytes(method, &code) else { return Ok(code) };
@@ -110,22 +111,22 @@ fn write<'a, P: Placement>(class: &'a Class<'a>, options: Options) -> Result<Wri
     })
 }
 
-impl<P: Placement> Growth for P {
-    fn by_length(bytes: usize) -> Demand {
+impl<P: Placement> GrowthCeiling for P {
+    fn by_length(bytes: usize) -> Growth {
         let growth = PROLOGUE_BYTES + (P::MOST_BYTES_PER_BYTE + RENUMBERED_BYTES) * bytes;
-        Demand { bytes: growth, probes: growth.div_ceil(PROBE_BYTES), frames: bytes }
+        Growth { bytes: growth, probes: growth.div_ceil(PROBE_BYTES), frames: bytes }
     }
 
-    fn by_census(census: &Census) -> Demand {
-        let renumbered = match LocalsSorter::most_locals(census.slots as u32) {
-            ..=256 => census.local_uses,
-            _ => RENUMBERED_BYTES * (census.local_uses + census.increments),
+    fn by_counts(counts: &InstructionCounts) -> Growth {
+        let renumbered = match LocalsSorter::most_locals(counts.slots as u32) {
+            ..=256 => counts.local_uses,
+            _ => RENUMBERED_BYTES * (counts.local_uses + counts.increments),
         };
-        let grown = renumbered + census.ldcs + 3 * census.switches;
-        let bytes = PROLOGUE_BYTES + P::most_bytes(census) + grown;
+        let grown = renumbered + counts.ldcs + 3 * counts.switches;
+        let bytes = PROLOGUE_BYTES + P::most_bytes(counts) + grown;
         // A stack map has an entry for each target, and at worst for each instruction after a jump.
-        let frames = census.edges + census.handlers + census.transfers;
-        Demand { bytes, probes: bytes / census.probe_bytes(), frames }
+        let frames = counts.edges + counts.handlers + counts.transfers;
+        Growth { bytes, probes: bytes / counts.probe_bytes(), frames }
     }
 
     fn locals(before: u32) -> u32 {
@@ -133,10 +134,10 @@ impl<P: Placement> Growth for P {
     }
 }
 
-impl Assessment<'_, '_> {
+impl Context<'_, '_> {
     /// Reports what the length of the probes does to the class.
     pub fn report_probes<P: Placement>(&mut self, wording: &Wording) {
-        if !self.survey.has_room_for::<P>() {
+        if !self.sizes.has_room_for::<P>() {
             self.report_written(write::<P>(self.class, self.replayer.options), wording);
         }
     }
@@ -161,8 +162,10 @@ mod tests {
         let written = write::<P>(&class, Options::default()).unwrap();
         for (method, after) in class.methods().zip(&written.methods) {
             let body = Body::of(method).unwrap();
-            for demand in [P::by_length(body.code.len()), P::by_census(&Census::of(&body))] {
-                assert!(after.bytes as usize <= body.code.len() + demand.bytes, "{method}");
+            for growth in
+                [P::by_length(body.code.len()), P::by_counts(&InstructionCounts::of(&body))]
+            {
+                assert!(after.bytes as usize <= body.code.len() + growth.bytes, "{method}");
             }
         }
     }

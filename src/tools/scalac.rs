@@ -5,11 +5,12 @@
 
 use std::time::Duration;
 
-use super::assessment::{Assessment, Runs};
 use super::compiler::Compiler;
-use super::tool::{Definition, Release, Role};
-use crate::asm::Outline;
-use crate::{Engine, Method, WriterFlag};
+use super::context::{Context, Runs};
+use super::definition::{Definition, Role};
+use super::release::Release;
+use crate::asm::{Engine, MethodMetrics, WriterFlag};
+use crate::classfile::Method;
 
 pub(super) const COMPILERS: &[Compiler] = &[Compiler::Scala2, Compiler::Scala3];
 
@@ -57,15 +58,15 @@ pub(super) const DEFINITION: Definition = Definition {
     assess,
 };
 
-fn assess(class: &mut Assessment<'_, '_>) {
-    let release = class.release.numbers();
-    for &(method, ref outline) in class.methods {
-        if ceiling(release, outline) >= class.min_time {
-            let runs = replay(class, method);
-            class.report_runs(method, runs);
+fn assess(context: &mut Context<'_, '_>) {
+    let release = context.release.numbers();
+    for &(method, ref metrics) in context.methods {
+        if ceiling(release, metrics) >= context.min_time {
+            let runs = replay(context, method);
+            context.report_runs(method, runs);
         }
     }
-    class.replay_second_pass(WriterFlag::Frames);
+    context.replay_second_pass(WriterFlag::Frames);
 }
 
 /// Later releases find unreachable code by walking the instructions. The size guard of these never
@@ -75,20 +76,20 @@ fn runs_analyzer(release: [u32; 3]) -> bool {
 }
 
 /// No [`replay`] takes longer.
-pub(super) fn ceiling(release: [u32; 3], outline: &Outline) -> Duration {
-    let analyzer = runs_analyzer(release).then(|| outline.analyzer.analyzer_time());
-    outline.writer.writer_time() + analyzer.unwrap_or_default()
+pub(super) fn ceiling(release: [u32; 3], metrics: &MethodMetrics) -> Duration {
+    let analyzer = runs_analyzer(release).then(|| metrics.analyzer.analyzer_time());
+    metrics.writer.writer_time() + analyzer.unwrap_or_default()
 }
 
 /// What every compile runs on the method, with the optimizer or without.
-pub(super) fn replay<'class>(class: &mut Assessment<'_, 'class>, method: Method<'class>) -> Runs {
+pub(super) fn replay<'class>(context: &mut Context<'_, 'class>, method: Method<'class>) -> Runs {
     let mut runs = Runs::default();
-    if let Ok(run) = class.run_writer(method) {
+    if let Ok(run) = context.run_writer(method) {
         runs.add(Engine::Writer, run.work.writer_time(), run.exact);
-        class.report_limits(method, &run);
+        context.report_limits(method, &run);
     }
-    if runs_analyzer(class.release.numbers())
-        && let Ok(run) = class.run_analyzer(method)
+    if runs_analyzer(context.release.numbers())
+        && let Ok(run) = context.run_analyzer(method)
     {
         runs.add(Engine::Analyzer, run.work.analyzer_time(), run.exact);
     }

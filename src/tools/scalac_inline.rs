@@ -2,15 +2,14 @@
 
 use std::time::Duration;
 
-use super::assessment::{Assessment, Runs};
+use super::context::{Context, Runs};
+use super::definition::{Definition, Role};
 use super::inliner::{Callees, Draft, Generation, Inliner, Inlining, Stage};
 use super::scalac;
 use super::scalac_opt::{self, Guards, Weights};
-use super::tool::{Definition, Role};
-use crate::asm::Outline;
-use crate::classfile::Body;
+use crate::asm::{Engine, MethodMetrics};
+use crate::classfile::{Body, Method};
 use crate::dataflow::RunBudget;
-use crate::{Engine, Method};
 
 pub(super) const DEFINITION: Definition = Definition {
     name: "scalac-inline",
@@ -32,81 +31,82 @@ fn source_runs(stage: Stage, weights: Weights) -> u32 {
     }
 }
 
-fn assess(class: &mut Assessment<'_, '_>) {
-    if !scalac_opt::has_optimizer(class) {
-        return (scalac::DEFINITION.assess)(class);
+fn assess(context: &mut Context<'_, '_>) {
+    if !scalac_opt::has_optimizer(context) {
+        return (scalac::DEFINITION.assess)(context);
     }
-    let mut callees = std::mem::take(class.callees);
-    if !callees.enter(class.class) {
-        class.report_undecided(Engine::SourceAnalyzer);
+    let mut callees = std::mem::take(context.callees);
+    if !callees.enter(context.class) {
+        context.report_undecided(Engine::SourceAnalyzer);
     }
-    for &(method, ref outline) in class.all_methods {
-        if assess_inlined(class, method, outline, &mut callees).is_none() {
-            scalac_opt::assess_method(class, method, outline);
+    for &(method, ref metrics) in context.all_methods {
+        if assess_inlined(context, method, metrics, &mut callees).is_none() {
+            scalac_opt::assess_method(context, method, metrics);
         }
     }
-    *class.callees = callees;
+    *context.callees = callees;
 }
 
 /// `None` if nothing is inlined into the method.
 fn assess_inlined<'class>(
-    class: &mut Assessment<'_, 'class>,
+    context: &mut Context<'_, 'class>,
     method: Method<'class>,
-    outline: &Outline,
+    metrics: &MethodMetrics,
     callees: &mut Callees,
 ) -> Option<()> {
-    let release = class.release.numbers();
+    let release = context.release.numbers();
     let generation = match release {
         [2, ..=12, _] => Generation::Scala212,
         [2, ..] => Generation::Scala213,
         _ => Generation::Scala3,
     };
-    let nodes = scalac_opt::nodes_in_compiler(release, outline);
-    if !Guards::new(release, nodes, outline.max_locals).allow_inlining() {
+    let nodes = scalac_opt::nodes_in_compiler(release, metrics);
+    if !Guards::new(release, nodes, metrics.max_locals).allow_inlining() {
         return None;
     }
 
     let weights = Weights::of(method, &Body::of(method).ok()?);
     let (mut time, mut exact) = (Duration::ZERO, true);
-    let mut budget = RunBudget::new(class.state.budget.run_limit(nodes));
+    let mut budget = RunBudget::new(context.state.budget.run_limit(nodes));
     let analyze = |stage, draft: &Draft| {
         let guards = Guards::new(release, draft.nodes(), draft.max_locals.into());
         if stage != Stage::Written && !guards.allow_producers() {
             return;
         }
-        let counts = draft.to_body().map(|it| class.run_sources_on(method, it)).unwrap_or_default();
+        let counts =
+            draft.to_body().map(|it| context.run_sources_on(method, it)).unwrap_or_default();
         (time, exact) = (time + counts.time() * source_runs(stage, weights), exact && counts.exact);
     };
     let outcome = Inliner::new((method, nodes), generation, callees, &mut budget)?.run(analyze);
-    class.state.budget.spend(budget.work_done());
+    context.state.budget.spend(budget.work_done());
     let inlining = outcome.transpose()?.ok();
 
     let mut runs = Runs::default();
     if let Some(inlining) = &inlining {
         let guards = Guards::new(release, inlining.nodes[1], inlining.locals[1].into());
-        guards.report(class, method);
+        guards.report(context, method);
         if guards.allow_only_types() {
-            scalac_opt::add_types(class, method, outline, &mut runs);
+            scalac_opt::add_types(context, method, metrics, &mut runs);
         } else if guards.allow_producers() {
-            let later = weights.later_time(class, method);
+            let later = weights.later_time(context, method);
             (time, exact) = (time + later.0, exact && later.1);
         }
     }
-    if scalac::ceiling(release, outline) + runs.total() + time >= class.min_time {
-        runs.extend(scalac::replay(class, method));
+    if scalac::ceiling(release, metrics) + runs.total() + time >= context.min_time {
+        runs.extend(scalac::replay(context, method));
     }
-    let is_the_cause = time >= runs.total().max(class.min_time / 2);
+    let is_the_cause = time >= runs.total().max(context.min_time / 2);
     runs.add(Engine::SourceAnalyzer, time, exact && inlining.is_some());
-    class.report_runs(method, runs);
+    context.report_runs(method, runs);
 
     let adds_much = |it: &Inlining| 2 * it.nodes[1] >= 3 * it.nodes[0];
     if let Some(mut inlining) = inlining.filter(|it| is_the_cause && adds_much(it)) {
-        let mut budget = RunBudget::new(class.state.budget.run_limit(nodes));
+        let mut budget = RunBudget::new(context.state.budget.run_limit(nodes));
         let again = Inliner::new((method, nodes), generation, callees, &mut budget);
         let unlimited = again.map_or(0, Inliner::nodes_without_limits);
         inlining.unlimited_nodes = inlining.unlimited_nodes.max(unlimited);
-        class.state.budget.spend(budget.work_done());
-        class.inlinings.push((method, inlining));
+        context.state.budget.spend(budget.work_done());
+        context.inlinings.push((method, inlining));
     }
     Some(())
 }

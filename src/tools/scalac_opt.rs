@@ -7,14 +7,13 @@
 
 use std::time::Duration;
 
-use super::assessment::{Assessment, Runs};
 use super::compiler::Compiler;
+use super::context::{Context, Runs};
+use super::definition::{Definition, Role};
 use super::guards::{self, Row};
-use super::tool::{Definition, Role};
 use super::{scalac, tuple_match};
-use crate::asm::Outline;
-use crate::classfile::Body;
-use crate::{Engine, Method, SourceCounts};
+use crate::asm::{Engine, MethodMetrics, SourceCounts};
+use crate::classfile::{Body, Method};
 
 const FIRST_SCALA_3_WITH_OPTIMIZER: [u32; 3] = [3, 8, 3];
 /// Scala 3.8 and later make classes for no older Java.
@@ -37,67 +36,67 @@ pub(super) const DEFINITION: Definition = Definition {
     assess,
 };
 
-fn assess(class: &mut Assessment<'_, '_>) {
-    if has_optimizer(class) {
-        for &(method, ref outline) in class.methods {
-            assess_method(class, method, outline);
+fn assess(context: &mut Context<'_, '_>) {
+    if has_optimizer(context) {
+        for &(method, ref metrics) in context.methods {
+            assess_method(context, method, metrics);
         }
-    } else if class.is_named {
+    } else if context.is_named {
         // The user who names only this tool must still hear of what the compiler pays.
-        (scalac::DEFINITION.assess)(class);
+        (scalac::DEFINITION.assess)(context);
     }
 }
 
-pub(super) fn has_optimizer(class: &Assessment<'_, '_>) -> bool {
+pub(super) fn has_optimizer(context: &Context<'_, '_>) -> bool {
     let is_old_scala_3 = ([3, 0, 0]..FIRST_SCALA_3_WITH_OPTIMIZER)
-        .contains(&class.release.numbers())
-        || class.compiler == Some(Compiler::Scala3) && class.class.major_version < JAVA_17;
+        .contains(&context.release.numbers())
+        || context.compiler == Some(Compiler::Scala3) && context.class.major_version < JAVA_17;
     !is_old_scala_3
 }
 
 pub(super) fn assess_method<'class>(
-    class: &mut Assessment<'_, 'class>,
+    context: &mut Context<'_, 'class>,
     method: Method<'class>,
-    outline: &Outline,
+    metrics: &MethodMetrics,
 ) {
-    let release = class.release.numbers();
-    let guards = Guards::new(release, nodes_in_compiler(release, outline), outline.max_locals);
-    guards.report(class, method);
+    let release = context.release.numbers();
+    let guards = Guards::new(release, nodes_in_compiler(release, metrics), metrics.max_locals);
+    guards.report(context, method);
     if guards.allow_only_types() {
-        let mut runs = scalac::replay(class, method);
-        add_types(class, method, outline, &mut runs);
-        class.report_runs(method, runs);
+        let mut runs = scalac::replay(context, method);
+        add_types(context, method, metrics, &mut runs);
+        context.report_runs(method, runs);
     } else {
-        assess_producers(class, method, outline, guards.allow_producers());
+        assess_producers(context, method, metrics, guards.allow_producers());
     }
 }
 
 /// For the few sizes at which only the analyses of types and nullness run; elsewhere the producers
 /// cost more. Their frames change where the writer's do, but they have one for each node.
 pub(super) fn add_types<'class>(
-    class: &mut Assessment<'_, 'class>,
+    context: &mut Context<'_, 'class>,
     method: Method<'class>,
-    outline: &Outline,
+    metrics: &MethodMetrics,
     runs: &mut Runs,
 ) {
-    if let Ok(run) = class.run_writer(method) {
-        let slots = run.work.slots.saturating_mul(outline.nodes.into()) / u64::from(outline.blocks);
+    if let Ok(run) = context.run_writer(method) {
+        let slots = run.work.slots.saturating_mul(metrics.nodes.into()) / u64::from(metrics.blocks);
         let time = Duration::from_nanos(slots.saturating_mul(TYPED_NANOS_PER_SLOT));
         runs.add(Engine::Writer, time, run.exact);
     }
 }
 
 fn assess_producers<'class>(
-    class: &mut Assessment<'_, 'class>,
+    context: &mut Context<'_, 'class>,
     method: Method<'class>,
-    outline: &Outline,
+    metrics: &MethodMetrics,
     finds_producers: bool,
 ) {
-    let plain_ceiling = scalac::ceiling(class.release.numbers(), outline);
-    let allowed = class.min_time.saturating_sub(plain_ceiling);
+    let plain_ceiling = scalac::ceiling(context.release.numbers(), metrics);
+    let allowed = context.min_time.saturating_sub(plain_ceiling);
     let mut optimizer = Runs::default();
     let most = Weights::with_later(tuple_match::most_later_runs(method));
-    if finds_producers && most.can_reach(outline.source_ceiling(), allowed) {
+    if finds_producers && most.can_reach(metrics.source_ceiling(), allowed) {
         let mut weights = most;
         let can_matter = |body: &Body, ceiling| {
             most.can_reach(ceiling, allowed) && {
@@ -105,8 +104,10 @@ fn assess_producers<'class>(
                 weights.can_reach(ceiling, allowed)
             }
         };
-        if let Ok(Some(first)) = class.replayer.run_sources(method, &mut class.state, can_matter) {
-            let (later, exact) = weights.later_time(class, method);
+        if let Ok(Some(first)) =
+            context.replayer.run_sources(method, &mut context.state, can_matter)
+        {
+            let (later, exact) = weights.later_time(context, method);
             let time = first.time() * weights.first + later;
             optimizer.add(Engine::SourceAnalyzer, time, first.exact && exact);
         }
@@ -114,11 +115,12 @@ fn assess_producers<'class>(
     if optimizer.total() < allowed && optimizer.are_exact() {
         return;
     }
-    let mut runs = scalac::replay(class, method);
+    let mut runs = scalac::replay(context, method);
     // A stall that plain scalac has too is reported once.
-    if class.is_named || runs.total() < class.min_time || optimizer.total() >= class.min_time {
+    if context.is_named || runs.total() < context.min_time || optimizer.total() >= context.min_time
+    {
         runs.extend(optimizer);
-        class.report_runs(method, runs);
+        context.report_runs(method, runs);
     }
 }
 
@@ -149,22 +151,18 @@ impl Weights {
     }
 
     /// With whether it is exact.
-    pub fn later_time(
-        self,
-        class: &mut Assessment<'_, '_>,
-        method: Method<'_>,
-    ) -> (Duration, bool) {
+    pub fn later_time(self, context: &mut Context<'_, '_>, method: Method<'_>) -> (Duration, bool) {
         let code = (self.later > 0).then(|| tuple_match::later_code(method)).flatten();
-        let run = |code| class.run_sources_on(method, code);
+        let run = |code| context.run_sources_on(method, code);
         code.map(run).map_or((Duration::ZERO, true), |it| (it.time() * self.later, it.exact))
     }
 }
 
 /// Scala 3 keeps the label that it makes for each local and each jump, though few are written.
-pub(super) fn nodes_in_compiler(release: [u32; 3], outline: &Outline) -> u32 {
+pub(super) fn nodes_in_compiler(release: [u32; 3], metrics: &MethodMetrics) -> u32 {
     match release {
-        [2, ..] => outline.nodes,
-        _ => outline.nodes.max(outline.instructions + outline.jumps + outline.max_locals),
+        [2, ..] => metrics.nodes,
+        _ => metrics.nodes.max(metrics.instructions + metrics.jumps + metrics.max_locals),
     }
 }
 
@@ -208,9 +206,9 @@ impl Guards {
         self.allow(NULLNESS) && !self.allow_producers()
     }
 
-    pub fn report<'class>(&self, class: &mut Assessment<'_, 'class>, method: Method<'class>) {
+    pub fn report<'class>(&self, context: &mut Context<'_, 'class>, method: Method<'class>) {
         if let Some(harm) = guards::reached(&self.0) {
-            class.report(Some(method), harm);
+            context.report(Some(method), harm);
         }
     }
 }

@@ -4,8 +4,9 @@
 //! compiler had among the first 255 constants can then come after the names of the fields, and each
 //! `ldc` of such a constant grows by a byte. The versions are those of maven-shade-plugin.
 
-use super::assessment::Assessment;
-use super::tool::{Definition, Release, Role};
+use super::context::Context;
+use super::definition::{Definition, Role};
+use super::release::Release;
 use super::written::Wording;
 use crate::asm::encoding::write_with_new_pool;
 
@@ -40,9 +41,10 @@ const OLD_WORDING: Wording = Wording {
     for_class: "split the class, or use a newer plugin and relocate no name that it uses",
 };
 
-fn assess(class: &mut Assessment<'_, '_>) {
-    if class.reads_version(&DEFINITION, &NEWEST_JAVA) && !class.survey.encodes_in_one_pass() {
-        let wording = if class.release.numbers() < [3, 3, 0] { &OLD_WORDING } else { &WORDING };
-        class.report_written(write_with_new_pool(class.class, class.replayer.options), wording);
+fn assess(context: &mut Context<'_, '_>) {
+    if context.reads_version(&DEFINITION, &NEWEST_JAVA) && !context.sizes.encodes_in_one_pass() {
+        let wording = if context.release.numbers() < [3, 3, 0] { &OLD_WORDING } else { &WORDING };
+        context
+            .report_written(write_with_new_pool(context.class, context.replayer.options), wording);
     }
 }

@@ -1,67 +1,30 @@
-//! What a tool is made of, and how users name one.
+//! The list of the tools, and how users name one.
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 
-use super::DEFINITIONS;
-use super::assessment::Assessment;
 use super::compiler::Compiler;
-use crate::AsmVersion;
+use super::definition::{Definition, Role};
+use super::release::Release;
+use super::{groovyc, jacoco, kotlinc, kover, pit, scalac, scalac_inline, scalac_opt, shade};
+use crate::asm::encoding::write_with_new_pool;
+use crate::asm::{AsmVersion, ClassSizes, Options};
+use crate::classfile::{Class, Error};
+use crate::dataflow::Budget;
 
-/// All that there is to a tool.
-#[derive(Debug)]
-pub(super) struct Definition {
-    /// As `--tool` spells it.
-    pub name: &'static str,
-    /// As a sentence names it.
-    pub title: &'static str,
-    /// What it runs, in one line.
-    pub summary: &'static str,
-    pub role: Role,
-    /// Oldest first, and never empty.
-    pub releases: &'static [Release],
-    /// Gives the verdicts on a class. It runs on every class, so it starts with a ceiling.
-    pub assess: fn(&mut Assessment<'_, '_>),
-}
-
-/// Which classes a tool meets.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
-    /// It made the classes of these compilers.
-    Compiler(&'static [Compiler]),
-    /// It is an option of these compilers, and a class does not say whether that was on.
-    CompilerOption(&'static [Compiler]),
-    /// It may be run on any class.
-    PostProcessor,
-}
-
-#[derive(Debug)]
-pub(super) struct Release {
-    /// Numbers with dots.
-    pub version: &'static str,
-    /// The release of ASM that it carries, or one that behaves the same.
-    pub asm: AsmVersion,
-    numbers: [u32; 3],
-}
-
-impl Release {
-    pub const fn new(version: &'static str, asm: (u8, u8, u8)) -> Self {
-        let (mut numbers, mut part, mut rest) = ([0; 3], 0, version.as_bytes());
-        while let [letter, more @ ..] = rest {
-            match letter {
-                b'.' => part += 1,
-                digit => numbers[part] = 10 * numbers[part] + (*digit - b'0') as u32,
-            }
-            rest = more;
-        }
-        Self { version, asm: AsmVersion::new(asm), numbers }
-    }
-
-    pub fn numbers(&self) -> [u32; 3] {
-        self.numbers
-    }
-}
+/// In the order in which they are listed and asked.
+const DEFINITIONS: &[&Definition] = &[
+    &scalac::DEFINITION,
+    &scalac_opt::DEFINITION,
+    &scalac_inline::DEFINITION,
+    &kotlinc::DEFINITION,
+    &groovyc::DEFINITION,
+    &jacoco::DEFINITION,
+    &pit::DEFINITION,
+    &kover::DEFINITION,
+    &shade::DEFINITION,
+];
 
 /// `2.13` gives 2, 13 and 0, and a suffix such as `-RC1` is dropped.
 fn numbers(version: &str) -> Option<[u32; 3]> {
@@ -110,7 +73,7 @@ impl Tool {
     /// Whether it copies methods into their callers. Its verdicts then depend on
     /// [other classes](super::Predictor::inlining_from), so it is only asked when it is named.
     pub fn inlines(self) -> bool {
-        self.name() == super::scalac_inline::DEFINITION.name
+        self.name() == scalac_inline::DEFINITION.name
     }
 
     /// The release, if one was chosen.
@@ -126,6 +89,35 @@ impl Tool {
     /// This tool in each release that is known, oldest first.
     pub fn releases(self) -> impl DoubleEndedIterator<Item = Self> {
         self.definition.releases.iter().map(move |release| Self { release: Some(release), ..self })
+    }
+
+    /// The length of each method and of the constant pool after JaCoCo or shading, and so how much
+    /// room is left. `None` for other tools. For shading, the count of constants is a lower bound.
+    ///
+    /// ```
+    /// use jvmframes::{Budget, Class, tools::Tool};
+    ///
+    /// let bytes = std::fs::read("classfiles/java/demo/GuardChain.class")?;
+    /// let jacoco: Tool = "jacoco".parse()?;
+    /// let written = jacoco.predict_sizes(&Class::parse(&bytes)?, Budget::default()).unwrap()?;
+    /// assert_eq!(written.methods[1].bytes, 26_304);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If a method's code is invalid, or the budget runs out.
+    pub fn predict_sizes(
+        self,
+        class: &Class<'_>,
+        budget: Budget,
+    ) -> Option<Result<ClassSizes, Error>> {
+        let release = self.release_for(None)?;
+        let options = Options { asm: release.asm, budget, ..Options::default() };
+        match self.name() {
+            name if name == jacoco::DEFINITION.name => Some(jacoco::write(class, release, options)),
+            name if name == shade::DEFINITION.name => Some(write_with_new_pool(class, options)),
+            _ => None,
+        }
     }
 
     /// The release to predict for a class of `compiler`.

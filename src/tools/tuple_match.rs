@@ -6,10 +6,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::Method;
 use crate::asm::nodes_before;
 use crate::classfile::opcode::{self as op, Action};
-use crate::classfile::{Body, Instruction};
+use crate::classfile::{Body, Instruction, Method};
 
 const MAX_ROUNDS: u32 = 10;
 /// A round has three runs, on code that has shrunk to about half.

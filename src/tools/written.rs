@@ -1,18 +1,18 @@
 //! Verdicts from what becomes of a whole class as a tool writes it.
 
-use super::assessment::{Assessment, Runs};
-use super::tool::Definition;
-use super::{Failure, FailureKind, Harm, Tool, jacoco, shade};
-use crate::asm::Work;
-use crate::asm::encoding::{MAX_SIZE, write_with_new_pool};
-use crate::classfile::Error;
-use crate::{
-    Budget, Class, Engine, Options, Usage, WriteFailure, WriterFlag, WrittenClass, WrittenMethod,
-    write_class,
+use super::context::{Context, Runs};
+use super::definition::Definition;
+use super::harm::{Failure, FailureKind, Harm, grouped, refusal};
+use crate::asm::encoding::MAX_SIZE;
+use crate::asm::{
+    AsmVersion, ClassSizes, Engine, MethodSizes, Usage, Work, WriteFailure, WriterFlag,
+    predict_sizes,
 };
+use crate::classfile::Error;
 
 /// A class file's major version, less the number of its Java.
 const VERSION_OFFSET: u16 = 44;
+const LAST_WITHOUT_LIMITS: AsmVersion = AsmVersion::new((9, 10, 1));
 
 /// A tool's own words.
 pub(super) struct Wording {
@@ -29,42 +29,24 @@ const UNCHANGED: Wording = Wording {
     for_class: "split the class",
 };
 
-impl Tool {
-    /// The length of each method and of the constant pool after JaCoCo or shading, and so how much
-    /// room is left. `None` for other tools. For shading, the count of constants is a lower bound.
-    ///
-    /// ```
-    /// use jvmframes::{Budget, Class, tools::Tool};
-    ///
-    /// let bytes = std::fs::read("classfiles/java/demo/GuardChain.class")?;
-    /// let jacoco: Tool = "jacoco".parse()?;
-    /// let written = jacoco.write_class(&Class::parse(&bytes)?, Budget::default()).unwrap()?;
-    /// assert_eq!(written.methods[1].bytes, 26_304);
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    ///
-    /// # Errors
-    /// If a method's code is invalid, or the budget runs out.
-    pub fn write_class(
-        self,
-        class: &Class<'_>,
-        budget: Budget,
-    ) -> Option<Result<WrittenClass, Error>> {
-        let release = self.release_for(None)?;
-        let options = Options { asm: release.asm, budget, ..Options::default() };
-        match self.name() {
-            name if name == jacoco::DEFINITION.name => Some(jacoco::write(class, release, options)),
-            name if name == shade::DEFINITION.name => Some(write_with_new_pool(class, options)),
-            _ => None,
+impl Context<'_, '_> {
+    /// For a compiler that writes each method once, and has no compute limits or lifts them.
+    pub fn replay_compiler(&mut self) {
+        for &(method, metrics) in self.methods {
+            if metrics.writer.writer_time() >= self.min_time
+                && let Ok(run) = self.run_writer(method)
+            {
+                self.report_runs(method, Runs::of_writer(run.work.writer_time(), run.exact));
+            }
         }
+        self.replayer.options.asm = self.release.asm.min(LAST_WITHOUT_LIMITS);
+        self.replay_second_pass(WriterFlag::Frames);
     }
-}
 
-impl Assessment<'_, '_> {
     /// Reports what a long jump does to a writer that is given the class as it stands.
     pub fn replay_second_pass(&mut self, flag: WriterFlag) {
-        if !self.survey.encodes_in_one_pass() {
-            self.report_written(write_class(self.class, flag, self.replayer.options), &UNCHANGED);
+        if !self.sizes.encodes_in_one_pass() {
+            self.report_written(predict_sizes(self.class, flag, self.replayer.options), &UNCHANGED);
         }
     }
 
@@ -88,10 +70,10 @@ impl Assessment<'_, '_> {
         too_old.is_none()
     }
 
-    pub fn report_written(&mut self, written: Result<WrittenClass, Error>, wording: &Wording) {
+    pub fn report_written(&mut self, written: Result<ClassSizes, Error>, wording: &Wording) {
         let written = match written {
             Ok(written) => written,
-            Err(Error::TooLarge(_)) => return self.report_undecided(Engine::Writer),
+            Err(Error::OutOfBudget) => return self.report_undecided(Engine::Writer),
             // Invalid code has a finding of its own.
             Err(_) => return,
         };
@@ -130,12 +112,7 @@ impl Assessment<'_, '_> {
 }
 
 /// `jumper` is a method of the class that has a long jump.
-fn describe(
-    failure: WriteFailure,
-    method: &WrittenMethod,
-    jumper: &str,
-    wording: &Wording,
-) -> Harm {
+fn describe(failure: WriteFailure, method: &MethodSizes, jumper: &str, wording: &Wording) -> Harm {
     let growth = growth(wording, "method", method.original_bytes, method.bytes, "bytes");
     let long_jump = match (method.has_long_jump, method.bytes > method.original_bytes) {
         (true, true) => format!("{growth}, with a jump past 32 KB"),
@@ -182,15 +159,4 @@ fn past_limit(kind: FailureKind, usage: Usage, subject: &str, wording: &Wording)
     let reason =
         format!("{subject} needs {}% of the {resource} that ASM allows a method", grouped(percent));
     Harm::Failure(Failure { kind, percent, reason, remedy: wording.for_method })
-}
-
-pub(super) fn refusal(reason: String, remedy: &'static str) -> Harm {
-    Harm::Failure(Failure { kind: FailureKind::Refused, percent: 0, reason, remedy })
-}
-
-pub(super) fn grouped(number: u64) -> String {
-    match number {
-        0..1000 => number.to_string(),
-        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
-    }
 }

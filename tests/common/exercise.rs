@@ -5,7 +5,7 @@ use std::time::Duration;
 use jvmframes::tools::{Predictor, Tool};
 use jvmframes::{
     AsmVersion, Class, ControlFlowGraph, FixOptions, Fixer, Outcome, Replayer, SourceMap,
-    Thresholds, TypedFrames, WriterFlag, write_class,
+    TypedFrames, WriterFlag, predict_sizes,
 };
 
 /// Returns whether the bytes were a class.
@@ -49,19 +49,15 @@ pub fn exercise(bytes: &[u8]) -> bool {
     // Every callee's class is this one again, and no delay is too short to be replayed.
     let own = bytes.to_vec();
     let tools = ["scalac-inline@2.12", "scalac-inline@2.13"].map(|name| name.parse().unwrap());
-    let mut replay = replayer.open(&class);
-    for method in class.methods() {
-        replay.measure(method, &Thresholds::default(), |_| false);
-    }
-    let predictor = Predictor::new(&tools, Duration::ZERO);
-    predictor.inlining_from(move |_| Some(own.clone())).predict(&replay);
+    let predictor = Predictor::new(&tools, Duration::ZERO).with_budget(options.replay.budget);
+    predictor.inlining_from(move |_| Some(own.clone())).predict(&class);
 
     for tool in Tool::all() {
-        let _ = tool.write_class(&class, options.replay.budget);
+        let _ = tool.predict_sizes(&class, options.replay.budget);
     }
     let flag = [WriterFlag::Nothing, WriterFlag::Maximums, WriterFlag::Frames]
         [bytes[bytes.len() / 2] as usize % 3];
-    let _ = write_class(&class, flag, options.replay);
+    let _ = predict_sizes(&class, flag, options.replay);
 
     let fixed = Fixer::new(options).fix(&class);
     if let Some(bytes) = fixed.bytes {

@@ -34,7 +34,10 @@ pub fn exercise_reframing(bytes: &[u8]) -> bool {
     // Without its dead code a method is visited in another order, so that other classes may meet.
     let flat = |_: &str| Some("java/lang/Object".to_string());
     if let Err(error) = reframer.reframe(&new, &flat) {
-        assert!(matches!(error.kind, FrameErrorKind::Class(Error::TooLarge(_))), "{error}");
+        assert!(
+            matches!(error.kind, FrameErrorKind::Class(Error::TooLarge(_) | Error::OutOfBudget)),
+            "{error}"
+        );
     }
     true
 }

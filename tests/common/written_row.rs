@@ -5,8 +5,8 @@ use std::str::FromStr;
 
 use jvmframes::tools::Tool;
 use jvmframes::{
-    AsmVersion, Budget, Class, Options, WriteFailure, WriterFlag, WrittenClass, WrittenMethod,
-    write_class,
+    AsmVersion, Budget, Class, ClassSizes, MethodSizes, Options, WriteFailure, WriterFlag,
+    predict_sizes,
 };
 
 pub enum Writer {
@@ -30,11 +30,11 @@ impl FromStr for Writer {
 impl Writer {
     pub fn row(&self, class: &Class<'_>) -> String {
         let (written, asm) = match *self {
-            Self::Tool(tool) => (tool.write_class(class, Budget::default()), tool.asm()),
+            Self::Tool(tool) => (tool.predict_sizes(class, Budget::default()), tool.asm()),
             Self::Asm(flag, asm) => {
                 let mut options = Options::default();
                 options.asm = asm;
-                (Some(write_class(class, flag, options)), asm)
+                (Some(predict_sizes(class, flag, options)), asm)
             }
         };
         let has_limits = asm >= "9.11".parse().unwrap();
@@ -48,7 +48,7 @@ impl Writer {
     }
 }
 
-fn cells(class: &WrittenClass, has_limits: bool, compares_pool: bool) -> String {
+fn cells(class: &ClassSizes, has_limits: bool, compares_pool: bool) -> String {
     use WriteFailure::{CodeNotFollowed, FrameLimit, JumpsNotWidened, SecondPassLimit, TooLarge};
     let any = |is_it: fn(WriteFailure) -> bool| {
         class.methods.iter().any(|method| method.failure.is_some_and(is_it))
@@ -66,7 +66,7 @@ fn cells(class: &WrittenClass, has_limits: bool, compares_pool: bool) -> String 
     }
     let merges: u64 = class.methods.iter().map(|method| method.merges).sum();
     let is_finished = class.methods.iter().all(|method| u16::try_from(method.bytes).is_ok());
-    let list = |is_known: bool, figure: fn(&WrittenMethod) -> u64| {
+    let list = |is_known: bool, figure: fn(&MethodSizes) -> u64| {
         let known = class.methods.iter().filter(|_| is_known);
         known.map(|method| figure(method).to_string()).collect::<Vec<_>>().join(",")
     };

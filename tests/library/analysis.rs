@@ -176,7 +176,7 @@ fn an_analysis_that_cannot_be_solved_ends_with_an_error() {
     options.budget.method_work = 100_000;
     let method = |bytes| assembler::Code::new(1, 2, bytes);
     let endless = with_code(method(&[0xA7, 0, 0]), |code| solve(code, Endless, options).err());
-    assert!(matches!(endless, Some(Error::TooLarge(_))));
+    assert!(matches!(endless, Some(Error::OutOfBudget)));
     let jsr = with_code(method(&[0xA8, 0, 4, 0xB1, 0x4C, 0xA9, 1]), |code| {
         solve(code, Liveness, options).err()
     });

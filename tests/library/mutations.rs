@@ -1,7 +1,7 @@
 //! A quick, seeded stand-in for the fuzzer in fuzz/.
 
+use jvmframes::Class;
 use jvmframes::tools::{Delay, Predictor};
-use jvmframes::{Class, Options, Replayer, Thresholds};
 
 use crate::assembler::class;
 use crate::exercise::exercise;
@@ -30,12 +30,9 @@ fn damaged_callers_and_callees_never_make_the_inliner_panic() {
             _ => (caller.clone(), damaged(&callee, &mut random)),
         };
         let Ok(class) = Class::parse(&caller) else { continue };
-        let mut replayer = Replayer::new(Options::default());
-        let mut replay = replayer.open(&class);
-        class.methods().for_each(|method| _ = replay.clears(method, &Thresholds::default()));
         let tool = ["scalac-inline@2.12", "scalac-inline@2.13"][random.usize(..2)].parse().unwrap();
         let predictor = Predictor::new(&[tool], Delay::STALL);
-        stalls += predictor.inlining_from(move |_| Some(callee.clone())).predict(&replay).len();
+        stalls += predictor.inlining_from(move |_| Some(callee.clone())).predict(&class).len();
     }
     assert!(stalls > 50, "only {stalls} mutants were inlined");
 }

@@ -231,7 +231,7 @@ fn the_budget_ends_costly_classes_but_not_those_that_explode_in_asm() {
             "huge-maximums" | "line-numbers" => assert_eq!(kind, None, "{name}"),
             "subroutines" => assert_eq!(kind, Some(FrameErrorKind::Class(Error::Subroutines))),
             _ => assert!(
-                matches!(kind, Some(FrameErrorKind::Class(Error::TooLarge(_)))),
+                matches!(kind, Some(FrameErrorKind::Class(Error::OutOfBudget))),
                 "{name}: {kind:?}"
             ),
         }

@@ -70,7 +70,7 @@ fn the_budget_limits_the_work_and_the_size_of_an_answer() {
     let is_too_large = |bytes: &[u8], budget| {
         let class = Class::parse(bytes).unwrap();
         let error = TypedFrames::with(named(&class, "m"), None, budget).err();
-        matches!(error.map(|error| error.kind), Some(FrameErrorKind::Class(Error::TooLarge(_))))
+        matches!(error.map(|error| error.kind), Some(FrameErrorKind::Class(Error::OutOfBudget)))
     };
     let (branchy, mut small) = (class(&[late_arrivals(200)]), Budget::default());
     small.method_work = 1_000;

@@ -1,7 +1,7 @@
 //! What becomes of whole classes as ASM, JaCoCo and shading write them.
 
 use jvmframes::tools::{FailureKind, Harm, Tool, predict};
-use jvmframes::{Budget, Class, Error, WriterFlag, write_class};
+use jvmframes::{Budget, Class, Error, WriterFlag, predict_sizes};
 
 use crate::assembler::{ClassFile, Code, class, constant};
 use crate::support::{fixture, fixture_path, options};
@@ -64,8 +64,8 @@ fn jacoco_refuses_a_class_that_it_has_instrumented() {
 fn a_small_budget_gives_an_error_and_no_sizes() {
     let (bytes, mut options) = (fixture("sizes/LongJump.class"), options("9.11.1"));
     options.budget.class_work = 1000;
-    let written = write_class(&Class::parse(&bytes).unwrap(), WriterFlag::Nothing, options);
-    assert!(matches!(written, Err(Error::TooLarge(_))), "{written:?}");
+    let written = predict_sizes(&Class::parse(&bytes).unwrap(), WriterFlag::Nothing, options);
+    assert!(matches!(written, Err(Error::OutOfBudget)), "{written:?}");
 }
 
 /// The statements that tools lengthen most. `invokespecial` makes a line need a probe.
@@ -96,7 +96,7 @@ fn repeated(statements: &[&[u8]], count: usize) -> Vec<u8> {
     bytes
 }
 
-/// `predict` tries a ceiling first, and `write_class` never does.
+/// `predict` tries a ceiling first, and `predict_sizes` never does.
 #[test]
 fn the_ceiling_lets_through_the_shortest_method_on_which_jacoco_fails() {
     let jacoco: Tool = "jacoco".parse().unwrap();
@@ -106,7 +106,7 @@ fn the_ceiling_lets_through_the_shortest_method_on_which_jacoco_fails() {
         statements.extend((0..round / 7).map(|_| STATEMENTS[random.usize(..STATEMENTS.len())]));
         let fits = |&count: &usize| {
             let bytes = repeated(&statements, count);
-            let written = jacoco.write_class(&Class::parse(&bytes).unwrap(), Budget::default());
+            let written = jacoco.predict_sizes(&Class::parse(&bytes).unwrap(), Budget::default());
             written.unwrap().unwrap().methods.iter().all(|method| method.failure.is_none())
         };
         let length: usize = statements.iter().map(|statement| statement.len()).sum();

@@ -1,16 +1,14 @@
 //! What the analyzer of ASM 9.11 and later charges against its compute limits.
 
 use super::discovery::Discovery;
-
 use super::{Analyzer, Pass};
 use crate::asm::Usage;
 use crate::asm::charges::{Charges, array_bytes, list_bytes};
 use crate::asm::class_budget::ClassBudget;
 use crate::asm::nodes::DecodedMethod;
 use crate::asm::recorder::Progress;
-use crate::classfile::opcode as op;
 use crate::classfile::pool::tag;
-use crate::classfile::{Action, Instruction, Pool};
+use crate::classfile::{Action, Instruction, Pool, opcode as op};
 
 pub(in crate::asm) const MAX_BYTES: u64 = 400 << 20;
 pub(in crate::asm) const MAX_OPERATIONS: u64 = 50_000_000_000;

@@ -21,7 +21,8 @@ use super::nodes::DecodedMethod;
 use super::version::HandlerFrames;
 use super::{Counts, Refusal};
 use crate::asm::lattice::basic::{BasicFrame, BasicLattice};
-use crate::asm::recorder::{CountingSolver, Progress, Work};
+use crate::asm::recorder::{CountingSolver, Progress};
+use crate::asm::work::Work;
 use crate::cfg::{NodeId, ReversePostorder};
 use crate::classfile::Action;
 use crate::dataflow::bound::{MAX_BOUND, VisitBounds, VisitCost};
@@ -48,6 +49,8 @@ pub(super) struct Analyzer {
     /// Turns the fast paths off, for the tests that compare the two.
     pub plain: bool,
     granularity: Granularity,
+    /// False if the last count found no room for a graph in its budget.
+    has_graph: bool,
     discovery: Discovery,
     subroutines: Subroutines,
     steps: Steps,
@@ -64,7 +67,8 @@ impl Analyzer {
         budget: &mut ClassBudget,
     ) -> Result<Counts, Refusal> {
         let progress = self.replay(decoded, budget, Pass::Counting)?;
-        if progress == Progress::NotStarted {
+        self.has_graph = progress != Progress::NotStarted;
+        if !self.has_graph {
             return Ok(Counts { bound: MAX_BOUND, ..Counts::default() });
         }
         let Work { merges, slots } = self.solver.monitor.tally.later_arrivals;
@@ -78,8 +82,7 @@ impl Analyzer {
         decoded: DecodedMethod<'_, '_>,
         budget: &mut ClassBudget,
     ) {
-        // The count found no room for a graph.
-        if counts.bound == MAX_BOUND {
+        if !self.has_graph {
             return;
         }
         let (graph, is_plain) = (&self.segments.graph, self.granularity == Granularity::Nodes);
@@ -111,8 +114,8 @@ impl Analyzer {
             sums.least_sends - copies
         } else {
             // Invalid code can fail in this order alone, which is nothing to ASM.
-            counts.exact &=
-                self.solve_somehow(decoded, budget, Pass::Ordered) != Ok(Progress::Unfinished);
+            counts.exact &= self.solve_with_fallback(decoded, budget, Pass::Ordered)
+                != Ok(Progress::Unfinished);
             self.solver.monitor.tally.later_arrivals.merges
         };
     }
@@ -136,7 +139,7 @@ impl Analyzer {
             Granularity::Segments
         };
         match self.build_graph(decoded, budget) {
-            Ok(()) => self.solve_somehow(decoded, budget, pass),
+            Ok(()) => self.solve_with_fallback(decoded, budget, pass),
             Err(Halt::Invalid(invalid)) => Err(invalid.into()),
             Err(Halt::OutOfBudget) => Ok(Progress::NotStarted),
         }
@@ -174,7 +177,7 @@ impl Analyzer {
     }
 
     /// Solves by the fast path if it holds, or else node by node.
-    fn solve_somehow(
+    fn solve_with_fallback(
         &mut self,
         decoded: DecodedMethod<'_, '_>,
         budget: &mut ClassBudget,

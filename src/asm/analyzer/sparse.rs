@@ -5,13 +5,14 @@
 //! nodes up to the store that overwrites the last changed local; if one survives, it visits them
 //! all and goes on to the successors. Either way the merges can be counted without doing them.
 
-use crate::asm::recorder::{CountingSolver, Recorder, Work};
 use std::ops::Range;
 
 use super::segments::{Segment, Segments};
 use super::steps::{LastStep, RUNS_OFF_THE_END, Steps, handler_frame};
 use crate::asm::lattice::basic::{Basic, BasicFrame, BasicLattice};
 use crate::asm::nodes::DecodedMethod;
+use crate::asm::recorder::{CountingSolver, Recorder};
+use crate::asm::work::Work;
 use crate::cfg::{Edge, NodeId};
 use crate::classfile::{Action, InsnId};
 use crate::dataflow::{Analysis, Halt, Visit};
@@ -44,11 +45,11 @@ pub(super) struct Access {
     slots_so_far: u64,
 }
 
-const NO_OUTLINE: u32 = u32::MAX;
+const NO_SUMMARY: u32 = u32::MAX;
 
-/// All that a repeated visit needs to know about a run.
+/// All that a repeated visit needs to know about a segment.
 #[derive(Debug)]
-struct Outline {
+struct SegmentSummary {
     accesses: Range<u32>,
     /// The merges between the segment's own nodes.
     inside: Work,
@@ -58,10 +59,10 @@ struct Outline {
 #[derive(Debug, Default)]
 pub(super) struct SparseScratch {
     accesses: Vec<Access>,
-    outlines: Vec<Outline>,
-    /// By segment: an index into `outlines`, or [`NO_OUTLINE`].
-    outline_of: Vec<u32>,
-    outline_frame: BasicFrame,
+    summaries: Vec<SegmentSummary>,
+    /// By segment: an index into `summaries`, or [`NO_SUMMARY`].
+    summary_of: Vec<u32>,
+    summary_frame: BasicFrame,
     before: Vec<Basic>,
     /// By slot. All false between visits.
     is_changed: Vec<bool>,
@@ -71,20 +72,20 @@ pub(super) struct SparseScratch {
 impl SparseScratch {
     pub fn reset(&mut self, segments: usize, locals: usize) {
         self.accesses.clear();
-        self.outlines.clear();
-        self.outline_of.clear();
-        self.outline_of.resize(segments, NO_OUTLINE);
+        self.summaries.clear();
+        self.summary_of.clear();
+        self.summary_of.resize(segments, NO_SUMMARY);
         self.is_changed.clear();
         self.is_changed.resize(locals, false);
     }
 
     /// The accesses of a segment that was visited again, in order.
     pub fn accesses_of(&self, segment: NodeId) -> &[Access] {
-        self.outline_of
+        self.summary_of
             .get(segment.index())
-            .and_then(|&index| self.outlines.get(index as usize))
-            .map_or(&[], |outline| {
-                &self.accesses[outline.accesses.start as usize..outline.accesses.end as usize]
+            .and_then(|&index| self.summaries.get(index as usize))
+            .map_or(&[], |summary| {
+                &self.accesses[summary.accesses.start as usize..summary.accesses.end as usize]
             })
     }
 }
@@ -172,7 +173,7 @@ impl SparseRun<'_, '_> {
         );
         // Which halves a store unsets depends on types that a later frame may have lost.
         if self.steps.halves_unset > halves_before {
-            self.outline(segment, solver)?;
+            self.summarize(segment, solver)?;
         }
 
         let writes = &mut self.scratch.changes;
@@ -194,12 +195,12 @@ impl SparseRun<'_, '_> {
 
     /// Executes the segment once more, to list its accesses. Few segments are ever visited again and need that.
     #[cold]
-    fn outline(
+    fn summarize(
         &mut self,
         segment: NodeId,
         solver: &mut CountingSolver<BasicLattice>,
     ) -> Result<(), Interrupt> {
-        let frame = &mut self.scratch.outline_frame;
+        let frame = &mut self.scratch.summary_frame;
         frame.set_to(solver.frame(segment));
         solver.spend_on_values(frame.view().width())?;
         let DecodedMethod { body, nodes, .. } = self.decoded;
@@ -246,12 +247,12 @@ impl SparseRun<'_, '_> {
                 slots += u64::from(advance) * width;
             }
         }
-        self.scratch.outlines.push(Outline {
+        self.scratch.summaries.push(SegmentSummary {
             accesses: first_access..accesses.len() as u32,
             inside: Work { merges: positions.len() as u64 - 1, slots },
             unsets_halves: steps.halves_unset > 0,
         });
-        self.scratch.outline_of[segment.index()] = self.scratch.outlines.len() as u32 - 1;
+        self.scratch.summary_of[segment.index()] = self.scratch.summaries.len() as u32 - 1;
         Ok(())
     }
 
@@ -262,14 +263,14 @@ impl SparseRun<'_, '_> {
         edges: &[Edge],
         solver: &mut CountingSolver<BasicLattice>,
     ) -> Result<(), Interrupt> {
-        if self.scratch.outline_of[segment.index()] == NO_OUTLINE {
-            self.outline(segment, solver)?;
+        if self.scratch.summary_of[segment.index()] == NO_SUMMARY {
+            self.summarize(segment, solver)?;
         }
-        let SparseScratch { accesses, outline_of, outlines, is_changed, changes, .. } =
+        let SparseScratch { accesses, summary_of, summaries, is_changed, changes, .. } =
             &mut *self.scratch;
-        let outline = &outlines[outline_of[segment.index()] as usize];
+        let summary = &summaries[summary_of[segment.index()] as usize];
         let accesses =
-            &mut accesses[outline.accesses.start as usize..outline.accesses.end as usize];
+            &mut accesses[summary.accesses.start as usize..summary.accesses.end as usize];
         solver.spend(accesses.len() / 2)?;
         for &slot in changed {
             // A stack value that became unset changes what the instructions do with it.
@@ -291,7 +292,7 @@ impl SparseRun<'_, '_> {
         }
 
         let Segment { nodes, instructions } = &self.segments[segment];
-        let executes = self.metered && outline.unsets_halves;
+        let executes = self.metered && summary.unsets_halves;
         if let Some(stop) = stop.filter(|stop| stop.node + 1 < nodes.end) {
             stop.stops += 1;
             let inside =
@@ -300,7 +301,7 @@ impl SparseRun<'_, '_> {
             solver.monitor.tally.later_arrivals += inside;
             return self.track_steps(segment, executed, executes, true, solver);
         }
-        solver.monitor.tally.later_arrivals += outline.inside;
+        solver.monitor.tally.later_arrivals += summary.inside;
 
         // The changes that survive come first; handlers also get those that the node overwrote.
         changes.clear();

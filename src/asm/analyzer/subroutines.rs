@@ -1,12 +1,12 @@
 //! The analyzer's second dataflow, beside the frames: for each node in a `jsr` subroutine, who
 //! calls it and which locals it has touched so far. A change here also has the node visited again.
 
-use crate::asm::recorder::CountingSolver;
 use bit_set::BitSet;
 
 use super::discovery::{Discovery, Owner};
 use crate::asm::charges::{Charges, array_bytes, flag_bytes, list_bytes};
 use crate::asm::lattice::basic::BasicLattice;
+use crate::asm::recorder::CountingSolver;
 use crate::cfg::NodeId;
 use crate::classfile::{Action, Body, Instruction};
 use crate::dataflow::Halt;

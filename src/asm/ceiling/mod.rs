@@ -3,20 +3,20 @@
 //! They are the first of the two in `docs/counts.md`: a node is visited once, and then at most once
 //! for each time that a slot of its frame can rise in the lattice.
 
-mod close;
 #[cfg(test)]
 mod tests;
+mod tight;
 
-pub(super) use self::close::CloseCeiling;
+pub(super) use self::tight::TightCeiling;
 use super::lattice::typed::TypedLattice;
 use super::nodes::DecodedMethod;
-use super::recorder::Work;
+use super::work::Work;
 use super::{Counts, LocalsSorter, Usage, analyzer, writer};
 use crate::classfile::Class;
 
 /// The dimensions of a decoded method, and its ceilings. They saturate.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Outline {
+pub(crate) struct MethodMetrics {
     pub bytes: u32,
     pub instructions: u32,
     /// Those that store to a local or increment it.
@@ -70,15 +70,15 @@ pub(super) fn lattice_height(class: Option<&Class<'_>>) -> u64 {
     TypedLattice::with_depth_bits(6).height(class.is_some_and(has_no_deep_arrays).then_some(3))
 }
 
-impl Outline {
+impl MethodMetrics {
     /// A trifling method uses less than this percentage of each compute limit.
-    pub(super) const TRIFLE_PERCENT: u64 = 10;
+    pub(super) const TRIVIAL_PERCENT: u64 = 10;
 
     pub(super) fn of(decoded: DecodedMethod<'_, '_>, heights: Heights) -> Self {
         let DecodedMethod { body, nodes, .. } = decoded;
-        let mut outline = Self::of_straight(decoded, &Counts::default());
-        outline.jumps = body.all_jump_targets().count() as u32;
-        let (instructions, jumps) = (u64::from(outline.instructions), u64::from(outline.jumps));
+        let mut metrics = Self::of_straight(decoded, &Counts::default());
+        metrics.jumps = body.all_jump_targets().count() as u32;
+        let (instructions, jumps) = (u64::from(metrics.instructions), u64::from(metrics.jumps));
         // Older releases make no node for line 0.
         let lost_lines = if nodes.smallest_line == Some(0) { instructions } else { 0 };
         let all_nodes = u64::from(nodes.count) + lost_lines;
@@ -89,29 +89,29 @@ impl Outline {
         };
         let lengths = body.handlers.iter().map(|it| u64::from(it.end.0 - it.start.0));
         let covered_instructions: u64 = lengths.sum();
-        outline.covered = covered_instructions + u64::from(outline.handlers) * (others + 1);
-        outline.blocks = blocks as u32;
+        metrics.covered = covered_instructions + u64::from(metrics.handlers) * (others + 1);
+        metrics.blocks = blocks as u32;
 
         let (locals, stack) = (u64::from(body.max_locals), u64::from(body.max_stack));
         let changes = decoded.variable_locals(body.max_locals.into()) + stack;
-        let edges = all_nodes + jumps + 2 * outline.covered;
-        outline.analyzer = work(edges.saturating_mul(1 + changes), locals + stack);
+        let edges = all_nodes + jumps + 2 * metrics.covered;
+        metrics.analyzer = work(edges.saturating_mul(1 + changes), locals + stack);
 
         // A constructor's `this` changes too.
         let slots = decoded.variable_locals(nodes.writer_locals) + 1 + heights.stack;
         let edges = blocks + jumps + covered_instructions;
         let width = nodes.writer_locals as u64 + heights.stack;
-        outline.writer = work(edges.saturating_mul(1 + heights.lattice * slots), width);
+        metrics.writer = work(edges.saturating_mul(1 + heights.lattice * slots), width);
         // Locals of one word only change places. Otherwise as many more slots can change as there are.
         match body.names_wide_local {
-            true => outline.sorted.visits_factor = LocalsSorter::most_locals(1),
-            false => outline.sorted.added = 1,
+            true => metrics.sorted.visits_factor = LocalsSorter::most_locals(1),
+            false => metrics.sorted.added = 1,
         }
 
         if body.uses_subroutines {
-            outline.analyzer = Work { merges: u64::MAX, slots: u64::MAX };
+            metrics.analyzer = Work { merges: u64::MAX, slots: u64::MAX };
         }
-        outline
+        metrics
     }
 
     /// For straight code, on which the writer has these `counts` in every release.
@@ -148,7 +148,7 @@ impl Outline {
         Self { writer_locals: self.writer_locals + added, writer: Work { merges, slots }, ..*self }
     }
 
-    /// Whether a [`CloseCeiling`] is worth its time. Below this, the ceiling is under all default
+    /// Whether a [`TightCeiling`] is worth its time. Below this, the ceiling is under all default
     /// limits of the rules and the tools, even with sorted locals.
     pub(super) fn is_high(&self) -> bool {
         let most_slots = if self.sorted.visits_factor == 1 { 700_000 } else { 80_000 };
@@ -156,7 +156,7 @@ impl Outline {
     }
 
     /// Most methods are short and straight, and far below every size guard and compute limit.
-    pub fn is_trifling(&self) -> bool {
+    pub fn is_trivial(&self) -> bool {
         self.jumps + self.handlers == 0
             && self.nodes < 200
             && self.max_locals.max(self.writer_locals) + self.max_stack < 50

@@ -1,10 +1,12 @@
 //! A ceiling clears a method without a replay, so it must never be too low.
 
-use super::Outline;
+use super::MethodMetrics;
+use crate::asm::class_replay::ClassReplay;
 use crate::asm::version::recorded_releases;
-use crate::asm::{ClassReplay, ClassState, EngineRun, Feed, Options, Replayer, Thresholds};
+use crate::asm::{ClassState, EngineRun, Options, Replayer, Thresholds, WriterInput};
+use crate::classfile::Class;
 use crate::random_methods::Flow;
-use crate::{Class, assembler, random_methods};
+use crate::{assembler, random_methods};
 
 fn classes() -> Vec<Vec<u8>> {
     let random = |verifiable| {
@@ -25,8 +27,8 @@ fn classes() -> Vec<Vec<u8>> {
     [random(true), random(false)].into_iter().chain(compiled.map(<[u8]>::to_vec)).collect()
 }
 
-/// Every other method gets the outline that follows from its counts.
-fn outline_all(replay: &mut ClassReplay<'_, '_>) {
+/// Every other method gets the metrics that follow from its counts.
+fn find_all_metrics(replay: &mut ClassReplay<'_, '_>) {
     for (index, method) in replay.class.methods().enumerate() {
         if index % 2 == 1 || !replay.clears(method, &Thresholds::default()) {
             replay.measure(method, &Thresholds::default(), |_| false);
@@ -36,28 +38,28 @@ fn outline_all(replay: &mut ClassReplay<'_, '_>) {
 
 #[test]
 fn no_release_passes_a_ceiling_on_work_or_on_its_limits() {
-    let ceiling = |outline: &Outline| [outline.analyzer, outline.writer];
-    let mut close = 0;
+    let ceiling = |metrics: &MethodMetrics| [metrics.analyzer, metrics.writer];
+    let mut tight = 0;
     for bytes in classes() {
         let class = Class::parse(&bytes).unwrap();
-        // Tools with any release go by the outlines that the default one gives.
+        // Tools with any release go by the metrics that the default one gives.
         let mut replayer = Replayer::new(Options::default());
-        let mut replay = replayer.open(&class);
-        outline_all(&mut replay);
-        assert_eq!(replay.outlines.len(), class.methods().len());
-        let is_close =
-            |it: &Outline| it.jumps > 0 && it.sorted.visits_factor == 1 && it.sorted.added > 1;
-        close += replay.outlines.iter().filter(|(_, outline)| is_close(outline)).count();
+        let mut replay = ClassReplay::new(&mut replayer, &class);
+        find_all_metrics(&mut replay);
+        assert_eq!(replay.metrics.len(), class.methods().len());
+        let is_tight = |it: &MethodMetrics| {
+            it.jumps > 0 && it.sorted.visits_factor == 1 && it.sorted.added > 1
+        };
+        tight += replay.metrics.iter().filter(|(_, metrics)| is_tight(metrics)).count();
         for (asm, streaming) in
             recorded_releases().into_iter().flat_map(|it| [(it, false), (it, true)])
         {
             let options = Options { asm, streaming, predict_limits: true, ..Options::default() };
             let reports = Replayer::new(options).analyze(&class).methods;
-            for (index, (report, (_, outline))) in reports.iter().zip(&replay.outlines).enumerate()
-            {
+            for (index, (report, (_, metrics))) in reports.iter().zip(&replay.metrics).enumerate() {
                 let context = format!("method {index} of {}, ASM {asm}", class.name());
                 for (counts, most) in
-                    [&report.analyzer, &report.writer].into_iter().zip(ceiling(outline))
+                    [&report.analyzer, &report.writer].into_iter().zip(ceiling(metrics))
                 {
                     let Ok(counts) = counts else { continue };
                     assert!(
@@ -68,16 +70,16 @@ fn no_release_passes_a_ceiling_on_work_or_on_its_limits() {
                 let Some(limits) = report.limits.as_deref().filter(|_| asm.has_limits()) else {
                     continue;
                 };
-                let work = |counts: &Result<crate::Counts, _>| {
+                let work = |counts: &Result<crate::asm::Counts, _>| {
                     let counts = counts.as_ref().copied().unwrap_or_default();
                     crate::asm::Work { merges: counts.merges, slots: counts.slots }
                 };
                 let most = [
-                    outline.analyzer_usage(work(&report.analyzer)),
-                    outline.writer_usage(work(&report.writer)),
+                    metrics.analyzer_usage(work(&report.analyzer)),
+                    metrics.writer_usage(work(&report.writer)),
                 ];
                 for (used, most) in [limits.analyzer, limits.writer].into_iter().zip(most) {
-                    let is_within = |used: crate::Usage| {
+                    let is_within = |used: crate::asm::Usage| {
                         used.bytes <= most.bytes && used.operations <= most.operations
                     };
                     assert!(used.is_none_or(is_within), "{context}: {used:?} is over {most:?}");
@@ -85,7 +87,7 @@ fn no_release_passes_a_ceiling_on_work_or_on_its_limits() {
             }
         }
     }
-    assert!(close > 300, "{close}");
+    assert!(tight > 300, "{tight}");
 }
 
 #[test]
@@ -104,7 +106,8 @@ fn a_method_that_is_cleared_has_nothing_to_report() {
             let thresholds =
                 Thresholds { cost: 1 << 20, limits_percent: 80, ..Thresholds::default() };
             let [mut quick, mut full] = [(); 2].map(|()| Replayer::new(Options::default()));
-            let (mut quick, mut full) = (quick.open(&class), full.open(&class));
+            let (mut quick, mut full) =
+                (ClassReplay::new(&mut quick, &class), ClassReplay::new(&mut full, &class));
             for method in class.methods() {
                 if quick.clears(method, &thresholds) {
                     assert_eq!(full.measure(method, &thresholds, |_| false), None);
@@ -142,7 +145,8 @@ fn no_method_is_cleared_that_mixes_up_values_of_one_and_two_words() {
         let methods = (0..20_000).map(|_| method()).chain([unequal_join.clone()]);
         let bytes = assembler::class(&Vec::from_iter(methods));
         let class = Class::parse(&bytes).unwrap();
-        let (mut replay, reports) = (quick.open(&class), full.analyze(&class).methods);
+        let (mut replay, reports) =
+            (ClassReplay::new(&mut quick, &class), full.analyze(&class).methods);
         for (method, report) in class.methods().zip(reports) {
             let is_clear = replay.clears(method, &Thresholds::default());
             assert!(report.analyzer.is_ok() || !is_clear, "{:x?}", method.header().code);
@@ -155,39 +159,40 @@ fn no_method_is_cleared_that_mixes_up_values_of_one_and_two_words() {
 
 #[test]
 fn sorted_locals_pass_no_ceiling() {
-    let feed = Feed { sorts_locals: true, ..Feed::default() };
-    let (mut narrow, mut close_and_wide) = (0, 0);
+    let input = WriterInput { sorts_locals: true, ..WriterInput::default() };
+    let (mut narrow, mut tight_and_wide) = (0, 0);
     for bytes in classes() {
         let class = Class::parse(&bytes).unwrap();
         let [mut screening, mut replayer] = [(); 2].map(|()| Replayer::new(Options::default()));
-        let mut replay = screening.open(&class);
-        outline_all(&mut replay);
-        for &(method, outline) in &replay.outlines {
+        let mut replay = ClassReplay::new(&mut screening, &class);
+        find_all_metrics(&mut replay);
+        for &(method, metrics) in &replay.metrics {
             let mut state = ClassState::new(&class, Options::default());
-            let run = replayer.run_fed_writer(method, method.code_attribute(), feed, &mut state);
+            let run = replayer.run_writer_with(method, method.code_attribute(), input, &mut state);
             let Ok(EngineRun { work, usage: Some(used), .. }) = run else { continue };
-            let sorted = outline.with_sorted_locals();
+            let sorted = metrics.with_sorted_locals();
             let most = sorted.writer_usage(sorted.writer);
             assert!(work.merges <= sorted.writer.merges && work.slots <= sorted.writer.slots);
             assert!(used.bytes <= most.bytes && used.operations <= most.operations);
-            narrow += u32::from(outline.jumps > 0 && outline.sorted.added == 1);
-            close_and_wide += u32::from(
-                outline.sorted.added > 1 && outline.jumps > 0 && outline.sorted.visits_factor == 1,
+            narrow += u32::from(metrics.jumps > 0 && metrics.sorted.added == 1);
+            tight_and_wide += u32::from(
+                metrics.sorted.added > 1 && metrics.jumps > 0 && metrics.sorted.visits_factor == 1,
             );
         }
     }
     assert!(narrow > 10, "{narrow}");
-    assert!(close_and_wide > 10, "{close_and_wide}");
+    assert!(tight_and_wide > 10, "{tight_and_wide}");
 }
 
 /// Its count comes near the ceiling, so that a ceiling which is too low shows.
 #[test]
-fn the_close_ceiling_of_late_arrivals_is_under_three_times_the_count() {
+fn the_tight_ceiling_of_late_arrivals_is_under_three_times_the_count() {
     let bytes = assembler::class(&[assembler::late_arrivals(60)]);
     let class = Class::parse(&bytes).unwrap();
     let mut replayer = Replayer::new(Options { asm: "9.4".parse().unwrap(), ..Options::default() });
-    let (mut replay, method) = (replayer.open(&class), class.methods().next().unwrap());
+    let (mut replay, method) =
+        (ClassReplay::new(&mut replayer, &class), class.methods().next().unwrap());
     let report = replay.measure(method, &Thresholds::default(), |_| true).unwrap();
-    let (merges, most) = (report.writer.unwrap().merges, replay.outlines[0].1.writer.merges);
+    let (merges, most) = (report.writer.unwrap().merges, replay.metrics[0].1.writer.merges);
     assert!((merges..3 * merges).contains(&most), "{merges} and {most}");
 }

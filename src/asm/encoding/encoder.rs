@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::code::{Code, MapFrame, Node};
 use super::layout::{Layout, widen_jumps};
-use super::results::{MAX_SIZE, WriteFailure, WrittenClass, WrittenMethod};
+use super::results::{ClassSizes, MAX_SIZE, MethodSizes, WriteFailure};
 use super::second_pass::FrameWork;
 use super::symbols::Symbols;
 use crate::asm::charges::array_bytes;
@@ -36,7 +36,7 @@ pub(crate) enum FrameSource {
 pub(super) struct Entry {
     pub code: Code,
     pub layout: Layout,
-    result: WrittenMethod,
+    result: MethodSizes,
 }
 
 #[derive(Debug)]
@@ -100,7 +100,7 @@ impl<'a> Encoder<'a> {
         let bytes =
             if frames == FrameSource::Expanded && code.has_frames() { frame_bytes } else { 0 };
         let usage = usage(FrameWork { bytes, ..FrameWork::default() });
-        let result = WrittenMethod {
+        let result = MethodSizes {
             original_bytes: original_bytes as u32,
             bytes: layout.length(),
             has_long_jump: false,
@@ -191,7 +191,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// Goes on past a compute limit, so that the figures are those of the whole job.
-    pub fn finish(mut self) -> Result<WrittenClass, Halt> {
+    pub fn finish(mut self) -> Result<ClassSizes, Halt> {
         let has_frames = self.methods.iter().any(|method| method.code.has_frames());
         if !self.methods.is_empty() {
             self.symbols.add_text("Code");
@@ -215,7 +215,7 @@ impl<'a> Encoder<'a> {
             }
             passes += 1;
         }
-        Ok(WrittenClass {
+        Ok(ClassSizes {
             original_constants: self.class.pool.len() as u32,
             constants: self.symbols.count(),
             methods: methods.into_iter().map(|method| method.result).collect(),

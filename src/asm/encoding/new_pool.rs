@@ -3,7 +3,7 @@
 
 use super::code::Code;
 use super::encoder::{Encoder, FrameSource};
-use super::results::{WrittenClass, to_error};
+use super::results::ClassSizes;
 use crate::asm::Options;
 use crate::classfile::constant_uses::constants_of;
 use crate::classfile::members::{Attributes, Member, Members};
@@ -22,7 +22,7 @@ const ANNOTATIONS: [&str; 4] = [
 pub(crate) fn write_with_new_pool(
     class: &Class<'_>,
     options: Options,
-) -> Result<WrittenClass, Error> {
+) -> Result<ClassSizes, Error> {
     write_edited(class, options, &mut |_, _, _, code| Ok(code))
 }
 
@@ -35,15 +35,15 @@ pub(crate) fn write_edited<'a>(
     class: &'a Class<'a>,
     options: Options,
     edit: Edit<'_, 'a>,
-) -> Result<WrittenClass, Error> {
-    write(class, options, edit).map_err(to_error)
+) -> Result<ClassSizes, Error> {
+    write(class, options, edit).map_err(Error::from)
 }
 
 fn write<'a>(
     class: &'a Class<'a>,
     options: Options,
     edit: Edit<'_, 'a>,
-) -> Result<WrittenClass, Halt> {
+) -> Result<ClassSizes, Halt> {
     let mut visit = Visit { encoder: Encoder::new(class, options), class };
     let attributes = class.attributes();
     visit.constants([class.this_class])?;

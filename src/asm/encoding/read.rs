@@ -6,10 +6,11 @@ use super::code::{Code, Insn, Label, MapFrame, Node, Operand, Reach, TryCatch};
 use super::encoder::Encoder;
 use crate::asm::lattice::block_effect::{calls_constructor, reference_result};
 use crate::asm::lattice::typed::{Element, Type};
-use crate::classfile::opcode as op;
 use crate::classfile::pool::BAD_REFERENCE;
 use crate::classfile::stack_map::{Declared, Locals, StackMap};
-use crate::classfile::{Action, Body, CodeAttribute, InsnId, InvalidCode, Kind, Method, debug};
+use crate::classfile::{
+    Action, Body, CodeAttribute, InsnId, InvalidCode, Kind, Method, debug, opcode as op,
+};
 use crate::dataflow::Halt;
 
 const MISPLACED: InvalidCode = InvalidCode::new("stack map does not fit the code");

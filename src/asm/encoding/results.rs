@@ -1,8 +1,6 @@
 //! What becomes of a class when ASM writes it.
 
 use crate::asm::Usage;
-use crate::classfile::Error;
-use crate::dataflow::Halt;
 
 /// The most bytes of code in a method, and the highest `constant_pool_count`.
 pub(crate) const MAX_SIZE: u32 = u16::MAX as u32;
@@ -10,19 +8,19 @@ pub(crate) const MAX_SIZE: u32 = u16::MAX as u32;
 /// A class as `ClassWriter.toByteArray` leaves it, or as it stands when ASM gives up.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct WrittenClass {
+pub struct ClassSizes {
     /// `constant_pool_count` before.
     pub original_constants: u32,
     /// `constant_pool_count` afterwards. Past 65,535, ASM throws `ClassTooLargeException`.
     pub constants: u32,
     /// The methods that have code, in class-file order, and then those that the tool adds.
-    pub methods: Vec<WrittenMethod>,
+    pub methods: Vec<MethodSizes>,
 }
 
-/// One method of a [`WrittenClass`].
+/// One method of a [`ClassSizes`].
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct WrittenMethod {
+pub struct MethodSizes {
     /// The length of the code before; 0 if the tool adds the method.
     pub original_bytes: u32,
     /// The length of the code afterwards.
@@ -55,16 +53,9 @@ pub enum WriteFailure {
     CodeNotFollowed,
 }
 
-impl WrittenClass {
+impl ClassSizes {
     /// Whether the constant pool is too large for a class file.
     pub fn has_too_many_constants(&self) -> bool {
         self.constants > MAX_SIZE
-    }
-}
-
-pub(crate) fn to_error(halt: Halt) -> Error {
-    match halt {
-        Halt::Invalid(invalid) => invalid.into(),
-        Halt::OutOfBudget => Error::TooLarge("writing the class takes more than the budget"),
     }
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::code::{Insn, MapFrame, Node};
 use super::encoder::{Encoder, Entry, FrameSource};
 use super::read::Frames;
-use super::results::{WrittenClass, to_error};
+use super::results::ClassSizes;
 use crate::asm::Options;
 use crate::asm::class_budget::ClassBudget;
 use crate::asm::lattice::type_table::Implied;
@@ -36,29 +36,25 @@ pub enum WriterFlag {
 /// The fixpoint of `COMPUTE_FRAMES` is left to a [`Replayer`](crate::Replayer) to count.
 ///
 /// ```
-/// use jvmframes::{Class, Options, WriterFlag, write_class};
+/// use jvmframes::{Class, Options, WriterFlag, predict_sizes};
 ///
 /// let bytes = std::fs::read("classfiles/sizes/LongJump.class")?;
-/// let written = write_class(&Class::parse(&bytes)?, WriterFlag::Nothing, Options::default())?;
+/// let written = predict_sizes(&Class::parse(&bytes)?, WriterFlag::Nothing, Options::default())?;
 /// assert!(written.methods.iter().any(|method| method.has_long_jump && method.failure.is_some()));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 ///
 /// # Errors
 /// If a method's code is invalid, or the budget runs out.
-pub fn write_class(
+pub fn predict_sizes(
     class: &Class<'_>,
     flag: WriterFlag,
     options: Options,
-) -> Result<WrittenClass, Error> {
-    write(class, flag, options).map_err(to_error)
+) -> Result<ClassSizes, Error> {
+    write(class, flag, options).map_err(Error::from)
 }
 
-fn write<'a>(
-    class: &'a Class<'a>,
-    flag: WriterFlag,
-    options: Options,
-) -> Result<WrittenClass, Halt> {
+fn write<'a>(class: &'a Class<'a>, flag: WriterFlag, options: Options) -> Result<ClassSizes, Halt> {
     let mut encoder = Encoder::new(class, options);
     encoder.symbols.copy_source()?;
     let (mut body, mut nodes) = (Body::default(), Nodes::default());

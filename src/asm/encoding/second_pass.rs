@@ -8,8 +8,7 @@ use super::encoder::Encoder;
 use super::running_frame::RunningFrame;
 use crate::asm::charges::{array_bytes, stored_slots_bytes};
 use crate::asm::lattice::typed::Type;
-use crate::classfile::Action;
-use crate::classfile::opcode as op;
+use crate::classfile::{Action, opcode as op};
 use crate::dataflow::Halt;
 
 /// What one pass does to one method's frames.

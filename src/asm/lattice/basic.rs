@@ -11,8 +11,7 @@ use crate::dataflow::{FrameRef, Lattice};
 
 pub(crate) const UNDERFLOW: InvalidCode = InvalidCode::new("pop from an empty stack");
 pub(crate) const NO_SUCH_LOCAL: InvalidCode = InvalidCode::new("local beyond max_locals");
-pub(crate) const SPLIT_VALUE: InvalidCode =
-    InvalidCode::new("stack instruction splits a long or double");
+const SPLIT_VALUE: InvalidCode = InvalidCode::new("stack instruction splits a long or double");
 pub(crate) const OVERFLOW: InvalidCode = InvalidCode::new("stack beyond max_stack");
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -116,7 +115,8 @@ impl BasicFrame {
                 *self.locals.get_mut(slot).ok_or(NO_SUCH_LOCAL)? = Basic::Int;
                 written(slot);
             }
-            Action::Shuffle => self.rearrange(opcode::shuffle(instruction.opcode))?,
+            Action::Shuffle => shuffle_of_values(instruction.opcode, &self.stack, Basic::is_wide)?
+                .apply(&mut self.stack),
             Action::Jsr => self.stack.push(Basic::ReturnAddress),
             Action::Exit if instruction.opcode == opcode::RETURN && body.returns_value => {
                 return Err(InvalidCode::new("return without the declared result"));
@@ -160,37 +160,30 @@ impl BasicFrame {
         }
         set(slot, value)
     }
+}
 
-    fn rearrange(&mut self, rearrangement: Rearrangement) -> Result<(), InvalidCode> {
-        let top = self.stack.len();
-        match rearrangement {
-            Rearrangement::Drop { words } => self.stack.truncate(self.below(top, words)?),
-            Rearrangement::Duplicate { words, under } => {
-                let copied = self.below(top, words)?;
-                let place = self.below(copied, under)?;
-                for index in copied..top {
-                    self.stack.push(self.stack[index]);
-                }
-                if under > 0 {
-                    self.stack[place..].rotate_right(top - copied);
-                }
-            }
-            Rearrangement::Swap => {
-                let second = self.below(self.below(top, 1)?, 1)?;
-                self.stack.swap(second, second + 1);
-            }
-        }
-        Ok(())
-    }
-
-    /// The position in the stack that is exactly `words` below `position`.
-    fn below(&self, mut position: usize, mut words: usize) -> Result<usize, InvalidCode> {
+/// Restates a shuffle, which the JVM defines on words, for a stack on which a long or a double is
+/// one element.
+#[inline]
+pub(crate) fn shuffle_of_values<V: Copy>(
+    opcode: u8,
+    stack: &[V],
+    is_wide: impl Fn(V) -> bool,
+) -> Result<Rearrangement, InvalidCode> {
+    let mut from_top = stack.iter().rev();
+    let mut take = |mut words: usize| {
+        let mut values = 0;
         while words > 0 {
-            position = position.checked_sub(1).ok_or(UNDERFLOW)?;
-            words = words
-                .checked_sub(1 + usize::from(self.stack[position].is_wide()))
-                .ok_or(SPLIT_VALUE)?;
+            let size = 1 + usize::from(is_wide(*from_top.next().ok_or(UNDERFLOW)?));
+            (words, values) = (words.checked_sub(size).ok_or(SPLIT_VALUE)?, values + 1);
         }
-        Ok(position)
-    }
+        Ok(values)
+    };
+    Ok(match opcode::shuffle(opcode) {
+        Rearrangement::Drop { words } => Rearrangement::Drop { words: take(words)? },
+        Rearrangement::Duplicate { words, under } => {
+            Rearrangement::Duplicate { words: take(words)?, under: take(under)? }
+        }
+        Rearrangement::Swap => take(1).and_then(|_| take(1)).map(|_| Rearrangement::Swap)?,
+    })
 }

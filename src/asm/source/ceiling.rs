@@ -11,13 +11,12 @@
 
 use bit_set::BitSet;
 
-use super::SourceCounts;
-use super::replay::SMALL_SET;
-use crate::asm::Outline;
+use super::counts::{SMALL_SET, SourceCounts};
+use crate::asm::MethodMetrics;
 use crate::asm::nodes::DecodedMethod;
 use crate::classfile::Body;
 
-impl Outline {
+impl MethodMetrics {
     /// The same argument from the dimensions alone. A block ends at a jump or before its target,
     /// and leaves no more values than fit on the stack, nor than two for each instruction.
     pub fn source_ceiling(&self) -> SourceCounts {

@@ -7,6 +7,7 @@
 
 mod bits;
 mod ceiling;
+mod counts;
 mod replay;
 #[cfg(test)]
 mod tests;
@@ -16,43 +17,18 @@ use std::ops::Range;
 use std::time::Duration;
 
 use self::ceiling::ceiling;
+pub use self::counts::SourceCounts;
 use self::replay::Replay;
 use self::transfer::Transfers;
 use super::analyzer::{Granularity, Segments};
 use super::class_budget::ClassBudget;
 use super::nodes::{DecodedMethod, Nodes};
 use super::recorder::Recorder;
-use super::trace::Trace;
+use super::trace::{Profile, Trace};
 use super::version::HandlerFrames;
-use super::{ClassState, Profile, Refusal, Replayer};
+use super::{ClassState, Refusal, Replayer};
 use crate::classfile::{Body, InsnId, Method};
 use crate::dataflow::{Halt, RunBudget};
-
-/// The work of ASM's analyzer with a `SourceInterpreter`, in one run on one method.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct SourceCounts {
-    /// Calls of `Frame.merge`.
-    pub merges: u64,
-    /// Locals and stack values, summed over those calls.
-    pub slots: u64,
-    /// Elements of arriving hash sets that were looked up, and added nothing.
-    pub compared: u64,
-    /// Elements that were put into a new hash set, because the arriving set added something.
-    pub copied: u64,
-    /// False when a budget ended the run: the counts are then lower bounds.
-    pub exact: bool,
-}
-
-impl SourceCounts {
-    /// Fitted to the runs inside real scalac; `docs/verification.md` gives the method and the error.
-    pub(crate) fn time(self) -> Duration {
-        let weighed =
-            [(self.merges, 200), (self.slots, 20), (self.compared, 50), (self.copied, 25)];
-        let nanos = weighed.map(|(count, nanos_each)| count.saturating_mul(nanos_each));
-        Duration::from_nanos(nanos.into_iter().fold(0, u64::saturating_add))
-    }
-}
 
 impl Replayer {
     /// Replays the analysis that scalac's optimizer spends most of its time in, under a budget of
@@ -68,7 +44,7 @@ impl Replayer {
     }
 
     /// As [`Self::count_sources`], within the budget of a class, and only if the run `can_matter`. That
-    /// is given the decoded code and a ceiling, which is far lower than that of the method's outline.
+    /// is given the decoded code and a ceiling, which is far lower than [`MethodMetrics::source_ceiling`](super::MethodMetrics::source_ceiling).
     pub(crate) fn run_sources(
         &mut self,
         method: Method<'_>,
@@ -83,18 +59,18 @@ impl Replayer {
     }
 
     /// As [`Self::run_sources`], on synthetic code for `method`, with the nodes `before` each
-    /// instruction. Nothing is counted if a ceiling shows that the run takes less than `trifle`.
+    /// instruction. Nothing is counted if a ceiling shows that the run takes less than `negligible`.
     pub(crate) fn run_sources_on(
         &self,
         method: Method<'_>,
         (body, before): (Body, Vec<u32>),
-        trifle: Duration,
+        negligible: Duration,
         state: &mut ClassState<'_>,
     ) -> Result<SourceCounts, Refusal> {
         let (body, nodes) = (&body, &Nodes::given(before));
         let decoded =
             DecodedMethod { method, body, nodes, behaviour: self.options.asm.behaviour() };
-        if ceiling(decoded).time() < trifle {
+        if ceiling(decoded).time() < negligible {
             return Ok(SourceCounts { exact: true, ..SourceCounts::default() });
         }
         count(decoded, &mut state.budget)

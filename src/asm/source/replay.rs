@@ -5,18 +5,17 @@
 
 use std::ops::Range;
 
-use super::SourceCounts;
 use super::bits::{self, Word};
+use super::counts::{SMALL_SET, SourceCounts};
 use super::transfer::{Producer, Transfers};
 use crate::asm::analyzer::Segments;
 use crate::asm::nodes::DecodedMethod;
-use crate::asm::recorder::{Recorder, Work};
+use crate::asm::recorder::Recorder;
 use crate::asm::version::HandlerFrames;
+use crate::asm::work::Work;
 use crate::cfg::NodeId;
 use crate::dataflow::{Halt, Monitor, RunBudget};
 
-/// ASM keeps up to this many producers in fields, and more in a `HashSet`.
-pub(super) const SMALL_SET: u64 = 2;
 /// Words that are copied or compared for one unit of the budget.
 const WORDS_PER_UNIT: usize = 8;
 

@@ -1,9 +1,10 @@
 use super::{ClassBudget, DecodedMethod, SourceCounts, ceiling, count, profile};
-use crate::asm::Outline;
+use crate::asm::MethodMetrics;
 use crate::asm::ceiling::Heights;
 use crate::asm::nodes::Nodes;
-use crate::classfile::Body;
-use crate::{Budget, Class, assembler, random_methods};
+use crate::classfile::{Body, Class};
+use crate::dataflow::Budget;
+use crate::{assembler, random_methods};
 
 const GENERATED: &[u8] = include_bytes!("../../../classfiles/generated/Runnable0.class");
 const ASSORTED: &[u8] = include_bytes!("../../../classfiles/java/demo/Assorted.class");
@@ -67,9 +68,9 @@ fn no_count_passes_its_ceiling() {
             each_method(bytes, asm, |decoded| {
                 if let Ok(counts) = count(decoded, &mut whole_budget()) {
                     assert!(is_within(counts, ceiling(decoded)), "{}", decoded.method.name());
-                    let outline = Outline::of(decoded, Heights { lattice: 1, stack: 0 });
+                    let metrics = MethodMetrics::of(decoded, Heights { lattice: 1, stack: 0 });
                     assert!(
-                        is_within(counts, outline.source_ceiling()),
+                        is_within(counts, metrics.source_ceiling()),
                         "{}",
                         decoded.method.name()
                     );

@@ -10,12 +10,11 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::bits::{self, WORD_BITS, Word};
-use super::replay::SMALL_SET;
+use super::counts::SMALL_SET;
 use crate::asm::analyzer::{RUNS_OFF_THE_END, Segments};
-use crate::asm::lattice::basic::{NO_SUCH_LOCAL, OVERFLOW, SPLIT_VALUE, UNDERFLOW};
+use crate::asm::lattice::basic::{NO_SUCH_LOCAL, OVERFLOW, UNDERFLOW, shuffle_of_values};
 use crate::asm::nodes::DecodedMethod;
 use crate::cfg::NodeId;
-use crate::classfile::opcode::{self, Rearrangement};
 use crate::classfile::{Action, Body, InsnId, Instruction, InvalidCode, Kind};
 use crate::dataflow::{Halt, RunBudget, UNEQUAL_STACKS};
 
@@ -289,27 +288,8 @@ fn execute(instruction: &Instruction, stack: &mut Vec<bool>) -> Result<usize, In
         stack.extend((effect.push != Kind::Void).then(|| effect.push.words() == 2));
         return Ok(kept);
     }
-    let below = |mut position: usize, mut words: usize| {
-        while words > 0 {
-            position = position.checked_sub(1).ok_or(UNDERFLOW)?;
-            words = words.checked_sub(1 + usize::from(stack[position])).ok_or(SPLIT_VALUE)?;
-        }
-        Ok::<_, InvalidCode>(position)
-    };
-    let top = stack.len();
-    match opcode::shuffle(instruction.opcode) {
-        Rearrangement::Drop { words } => {
-            let kept = below(top, words)?;
-            stack.truncate(kept);
-            Ok(kept)
-        }
-        Rearrangement::Duplicate { words, under } => {
-            let copied = below(top, words)?;
-            let kept = below(copied, under)?;
-            stack.extend_from_within(copied..);
-            stack[kept..].rotate_right(top - copied);
-            Ok(kept)
-        }
-        Rearrangement::Swap => below(below(top, 1)?, 1),
-    }
+    let shuffle = shuffle_of_values(instruction.opcode, stack, |is_wide| is_wide)?;
+    let kept = stack.len() - shuffle.words().0;
+    shuffle.apply(stack);
+    Ok(kept)
 }

@@ -80,7 +80,7 @@ impl Frame {
             (wide == usize::from(pop_words - pop_values)).then_some(())?;
             self.wide -= wide;
         }
-        if NEEDS_CARE[usize::from(instruction.opcode)] {
+        if IS_SPECIAL[usize::from(instruction.opcode)] {
             if instruction.action == Action::Shuffle {
                 return self.rearrange(op::shuffle(instruction.opcode));
             }
@@ -140,22 +140,14 @@ impl Frame {
         let top = self.width;
         let stack = self.values.get_mut(kept..top.max(kept + left))?;
         (self.wide == 0 || !stack[..taken].iter().any(|it| it.is_wide())).then_some(())?;
-        match rearrangement {
-            Rearrangement::Drop { .. } => {}
-            Rearrangement::Duplicate { words: 1, under: 0 } => stack[1] = stack[0],
-            Rearrangement::Duplicate { words, under } => {
-                stack.copy_within(under..taken, taken);
-                stack[..taken].rotate_right(words);
-            }
-            Rearrangement::Swap => stack.swap(0, 1),
-        }
+        rearrangement.apply_in_place(stack);
         self.width = kept + left;
         Some(())
     }
 }
 
 /// By opcode, whether there is more to an instruction than its [`Effect`], or the local it loads.
-static NEEDS_CARE: [bool; 256] = {
+static IS_SPECIAL: [bool; 256] = {
     let (mut table, mut opcode) = ([false; 256], 0);
     while opcode <= op::MULTIANEWARRAY {
         table[opcode as usize] = op::keeps_operand(opcode)

@@ -13,8 +13,8 @@
 mod frame;
 
 use self::frame::{Frame, SLOTS};
-use super::Counts;
 use super::nodes::DecodedMethod;
+use super::straight::Outcome;
 use super::writer::changing_slots;
 use crate::classfile::{Body, InsnId, opcode as op};
 
@@ -29,16 +29,6 @@ struct Join {
     first_source: InsnId,
     frame: Frame,
     paths: u64,
-}
-
-/// What the engines would report.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Outcome {
-    pub analyzer: Counts,
-    pub writer: Counts,
-    pub blocks: u32,
-    /// Whether only the engines can tell the `bound`.
-    pub lacks_bound: bool,
 }
 
 #[derive(Debug, Default)]

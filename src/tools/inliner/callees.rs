@@ -9,8 +9,7 @@ use rustc_hash::FxHashMap;
 use super::draft::{Draft, Signature};
 use super::read;
 use crate::classfile::inline_info::MethodInlineInfo;
-use crate::classfile::opcode;
-use crate::{Class, Method};
+use crate::classfile::{Class, Method, opcode};
 
 /// The classes that have been read are dropped when they add up to this.
 const MAX_CACHED_BYTES: usize = 256 << 20;

@@ -19,7 +19,7 @@ use self::callees::Callee;
 pub(super) use self::callees::Callees;
 pub(super) use self::draft::Draft;
 use self::draft::Signature;
-use crate::Method;
+use crate::classfile::Method;
 use crate::dataflow::{Halt, RunBudget};
 
 const MAX_ROUNDS: usize = 10;

@@ -13,8 +13,7 @@ use crate::classfile::constant::Constants;
 use crate::classfile::descriptor::{self, FieldType};
 use crate::classfile::inline_info::InlineInfo;
 use crate::classfile::opcode::{self as op, Action};
-use crate::classfile::{Body, Instruction, PoolIndex, pool};
-use crate::{Class, Method};
+use crate::classfile::{Body, Class, Instruction, Method, PoolIndex, pool};
 
 const ACC_PRIVATE: u16 = 0x0002;
 const ACC_PROTECTED: u16 = 0x0004;

@@ -9,12 +9,14 @@ mod subroutines;
 use self::array::ProbeArray;
 use self::probes::Prober;
 pub(super) use self::probes::push_int;
-use super::assessment::Assessment;
-use super::tool::{Definition, Release, Role};
-use super::written::{Wording, refusal};
+use super::context::Context;
+use super::definition::{Definition, Role};
+use super::harm::refusal;
+use super::release::Release;
+use super::written::Wording;
 use crate::asm::Options;
 use crate::asm::encoding::code::Node;
-use crate::asm::encoding::{Encoder, FrameSource, JAVA_6, WrittenClass, to_error};
+use crate::asm::encoding::{ClassSizes, Encoder, FrameSource, JAVA_6};
 use crate::classfile::{Body, Class, Error};
 use crate::dataflow::Halt;
 
@@ -59,23 +61,31 @@ struct Behaviour {
     sees_line_zero: bool,
 }
 
-fn assess(class: &mut Assessment<'_, '_>) {
-    if !class.reads_version(&DEFINITION, &NEWEST_JAVA) {
+fn assess(context: &mut Context<'_, '_>) {
+    if !context.reads_version(&DEFINITION, &NEWEST_JAVA) {
         return;
     }
-    if is_instrumented(class.class) {
+    if is_instrumented(context.class) {
         let remedy = "give JaCoCo the original class, or exclude this one";
-        class.report(None, refusal("the class is instrumented already".into(), remedy));
-    } else if may_have_subroutines(class) || !class.survey.has_room_for::<ceiling::Probes>() {
-        class.report_written(write(class.class, class.release, class.replayer.options), &WORDING);
+        context.report(None, refusal("the class is instrumented already".into(), remedy));
+    } else if has_subroutines(context) || !context.sizes.has_room_for::<ceiling::Probes>() {
+        context.report_written(
+            write(context.class, context.release, context.replayer.options),
+            &WORDING,
+        );
     }
 }
 
-/// JaCoCo inlines them, which no ceiling allows for. Later versions forbid them.
-fn may_have_subroutines(class: &Assessment<'_, '_>) -> bool {
-    class.class.major_version <= JAVA_6
-        && (class.all_methods.len() < class.class.methods().len()
-            || class.methods.iter().any(|(_, outline)| outline.has_subroutines()))
+/// JaCoCo inlines subroutines, and no ceiling allows for that. Classes after Java 6 may have none.
+fn has_subroutines(context: &Context<'_, '_>) -> bool {
+    let Context { class, all_methods, .. } = context;
+    let uses_them = |method| Body::of(method).is_ok_and(|body| body.uses_subroutines);
+    class.major_version <= JAVA_6
+        && match all_methods.len() == class.methods().len() {
+            true => context.methods.iter().any(|(_, metrics)| metrics.has_subroutines()),
+            // A method that the user's filter leaves out still adds to the class.
+            false => class.methods().any(uses_them),
+        }
 }
 
 fn is_instrumented(class: &Class<'_>) -> bool {
@@ -89,20 +99,20 @@ pub(super) fn write(
     class: &Class<'_>,
     release: &Release,
     options: Options,
-) -> Result<WrittenClass, Error> {
+) -> Result<ClassSizes, Error> {
     let [.., patch] = release.numbers();
     let behaviour = Behaviour {
         new_locals: if patch >= 11 { 2 } else { 1 },
         sees_line_zero: matches!(patch, 9 | 10),
     };
-    instrument(class, behaviour, options).map_err(to_error)
+    instrument(class, behaviour, options).map_err(Error::from)
 }
 
 fn instrument<'a>(
     class: &'a Class<'a>,
     behaviour: Behaviour,
     options: Options,
-) -> Result<WrittenClass, Halt> {
+) -> Result<ClassSizes, Halt> {
     let mut encoder = Encoder::new(class, options);
     encoder.symbols.copy_source()?;
     let mut prober = Prober {

@@ -12,9 +12,8 @@ use crate::asm::encoding::code::{Code, Insn, Label, MapFrame, Node, Operand};
 use crate::asm::encoding::symbols::Symbols;
 use crate::asm::encoding::{Encoder, RunningFrame};
 use crate::asm::lattice::typed::Type;
-use crate::classfile::opcode as op;
 use crate::classfile::pool::tag;
-use crate::classfile::{Action, InvalidCode};
+use crate::classfile::{Action, InvalidCode, opcode as op};
 use crate::dataflow::Halt;
 
 const UNDERFLOW: InvalidCode = InvalidCode::new("the code does not fit its frames");

@@ -2,14 +2,15 @@
 //! from here.
 
 use std::cell::LazyCell;
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry::Vacant;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jvmframes::archive::Origin;
 use jvmframes::diagnose::Diagnoser;
 use jvmframes::tools::{Predictor, Verdict};
-use jvmframes::{Class, Method, MethodReport, Replayer, SourceMap, Thresholds};
+use jvmframes::{
+    Class, MeasuredMethod, Method, MethodReport, Replayer, Screening, SourceMap, Thresholds,
+};
 
 use super::rule::{Candidate, Reading};
 use super::rules::{merge_cost, tool_stall};
@@ -79,41 +80,42 @@ impl<'s> Checker<'s> {
         origin: &Origin,
         class: &'a Class<'a>,
         is_taken: impl Fn(&Method<'_>) -> bool,
-        mut keep: impl FnMut(Option<&MethodReport>) -> bool,
+        keep: impl FnMut(Option<&MethodReport>) -> bool,
     ) -> Vec<CheckedMethod<'a>> {
-        let mut replay = self.replayer.open(class);
-        let (mut entries, mut longest) = (BTreeMap::<usize, Entry<'a>>::new(), None);
-        for (index, method) in class.methods().enumerate().filter(|(_, method)| is_taken(method)) {
-            longest = longest.max(Some((method.code_length(), index)));
-            if self.depth == Depth::Findings && replay.clears(method, &self.thresholds) {
-                keep(None);
-                continue;
-            }
-            let mut is_kept = false;
-            let is_wanted = |draft: &MethodReport| {
-                is_kept = keep(Some(draft));
-                is_kept
-            };
-            if let Some(report) = replay.measure(method, &self.thresholds, is_wanted) {
-                entries.insert(index, Entry { method, report, is_kept, verdicts: Vec::new() });
-            }
+        let screening = match self.depth {
+            Depth::Counts => Screening::MeasureAll,
+            Depth::Findings => Screening::SkipCleared,
+        };
+        let mut screened =
+            self.replayer.screen(class, &self.thresholds, screening, &is_taken, keep);
+        if screened.is_empty() {
+            return Vec::new();
         }
-        let Some((_, longest)) = longest else { return Vec::new() };
-
-        let verdicts = self.predictor.predict(&replay);
+        let verdicts = self.predictor.predict_screened(&mut screened);
+        let mut entries = BTreeMap::<usize, Entry<'a>>::new();
+        for MeasuredMethod { index, method, report, is_wanted } in screened.measured {
+            entries
+                .insert(index, Entry { method, report, is_kept: is_wanted, verdicts: Vec::new() });
+        }
         if !verdicts.is_empty() {
+            let taken = class.methods().enumerate().filter(|(_, method)| is_taken(method));
+            let longest =
+                taken.max_by_key(|(_, it)| it.code_length()).map_or(0, |(index, _)| index);
+            let index_of =
+                |verdict: &Verdict| verdict.method.as_ref().map_or(longest, |it| it.index);
             // A report that was dropped was exact, so a new budget gives it again.
-            let (mut replay, methods) =
-                (self.replayer.open(class), Vec::from_iter(class.methods()));
+            let missing = verdicts.iter().map(index_of).filter(|it| !entries.contains_key(it));
+            let (missing, mut indices) = (BTreeSet::from_iter(missing), 0..);
+            let is_missing =
+                |_: &Method<'a>| indices.next().is_some_and(|it| missing.contains(&it));
+            let (none, all) = (Thresholds::default(), Screening::MeasureAll);
+            let again = self.replayer.screen(class, &none, all, is_missing, |_| true);
+            for MeasuredMethod { index, method, report, .. } in again.measured {
+                entries
+                    .insert(index, Entry { method, report, is_kept: false, verdicts: Vec::new() });
+            }
             for verdict in verdicts {
-                let index = verdict.method.as_ref().map_or(longest, |method| method.index);
-                let (method, none) = (methods[index], Thresholds::default());
-                if let Vacant(place) = entries.entry(index)
-                    && let Some(report) = replay.measure(method, &none, |_| true)
-                {
-                    place.insert(Entry { method, report, is_kept: false, verdicts: Vec::new() });
-                }
-                entries.entry(index).and_modify(|entry| entry.verdicts.push(verdict));
+                entries.entry(index_of(&verdict)).and_modify(|entry| entry.verdicts.push(verdict));
             }
         }
         if entries.is_empty() {

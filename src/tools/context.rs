@@ -2,36 +2,43 @@
 
 use std::time::Duration;
 
-use super::compiler::Compiler;
-use super::inliner::{Callees, Inlining};
-use super::tool::Release;
-use super::writer_runs::WriterRuns;
-use super::{Delay, Failure, Harm};
-use crate::asm::encoding::ceiling::Survey;
-use crate::asm::{ClassState, EngineRun, Feed, Outline};
-use crate::classfile::Body;
-use crate::{Class, Engine, Method, Refusal, Replayer, SourceCounts};
+use rustc_hash::FxHashMap;
 
-pub(super) struct Assessment<'a, 'class> {
+use super::compiler::Compiler;
+use super::harm::{Delay, Failure, Harm};
+use super::inliner::{Callees, Inlining};
+use super::release::Release;
+use crate::asm::encoding::ceiling::SizeCheck;
+use crate::asm::{
+    AsmVersion, ClassState, Engine, EngineRun, MethodMetrics, Refusal, Replayer, SourceCounts,
+    WriterInput,
+};
+use crate::classfile::{Body, Class, Method};
+
+/// The writer's finished runs on one class, by where the method's code starts. Several tools make
+/// the very same run, and it is replayed only for the first.
+pub(super) type WriterRuns = FxHashMap<(usize, AsmVersion, WriterInput), EngineRun>;
+
+pub(super) struct Context<'a, 'class> {
     pub class: &'class Class<'class>,
     pub compiler: Option<Compiler>,
     pub release: &'static Release,
     /// Whether the user chose the tool, and so certainly runs it.
     pub is_named: bool,
     /// The methods that the user asked about, in the class's order, less any that cannot be decoded.
-    pub all_methods: &'a [(Method<'class>, Outline)],
+    pub all_methods: &'a [(Method<'class>, MethodMetrics)],
     /// Those of them on which an engine's work or a size guard can matter.
-    pub methods: &'a [(Method<'class>, Outline)],
+    pub methods: &'a [(Method<'class>, MethodMetrics)],
     /// A delay below this is of no interest, so a ceiling below it spares the replay.
     pub min_time: Duration,
     /// Set to the release's ASM.
     pub replayer: &'a mut Replayer,
     /// Each tool has the budget of a class to itself.
     pub state: ClassState<'class>,
-    pub survey: &'a mut Survey<'class>,
+    pub sizes: &'a mut SizeCheck<'class>,
     pub callees: &'a mut Callees,
-    pub(super) writer_runs: &'a mut WriterRuns,
-    pub(super) harms: Vec<(Option<Method<'class>>, Harm)>,
+    pub writer_runs: &'a mut WriterRuns,
+    pub harms: Vec<(Option<Method<'class>>, Harm)>,
     /// For the methods whose delay comes from inlining.
     pub inlinings: Vec<(Method<'class>, Inlining)>,
 }
@@ -41,6 +48,10 @@ pub(super) struct Assessment<'a, 'class> {
 pub(super) struct Runs(Vec<Delay>);
 
 impl Runs {
+    pub fn of_writer(time: Duration, exact: bool) -> Self {
+        Self(vec![Delay { time, engine: Engine::Writer, exact }])
+    }
+
     pub fn add(&mut self, engine: Engine, time: Duration, exact: bool) {
         self.0.push(Delay { time, engine, exact });
     }
@@ -58,20 +69,41 @@ impl Runs {
     }
 }
 
-impl<'class> Assessment<'_, 'class> {
+impl<'class> Context<'_, 'class> {
     pub fn run_analyzer(&mut self, method: Method<'class>) -> Result<EngineRun, Refusal> {
         self.replayer.run_analyzer(method, method.code_attribute(), &mut self.state)
     }
 
     pub fn run_writer(&mut self, method: Method<'class>) -> Result<EngineRun, Refusal> {
-        self.run_fed_writer(method, Feed::default())
+        self.run_writer_with(method, WriterInput::default())
+    }
+
+    pub fn run_writer_with(
+        &mut self,
+        method: Method<'class>,
+        input: WriterInput,
+    ) -> Result<EngineRun, Refusal> {
+        let key = (method.entry.code.start, self.replayer.options.asm, input);
+        if let Some(&run) = self.writer_runs.get(&key) {
+            return Ok(run);
+        }
+        let run = self.replayer.run_writer_with(
+            method,
+            method.code_attribute(),
+            input,
+            &mut self.state,
+        )?;
+        if run.exact {
+            self.writer_runs.insert(key, run);
+        }
+        Ok(run)
     }
 
     /// For code that a compiler makes of `method`. A run that is far shorter than any delay of
     /// interest counts as nothing.
     pub fn run_sources_on(&mut self, method: Method<'_>, code: (Body, Vec<u32>)) -> SourceCounts {
-        let trifle = self.min_time / 100;
-        self.replayer.run_sources_on(method, code, trifle, &mut self.state).unwrap_or_default()
+        let negligible = self.min_time / 100;
+        self.replayer.run_sources_on(method, code, negligible, &mut self.state).unwrap_or_default()
     }
 
     /// A verdict on a method, or on the class as a whole.

@@ -1,14 +1,19 @@
-//! How many of each thing a method's code has that grows when a tool writes it again.
+//! Counts the instructions of a method that grow, or get a probe, when a tool writes it again.
+
+use rustc_hash::FxHashMap;
 
 use crate::classfile::stack_map::StackMap;
-use crate::classfile::{Action, Body, CodeAttribute, InsnId, opcode as op};
+use crate::classfile::{Action, Body, CodeAttribute, InsnId, Method, opcode as op};
 
 /// The longest probe of a coverage tool: `wide aload`, `ldc_w`, `iconst_1` and `bastore`.
 pub(crate) const PROBE_BYTES: usize = 9;
 pub(crate) const GOTO_BYTES: usize = 3;
+/// No tool makes code 21 times as long, so shorter code than this cannot come to have a jump past
+/// 32 KB, and its instructions need not be counted.
+const SHORT: usize = 1500;
 
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Census {
+pub(crate) struct InstructionCounts {
     pub bytes: usize,
     pub lines: usize,
     /// Those of its stack map.
@@ -38,10 +43,10 @@ pub(crate) struct Census {
     pub longest_jump: usize,
 }
 
-impl Census {
+impl InstructionCounts {
     pub fn of(body: &Body) -> Self {
         let table_bytes = |kind| body.attributes_of(kind).map(<[u8]>::len).sum::<usize>();
-        let mut census = Self {
+        let mut counts = Self {
             bytes: body.code.len(),
             lines: table_bytes(CodeAttribute::LineNumbers) / 4,
             frames: StackMap::of(body).map_while(Result::ok).count(),
@@ -54,17 +59,17 @@ impl Census {
         for instruction in &body.instructions {
             let (opcode, slot) = (instruction.opcode, instruction.slot());
             if matches!(instruction.action, Action::Load | Action::Store | Action::Ret) {
-                census.local_uses += 1;
-                census.uses_of_slots_below_4 += usize::from(slot < 4);
-                census.uses_of_slots_from_254 += usize::from(slot >= 254);
+                counts.local_uses += 1;
+                counts.uses_of_slots_below_4 += usize::from(slot < 4);
+                counts.uses_of_slots_from_254 += usize::from(slot >= 254);
             } else {
-                census.calls += usize::from(op::calls_method(opcode));
-                census.ldcs += usize::from(body.code[usize::from(instruction.offset)] == op::LDC);
-                census.increments += usize::from(opcode == op::IINC);
+                counts.calls += usize::from(op::calls_method(opcode));
+                counts.ldcs += usize::from(body.code[usize::from(instruction.offset)] == op::LDC);
+                counts.increments += usize::from(opcode == op::IINC);
             }
         }
-        body.transfers.iter().for_each(|&id| census.add_transfer(body, id));
-        census
+        body.transfers.iter().for_each(|&id| counts.add_transfer(body, id));
+        counts
     }
 
     /// No probe is longer. Its array is in a local just after the parameters, so its `aload` is
@@ -84,5 +89,24 @@ impl Census {
             self.longest_jump = self.longest_jump.max(distance + body.bytes_of(id).len());
             self.edges += 1;
         }
+    }
+}
+
+/// The counts of a class's methods, by where their code starts. `None` if it cannot be decoded.
+#[derive(Debug, Default)]
+pub(crate) struct CountsCache(FxHashMap<usize, Option<InstructionCounts>>);
+
+impl CountsCache {
+    /// Counts a long method while it is decoded, which spares decoding it again.
+    #[inline]
+    pub fn note(&mut self, method: Method<'_>, body: &Body) {
+        if body.code.len() > SHORT {
+            self.0.insert(method.entry.code.start, Some(InstructionCounts::of(body)));
+        }
+    }
+
+    pub fn get(&mut self, method: Method<'_>) -> Option<InstructionCounts> {
+        let count = || Body::of(method).ok().map(|body| InstructionCounts::of(&body));
+        *self.0.entry(method.entry.code.start).or_insert_with(count)
     }
 }

@@ -7,7 +7,7 @@
 //! most once for each of those types, and never more often than the lattice is high. Until the first
 //! loop, only the stores that come earlier in the code count.
 
-use super::{Heights, Outline, SortedLocals, work};
+use super::{Heights, MethodMetrics, SortedLocals, work};
 use crate::asm::nodes::DecodedMethod;
 use crate::classfile::{Action, Body, InsnId, Kind, opcode as op};
 
@@ -34,7 +34,7 @@ impl Local {
 }
 
 #[derive(Debug, Default)]
-pub(in crate::asm) struct CloseCeiling {
+pub(in crate::asm) struct TightCeiling {
     /// For each instruction, the paths that jump to it. `None` if it is no target.
     jumps_to: Vec<Option<u32>>,
     locals: Vec<Local>,
@@ -44,26 +44,26 @@ pub(in crate::asm) struct CloseCeiling {
     first_loop: InsnId,
 }
 
-impl CloseCeiling {
-    /// As [`Outline::of`], with the lower ceiling where that is worth its time. `stack_before` gives the
+impl TightCeiling {
+    /// As [`MethodMetrics::of`], with the lower ceiling where that is worth its time. `stack_before` gives the
     /// words on the stack at a jump's target.
-    pub fn outline(
+    pub fn metrics(
         &mut self,
         decoded: DecodedMethod<'_, '_>,
         heights: Heights,
         stack_before: impl Fn(InsnId) -> u32,
-    ) -> Outline {
-        let mut outline = Outline::of(decoded, heights);
-        if outline.is_high() {
-            self.lower(&mut outline, decoded, heights, stack_before);
+    ) -> MethodMetrics {
+        let mut metrics = MethodMetrics::of(decoded, heights);
+        if metrics.is_high() {
+            self.lower(&mut metrics, decoded, heights, stack_before);
         }
-        outline
+        metrics
     }
 
     /// For code without subroutines.
     fn lower(
         &mut self,
-        outline: &mut Outline,
+        metrics: &mut MethodMetrics,
         decoded: DecodedMethod<'_, '_>,
         heights: Heights,
         stack_before: impl Fn(InsnId) -> u32,
@@ -82,11 +82,11 @@ impl CloseCeiling {
         let writer_visits = 1 + parameters + heights.lattice * stack_at_joins;
         let analyzer_visits = 1 + decoded.variable_locals(body.max_locals.into()) + stack_at_joins;
         let (analyzer, writer) = self.sum_merges(decoded, analyzer_visits, writer_visits);
-        let analyzer_width = u64::from(outline.max_locals + outline.max_stack);
-        outline.analyzer = work(analyzer.min(outline.analyzer.merges), analyzer_width);
-        outline.writer = work(writer, u64::from(outline.writer_locals) + heights.stack);
+        let analyzer_width = u64::from(metrics.max_locals + metrics.max_stack);
+        metrics.analyzer = work(analyzer.min(metrics.analyzer.merges), analyzer_width);
+        metrics.writer = work(writer, u64::from(metrics.writer_locals) + heights.stack);
         let wide = self.locals.iter().filter(|local| local.is_ever_wide).count() as u32;
-        outline.sorted = SortedLocals { added: 1 + 2 * wide, visits_factor: 1 };
+        metrics.sorted = SortedLocals { added: 1 + 2 * wide, visits_factor: 1 };
     }
 
     fn mark_targets(&mut self, body: &Body) {
