@@ -13,6 +13,7 @@
 //!
 //! - [`analyze`] measures one class; a [`Replayer`] measures many, with [`Options`].
 //! - [`frames`] computes a class's stack maps and maximums, as `COMPUTE_FRAMES` does, with a bound.
+//! - [`edit`] changes the code of a class, adds members to it, and writes it.
 //! - [`bytecode`], [`ControlFlowGraph`] and [`TypedFrames`] look inside one [`Method`] of a [`Class`].
 //! - [`analysis`] runs dataflow analyses of your own, forward or backward.
 //! - [`tools`] predicts what scalac, JaCoCo and others will do with a class.
@@ -34,8 +35,10 @@ mod asm;
 pub mod bytecode;
 mod cfg;
 mod classfile;
+mod code;
 mod dataflow;
 pub mod diagnose;
+pub mod edit;
 pub mod frames;
 mod rewrite;
 pub mod tools;
@@ -57,7 +60,9 @@ pub use asm::{
 pub use asm::{ClassSizes, MethodSizes, WriteFailure, WriterFlag, predict_sizes};
 pub use asm::{MeasuredMethod, ScreenedClass, Screening};
 pub use cfg::{Block, ControlFlowGraph, EdgeKind, Loop, Transition};
-pub use classfile::{Class, Error, Location, Method, SourceMap, Warning, parameter_types};
+pub use classfile::{
+    Class, Declaration, Error, Location, Method, SourceMap, Warning, parameter_types,
+};
 pub use frames::{Frame, FrameType, TypedFrames};
 /// The version of `petgraph` whose types [`ControlFlowGraph`] uses.
 pub use petgraph;

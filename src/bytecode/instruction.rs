@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::{Code, Opcode, Operand};
 use crate::classfile::constant::Constants;
-use crate::classfile::{self, Action, InsnId, opcode};
+use crate::classfile::{self, Action, InsnId};
 
 /// An instruction of some [`Code`]. Displays as `aload 3`.
 #[derive(Clone, Copy)]
@@ -70,17 +70,6 @@ impl<'a> Instruction<'a> {
 
     pub(crate) fn decoded(self) -> &'a classfile::Instruction {
         &self.code.body[self.id]
-    }
-}
-
-impl classfile::Instruction {
-    /// How many words it pops, and how many it pushes.
-    pub(crate) fn stack_words(&self) -> (usize, usize) {
-        match self.action {
-            Action::Shuffle => opcode::shuffle(self.opcode).words(),
-            Action::Jsr => (0, 1),
-            _ => (self.effect.pop_words.into(), self.effect.push.words().into()),
-        }
     }
 }
 

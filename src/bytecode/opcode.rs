@@ -10,7 +10,7 @@ use crate::classfile::opcode::OPCODES;
 /// stores. `ldc_w` and `ldc2_w` are [`Opcode::LDC`]; `goto_w` and `jsr_w` are [`Opcode::GOTO`] and
 /// [`Opcode::JSR`]. The constants can be used as patterns, and compare as their bytes do.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Opcode(pub(super) u8);
+pub struct Opcode(pub(crate) u8);
 
 impl Opcode {
     /// The number that the JVMS gives it.

@@ -66,13 +66,12 @@ impl Instruction {
 
     /// The kind of value that a load, store or `iinc` moves.
     pub fn local_kind(&self) -> Kind {
-        const KINDS: [Kind; 5] =
-            [Kind::Int, Kind::Long, Kind::Float, Kind::Double, Kind::Reference];
-        match self.action {
-            Action::Load => self.effect.push,
-            Action::Store => KINDS[usize::from(self.opcode - opcode::ISTORE)],
-            _ => Kind::Int,
-        }
+        opcode::local_kind(self.opcode)
+    }
+
+    /// How many words it pops, and how many it pushes.
+    pub fn stack_words(&self) -> (usize, usize) {
+        opcode::stack_words(self.opcode, self.effect)
     }
 
     /// The slots that the instruction names, if it names any.
@@ -193,6 +192,11 @@ impl Body {
             Some(&index) => Some(InsnId(index)),
             None => (offset == self.code.len()).then(|| self.end()),
         }
+    }
+
+    /// The first instruction that starts at or after `offset`, or the end.
+    pub fn instruction_from(&self, offset: u16) -> InsnId {
+        InsnId::new(self.instructions.partition_point(|found| found.offset < offset))
     }
 
     /// The inverse of [`Body::instruction_at`].

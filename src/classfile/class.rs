@@ -1,4 +1,4 @@
-//! The outline of a class file (§4.1): its pool, its methods, and where they lie in the bytes.
+//! The structure of a class file (§4.1): its pool, its methods, and where they lie in the bytes.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -14,7 +14,7 @@ pub(crate) const MAGIC: [u8; 4] = [0xCA, 0xFE, 0xBA, 0xBE];
 const NEWEST_MAJOR_VERSION: u16 = 72;
 /// The minor version of a class that uses preview features.
 const PREVIEW: u16 = 0xFFFF;
-const ACC_STATIC: u16 = 0x0008;
+pub(crate) const ACC_STATIC: u16 = 0x0008;
 const ACC_BRIDGE: u16 = 0x0040;
 const ACC_SYNTHETIC: u16 = 0x1000;
 /// Methods share names in the pool, so a small class could otherwise make a report of gigabytes.
@@ -32,8 +32,8 @@ pub struct Class<'a> {
     pub(crate) raw_name: &'a [u8],
     /// Where the constant pool ends.
     pub(crate) pool_end: usize,
-    /// From the count of the class's own attributes on.
-    pub(super) attribute_table: &'a [u8],
+    /// Where the counts of the fields, of the methods and of the class's own attributes are.
+    pub(crate) table_starts: [usize; 3],
     pub(super) source_debug_extension: Option<&'a [u8]>,
     pub(crate) source_file: Option<&'a [u8]>,
     methods: Vec<MethodEntry<'a>>,
@@ -45,12 +45,14 @@ pub(crate) struct MethodEntry<'a> {
     pub access: u16,
     pub name: &'a [u8],
     pub descriptor: &'a [u8],
+    /// Where the name and the descriptor are in the pool.
+    pub texts: [PoolIndex; 2],
     /// Where the contents of the `Code` attribute lie in the class.
     pub code: Range<usize>,
 }
 
 impl<'a> Class<'a> {
-    /// Reads the outline of a class. Faults in a method's code only show when it is used.
+    /// Reads a class, without decoding its code. Faults in a method's code only show when it is used.
     ///
     /// # Errors
     /// If the bytes are not a class file, or are cut off or corrupt.
@@ -81,15 +83,17 @@ impl<'a> Class<'a> {
             raw_name: pool.class_name(this_class).ok_or_else(|| dangling("the class's name"))?,
             pool,
             pool_end,
-            attribute_table: &[],
+            table_starts: [0; 3],
             source_debug_extension: None,
             source_file: None,
             methods: Vec::new(),
             warnings: Vec::new(),
         };
+        class.table_starts[0] = bytes.len() - reader.rest.len();
         skip_fields(&mut reader).ok_or(Error::CutOff("fields"))?;
+        class.table_starts[1] = bytes.len() - reader.rest.len();
         class.read_methods(&mut reader)?;
-        class.attribute_table = reader.rest;
+        class.table_starts[2] = bytes.len() - reader.rest.len();
         class.read_attributes(&mut reader).ok_or(Error::CutOff("attributes"))?;
         if major_version > NEWEST_MAJOR_VERSION {
             class.warnings.push(Warning::NewerVersion(major_version));
@@ -111,6 +115,7 @@ impl<'a> Class<'a> {
             let Some(code) = self.find_code(reader).ok_or_else(cut_off)? else {
                 continue;
             };
+            let texts = [name, descriptor].map(PoolIndex);
             let utf8 = |index| self.pool.utf8(PoolIndex(index));
             let name = utf8(name).ok_or_else(|| dangling("a method's name"))?;
             let descriptor = utf8(descriptor).ok_or_else(|| dangling("a method's descriptor"))?;
@@ -118,7 +123,7 @@ impl<'a> Class<'a> {
             if name_bytes > MAX_NAME_BYTES {
                 return Err(Error::TooLarge("the full names of the methods add up to over 64 MiB"));
             }
-            self.methods.push(MethodEntry { access, name, descriptor, code });
+            self.methods.push(MethodEntry { access, name, descriptor, texts, code });
         }
         Ok(())
     }
@@ -168,7 +173,7 @@ impl<'a> Class<'a> {
 
     /// The access flags (JVMS §4.1), such as 0x0200 for an interface.
     pub fn access_flags(&self) -> u16 {
-        self.access()
+        Reader::new(&self.bytes[self.pool_end..]).u16().unwrap_or(0)
     }
 
     /// The major version of the format, such as 52 for Java 8.
@@ -191,7 +196,7 @@ impl<'a> Class<'a> {
         &self.warnings
     }
 
-    /// The methods that have code, in class-file order.
+    /// The methods that have code, in class-file order. [`Class::declared_methods`] has them all.
     pub fn methods(&self) -> impl ExactSizeIterator<Item = Method<'_>> {
         self.methods.iter().map(|entry| Method { class: self, entry })
     }

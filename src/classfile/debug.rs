@@ -108,10 +108,7 @@ pub(crate) fn line_of_each(body: &Body) -> Result<Vec<Option<u16>>, InvalidCode>
     let mut found = vec![None; body.instructions.len() + 1];
     for table in body.attributes_of(CodeAttribute::LineNumbers) {
         for entry in lines(table)? {
-            found[body
-                .instructions
-                .partition_point(|instruction| instruction.offset < entry.offset)] =
-                Some(entry.line);
+            found[body.instruction_from(entry.offset).index()] = Some(entry.line);
         }
     }
     found.pop();

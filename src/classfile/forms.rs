@@ -1,7 +1,7 @@
 //! How each opcode is encoded, as a table: the decoder then needs no branch for each opcode,
 //! which a processor cannot predict.
 
-use super::opcode::{self as op, Action, OPCODES};
+use super::opcode::{self as op, Action, Effect, OPCODES};
 use super::summary::{Summary, part, role};
 use super::{Instruction, Kind};
 
@@ -52,6 +52,24 @@ pub(super) static FORMS: [Form; 256] = {
     }
     forms
 };
+
+/// Whether an instruction in its general form is no more than its opcode.
+#[inline]
+pub(crate) fn is_one_byte(opcode: u8) -> bool {
+    FORMS[usize::from(opcode)].length == 1
+}
+
+/// The effect of an instruction that names a constant. `summary` is given the role that the
+/// constant must have. `None` if it does not have it, or the instruction names none.
+#[inline]
+pub(crate) fn effect_with(
+    opcode: u8,
+    summary: impl FnOnce(u8) -> Option<Summary>,
+) -> Option<Effect> {
+    let form = &FORMS[usize::from(opcode)];
+    let summary = summary(form.role).filter(|it| form.role != role::NONE && it.has(form.role))?;
+    Some(summary.added_to(form.summary, form.parts))
+}
 
 const fn form(raw: u8) -> Form {
     let (opcode, slot) = match raw {

@@ -2,8 +2,12 @@
 //!
 //! [`Class::parse`] has checked their lengths, so they are read on demand and without errors.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::class::{Class, Method};
+use super::pool::{self, Pool, PoolIndex};
 use super::reader::Reader;
-use super::{Class, Method, Pool, PoolIndex};
 
 /// A field, a method or a record component.
 #[derive(Debug, Clone, Copy)]
@@ -50,11 +54,6 @@ impl<'a> Members<'a> {
     pub fn of_record(contents: &'a [u8]) -> Self {
         Self { have_access: false, ..Self::at(Reader::new(contents)) }
     }
-
-    fn rest(mut self) -> Reader<'a> {
-        self.by_ref().for_each(drop);
-        self.reader
-    }
 }
 
 impl<'a> Iterator for Members<'a> {
@@ -72,19 +71,42 @@ impl<'a> Iterator for Members<'a> {
     }
 }
 
+/// A field or a method that a class declares, whether or not it has code.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Declaration<'a> {
+    /// The access flags (JVMS §4.5, §4.6), such as 0x0400 for `abstract`.
+    pub access_flags: u16,
+    /// Such as `size` or `<init>`.
+    pub name: Cow<'a, str>,
+    /// Such as `I` or `(I)V`.
+    pub descriptor: Cow<'a, str>,
+}
+
 impl<'a> Class<'a> {
-    /// A reader so many bytes past the constant pool.
-    fn after_pool(&self, bytes: usize) -> Reader<'a> {
-        Reader::new(&self.bytes[self.pool_end + bytes..])
+    /// The fields, in class-file order. Of a corrupt class, one that has no name is left out.
+    pub fn fields(&self) -> impl Iterator<Item = Declaration<'a>> {
+        self.field_infos().filter_map(|field| self.declaration(field))
     }
 
-    pub(crate) fn access(&self) -> u16 {
-        self.after_pool(0).u16().unwrap_or(0)
+    /// All methods, likewise. Unlike [`Class::methods`], these include the abstract and native ones.
+    pub fn declared_methods(&self) -> impl Iterator<Item = Declaration<'a>> {
+        self.method_infos().filter_map(|method| self.declaration(method))
+    }
+
+    fn declaration(&self, member: Member<'a>) -> Option<Declaration<'a>> {
+        let text = |index| self.pool.utf8(index).map(pool::text);
+        let (name, descriptor) = (text(member.name)?, text(member.descriptor)?);
+        Some(Declaration { access_flags: member.access, name, descriptor })
+    }
+
+    fn reader_at(&self, position: usize) -> Reader<'a> {
+        Reader::new(&self.bytes[position..])
     }
 
     /// The superclass, which is 0 if there is none, and then the interfaces.
     pub(crate) fn supertypes(&self) -> impl Iterator<Item = PoolIndex> + use<'a> {
-        let mut reader = self.after_pool(4);
+        let mut reader = self.reader_at(self.pool_end + 4);
         let superclass = reader.u16();
         superclass
             .into_iter()
@@ -92,19 +114,23 @@ impl<'a> Class<'a> {
             .map(PoolIndex)
     }
 
-    pub(crate) fn fields(&self) -> Members<'a> {
-        let mut reader = self.after_pool(6);
-        let _interfaces = reader.table::<1>();
-        Members::at(reader)
+    pub(crate) fn field_infos(&self) -> Members<'a> {
+        Members::at(self.reader_at(self.table_starts[0]))
     }
 
-    /// Unlike [`Class::methods`], also those without code.
-    pub(crate) fn declared_methods(&self) -> Members<'a> {
-        Members::at(self.fields().rest())
+    pub(crate) fn method_infos(&self) -> Members<'a> {
+        Members::at(self.reader_at(self.table_starts[1]))
     }
 
     pub(crate) fn attributes(&self) -> Attributes<'a> {
-        Attributes(self.declared_methods().rest())
+        Attributes(self.reader_at(self.table_starts[2]))
+    }
+
+    /// Where the contents of the class's attribute of that name lie in its bytes.
+    pub(crate) fn place_of(&self, attribute: &str) -> Option<Range<usize>> {
+        let contents = self.attributes().named(attribute, &self.pool)?;
+        let start = contents.as_ptr().addr() - self.bytes.as_ptr().addr();
+        Some(start..start + contents.len())
     }
 
     /// For each bootstrap method (§4.7.23), its handle and its arguments.

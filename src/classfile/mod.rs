@@ -8,7 +8,7 @@ pub(crate) mod debug;
 mod decode;
 pub(crate) mod descriptor;
 mod error;
-mod forms;
+pub(crate) mod forms;
 pub(crate) mod inline_info;
 pub(crate) mod members;
 #[cfg(feature = "archive")]
@@ -19,7 +19,7 @@ mod reader;
 mod search;
 mod source_map;
 pub(crate) mod stack_map;
-mod summary;
+pub(crate) mod summary;
 mod synthetic;
 #[cfg(test)]
 mod tests;
@@ -27,12 +27,13 @@ pub(crate) mod type_annotations;
 pub(crate) mod write;
 
 pub(crate) use body::{Body, CodeAttribute, Handler, InsnId, Instruction};
-pub(crate) use class::MAGIC;
+pub(crate) use class::{ACC_STATIC, MAGIC};
 pub use class::{Class, Method};
 pub(crate) use descriptor::Kind;
 pub use descriptor::parameter_types;
 pub(crate) use error::InvalidCode;
 pub use error::{Error, Warning};
+pub use members::Declaration;
 #[cfg(feature = "archive")]
 pub(crate) use module::ModuleInfo;
 pub(crate) use opcode::Action;

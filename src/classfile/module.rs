@@ -17,7 +17,7 @@ impl ModuleInfo {
             Some(pool::text(class.pool.module_name(PoolIndex(contents.u16()?))?).into_owned())
         };
         let (mut name, mut hashed) = (None, Vec::new());
-        let mut attributes = Reader::new(class.attribute_table);
+        let mut attributes = Reader::new(&class.bytes[class.table_starts[2]..]);
         for _ in 0..attributes.u16()? {
             let (kind, contents) = attributes.attribute()?;
             let mut contents = Reader::new(contents);

@@ -192,6 +192,32 @@ pub(crate) const fn shuffle(opcode: u8) -> Rearrangement {
     }
 }
 
+/// How many words an instruction with that effect pops, and how many it pushes.
+#[inline]
+pub(crate) fn stack_words(opcode: u8, effect: Effect) -> (usize, usize) {
+    match opcode {
+        POP..=SWAP => shuffle(opcode).words(),
+        JSR => (0, 1),
+        _ => (effect.pop_words.into(), effect.push.words().into()),
+    }
+}
+
+/// The kind of value that a load, a store or `iinc` moves.
+#[inline]
+pub(crate) fn local_kind(opcode: u8) -> Kind {
+    const KINDS: [Kind; 5] = [Kind::Int, Kind::Long, Kind::Float, Kind::Double, Kind::Reference];
+    match opcode {
+        ILOAD..=ALOAD => KINDS[usize::from(opcode - ILOAD)],
+        ISTORE..=ASTORE => KINDS[usize::from(opcode - ISTORE)],
+        _ => Kind::Int,
+    }
+}
+
+/// Whether the operand of the instruction, in its general form, is an index of the constant pool.
+pub(crate) fn names_constant(opcode: u8) -> bool {
+    matches!(opcode, LDC | GETSTATIC..=NEW | ANEWARRAY | CHECKCAST | INSTANCEOF | MULTIANEWARRAY)
+}
+
 /// The conditional jump that is taken exactly when this one is not.
 pub(crate) fn negated(opcode: u8) -> u8 {
     // Opposite conditions are neighbours.

@@ -179,7 +179,8 @@ impl<'a> Pool<'a> {
     }
 
     /// `None` if the constant cannot have that role for an instruction.
-    pub(super) fn summary(&self, index: PoolIndex, role: u8) -> Option<Summary> {
+    #[inline]
+    pub fn summary(&self, index: PoolIndex, role: u8) -> Option<Summary> {
         let known = self.known_summaries()(index)?;
         if known.has(role) { Some(known) } else { self.summarize(index).filter(|it| it.has(role)) }
     }

@@ -7,7 +7,7 @@ use super::pool::tag;
 
 /// From the lowest byte up: values popped, words popped, the kind pushed, and the roles.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Summary(pub u32);
+pub(crate) struct Summary(pub u32);
 
 /// What a constant can be to an instruction. Each is a bit.
 pub(super) mod role {

@@ -54,11 +54,11 @@ fn write<'a>(
     visit.attributes(attributes, &["NestMembers", "PermittedSubclasses", "InnerClasses"])?;
     let components =
         Members::of_record(attributes.named("Record", &class.pool).unwrap_or_default());
-    for field in components.chain(class.fields()) {
+    for field in components.chain(class.field_infos()) {
         visit.member(field, &["Signature", "ConstantValue"])?;
     }
     let (mut with_code, mut body) = (class.methods(), Body::default());
-    for declared in class.declared_methods() {
+    for declared in class.method_infos() {
         visit.member(
             declared,
             &["Signature", "Exceptions", "MethodParameters", "AnnotationDefault"],

@@ -29,7 +29,7 @@ const BYTES_PER_CODE_BYTE: usize = 64;
 /// `None` if it takes more than [`MAX_BYTES`].
 pub(super) fn class(class: &Class<'_>) -> Option<KnownClass> {
     let length = |index| class.pool.utf8(index).map_or(0, <[u8]>::len);
-    let names = class.declared_methods().map(|it| length(it.name) + length(it.descriptor));
+    let names = class.method_infos().map(|it| length(it.name) + length(it.descriptor));
     let code = class.methods().map(|method| BYTES_PER_CODE_BYTE * method.header().code.len());
     let bytes = names.map(|names| class.raw_name.len() + 2 * names).chain(code).sum();
     (bytes <= MAX_BYTES).then_some(())?;
@@ -40,7 +40,7 @@ pub(super) fn class(class: &Class<'_>) -> Option<KnownClass> {
     let noted: FxHashMap<_, _> = (info.methods.iter())
         .map(|&(name, descriptor, info)| ((name.0, descriptor.0), info))
         .collect();
-    let hidden = class.fields().chain(class.declared_methods());
+    let hidden = class.field_infos().chain(class.method_infos());
     let hidden = hidden.filter(|member| member.access & (ACC_PRIVATE | ACC_PROTECTED) != 0);
     let mut reader = CodeReader {
         class,
@@ -52,7 +52,7 @@ pub(super) fn class(class: &Class<'_>) -> Option<KnownClass> {
     let source: Option<Arc<str>> = class.source().map(Arc::from);
 
     let mut with_code = class.methods().peekable();
-    let methods = class.declared_methods().map(|member| {
+    let methods = class.method_infos().map(|member| {
         let (name, descriptor) = (text(member.name), text(member.descriptor));
         let method = with_code.next_if(|it| it.name() == name && it.descriptor() == descriptor);
         let mut info =

@@ -51,8 +51,8 @@ impl<'e, 'class> ProbeArray<'e, 'class> {
         class: &'class Class<'class>,
         probes: u32,
     ) -> Self {
-        let is_interface = class.access() & ACC_INTERFACE_OR_MODULE != 0;
-        let has_bodies = class.declared_methods().any(|method| {
+        let is_interface = class.access_flags() & ACC_INTERFACE_OR_MODULE != 0;
+        let has_bodies = class.method_infos().any(|method| {
             method.access & ACC_ABSTRACT == 0 && class.pool.utf8(method.name) != Some(CLINIT)
         });
         let storage = match class.major_version {

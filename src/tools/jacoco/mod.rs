@@ -92,7 +92,7 @@ fn is_instrumented(class: &Class<'_>) -> bool {
     let is_added =
         |name: &[u8]| name == array::FIELD.as_bytes() || name == array::METHOD.as_bytes();
     class.methods().any(|method| is_added(method.entry.name))
-        || class.fields().any(|field| class.pool.utf8(field.name).is_some_and(is_added))
+        || class.field_infos().any(|field| class.pool.utf8(field.name).is_some_and(is_added))
 }
 
 pub(super) fn write(

@@ -1,0 +1,31 @@
+//! The one form of code that is being changed, and the assembler that turns it into bytes.
+//!
+//! [`edit`](crate::edit) is its public face, and adds what needs the types of values.
+
+mod assembler;
+mod class_patch;
+mod constants;
+mod entry;
+mod error;
+mod form;
+mod instruction;
+mod layout;
+mod put;
+mod read;
+mod resolved;
+mod stack_map;
+
+pub(crate) use assembler::{assemble, assemble_with};
+pub(crate) use class_patch::ClassPatch;
+pub use constants::Constants;
+pub use entry::{Entry, Symbol};
+pub use error::AssemblyError;
+pub use form::{AnnotationTarget, Code, Element, Handler, Scope, TypeAnnotation, Variable};
+pub(crate) use form::{Attribute, Contents};
+pub use instruction::{Instruction, Label, Operand, Switch};
+pub(crate) use layout::Layout;
+pub(crate) use put::Put;
+pub(crate) use read::Tables;
+pub(crate) use resolved::Resolved;
+pub(crate) use stack_map::MISPLACED;
+pub use stack_map::{Frame, Type};
