@@ -23,6 +23,7 @@ mod input_forms;
 mod input_limits;
 mod input_messages;
 mod pictures;
+mod recorded_tools;
 mod repro;
 mod rewriting;
 mod rewriting_refusals;

@@ -15,7 +15,8 @@ import java.util.regex.Pattern;
 
 /**
  * Instrument pit|kover PATH...: gives each class to the transformer of the tool's coverage agent,
- * and prints those on which it throws. With -Dout=FOLDER it keeps the instrumented classes.
+ * and prints those on which it throws, with the length of a method that is too large.
+ * With -Dout=FOLDER it keeps the instrumented classes.
  * Instrument mutants PATH...: has PIT write each of its default mutants.
  */
 public final class Instrument {
@@ -41,11 +42,21 @@ public final class Instrument {
         try {
           keep(name, tool.instrument(loader, name, bytes));
         } catch (Exception e) {
-          System.out.println(name + "\t" + (e instanceof InvocationTargetException ? e.getCause() : e));
+          Throwable thrown = e instanceof InvocationTargetException ? e.getCause() : e;
+          System.out.println(name + "\t" + thrown + "\t" + codeSize(thrown));
         }
       });
     }
     System.setErr(errors);
+  }
+
+  /** Only ASM's MethodTooLargeException has one. Each tool has that class in a package of its own. */
+  private static Object codeSize(Throwable thrown) {
+    try {
+      return thrown.getClass().getMethod("getCodeSize").invoke(thrown);
+    } catch (ReflectiveOperationException e) {
+      return "-";
+    }
   }
 
   private static void keep(String name, byte[] bytes) throws Exception {

@@ -1,6 +1,7 @@
 """Runs the real tools under scripts/stopwatch, and keeps what they print."""
 
 import hashlib
+import re
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,12 +10,13 @@ from pathlib import Path
 from ..fetch import fetch
 from ..jvm import JAVAC, classpath, jars
 from ..paths import CACHE, ORACLE, STOPWATCH
-from ..process import log, output, run
+from ..process import expect, log, output, run
 
 RUNS = CACHE / "tool-runs"
 # ASM is timed, so it gets the optimizing compiler.
 JAVA = ["java", "-XX:+UseSerialGC", "-Xss64m"]
 JUNIT = "junit:junit:4.13.2"
+THROWN = re.compile(r"\w*(LimitExceeded|TooLarge)Exception|JSR/RET are not supported|Unsupported class file major version")
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,15 @@ class Case:
     shape: Callable[[str, int], str]
     size: int
     quick: bool = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    # The classes as compiled, before any probes.
+    classes: Path
+    # The CPU time of ASM's writer on the case's method.
+    seconds: float
+    thrown: str | None
 
 
 def own_jar(name: str, version: str) -> Path:
@@ -104,8 +115,8 @@ def kover(case: Case, source: Path) -> str:
     return printed + "".join(errors.read_text() for errors in folder.glob("coverage-error.log"))
 
 
-def outcome(case: Case) -> Path:
-    """A folder with the `classes` as compiled, and the `log` of all that the tool printed."""
+def outcome(case: Case) -> Outcome:
+    """Runs the tool, unless the cache has the `log` of all that it printed."""
     text = case.shape(case.name, case.size)
     folder = RUNS / f"{case.tool}-{case.name}-{digest(text)}"
     if not (folder / "log").exists():
@@ -116,4 +127,8 @@ def outcome(case: Case) -> Path:
         source = folder / f"{case.name}.{extension}"
         source.write_text(text)
         (folder / "log").write_text(tool(case, source))
-    return folder
+    printed = (folder / "log").read_text()
+    times = re.findall(rf"^(\d+)\t\d+\t\d+\t\S+MethodWriter\t{case.name}\.run$", printed, re.MULTILINE)
+    thrown = THROWN.search(printed)
+    expect(thrown or times, f"{case.tool} did not write {case.name}: see {folder / 'log'}")
+    return Outcome(folder / "classes", sum(map(int, times)) / 1000, thrown[0] if thrown else None)
