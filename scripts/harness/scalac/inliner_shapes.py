@@ -53,7 +53,7 @@ def generic_arrays(n: int) -> str:
     return method("[T](x: Array[T]): Int", steps + total(n))
 
 
-# The shapes below were measured only after the model was finished, and only judge it.
+# The shapes below are held out: none of them has changed the model.
 
 
 def folds(n: int) -> str:

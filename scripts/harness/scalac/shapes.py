@@ -120,9 +120,6 @@ def short_circuits(n: int) -> str:
     return method("(x: Array[Int], names: Array[String]): Int", f"    var found = 0\n{steps}    found\n")
 
 
-# The shapes below were written after the weights were chosen, and only judge them.
-
-
 def json_fields(n: int) -> str:
     steps = lines(n, lambda i: f'val v{i} = in.get("f{i}") match {{ case Some(s: String) => s; case Some(k: Int) => k.toString; case _ => "" }}')
     return method("(in: Map[String, Any]): String", steps + total(n))
