@@ -10,6 +10,7 @@ from support import (
     STOPWATCH,
     Bench,
     Check,
+    Command,
     expect,
     fetch,
     files,
@@ -58,6 +59,9 @@ def counts(bench: Bench) -> None:
         watched = watched_totals(run(bench.watch("--", *command)).stderr)
         assert watched == stopwatch_totals(run([STOPWATCH, *command]).stderr)[1:], asm
         print(f"  ASM {asm}: {watched[0]} runs, {watched[1]} merges")
+    # sbt's script repeats the variable on the command line.
+    twice = ["sh", "-c", 'java=$1; shift; exec "$java" $JAVA_TOOL_OPTIONS "$@"', "sh"]
+    assert watched_totals(run(bench.watch("--", *twice, *command)).stderr) == watched
 
 
 def naming_and_saving(bench: Bench) -> None:
@@ -108,7 +112,7 @@ def failures(bench: Bench) -> None:
     thrown = [line.split()[-1] for line in result.stdout.splitlines()]
     assert thrown == ["LimitExceededException", "MethodTooLargeException", "LimitExceededException"], thrown
     expect(r"failed: demo.Steps.limited\(int\) at line 11 is past the compute limits of ASM's analyzer", result.stderr)
-    expect(r"failed: demo.Steps.huge\(int\) at Steps.java:11 has more than the 65,535 bytes", result.stderr)
+    expect(r"failed: demo.Steps.huge\(int\) at Steps.java:11 has more than the 65,535 bytes .*, as Tool writes it", result.stderr)
     expect(r"failed: LongJump.run\(int\) at LongJump.java:4 is past the compute limits of ASM's writer", result.stderr)
 
     jobs = ["too-large", "analyzer:4000", "writer:4000"]
@@ -145,53 +149,34 @@ def stuck(bench: Bench) -> None:
                     watch.finish()
 
 
-def refusals(bench: Bench) -> None:
-    """The option is in a file, where `watch` cannot see it, so it is the JVM that refuses."""
-    options = bench.folder() / "options"
-    options.write_text("-XX:+DisableAttachMechanism\n")
-    for given in ["-XX:+DisableAttachMechanism"] + ([] if bench.quick else [f"@{options}"]):
-        with bench.start(bench.tool("9.4", "await:never", options=[given])) as jvm:
-            jvm.wait_for("waiting")
-            expect("attaching is disabled", run(bench.watch("--pid", str(jvm.process.pid)), status=2).stderr)
-            assert jvm.process.poll() is None and jvm.text() == "waiting\n"
-
-
-def daemons(bench: Bench) -> None:
-    """A JVM that outlives `watch` goes on, as does one that it starts later, and neither says a word."""
-    folder = bench.folder()
-    jobs = ["writer:100", "await:go", "analyzer:100", "spawn:writer:100"]
-    script = '{ "$@" && echo done; } > out 2>&1 & until grep -qs waiting out; do sleep 0.1; done'
-    expect("ASM was at work", run(bench.watch("--cure", "--", "sh", "-c", script, "sh", *bench.tool("9.4", *jobs)), cwd=folder).stderr)
-    (folder / "go").touch()
-    run(["timeout", "300", "sh", "-c", "until grep -q done out; do sleep 0.1; done"], cwd=folder)
-    lines = [line for line in (folder / "out").read_text().splitlines() if not line.startswith("Picked up")]
-    assert lines == [*run(bench.tool("9.4", *jobs), cwd=folder).stdout.splitlines(), "done"], lines
-
-    gradle = bench.tool("9.4", f"writer:{STUCK['writer']}", options=["-Drole=GradleDaemon"])
-    with bench.start(gradle) as daemon, bench.start(bench.watch("--", "sleep", "300")) as watch:
-        watch.wait_for(f"a Gradle daemon that was already running .*watch --pid {daemon.process.pid}`")
-
-
 def own_options(bench: Bench) -> None:
-    """The jar from `agent` cures by itself, under another name too, and does no harm without jvmframes."""
-    folder = bench.folder()
-    binary, jar, renamed = folder / "moved", folder / "agent.jar", folder / "other name.jar"
-    shutil.copy(bench.binary, binary)
-    option = run([binary, "agent", "-o", jar]).stdout.strip()
+    """The jar from `agent` cures by itself, whatever its name and argument, and does no harm without jvmframes."""
+    folder = bench.folder() / "é"
+    folder.mkdir()
+    jar, renamed = folder / "agent.jar", bench.folder() / "other name.jar"
+    option = run([bench.binary, "agent", "-o", jar]).stdout.strip()
     expected = run(bench.tool("9.4", "writer:300")).stdout
 
-    def check(option: str, message: str, prefix: list[str | Path]) -> None:
-        result = run(prefix + bench.tool("9.4", "writer:300", options=[option]))
+    def check(options: Command, message: str, env: dict[str, str], prefix: Command = ()) -> str:
+        result = run([*prefix, *bench.tool("9.4", "writer:300", options=options)], env=env)
         assert result.stdout == expected
         expect(message, result.stderr)
+        return result.stderr
 
     cured = r"^jvmframes: cured demo.Steps.written \(line 11\) in the writer$"
-    check(option, cured, [])
-    check(option, "^jvmframes: cured: demo.Steps.written", bench.watch("--"))
+    assert check([option, option], cured, bench.on_path | {"LC_ALL": "C"}).count("jvmframes: ") == 1
+    expect("ignores `=verbose`", check([f"{option}=verbose"], cured, bench.on_path))
+    check([option], "^jvmframes: cured: demo.Steps.written", bench.on_path, bench.watch("--"))
     jar.rename(renamed)
-    check(f"-javaagent:{renamed}", cured, [])
-    binary.write_text("#!/bin/sh\necho nonsense\n")
-    check(f"-javaagent:{renamed}", "MethodWriter alone: the jvmframes program did not answer", [])
+    check([f"-javaagent:{renamed}"], cured, bench.on_path)
+
+    programs = bench.folder()
+    (programs / "java").symlink_to(shutil.which("java") or "")
+    said = check([f"-javaagent:{renamed}"], "alone: .* must be on the PATH", {"PATH": str(programs)})
+    assert said.count("jvmframes: ") == 1, said
+    (programs / "jvmframes").write_text("#!/bin/sh\necho nonsense\n")
+    (programs / "jvmframes").chmod(0o755)
+    check([f"-javaagent:{renamed}"], "alone: the jvmframes program did not answer", {"PATH": str(programs)})
 
 
 def other_copies(bench: Bench) -> None:
@@ -199,16 +184,17 @@ def other_copies(bench: Bench) -> None:
     modules = ["--module-path", str(fetch("asm-9.11.1")), "--add-modules", "ALL-MODULE-PATH"]
     result = run(bench.watch("--cure", "--", *bench.tool("9.11.1", "analyzer:200", options=modules)))
     expect("cured: demo.Steps.analyzed", result.stderr)
-    if not bench.quick:
-        command = bench.tool("5.2", "analyzer:20", "writer:20")
-        result = run(bench.watch("--cure", "--", *command))
-        assert result.stdout == run(command).stdout
-        for name in ("tree.analysis.Analyzer", "MethodWriter"):
-            expect(f"left alone: org.objectweb.asm.{name}: .* older than ASM 6.1", result.stderr)
-        assert "ASM was not the problem" not in result.stderr
+    command = bench.tool("5.2", "analyzer:20", "writer:20")
+    result = run(bench.watch("--cure", "--", *command))
+    assert result.stdout == run(command).stdout
+    for name in ("tree.analysis.Analyzer", "MethodWriter"):
+        expect(f"left alone: org.objectweb.asm.{name}: .* older than ASM 6.1", result.stderr)
+    assert "ASM was not the problem" not in result.stderr
+    # As Maven does, this only writes a class.
+    said = run(bench.watch("--", *bench.tool("5.2", f"copy:{bench.tool_classes / 'Build.class'}"))).stderr
+    assert "left alone" not in said and "ASM was not the problem" in said, said
 
 
 CHECKS: list[Check] = [
-    committed_classes, releases, counts, naming_and_saving, curing, failures, stuck, refusals, daemons,
-    own_options, other_copies,
+    committed_classes, releases, counts, naming_and_saving, curing, failures, stuck, own_options, other_copies,
 ]

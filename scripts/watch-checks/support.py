@@ -108,14 +108,25 @@ class Bench:
 
     @cached_property
     def tool_classes(self) -> Path:
-        folder, source = self.folder(), Path(__file__).with_name("Tool.java")
-        run(["javac", "--release", "8", "-Xlint:all", "-Werror", "-cp", fetch("asm-9.4") / "*", "-d", folder, source])
+        folder, sources = self.folder(), [Path(__file__).with_name(name) for name in ("Tool.java", "Build.java")]
+        run(["javac", "--release", "8", "-Xlint:all", "-Werror", "-cp", fetch("asm-9.4") / "*", "-d", folder, *sources])
         return folder
 
     def tool(self, asm: str, *jobs: str, jdk: int | None = None, options: Command = ()) -> list[str | Path]:
         """The command for Tool.java on a release of ASM."""
         class_path = f"{self.tool_classes}:{fetch(f'asm-{asm}')}/*"
         return [java(jdk), *SHORT_RUN, *options, "-cp", class_path, "Tool", *jobs]
+
+    def build(self, *arguments: str | Path, jdk: int | None = None, options: Command = ()) -> list[str | Path]:
+        """The command for Build.java."""
+        return [*self.tool("9.4", jdk=jdk, options=options)[:-1], "Build", *arguments]
+
+    @cached_property
+    def on_path(self) -> dict[str, str]:
+        """The environment in which the binary is found as `jvmframes`."""
+        folder = self.folder()
+        (folder / "jvmframes").symlink_to(self.binary)
+        return {"PATH": f"{folder}:{os.environ['PATH']}"}
 
     @contextmanager
     def start(self, command: Command, cwd: Path | None = None) -> Iterator[Background]:

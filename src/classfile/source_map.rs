@@ -47,10 +47,15 @@ impl SourceMap {
     /// Reads the class's map. Parts that are malformed map nothing.
     pub fn of(class: &Class<'_>) -> Self {
         let text = pool::text(class.source_debug_extension.unwrap_or_default());
+        Self { own_file: class.source(), ..Self::parse(&text) }
+    }
+
+    /// Reads the text of a map. A line that it does not cover maps to itself, in no known file.
+    pub fn parse(text: &str) -> Self {
         Self {
-            own_file: class.source(),
-            call_sites: Stratum::parse(&text, "*S KotlinDebug"),
-            definitions: Stratum::parse(&text, "*S Kotlin"),
+            own_file: None,
+            call_sites: Stratum::parse(text, "*S KotlinDebug"),
+            definitions: Stratum::parse(text, "*S Kotlin"),
         }
     }
 

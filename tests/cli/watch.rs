@@ -1,9 +1,11 @@
 //! `watch` and `agent` without a JVM: shell scripts stand in for the build and for the agent.
 //! `scripts/check-watch` runs the real agent.
 
+use std::fs::{self, Permissions};
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
@@ -11,7 +13,7 @@ use serde_json::{Value, json};
 use crate::support::{BINARY, Run, Sandbox};
 
 /// Sets `session` to the folder that the agent is given.
-const FIND_SESSION: &str = r#"session=${_JAVA_OPTIONS##*=}; session=${session%\"};"#;
+const FIND_SESSION: &str = "session=${JAVA_TOOL_OPTIONS##*=};";
 
 fn watch(sandbox: &Sandbox, options: &[&str], script: &str) -> Command {
     let mut command = Command::new(BINARY);
@@ -54,24 +56,77 @@ fn the_command_keeps_its_input_output_status_and_options() {
     sandbox.write("input", "typed\n");
     let mut command =
         watch(&sandbox, &[], r#"cat; echo "$JAVA_TOOL_OPTIONS; $_JAVA_OPTIONS"; exit 7"#);
-    command.stdin(std::fs::File::open(sandbox.path("input")).unwrap());
+    command.stdin(fs::File::open(sandbox.path("input")).unwrap());
     command.env("JAVA_TOOL_OPTIONS", "-Xmx1g").env("_JAVA_OPTIONS", "-Xss4m");
     let run = Run::of(&mut command).exits(7);
-    assert!(run.stdout.starts_with("typed\n-Xmx1g; -Xss4m \"-javaagent:/"), "{}", run.stdout);
+    assert!(run.stdout.starts_with("typed\n-Xmx1g -javaagent:/"), "{}", run.stdout);
+    assert!(run.stdout.ends_with("; -Xss4m\n"), "{}", run.stdout);
     assert_eq!(run.stdout.lines().count(), 2);
     assert_says(&run, "the command started no JVM");
-    assert_says(&run, "jvmframes watch --pid");
 }
 
 #[test]
-fn an_option_without_quotes_goes_in_java_tool_options() {
-    // The sandbox's own path may have a space.
-    let home = tempfile::tempdir_in("/tmp").unwrap();
-    let mut command = Command::new(BINARY);
-    command.args(["watch", "--agent-dir"]).arg(home.path());
-    command.args(["--", "sh", "-c", r#"echo "$JAVA_TOOL_OPTIONS""#]);
-    let run = Run::of(command.env("JAVA_TOOL_OPTIONS", "-Xmx1g")).exits(0);
-    assert!(run.stdout.starts_with("-Xmx1g -javaagent:/"), "{}", run.stdout);
+fn the_command_keeps_its_limit_on_open_files() {
+    let script = r#"ulimit -Sn 200; exec "$0" watch --agent-dir a -- sh -c 'ulimit -Sn'"#;
+    let sandbox = Sandbox::new();
+    let mut command = Command::new("sh");
+    command.args(["-c", script, BINARY]).current_dir(sandbox.path(""));
+    assert_eq!(Run::of(&mut command).exits(0).stdout, "200\n");
+}
+
+#[test]
+fn a_suggested_command_keeps_the_options() {
+    let options = ["--cure", "--cure-after", "7", "-o", "slow ones"];
+    let run = Run::of(&mut watch(&Sandbox::new(), &options, "true")).exits(0);
+    let command = "watch --cure --cure-after 7 -o 'slow ones' --agent-dir 'the agent' --pid PID`";
+    assert_says(&run, command);
+}
+
+#[test]
+fn a_command_that_would_not_run_with_the_agent_starts_without_it() {
+    let sandbox = Sandbox::new();
+    let show = "#!/bin/sh\necho \"$JAVA_TOOL_OPTIONS\"\n";
+    let scripts = [
+        ("bin/show", show.to_owned()),
+        ("old/bin/java", show.to_owned()),
+        ("small/bin/java", show.to_owned()),
+        ("whole/bin/java", show.to_owned()),
+        ("comment", format!("{show}# java -Xshare:dump\n")),
+        ("outer", format!("{show}true || ./inner\n")),
+        ("inner", "#!/bin/sh\njava -XX:AOTMode=record\n".to_owned()),
+    ];
+    for (name, text) in scripts {
+        sandbox.write(name, text);
+        fs::set_permissions(sandbox.path(name), Permissions::from_mode(0o755)).unwrap();
+    }
+    sandbox.write("old/release", "JAVA_VERSION=\"1.7.0_80\"\n");
+    sandbox.write("small/release", "JAVA_VERSION=\"17\"\nMODULES=\"java.base\"\n");
+    sandbox.write("whole/release", "JAVA_VERSION=\"1.8.0_442\"\n");
+    sandbox.write("my options", "-Xmx1g \"-XX:ArchiveClassesAtExit=a b.jsa\"\n@loop");
+    sandbox.write("loop", "@loop").write("flags", "+AutoCreateSharedArchive\n");
+    let gets_agent = |command: &[&str]| {
+        let run = sandbox.run(&[&["watch", "--agent-dir", "a", "--"], command].concat()).exits(0);
+        let gets_agent = run.stdout.contains("-javaagent:");
+        assert_eq!(run.stderr.contains("starts without it"), !gets_agent, "{}", run.stderr);
+        let answer = sandbox.run(&[&["agent", "--vet"], command].concat()).clean().stdout;
+        assert_eq!(answer, if gets_agent { "" } else { "R" });
+        gets_agent
+    };
+    for command in [&["bin/show", "-Xshare:on", "@loop"][..], &["./comment"], &["whole/bin/java"]] {
+        assert!(gets_agent(command), "{command:?}");
+    }
+    for command in [
+        &["bin/show", "--help", "--", "-Xshare:dump"][..],
+        &["bin/show", "@my options"],
+        &["bin/show", "-XX:Flags=flags"],
+        &["sh", "outer"],
+        &["old/bin/java"],
+        &["small/bin/java"],
+    ] {
+        assert!(!gets_agent(command), "{command:?}");
+    }
+    sandbox.write(".jvmopts", "-XX:+AutoCreateSharedArchive\n");
+    assert!(!gets_agent(&["bin/show"]));
 }
 
 #[test]
@@ -115,15 +170,106 @@ fn the_build_runs_even_if_the_agent_cannot_be_set_up() {
 }
 
 #[test]
-fn the_agent_is_private_and_outlives_its_session() {
+fn the_reports_are_private_and_any_user_can_load_the_agent_afterwards() {
     let sandbox = Sandbox::new();
-    let run = Run::of(&mut watch(&sandbox, &[], r#"ls -ld "$session""#)).exits(0);
+    let script = r#"ls -ld "$session/"; jar=${JAVA_TOOL_OPTIONS#*:}; echo "${jar%=*}""#;
+    let run = Run::of(&mut watch(&sandbox, &[], script)).exits(0);
     assert!(run.stdout.starts_with("drwx------"), "{}", run.stdout);
-    let left: Vec<_> = sandbox.files("the agent").into_keys().collect();
-    assert!(matches!(&left[..], [jar] if jar.ends_with(".jar")), "{left:?}");
-    for path in ["the agent".to_owned(), format!("the agent/{}", left[0])] {
-        assert_eq!(sandbox.path(path).metadata().unwrap().permissions().mode() & 0o077, 0);
+    assert!(sandbox.files("the agent").is_empty());
+    let jar = Path::new(run.stdout.lines().last().unwrap());
+    let mode = |path: &Path| path.metadata().unwrap().permissions().mode() & 0o777;
+    assert_eq!([mode(jar), mode(jar.parent().unwrap())], [0o644, 0o755]);
+}
+
+#[test]
+fn the_next_watch_removes_the_files_of_a_killed_one_and_no_others() {
+    let sandbox = Sandbox::new();
+    sandbox.write("the agent/watch-mine/settings", "mine").write("the agent/watch-mine/lock", "");
+    let folders = || fs::read_dir(sandbox.path("the agent")).unwrap().count();
+    let mut command = watch(&sandbox, &[], r#"echo "$session"; read -r line"#);
+    let mut first = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let link = BufReader::new(first.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    Run::of(&mut watch(&sandbox, &[], "true")).exits(0);
+    assert_eq!(folders(), 2);
+    first.kill().unwrap();
+    first.wait().unwrap();
+    Run::of(&mut watch(&sandbox, &[], "true")).exits(0);
+    assert_eq!(folders(), 1);
+    assert_eq!(sandbox.read("the agent/watch-mine/settings"), b"mine");
+    assert!(!Path::new(&link).is_symlink());
+}
+
+#[test]
+fn a_lost_report_rules_out_the_all_clear() {
+    let last_line = |loss: &str| {
+        let script = format!(r#"echo '{{"event":"ended"}}' > "$session/1.log"; {loss}"#);
+        let run = Run::of(&mut watch(&Sandbox::new(), &[], &script)).exits(0);
+        run.stderr.lines().last().unwrap().to_owned()
+    };
+    assert_eq!(last_line("true"), "jvmframes: ASM was not the problem");
+    for loss in [
+        r#"rm "$session/nothing-lost""#,
+        r#"echo '{"event":"to{"event":"ended"}' >> "$session/1.log""#,
+        "rm -r 'the agent'",
+    ] {
+        assert!(last_line(loss).ends_with("the part that could be watched"), "{loss}");
     }
+}
+
+#[test]
+fn a_method_has_one_line_and_one_row_for_all_its_engines() {
+    let analyzer = |id: u32, name: &str| {
+        let cost = json!({"id": id, "engine": "analyzer", "interpreter": name, "source": null,
+            "cpuNanos": 70_000_000 + id, "merges": 1000});
+        method(cost)
+    };
+    let slow = method(json!({"news": "slow", "cpuNanos": 60_000_000}));
+    let events = [analyzer(2, "a.Basic"), analyzer(3, "a.Source"), slow.clone(), slow];
+    let run = reporting(&Sandbox::new(), &[], &events);
+    let named: Vec<_> = run.stderr.lines().filter(|line| line.contains("route")).collect();
+    assert_eq!(
+        named,
+        [
+            "jvmframes: slow: demo.Router$.route(int) at Router.scala:12 has taken ASM's analyzer \
+             (Source, Basic) and writer 200 ms and 33,000 merges",
+            "    200 ms        33,000     3  demo.Router$.route(int) at Router.scala:12, analyzer \
+             (Source, Basic) and writer"
+        ]
+    );
+}
+
+#[test]
+fn the_tool_that_makes_a_method_too_large_is_named() {
+    let said = |caller: &str| {
+        let event = method(json!({"news": "failed", "failure": "size", "caller": caller}));
+        reporting(&Sandbox::new(), &[], &[event])
+    };
+    let jacoco = said("org.jacoco.agent.rt.internal_0e20598.core.instr.Instrumenter");
+    assert_says(&jacoco, "failed: the code that JaCoCo adds takes demo.Router$.route(int) at");
+    assert_says(&jacoco, "exclude its class");
+    assert_says(&said("my.Weaver"), "that a method may have, as my.Weaver writes it\n");
+    assert_says(&said("clojure.lang.Compiler$ObjExpr"), "that a method may have\n");
+}
+
+#[test]
+fn kotlins_lines_are_those_of_the_source_file() {
+    let saved_lines = |events: &[Value]| {
+        let sandbox = Sandbox::new();
+        reporting(&sandbox, &["-o", "out"], events);
+        let saved: Value =
+            serde_json::from_slice(&sandbox.read("out/Router-route-writer.json")).unwrap();
+        json!([saved["first_line"], saved["last_line"]])
+    };
+    let slow = method(json!({"news": "slow", "lastLine": 53, "awaitsSourceMap": true,
+        "lines": [[12, 15], [51, 54]]}));
+    // Lines 51 and 52 are inlined at line 20, and line 53 has no call.
+    let text = "SMAP\nRouter.kt\nKotlin\n*S Kotlin\n*F\n+ 1 Router.kt\ndemo/Router\n+ 2 Lib.kt\n\
+        lib/LibKt\n*L\n1#1,50:1\n300#2,3:51\n*S KotlinDebug\n*F\n+ 1 Router.kt\ndemo/Router\n*L\n\
+        20#1:51,2\n*E\n";
+    let map = json!({"event": "sourceMap", "class": "demo/Router$", "text": text});
+    assert_eq!(saved_lines(std::slice::from_ref(&slow)), json!([12, null]));
+    assert_eq!(saved_lines(&[slow.clone(), map.clone()]), json!([12, 20]));
+    assert_eq!(saved_lines(&[map, slow]), json!([12, 20]));
 }
 
 #[test]
@@ -194,31 +340,72 @@ fn only_a_running_jvm_is_attached_to() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn neither_a_namesake_of_java_nor_a_thread_is_attached_to() {
+    let sandbox = Sandbox::new();
+    // Another process copies it, as a file that this one has had open cannot be run at once.
+    Run::of(Command::new("cp").arg("/bin/sh").arg(sandbox.path("java"))).clean();
+    let mut command = Command::new(sandbox.path("java"));
+    command.args(["-c", "trap exit QUIT; read -r line"]).stdin(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    let attach = |pid: &str| sandbox.run(&["watch", "--agent-dir", "a", "--pid", pid]).exits(2);
+    let pid = child.id().to_string();
+    attach(&pid).says(&format!("error: process {pid} (java) is not a JVM"));
+    assert!(child.try_wait().unwrap().is_none());
+    child.kill().unwrap();
+    child.wait().unwrap();
+
+    let from_a_thread = || {
+        let (path, own) = (fs::read_link("/proc/thread-self").unwrap(), std::process::id());
+        let id = path.file_name().unwrap().to_str().unwrap();
+        attach(id).says(&format!("error: {id} is a thread of process {own}; use --pid {own}"));
+    };
+    std::thread::scope(|scope| drop(scope.spawn(from_a_thread)));
+}
+
+#[test]
+fn the_jar_holds_no_path_and_is_never_given_one_that_the_jvm_misreads() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a=b/keep", "");
+    let mut command = Command::new(BINARY);
+    command.args(["agent", "-o", "cure.jar", "--cure-after", "4242"]).env("PATH", "/usr/bin:/bin");
+    let run = Run::of(command.current_dir(sandbox.path("a=b"))).exits(0);
+    assert_eq!(run.stdout, "-javaagent:cure.jar\n");
+    let jar = String::from_utf8_lossy(&sandbox.read("a=b/cure.jar")).into_owned();
+    assert!(jar.contains("0004242") && !jar.contains(env!("CARGO_BIN_EXE_jvmframes")));
+
+    let refusal = "error: cannot write x=y.jar: the JVM takes no agent whose path has a `=`";
+    sandbox.run(&["agent", "-o", "x=y.jar"]).exits(2).says(refusal);
+}
+
+#[test]
 fn agent_writes_a_jar_and_replaces_no_other_file() {
     let sandbox = Sandbox::new();
-    let run = sandbox.run(&["agent", "-o", "cure.jar"]).clean();
+    let run = sandbox.run(&["agent", "-o", "cure.jar"]).exits(0);
     assert!(run.stdout.starts_with("-javaagent:/") && run.stdout.ends_with("/cure.jar\n"));
     assert!(sandbox.list(&["cure.jar"]).field("class").contains(&"jvmframes/agent/Hooks".into()));
-    sandbox.run(&["agent", "-o", "cure.jar"]).clean();
+    sandbox.run(&["agent", "-o", "cure.jar"]).exits(0);
 
     sandbox.write("app.jar", "mine");
     let refusal = "error: cannot write app.jar: it is already there; --force replaces it";
     sandbox.run(&["agent", "-o", "app.jar"]).exits(2).says(refusal);
-    sandbox.run(&["agent", "-o", "app.jar", "--force"]).clean();
+    sandbox.run(&["agent", "-o", "app.jar", "--force"]).exits(0);
 }
 
 #[test]
 fn the_patcher_serves_only_an_agent_with_the_same_hooks() {
-    let kind_of_answer = |version: &str, class: &str| {
+    let answer = |version: &str, class: &str| {
         let mut command = Command::new(BINARY);
         command.args(["agent", "--patch", version]).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut child = command.spawn().unwrap();
-        let bytes = std::fs::read(format!("agent/classes/lookalike/{class}.class")).unwrap();
+        let bytes = fs::read(format!("agent/classes/lookalike/{class}.class")).unwrap();
         child.stdin.take().unwrap().write_all(&bytes).unwrap();
         let answer = child.wait_with_output().unwrap().stdout;
         assert_eq!(answer[1..5], (answer.len() as u32 - 5).to_be_bytes());
-        answer[0]
+        (answer[0], String::from_utf8_lossy(&answer[5..]).into_owned())
     };
+    let kind_of_answer = |version, class| answer(version, class).0;
+    assert!(answer("1", "Writer").1.contains("write it again with `jvmframes agent --force"));
     assert_eq!(kind_of_answer("2", "Writer"), b'P');
     assert_eq!(kind_of_answer("2", "OldWriter"), b'R');
     assert_eq!(kind_of_answer("2", "SymbolTable"), b'N');

@@ -2,6 +2,8 @@ package jvmframes.agent;
 
 import java.io.File;
 import java.lang.instrument.Instrumentation;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.jar.JarFile;
 
 /**
@@ -11,7 +13,11 @@ import java.util.jar.JarFile;
  * <p>The agent has no lambdas, which would add to the start-up time of every JVM.
  */
 public final class Agent {
+  /** The folder of each session so far, and null for the jar's own. sbt's script repeats options. */
+  private static final Set<File> STARTED = new HashSet<>();
+
   private static volatile Instrumentation instrumentation;
+  private static Transformer transformer;
 
   private Agent() {}
 
@@ -35,22 +41,32 @@ public final class Agent {
         restartOnBootClassPath(argument, given, attached);
         return;
       }
-      Session session =
-          argument == null || argument.isEmpty()
-              ? StandaloneSession.open()
-              : WatchSession.open(new File(argument));
-      if (session == null) {
+      File folder = SessionFolder.namedBy(argument);
+      if (!STARTED.add(folder)) {
+        if (attached) {
+          // A new log is how watch knows that it has reached the agent.
+          new SessionFolder(folder).write(new Json("ended").line());
+        }
         return;
       }
-      if (instrumentation == null) {
-        instrumentation = given;
-        given.addTransformer(new Transformer(), true);
+      Session session = folder == null ? StandaloneSession.open(argument) : WatchSession.open(folder);
+      if (session == null) {
+        return;
       }
       Sessions.add(session);
       if (attached) {
         Hooks.adoptRunsInProgress();
-        Transformer.patchLoadedClasses(instrumentation);
       }
+      if (instrumentation == null) {
+        instrumentation = given;
+        transformer = new Transformer();
+        given.addTransformer(transformer, true);
+      }
+      if (folder != null) {
+        Launches.intercept(instrumentation);
+      }
+      // Another agent that started first, such as JaCoCo's, may have loaded its ASM already.
+      transformer.patchLoadedClasses(instrumentation);
     } catch (Throwable fault) {
       // Anything thrown from here would stop the JVM.
       System.err.println("jvmframes: the agent did not start, and ASM is left alone: " + fault);

@@ -23,15 +23,23 @@ final class ConstantPool {
   String text(int index) {
     int offset = 0;
     for (int entry = 1; entry < index; entry++) {
-      int tag = bytes[offset];
-      offset += LENGTHS[tag] + (tag == UTF8 ? u2(bytes, offset + 1) : 0);
-      entry += tag == LONG || tag == DOUBLE ? 1 : 0;
+      entry += takesTwoIndices(bytes, offset) ? 1 : 0;
+      offset += length(bytes, offset);
     }
     try {
       return new DataInputStream(new ByteArrayInputStream(bytes, offset + 1, bytes.length - offset - 1)).readUTF();
     } catch (IOException malformed) {
       throw new IllegalStateException(malformed);
     }
+  }
+
+  /** The length of the entry at that offset. */
+  static int length(byte[] bytes, int offset) {
+    return LENGTHS[bytes[offset]] + (bytes[offset] == UTF8 ? u2(bytes, offset + 1) : 0);
+  }
+
+  static boolean takesTwoIndices(byte[] bytes, int offset) {
+    return bytes[offset] == LONG || bytes[offset] == DOUBLE;
   }
 
   /** The contents of one of ASM's byte vectors, which it leaves null while they are empty. */

@@ -24,7 +24,12 @@ final class Cost {
   String notCured;
   String unsettled;
   String failure;
+
+  /** The class that gave ASM the code that is too large. */
+  String caller;
+
   boolean named;
+  boolean sourceMapSought;
 
   /** Null until the method is worth listing. */
   Place place;
@@ -54,7 +59,8 @@ final class Cost {
             .put("cured", cured)
             .put("notCured", notCured)
             .put("unsettled", unsettled)
-            .put("failure", failure);
+            .put("failure", failure)
+            .put("caller", caller);
     if (place != null) {
       json.put("source", place.file);
       if (place.firstLine > 0) {

@@ -41,6 +41,20 @@ final class Failures {
     return null;
   }
 
+  /** The innermost class on this thread's stack that is neither the agent's nor ASM's, or null. */
+  static String caller() {
+    String asmPackage = null;
+    for (StackTraceElement call : new Throwable().getStackTrace()) {
+      String name = call.getClassName();
+      if (asmPackage == null && !name.startsWith("jvmframes.agent.")) {
+        asmPackage = name.substring(0, name.lastIndexOf('.') + 1);
+      } else if (asmPackage != null && !name.startsWith(asmPackage)) {
+        return name;
+      }
+    }
+    return null;
+  }
+
   static void report(Run run, Throwable thrown) {
     String kind = kind(thrown);
     if (kind != null) {

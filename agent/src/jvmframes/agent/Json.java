@@ -1,5 +1,7 @@
 package jvmframes.agent;
 
+import java.util.BitSet;
+
 /** One event for {@code jvmframes watch}, as a line of JSON. */
 final class Json {
   private final StringBuilder text = new StringBuilder();
@@ -15,6 +17,18 @@ final class Json {
 
   Json put(String key, boolean value) {
     key(key).append(value);
+    return this;
+  }
+
+  /** As ranges, each with its first number and the one after its last. */
+  Json put(String key, BitSet numbers) {
+    key(key).append('[');
+    for (int start = numbers.nextSetBit(0), end = 0; start >= 0; start = numbers.nextSetBit(end)) {
+      text.append(end == 0 ? "[" : ",[");
+      end = numbers.nextClearBit(start);
+      text.append(start).append(',').append(end).append(']');
+    }
+    text.append(']');
     return this;
   }
 

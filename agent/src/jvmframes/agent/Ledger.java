@@ -45,7 +45,9 @@ final class Ledger {
     cost.cpuNanos += work.cpuNanos;
     cost.running = !work.ends;
     if (isListed(cost)) {
-      changed.add(cost);
+      for (Cost each = costs.get(cost.method); each != null; each = each.sibling) {
+        changed.add(each);
+      }
     }
     merges += work.merges;
     cpuNanos += work.cpuNanos;
@@ -72,19 +74,30 @@ final class Ledger {
     return cost;
   }
 
+  /** Goes by the method's cost in all engines together. */
   boolean isListed(Cost cost) {
-    return cost.named || cost.cpuNanos >= Math.min(LISTED_NANOS, nameAfterNanos);
+    return isNamed(cost.method) || cpuNanos(cost.method) >= Math.min(LISTED_NANOS, nameAfterNanos);
+  }
+
+  boolean isNamed(MethodId method) {
+    Cost cost = costs.get(method);
+    while (cost != null && !cost.named) {
+      cost = cost.sibling;
+    }
+    return cost != null;
   }
 
   /** A method is named when all engines together pass the limit, and again for each that does alone. */
   boolean turnsSlow(Cost cost) {
+    return !cost.named && (isNamed(cost.method) ? cost.cpuNanos : cpuNanos(cost.method)) >= nameAfterNanos;
+  }
+
+  private long cpuNanos(MethodId method) {
     long total = 0;
-    boolean named = false;
-    for (Cost each = costs.get(cost.method); each != null; each = each.sibling) {
+    for (Cost each = costs.get(method); each != null; each = each.sibling) {
       total += each.cpuNanos;
-      named |= each.named;
     }
-    return !cost.named && (named ? cost.cpuNanos : total) >= nameAfterNanos;
+    return total;
   }
 
   /** The events for everything that has changed since the last call. */

@@ -4,14 +4,14 @@ import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 
-/**
- * Pipes a class through {@code jvmframes agent --patch}. The answer is a byte that gives its kind,
- * a length of four bytes, and the patched class or the reason why there is none.
- */
+/** Runs the {@code jvmframes} program for what the agent cannot do by itself. */
 final class Patcher {
   /** Which hooks this agent has. A program that would call others refuses to patch. */
   private static final String HOOKS_VERSION = "2";
@@ -25,7 +25,10 @@ final class Patcher {
 
   private Patcher() {}
 
-  /** Null if the class is none of ASM's engines. */
+  /**
+   * Null if the class is none of ASM's engines. The program's answer is a byte that gives its kind, a
+   * length of four bytes, and the patched class or the reason why there is none.
+   */
   static byte[] patch(byte[] classFile) throws Obstacle {
     Process process = start();
     STARTED.put(process, System.nanoTime());
@@ -52,6 +55,26 @@ final class Patcher {
     }
   }
 
+  /** Whether the command, in that environment, is known to start a JVM that an agent would harm. */
+  static boolean rulesOutAgent(String program, ProcessBuilder command, Map<String, String> environment)
+      throws IOException {
+    List<String> words = new ArrayList<>(Arrays.asList(program, "agent", "--vet"));
+    words.addAll(command.command());
+    ProcessBuilder question = new ProcessBuilder(words).directory(command.directory());
+    if (environment != null) {
+      question.environment().clear();
+      question.environment().putAll(environment);
+    }
+    Process process = question.start();
+    STARTED.put(process, System.nanoTime());
+    try {
+      return process.getInputStream().read() == REFUSED;
+    } finally {
+      STARTED.remove(process);
+      process.destroy();
+    }
+  }
+
   /** A patcher that hangs must not hang the build. */
   static void stopOverdue() {
     for (Map.Entry<Process, Long> started : STARTED.entrySet()) {
@@ -63,15 +86,12 @@ final class Patcher {
 
   private static Process start() throws Obstacle {
     for (Session session : Sessions.ALL) {
-      // The program may have moved, or the jar may have come from another machine.
-      for (String program : new String[] {session.patcher, "jvmframes"}) {
-        try {
-          return new ProcessBuilder(program, "agent", "--patch", HOOKS_VERSION).start();
-        } catch (IOException | RuntimeException absent) {
-          // The next may be there.
-        }
+      try {
+        return new ProcessBuilder(session.patcher, "agent", "--patch", HOOKS_VERSION).start();
+      } catch (IOException | RuntimeException absent) {
+        // The next session's may be there.
       }
     }
-    throw new Obstacle("the jvmframes program is neither where it was nor on the PATH");
+    throw new Obstacle("the jvmframes program cannot be run; it must be on the PATH");
   }
 }

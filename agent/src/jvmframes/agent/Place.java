@@ -1,5 +1,7 @@
 package jvmframes.agent;
 
+import java.util.BitSet;
+
 /** Where a method is in its source. The lines are 0 if it has none. */
 final class Place {
   /** Only the writer knows it. */
@@ -7,9 +9,12 @@ final class Place {
 
   int firstLine;
   int lastLine;
+  final BitSet lines = new BitSet();
 
   void include(int line) {
-    if (line > 0) {
+    // A tool's tree can hold any number, but a class file only 16 bits.
+    if (line > 0 && line <= 0xFFFF) {
+      lines.set(line);
       firstLine = firstLine == 0 ? line : Math.min(firstLine, line);
       lastLine = Math.max(lastLine, line);
     }

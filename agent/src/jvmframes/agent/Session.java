@@ -1,13 +1,5 @@
 package jvmframes.agent;
 
-import java.io.BufferedReader;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.InputStreamReader;
-import java.nio.charset.StandardCharsets;
-import java.util.HashMap;
-import java.util.Map;
-
 /** One reason for the agent to be in this JVM: its settings, and where its news goes. */
 abstract class Session {
   static final long NEVER = Long.MAX_VALUE;
@@ -18,23 +10,9 @@ abstract class Session {
   /** How many merges a run may make in ASM's own order. */
   final long cureAfter;
 
-  Session(Map<String, String> settings) {
-    patcher = settings.get("patcher");
-    cureAfter = settings.containsKey("cureAfter") ? Long.parseLong(settings.get("cureAfter")) : NEVER;
-  }
-
-  /** Reads lines of {@code key=value}, and closes the stream. */
-  static Map<String, String> readSettings(InputStream stream) throws IOException {
-    Map<String, String> settings = new HashMap<>();
-    try (BufferedReader in = new BufferedReader(new InputStreamReader(stream, StandardCharsets.UTF_8))) {
-      for (String line = in.readLine(); line != null; line = in.readLine()) {
-        int equals = line.indexOf('=');
-        if (equals > 0) {
-          settings.put(line.substring(0, equals), line.substring(equals + 1));
-        }
-      }
-    }
-    return settings;
+  Session(String patcher, long cureAfter) {
+    this.patcher = patcher;
+    this.cureAfter = cureAfter;
   }
 
   /** A run has done more work, or has finished. */

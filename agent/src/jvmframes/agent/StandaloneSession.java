@@ -1,26 +1,33 @@
 package jvmframes.agent;
 
-import java.io.IOException;
-import java.io.InputStream;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** The jar from {@code jvmframes agent} in a build's own options. It cures, and says what it cured. */
 final class StandaloneSession extends Session {
+  /** It is found on the PATH. The jar goes to other machines, where a path may lead anywhere. */
+  private static final String PROGRAM = "jvmframes";
+
   /** A daemon compiles the same method again and again, but one message is enough. */
   private final Set<String> said = ConcurrentHashMap.newKeySet();
 
-  private StandaloneSession(Map<String, String> settings) {
-    super(settings);
+  private StandaloneSession() {
+    super(PROGRAM, JarSettings.cureAfter());
   }
 
-  static Session open() throws IOException {
-    InputStream settings = ClassLoader.getSystemResourceAsStream("jvmframes/agent/settings");
-    if (settings == null) {
-      throw new IOException("this jar was not written by `jvmframes agent`");
+  /** Null if the jar has no settings that this release of the agent can read. */
+  static Session open(String argument) {
+    StandaloneSession session;
+    try {
+      session = new StandaloneSession();
+    } catch (NoClassDefFoundError missing) {
+      System.err.println("jvmframes: the agent's jar does not cure; write it again with `jvmframes agent --force -o JAR`");
+      return null;
     }
-    return new StandaloneSession(readSettings(settings));
+    if (argument != null && !argument.isEmpty()) {
+      session.say("the agent takes its settings from `jvmframes agent`, and ignores `=" + argument + "`");
+    }
+    return session;
   }
 
   @Override
@@ -51,7 +58,10 @@ final class StandaloneSession extends Session {
 
   @Override
   void leftAlone(String className, String reason) {
-    say("left " + className + " alone: " + reason);
+    // What stops one of ASM's classes from being patched mostly stops the others too.
+    if (said.add(reason)) {
+      say("left " + className + " alone: " + reason);
+    }
   }
 
   @Override

@@ -5,6 +5,10 @@ import java.lang.instrument.Instrumentation;
 import java.lang.instrument.UnmodifiableClassException;
 import java.nio.charset.StandardCharsets;
 import java.security.ProtectionDomain;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
 
 /** Picks out the classes that may be ASM's engines, and has them patched as they load. */
 final class Transformer implements ClassFileTransformer {
@@ -16,10 +20,20 @@ final class Transformer implements ClassFileTransformer {
     {"Analyzer", "newControlFlowExceptionEdge"}, {"MethodWriter", "visitMaxs"}, {"Frame", "inputLocals"}
   };
 
+  /** The names of the writers' frame classes that have been loaded. */
+  private final Set<String> frameClasses = new HashSet<>();
+
+  /** Why a writer is left alone, by the name of its frame class, while that has not been loaded. */
+  private final Map<String, String> unsaid = new HashMap<>();
+
   @Override
   public byte[] transform(
       ClassLoader loader, String name, Class<?> loaded, ProtectionDomain domain, byte[] bytes) {
     String member = name == null ? null : expectedMember(name);
+    // Old releases have obfuscated members, so the name must do.
+    if (member != null && name.endsWith("Frame")) {
+      frameClassLoads(name);
+    }
     if (member == null
         || Sessions.ALL.isEmpty()
         || !new String(bytes, StandardCharsets.ISO_8859_1).contains(member)) {
@@ -32,18 +46,54 @@ final class Transformer implements ClassFileTransformer {
       }
       return patched;
     } catch (Obstacle obstacle) {
-      Sessions.leftAlone(name.replace('/', '.'), obstacle.getMessage());
+      leaveAlone(name, obstacle.getMessage());
       return null;
     }
   }
 
-  static void patchLoadedClasses(Instrumentation instrumentation) {
+  /** A writer that never loads its frame class, such as Maven's own, is not worth a word. */
+  private void leaveAlone(String name, String reason) {
+    if (name.endsWith("MethodWriter")) {
+      String frameClass = replaceEnd(name, "MethodWriter", "Frame");
+      synchronized (this) {
+        if (!frameClasses.contains(frameClass)) {
+          unsaid.put(frameClass, reason);
+          return;
+        }
+      }
+    }
+    Sessions.leftAlone(name.replace('/', '.'), reason);
+  }
+
+  private void frameClassLoads(String name) {
+    String reason;
+    synchronized (this) {
+      frameClasses.add(name);
+      reason = unsaid.remove(name);
+    }
+    if (reason != null) {
+      leaveAlone(replaceEnd(name, "Frame", "MethodWriter"), reason);
+    }
+  }
+
+  private static String replaceEnd(String name, String end, String replacement) {
+    return name.substring(0, name.length() - end.length()).concat(replacement);
+  }
+
+  void patchLoadedClasses(Instrumentation instrumentation) {
     for (Class<?> loaded : instrumentation.getAllLoadedClasses()) {
-      if (expectedMember(loaded.getName().replace('.', '/')) != null && hasAsmField(loaded)) {
+      String name = loaded.getName();
+      if (expectedMember(name) == null || name.startsWith("java.") || name.startsWith("jdk.")) {
+        continue;
+      }
+      if (name.endsWith("Frame")) {
+        frameClassLoads(name.replace('.', '/'));
+      }
+      if (hasAsmField(loaded)) {
         try {
           instrumentation.retransformClasses(loaded);
         } catch (UnmodifiableClassException | LinkageError | RuntimeException refusal) {
-          Sessions.leftAlone(loaded.getName(), "the JVM refused the patch (" + refusal + ")");
+          Sessions.leftAlone(name, "the JVM refused the patch (" + refusal + ")");
         }
       }
     }

@@ -1,44 +1,35 @@
 package jvmframes.agent;
 
 import java.io.File;
-import java.io.FileInputStream;
-import java.io.FileOutputStream;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.util.Map;
 
 /**
- * Reports to a running {@code jvmframes watch}, as lines of JSON in a file of this JVM's own in the
- * session's folder. The session is over when {@code watch} removes the folder.
+ * Reports to a running {@code jvmframes watch}. The session is over when that removes its folder.
  *
  * <p>Nothing is read from ASM's objects while the lock is held: that can load classes, and another
  * thread may be running ASM while it holds a class loader's lock.
  */
 final class WatchSession extends Session {
-  private final File settingsFile;
-  private final File log;
+  private final SessionFolder folder;
   private final boolean saves;
   private final Ledger ledger;
+  private final SourceMaps sourceMaps = new SourceMaps();
 
-  private WatchSession(Map<String, String> settings, File settingsFile, File log) {
-    super(settings);
-    this.settingsFile = settingsFile;
-    this.log = log;
+  private WatchSession(Map<String, String> settings, SessionFolder folder) {
+    super(settings.get("patcher"), settings.containsKey("cureAfter") ? Long.parseLong(settings.get("cureAfter")) : NEVER);
+    this.folder = folder;
     saves = Boolean.parseBoolean(settings.get("save"));
     ledger = new Ledger(Long.parseLong(settings.get("nameAfter")));
+    Launches.guard(folder, settings);
   }
 
-  /** Null if the session is over, as it is for the JVMs that a daemon starts later. */
+  /** Null if the session is over, or is another user's. */
   static Session open(File folder) {
     try {
-      File settingsFile = new File(folder, "settings");
-      Map<String, String> settings = readSettings(new FileInputStream(settingsFile));
-      File log;
-      do {
-        log = new File(folder, System.nanoTime() + ".log");
-      } while (!log.createNewFile());
-      return new WatchSession(settings, settingsFile, log);
-    } catch (IOException over) {
+      Map<String, String> settings = SessionFolder.readSettings(folder);
+      return new WatchSession(settings, new SessionFolder(folder));
+    } catch (IOException unreadable) {
       return null;
     }
   }
@@ -48,10 +39,15 @@ final class WatchSession extends Session {
     Cost cost;
     boolean slow;
     boolean needsPlace;
+    boolean named;
     synchronized (this) {
       cost = ledger.add(run, work);
       slow = ledger.turnsSlow(cost);
       needsPlace = cost.place == null && ledger.isListed(cost);
+      named = ledger.isNamed(cost.method);
+    }
+    if (named) {
+      seekSourceMap(cost, run);
     }
     if (slow) {
       announce("slow", cost, run);
@@ -104,6 +100,7 @@ final class WatchSession extends Session {
 
   @Override
   void failed(Run run, String failure) {
+    String caller = failure.equals("size") ? Failures.caller() : null;
     Cost cost;
     synchronized (this) {
       cost = ledger.costOf(run);
@@ -112,55 +109,56 @@ final class WatchSession extends Session {
         return;
       }
       cost.failure = failure;
+      cost.caller = caller;
     }
     announce("failed", cost, run);
   }
 
   @Override
-  synchronized void leftAlone(String className, String reason) {
-    write(new Json("leftAlone").put("class", className).put("reason", reason).line());
+  void leftAlone(String className, String reason) {
+    folder.write(new Json("leftAlone").put("class", className).put("reason", reason).line());
   }
 
   @Override
-  synchronized boolean flush(boolean jvmEnds) {
-    write(ledger.takeChanges() + (jvmEnds ? new Json("ended").line() : ""));
-    return settingsFile.exists();
+  boolean flush(boolean jvmEnds) {
+    String maps = sourceMaps.takeArrivals(jvmEnds);
+    synchronized (this) {
+      folder.write(ledger.takeChanges() + maps + (jvmEnds ? new Json("ended").line() : ""));
+    }
+    return folder.exists();
   }
 
   private void announce(String news, Cost cost, Run run) {
     Place place = run.place();
+    seekSourceMap(cost, run);
     boolean first;
     synchronized (this) {
       first = !cost.named;
       cost.named = true;
       cost.place = place;
-      write(cost.toJson().put("news", news).line());
+      Json event = cost.toJson().put("news", news).put("lines", place.lines);
+      // The method's cost in the other engines must be known by then.
+      folder.write(ledger.takeChanges() + event.put("awaitsSourceMap", SourceMaps.comesLate(run)).line());
     }
     if (first && saves) {
       save(cost, run.copy());
     }
   }
 
+  private void seekSourceMap(Cost cost, Run run) {
+    synchronized (this) {
+      if (cost.sourceMapSought) {
+        return;
+      }
+      cost.sourceMapSought = true;
+    }
+    folder.write(sourceMaps.seek(run));
+  }
+
   private synchronized void save(Cost cost, byte[] classFile) {
-    String name = log.getName() + "." + cost.id + ".class";
-    if (classFile != null && append(new File(log.getParentFile(), name), classFile)) {
-      write(cost.toJson().put("copy", name).line());
-    }
-  }
-
-  private void write(String lines) {
-    if (!lines.isEmpty()) {
-      append(log, lines.getBytes(StandardCharsets.UTF_8));
-    }
-  }
-
-  /** Keeps no file open, which on Windows would stop {@code watch} from removing the folder. */
-  private static boolean append(File file, byte[] bytes) {
-    try (FileOutputStream out = new FileOutputStream(file, true)) {
-      out.write(bytes);
-      return true;
-    } catch (IOException over) {
-      return false;
+    String name = classFile == null ? null : folder.writeClass(cost.id, classFile);
+    if (name != null) {
+      folder.write(cost.toJson().put("copy", name).line());
     }
   }
 }

@@ -1,23 +1,23 @@
 //! `jvmframes agent`
 
 use std::error::Error;
+use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use jvmframes::archive::write_atomically;
+use jvmframes::archive::{Level, write_atomically};
 
 use crate::console::{Console, Outcome, Verdict};
-use crate::watch::jar;
-use crate::watch::session::{DEFAULT_CURE_AFTER, Settings};
+use crate::watch::session::DEFAULT_CURE_AFTER;
+use crate::watch::{jar, launch};
 
 /// Write a Java agent that keeps the cure of `watch --cure` in a build's own JVM options
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub struct Args {
     /// The jar to write
-    #[arg(short, long, value_name = "FILE", required_unless_present = "patch")]
+    #[arg(short, long, value_name = "FILE", required_unless_present_any = ["patch", "vet"])]
     output: Option<PathBuf>,
 
     /// Replace that file if it is already there
@@ -31,6 +31,10 @@ pub struct Args {
     /// What the agent runs: patch the class on standard input for this version of its hooks
     #[arg(long, value_name = "VERSION", hide = true, exclusive = true)]
     patch: Option<u32>,
+
+    /// What the agent runs: answer R if this command must start without the agent
+    #[arg(long, hide = true, exclusive = true, num_args = 1.., allow_hyphen_values = true)]
+    vet: Vec<OsString>,
 }
 
 const AFTER_HELP: &str = "\
@@ -38,8 +42,8 @@ Example:
   jvmframes agent -o project/jvmframes-agent.jar
   echo -javaagent:project/jvmframes-agent.jar >> .jvmopts
 
-The agent runs jvmframes to patch ASM: this copy, or else the one on the PATH. Without either it
-says so, and the build runs uncured.";
+The agent runs the jvmframes on the PATH to patch ASM. Without one it says so, and the build runs
+uncured. docs/watch.md has the lines for Maven and Gradle.";
 
 /// The same as in the agent's `Patcher`.
 const HOOKS_VERSION: u32 = 2;
@@ -52,19 +56,35 @@ pub fn run(args: &Args, console: &mut Console) -> Outcome {
         Some(path) => {
             write_jar(path, args)
                 .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
-            let path = std::path::absolute(path)?;
+            let full = std::path::absolute(path)?;
+            let path = if has_equals_sign(&full) { path } else { &full };
             console.print(|out| writeln!(out, "-javaagent:{}", path.display()))?;
+            if which::which("jvmframes").is_err() {
+                let warning =
+                    "the agent cures only where jvmframes is on the PATH, and here it is not";
+                console.message(Level::Warning, warning);
+            }
         }
-        None => answer_agent(args.patch.unwrap_or_default())?,
+        None if args.vet.is_empty() => answer_agent(args.patch.unwrap_or_default())?,
+        None => {
+            let answer = if launch::obstacle(&args.vet).is_some() { "R" } else { "" };
+            console.print(|out| write!(out, "{answer}"))?;
+        }
     }
     Ok(Verdict::Pass)
 }
 
+/// The JVM takes what follows one for the agent's argument.
+fn has_equals_sign(path: &Path) -> bool {
+    path.to_string_lossy().contains('=')
+}
+
 fn write_jar(path: &Path, args: &Args) -> Result<(), Box<dyn Error>> {
-    let settings =
-        Settings { cure_after: Some(args.cure_after), name_after: Duration::MAX, save: false };
+    if has_equals_sign(path) {
+        return Err("the JVM takes no agent whose path has a `=`".into());
+    }
     let name = path.file_name().ok_or("it is not the name of a file")?.to_string_lossy();
-    let bytes = jar::build(&name, Some(&settings.text()?))?;
+    let bytes = jar::build(&name, Some(args.cure_after))?;
     if !args.force && fs::read(path).is_ok_and(|old| old != bytes) {
         return Err("it is already there; --force replaces it".into());
     }

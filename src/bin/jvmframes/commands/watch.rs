@@ -1,13 +1,13 @@
 //! `jvmframes watch`
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::console::{Console, Outcome, Verdict};
-use crate::watch::attach::Jvm;
+use crate::watch::jvm::Jvm;
 use crate::watch::session::{DEFAULT_CURE_AFTER, Session, Settings};
-use crate::watch::{Saver, Watcher, child};
+use crate::watch::{Preferences, Saver, Watcher, child, running};
 
 /// Name the methods that ASM is slow on inside a running build, and cure them
 #[derive(clap::Args)]
@@ -22,7 +22,7 @@ pub struct Args {
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
 
-    /// Attach to a JVM that is already running, such as an sbt server or a Gradle daemon
+    /// Attach to a JVM that is already running, such as an sbt server, and to its workers
     #[arg(long)]
     pid: Option<u32>,
 
@@ -38,7 +38,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 5)]
     top: usize,
 
-    /// Where to keep the agent's files [default: jvmframes in the user's folder for program data]
+    /// Where the agent writes its reports [default: jvmframes in the user's folder for program data]
     #[arg(long, value_name = "DIR")]
     agent_dir: Option<PathBuf>,
 
@@ -61,6 +61,20 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
     seconds.ok_or("expected a number of seconds, such as 0.5")
 }
 
+/// The options that a suggested command must keep, to cure and to save as this one does.
+fn repeated_options(args: &Args) -> String {
+    let mut options = String::from(if args.cure { " --cure" } else { "" });
+    if args.cure_after != DEFAULT_CURE_AFTER {
+        options += &format!(" --cure-after {}", args.cure_after);
+    }
+    for (option, path) in [("-o", &args.output), ("--agent-dir", &args.agent_dir)] {
+        if let Some(path) = path.as_deref().map(Path::to_string_lossy) {
+            options += &format!(" {option} {}", shlex::try_quote(&path).unwrap_or_default());
+        }
+    }
+    options
+}
+
 pub fn run(args: &Args, console: &mut Console) -> Outcome {
     let jvm = args.pid.map(Jvm::find).transpose()?;
     let saver = args.output.as_deref().map(Saver::new).transpose()?;
@@ -70,15 +84,17 @@ pub fn run(args: &Args, console: &mut Console) -> Outcome {
         save: saver.is_some(),
     };
     let session = Session::start(args.agent_dir.as_deref(), &settings);
+    let preferences =
+        Preferences { cures: args.cure, top: args.top, saver, options: repeated_options(args) };
     if let Some(jvm) = jvm {
-        jvm.watch(Watcher::new(session?, console, saver, args.cure, args.top))?;
+        running::watch(jvm, Watcher::new(session?, console, preferences))?;
         return Ok(Verdict::Pass);
     }
 
     let session = session
         .inspect_err(|reason| console.remark(format!("jvmframes: not watching: {reason}")))
         .ok();
-    let watcher = session.map(|session| Watcher::new(session, console, saver, args.cure, args.top));
+    let watcher = session.map(|session| Watcher::new(session, console, preferences));
     match child::run(&args.command, watcher) {
         Ok(status) => child::exit_like(status),
         Err(error) => {

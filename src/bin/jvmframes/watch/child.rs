@@ -3,55 +3,56 @@
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::process::{Command, ExitStatus};
-use std::thread::sleep;
 use std::time::Instant;
 
-use super::Watcher;
-use super::daemons::Daemons;
+use super::family::{Family, Origin};
 use super::signals::Signals;
 use super::watcher::POLL;
+use super::{Watcher, launch};
 
 /// Runs `command` to its end: watched, or plainly if the agent could not be set up.
 pub fn run(command: &[OsString], mut watcher: Option<Watcher<'_>>) -> io::Result<ExitStatus> {
     let (program, arguments) = command.split_first().ok_or(ErrorKind::InvalidInput)?;
+    let obstacle = watcher.as_ref().and_then(|_| launch::obstacle(command));
     // Windows by itself finds no `sbt.bat` or `mvn.cmd`.
     #[cfg(windows)]
     let program = which::which(program).map_or(program.clone(), OsString::from);
     let mut command = Command::new(program);
     command.args(arguments);
-    if let Some(watcher) = &watcher {
-        command.envs([watcher.session.variable()]);
+    let mut origin = Origin::StartedWithAgent;
+    if let Some(watcher) = &mut watcher {
+        if let Some(obstacle) = obstacle {
+            origin = Origin::StartedWithoutAgent;
+            watcher.say(format_args!(
+                "{obstacle}, so the command starts without it; any other JVM gets it once it is at \
+                 work"
+            ));
+        } else {
+            command.envs([watcher.session.variable()]);
+        }
     }
 
-    let mut daemons = Daemons::find();
     let started = Instant::now();
     let mut child = command.spawn()?;
-    // Only now, so that the command inherits the signals that were being ignored.
+    // Only now, so that the command inherits the signals that were being ignored, and the limit on
+    // open files, which the look at other processes raises.
     let mut signals = Signals::catch()?;
+    let mut watching = watcher.map(|watcher| (watcher, Family::of(child.id(), origin)));
     let status = loop {
-        signals.pass_to(&child);
         if let Some(status) = child.try_wait()? {
             break status;
         }
-        if let Some(watcher) = &mut watcher {
+        if let Some((watcher, family)) = &mut watching {
             watcher.poll();
-            daemons.newly_busy(false).iter().for_each(|message| watcher.say(message));
+            family.follow(watcher);
         }
-        sleep(POLL);
+        signals.wait(&child, POLL);
     };
 
     let elapsed = started.elapsed();
-    if let Some(watcher) = &mut watcher {
-        watcher.poll_last_reports();
-        daemons.newly_busy(true).iter().for_each(|message| watcher.say(message));
-        if watcher.session.jvms() == 0 {
-            watcher.say(
-                "the command started no JVM, or none that reads JAVA_TOOL_OPTIONS. If it handed \
-                 its work to a daemon, run `jvmframes watch --pid` with the daemon's process id",
-            );
-        } else {
-            watcher.sum_up(elapsed, !daemons.any_was_busy);
-        }
+    if let Some((mut watcher, family)) = watching {
+        let coverage = family.finish(&mut watcher);
+        watcher.sum_up(elapsed, coverage);
     }
     Ok(status)
 }

@@ -1,5 +1,7 @@
 //! What the agent reports, one JSON object a line.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Deserialize)]
@@ -11,8 +13,19 @@ pub enum Event {
         news: Option<News>,
         /// A class file in the session's folder that holds the method.
         copy: Option<String>,
+        /// With news, all of the method's line numbers, as ranges.
+        #[serde(default)]
+        lines: Vec<Range<u32>>,
+        /// Whether the tool is one that gives a class its source map only at the end.
+        #[serde(default, rename = "awaitsSourceMap")]
+        awaits_source_map: bool,
         #[serde(flatten)]
         cost: Box<Cost>,
+    },
+    /// The class's `SourceDebugExtension`, which is empty if it has none.
+    SourceMap {
+        class: String,
+        text: String,
     },
     Totals(Totals),
     LeftAlone {
@@ -56,10 +69,13 @@ pub struct Cost {
     /// Why its frames would change for ever.
     pub unsettled: Option<String>,
     pub failure: Option<Failure>,
+    /// The class that gave ASM more code than a method may have.
+    #[serde(skip_serializing)]
+    pub caller: Option<String>,
 }
 
 impl Cost {
-    /// The writer's cure can be begun and then taken back.
+    /// One run can be cured and another not.
     pub fn is_cured(&self) -> bool {
         self.cured && self.not_cured.is_none()
     }

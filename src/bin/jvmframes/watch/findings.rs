@@ -8,18 +8,57 @@ use super::event::{Cost, Totals};
 use super::session::JvmId;
 
 /// A method that costs this much is worth a look, however long the command ran.
-const COSTLY: Duration = Duration::from_secs(1);
+pub const COSTLY: Duration = Duration::from_secs(1);
 /// The same for ASM's share of the time, in percent, if it was at work for at least that long.
 const LARGE_SHARE: u64 = 25;
 
 /// A method in one engine of one JVM.
 pub type CostId = (JvmId, u64);
 
+/// How much of a build's work was watched.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Coverage {
+    Whole,
+    Part,
+    /// The JVMs that were attached to had nothing to do.
+    Idle,
+}
+
+/// A method's costs in each engine and each JVM, the highest first. There is at least one.
+pub struct Method<'a>(pub Vec<&'a Cost>);
+
+impl Method<'_> {
+    pub fn sum(&self, figure: fn(&Cost) -> u64) -> u64 {
+        self.0.iter().copied().map(figure).sum()
+    }
+
+    pub fn any(&self, holds: fn(&Cost) -> bool) -> bool {
+        self.0.iter().copied().any(holds)
+    }
+
+    pub fn cpu_time(&self) -> Duration {
+        Duration::from_nanos(self.sum(|cost| cost.cpu_nanos))
+    }
+
+    /// The cost that tells most about where the method is.
+    pub fn best_placed(&self) -> &Cost {
+        let with_source = self.0.iter().find(|cost| cost.source.is_some());
+        with_source.unwrap_or(&self.0[0])
+    }
+}
+
+/// What tells one method from another: its name or, for want of that, its lines.
+pub type MethodKey = ([Option<String>; 3], Option<u32>);
+
+pub fn key(cost: &Cost) -> MethodKey {
+    let name = [&cost.class, &cost.name, &cost.descriptor].map(Clone::clone);
+    (name, cost.first_line.filter(|_| cost.name.is_none()))
+}
+
 #[derive(Default)]
 pub struct Findings {
     pub costs: BTreeMap<CostId, Cost>,
     pub totals: BTreeMap<JvmId, Totals>,
-    pub ended: BTreeSet<JvmId>,
     /// The classes of ASM that are not watched.
     pub left_alone: BTreeSet<String>,
 }
@@ -45,35 +84,50 @@ impl Findings {
     }
 
     /// Those on which ASM gave up, then the costliest.
-    pub fn ranked(&self) -> Vec<&Cost> {
-        let mut costs: Vec<_> = self.costs.values().collect();
-        costs.sort_by_key(|cost| (cost.failure.is_none(), Reverse(cost.cpu_nanos)));
-        costs
+    pub fn ranked(&self) -> Vec<Method<'_>> {
+        let mut by_key = BTreeMap::<_, Vec<_>>::new();
+        for cost in self.costs.values() {
+            by_key.entry(key(cost)).or_default().push(cost);
+        }
+        let mut methods: Vec<_> = by_key.into_values().map(method).collect();
+        methods.sort_by_key(|it| (!it.any(|cost| cost.failure.is_some()), Reverse(it.cpu_time())));
+        methods
+    }
+
+    /// All the costs of the method that has this one.
+    pub fn method_of(&self, cost: &Cost) -> Method<'_> {
+        let wanted = key(cost);
+        let is_same = |other: &&Cost| other.name == cost.name && key(other) == wanted;
+        method(self.costs.values().filter(is_same).collect())
     }
 
     /// How many methods were cured, in any engine.
     pub fn cured(&self) -> u64 {
-        let cured = self.costs.values().filter(|cost| cost.is_cured());
-        let methods: BTreeSet<_> =
-            cured.map(|cost| (&cost.class, &cost.name, &cost.descriptor)).collect();
-        methods.len() as u64
+        self.ranked().iter().filter(|method| method.any(Cost::is_cured)).count() as u64
     }
 
     pub fn unsettled(&self) -> Option<&Cost> {
         self.costs.values().find(|cost| cost.unsettled.is_some())
     }
 
-    pub fn has_failure(&self) -> bool {
-        self.costs.values().any(|cost| cost.failure.is_some())
+    pub fn failures(&self) -> impl Iterator<Item = &Cost> {
+        self.costs.values().filter(|cost| cost.failure.is_some())
     }
 
     /// A method that was unfinished or begun before the agent came may have cost any amount.
     pub fn has_costly_method(&self) -> bool {
-        let is_costly = |cost: &Cost| Duration::from_nanos(cost.cpu_nanos) >= COSTLY;
-        self.costs.values().any(|cost| is_costly(cost) || cost.running || cost.partial)
+        let is_costly = |method: &Method<'_>| {
+            method.cpu_time() >= COSTLY || method.any(|cost| cost.running || cost.partial)
+        };
+        self.ranked().iter().any(is_costly)
     }
 
     pub fn has_large_share(&self, elapsed: Duration) -> bool {
         self.share(elapsed) >= LARGE_SHARE && self.busy(elapsed) >= COSTLY
     }
+}
+
+fn method(mut costs: Vec<&Cost>) -> Method<'_> {
+    costs.sort_by_key(|cost| Reverse(cost.cpu_nanos));
+    Method(costs)
 }

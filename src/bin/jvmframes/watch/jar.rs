@@ -1,13 +1,15 @@
 //! The agent's jar, made from the classes that `agent/build` compiles.
 
 use std::error::Error;
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use rawzip::ZipArchiveWriter;
 use tempfile::NamedTempFile;
+
+use super::folders;
 
 macro_rules! classes {
     ($($name:ident)*) => {
@@ -21,20 +23,25 @@ macro_rules! classes {
 }
 
 const CLASSES: &[(&str, &[u8])] = classes! {
-    AdoptedRuns Agent AnalyzerCure AnalyzerRun Attach ClassCopy Clock ConstantPool Cost DraftClass
-    Failures Hooks Json Ledger LiveFrames MethodId Obstacle Patcher Place Reflect Run RunStack
-    Session Sessions StandaloneSession Sweeps Transformer WatchSession Work WriterCure WriterRun
+    AdoptedRuns Agent AnalyzerCure AnalyzerRun Attach AwaitedClass ClassCopy Clock ConstantPool Cost
+    DraftClass Failures Hooks Json Launches Ledger LiveFrames MethodId Obstacle Patcher Place
+    ProcessBuilderPatch Reflect Run RunStack Session SessionFolder Sessions SourceMaps
+    StandaloneSession Sweeps Transformer WatchSession Work WriterCure WriterRun
 };
+
+/// Holds the threshold of a jar that cures by itself, in place of [`DIGITS`].
+const SETTINGS: &[(&str, &[u8])] = classes! { JarSettings };
+const DIGITS: &[u8; 19] = b"0000000000000000000";
 
 /// The longest line of a manifest, in bytes.
 const MANIFEST_WIDTH: usize = 72;
 
-/// A jar that is to be called `file_name`. With `settings` it needs no argument.
-pub fn build(file_name: &str, settings: Option<&str>) -> Result<Vec<u8>, Box<dyn Error>> {
-    let manifest = manifest(file_name);
+/// A jar that is to be called `file_name`. With a threshold it cures without `watch`.
+pub fn build(file_name: &str, cure_after: Option<u64>) -> Result<Vec<u8>, Box<dyn Error>> {
+    let (manifest, settings) = (manifest(file_name), cure_after.map(settings_class));
     let entries = [("META-INF/MANIFEST.MF", manifest.as_bytes())]
         .into_iter()
-        .chain(settings.map(|text| ("jvmframes/agent/settings", text.as_bytes())))
+        .chain(settings.as_deref().map(|class| (SETTINGS[0].0, class)))
         .chain(CLASSES.iter().copied());
     let mut archive = ZipArchiveWriter::new(Vec::new());
     for (name, contents) in entries {
@@ -45,6 +52,14 @@ pub fn build(file_name: &str, settings: Option<&str>) -> Result<Vec<u8>, Box<dyn
         entry.finish(descriptor)?;
     }
     Ok(archive.finish()?)
+}
+
+fn settings_class(cure_after: u64) -> Vec<u8> {
+    let mut class = SETTINGS[0].1.to_vec();
+    let start = memchr::memmem::find(&class, DIGITS).expect("JarSettings has the digits");
+    let digits = format!("{:01$}", cure_after.min(i64::MAX as u64), DIGITS.len());
+    class[start..][..DIGITS.len()].copy_from_slice(digits.as_bytes());
+    class
 }
 
 fn manifest(file_name: &str) -> String {
@@ -65,7 +80,6 @@ fn manifest(file_name: &str) -> String {
 /// Puts the jar in `folder`, where it stays: a daemon hands its options on to the JVMs that it
 /// starts, and a JVM does not start if its agent is gone. Each build of the agent has its own name.
 pub fn install(folder: &Path) -> Result<PathBuf, Box<dyn Error>> {
-    create_private_folder(folder)?;
     let mut hasher = DefaultHasher::new();
     (CLASSES, manifest("")).hash(&mut hasher);
     let name = format!("agent-{:016x}.jar", hasher.finish());
@@ -73,16 +87,10 @@ pub fn install(folder: &Path) -> Result<PathBuf, Box<dyn Error>> {
     if !fs::read(&path).is_ok_and(|old| old == bytes) {
         let mut file = NamedTempFile::new_in(folder)?;
         file.write_all(&bytes)?;
+        folders::let_all_read(file.as_file())?;
         file.persist(&path)?;
     }
     Ok(path)
-}
-
-pub(super) fn create_private_folder(path: &Path) -> io::Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
 }
 
 #[cfg(test)]
@@ -97,6 +105,8 @@ mod tests {
             .map(|entry| format!("jvmframes/agent/{}", entry.unwrap().file_name().display()))
             .collect();
         compiled.sort();
-        assert_eq!(compiled, CLASSES.iter().map(|(name, _)| *name).collect::<Vec<_>>());
+        let mut listed: Vec<_> = CLASSES.iter().chain(SETTINGS).map(|(name, _)| *name).collect();
+        listed.sort();
+        assert_eq!(compiled, listed);
     }
 }

@@ -3,12 +3,22 @@
 //! The agent and this program share a private folder, the [`session`]. The agent reads its settings
 //! from it and appends [`event`]s to it, so neither ever waits for the other.
 
-pub mod attach;
+mod attach;
 pub mod child;
+#[cfg_attr(not(target_os = "linux"), path = "connections_unknown.rs")]
+mod connections;
 mod daemons;
 mod event;
+mod family;
 mod findings;
+#[cfg_attr(not(unix), path = "folders_windows.rs")]
+mod folders;
 pub mod jar;
+pub mod jvm;
+pub mod launch;
+mod lines;
+mod options;
+pub mod running;
 mod saving;
 pub mod session;
 #[cfg_attr(not(unix), path = "signals_windows.rs")]
@@ -17,4 +27,4 @@ mod watcher;
 mod wording;
 
 pub use saving::Saver;
-pub use watcher::Watcher;
+pub use watcher::{Preferences, Watcher};

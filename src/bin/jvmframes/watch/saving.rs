@@ -9,7 +9,7 @@ use tempfile::NamedTempFile;
 
 use super::event::{Cost, Engine};
 use super::findings::CostId;
-use super::jar::create_private_folder;
+use super::folders;
 
 /// Well inside any file system's limit.
 const MAX_NAME: usize = 100;
@@ -21,7 +21,7 @@ pub struct Saver {
 
 impl Saver {
     pub fn new(folder: &Path) -> Result<Self, String> {
-        create_private_folder(folder)
+        folders::create_private(folder)
             .and_then(|()| NamedTempFile::new_in(folder))
             .map_err(|error| format!("cannot write to {}: {}", folder.display(), error.kind()))?;
         Ok(Self { folder: folder.to_owned(), json_files: BTreeMap::new() })

@@ -2,42 +2,41 @@
 
 use std::io;
 use std::process::Child;
+use std::sync::mpsc::{self, Receiver};
+use std::thread;
+use std::time::Duration;
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+use rustix::process::{Pid, Signal, kill_process};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithOrigin;
 use signal_hook::low_level::emulate_default_handler;
-use signal_hook::low_level::siginfo::Cause;
-use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, Signal, System};
+use signal_hook::low_level::siginfo::{Cause, Origin};
 
-const PASSED_ON: [(i32, Signal); 6] = [
-    (SIGHUP, Signal::Hangup),
-    (SIGINT, Signal::Interrupt),
-    (SIGQUIT, Signal::Quit),
-    (SIGTERM, Signal::Term),
-    (SIGUSR1, Signal::User1),
-    (SIGUSR2, Signal::User2),
-];
+const PASSED_ON: [i32; 6] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2];
 
-pub struct Signals(SignalsInfo<WithOrigin>);
+pub struct Signals(Receiver<Origin>);
 
 impl Signals {
     pub fn catch() -> io::Result<Self> {
-        SignalsInfo::new(PASSED_ON.map(|(number, _)| number)).map(Self)
+        let mut caught = SignalsInfo::<WithOrigin>::new(PASSED_ON.iter().chain(&[SIGCHLD]))?;
+        let (sender, receiver) = mpsc::channel();
+        thread::Builder::new()
+            .spawn(move || caught.forever().try_for_each(|it| sender.send(it)))?;
+        Ok(Self(receiver))
     }
 
-    pub fn pass_to(&mut self, child: &Child) {
-        for origin in self.0.pending() {
-            // The terminal sends Ctrl-C and Ctrl-\ to the command too, and twice would mean more.
-            let is_key = [SIGINT, SIGQUIT].contains(&origin.signal)
-                && !matches!(origin.cause, Cause::Sent(_));
-            let signal = PASSED_ON.iter().find(|(number, _)| *number == origin.signal);
-            if let Some(&(_, signal)) = signal.filter(|_| !is_key) {
-                let (pid, mut system) = (Pid::from_u32(child.id()), System::new());
-                let details = ProcessRefreshKind::nothing().without_tasks();
-                system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, details);
-                system.process(pid).and_then(|process| process.kill_with(signal));
-            }
+    /// Waits until the time is up or the child may have ended, and passes a signal on to it.
+    pub fn wait(&mut self, child: &Child, time: Duration) {
+        let Ok(origin) = self.0.recv_timeout(time) else { return };
+        // The terminal sends Ctrl-C and Ctrl-\ to the command too, and twice would mean more.
+        let is_key =
+            [SIGINT, SIGQUIT].contains(&origin.signal) && !matches!(origin.cause, Cause::Sent(_));
+        if let Some(signal) = Signal::from_named_raw(origin.signal)
+            && PASSED_ON.contains(&origin.signal)
+            && !is_key
+        {
+            let _ = kill_process(Pid::from_child(child), signal);
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::io;
 use std::process::Child;
 use std::sync::Arc;
+use std::time::Duration;
 
 pub struct Signals;
 
@@ -11,5 +12,7 @@ impl Signals {
         signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::default()).map(|_| Self)
     }
 
-    pub fn pass_to(&mut self, _: &Child) {}
+    pub fn wait(&mut self, _: &Child, time: Duration) {
+        std::thread::sleep(time);
+    }
 }

@@ -1,43 +1,55 @@
 //! Follows a session: names methods as the agents report them, and sums up at the end.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::path::Path;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use super::event::{Cost, Event, News};
-use super::findings::{CostId, Findings};
+use super::findings::{self, CostId, Coverage, Findings, MethodKey};
+use super::lines::Lines;
 use super::session::{JvmId, Session};
 use super::{Saver, wording};
 use crate::console::Console;
 use crate::text::figures::counted;
 
 /// How long to sleep between two looks at the session.
-pub(super) const POLL: Duration = Duration::from_millis(20);
+pub(super) const POLL: Duration = Duration::from_millis(100);
 /// An agent reports its figures five times a second.
 const LAST_REPORT: Duration = Duration::from_millis(450);
 /// With a low threshold every method is named, which would bury the build's own output.
 const MAX_NAMED: u64 = 100;
 
+/// What the user has asked for.
+pub struct Preferences {
+    pub cures: bool,
+    /// How many methods to list at the end.
+    pub top: usize,
+    pub saver: Option<Saver>,
+    /// The options to repeat in a command that is suggested, each after a space.
+    pub options: String,
+}
+
 pub struct Watcher<'a> {
     pub(super) session: Session,
     console: &'a mut Console,
-    saver: Option<Saver>,
+    preferences: Preferences,
     findings: Findings,
-    cures: bool,
-    top: usize,
+    lines: Lines,
+    called_slow: BTreeSet<MethodKey>,
     named: u64,
 }
 
 impl<'a> Watcher<'a> {
-    pub fn new(
-        session: Session,
-        console: &'a mut Console,
-        saver: Option<Saver>,
-        cures: bool,
-        top: usize,
-    ) -> Self {
-        Self { session, console, saver, findings: Findings::default(), cures, top, named: 0 }
+    pub fn new(session: Session, console: &'a mut Console, preferences: Preferences) -> Self {
+        let (findings, lines, called_slow) = Default::default();
+        Self { session, console, preferences, findings, lines, called_slow, named: 0 }
+    }
+
+    /// The command that watches a running JVM as this one does.
+    pub(super) fn attach_command(&self, pid: impl Display) -> String {
+        format!("jvmframes watch{} --pid {pid}", self.preferences.options)
     }
 
     /// Our lines stand among the build's own, so each says where it comes from.
@@ -46,54 +58,76 @@ impl<'a> Watcher<'a> {
     }
 
     pub(super) fn poll(&mut self) {
-        for (jvm, event) in self.session.new_events() {
-            self.handle(jvm, event);
-        }
+        self.read(false);
     }
 
     /// Waits for the figures of the JVMs that are still running, or were killed.
     pub(super) fn poll_last_reports(&mut self) {
         let start = Instant::now();
-        self.poll();
-        while self.findings.ended.len() < self.session.jvms() && start.elapsed() < LAST_REPORT {
-            sleep(POLL);
+        self.read(true);
+        while !self.session.all_have_ended() && start.elapsed() < LAST_REPORT {
+            sleep(POLL / 2);
             self.poll();
         }
     }
 
-    pub(super) fn saw_asm(&self) -> bool {
-        !self.findings.totals.is_empty() || !self.findings.costs.is_empty()
-    }
-
-    pub(super) fn sum_up(&mut self, elapsed: Duration, saw_everything: bool) {
-        if self.saw_asm() {
-            self.say(wording::share(&self.findings, elapsed));
-        } else {
+    pub(super) fn sum_up(&mut self, elapsed: Duration, mut coverage: Coverage) {
+        if self.session.has_lost_reports() {
+            coverage = Coverage::Part;
+            let home = self.session.folder().parent().unwrap_or(self.session.folder());
+            self.say(format!(
+                "some reports were lost; if {} is full or gone, name another folder with \
+                 --agent-dir",
+                home.display()
+            ));
+        } else if self.session.jvms() == 0 {
+            if coverage == Coverage::Whole {
+                self.say(format!(
+                    "the command started no JVM that could be watched. If it handed its work to a \
+                     daemon, run `{}`",
+                    self.attach_command("PID")
+                ));
+            }
+            return;
+        } else if self.findings.totals.is_empty() && self.findings.left_alone.is_empty() {
             let jvms = counted(self.session.jvms() as u64, "JVM", "JVMs");
             self.say(format_args!("ASM computed no frames in the {jvms} watched"));
         }
-        let mut costs = self.findings.ranked();
-        costs.truncate(self.top);
-        if !costs.is_empty() {
-            wording::table(&costs).iter().for_each(|row| self.console.remark(row));
+        if !self.findings.totals.is_empty() {
+            self.say(wording::share(&self.findings, elapsed));
         }
-        if let Some(saver) = self.saver.as_ref().filter(|saver| saver.count() > 0) {
+        let mut methods = self.findings.ranked();
+        methods.truncate(self.preferences.top);
+        if !methods.is_empty() {
+            wording::table(&methods).iter().for_each(|row| self.console.remark(row));
+        }
+        if let Some(saver) = self.preferences.saver.as_ref().filter(|saver| saver.count() > 0) {
             let methods = counted(saver.count(), "method is", "methods are");
             self.say(format!("{methods} saved in {}", saver.folder().display()));
         }
-        self.say(wording::verdict(&self.findings, elapsed, self.cures, saw_everything));
+        self.say(wording::verdict(&self.findings, elapsed, self.preferences.cures, coverage));
+    }
+
+    fn read(&mut self, rereads_ended: bool) {
+        for (jvm, event) in self.session.new_events(rereads_ended) {
+            self.handle(jvm, event);
+        }
     }
 
     fn handle(&mut self, jvm: JvmId, event: Event) {
         match event {
-            Event::Method { id, news, copy, cost } => {
-                if let Some(news) = news {
-                    self.name(news, &cost);
-                }
-                if let Err(error) = self.save((jvm, id), &cost, news.is_some(), copy.as_deref()) {
-                    self.say(format_args!("cannot save a method: {error}"));
-                }
-                self.findings.costs.insert((jvm, id), *cost);
+            Event::Method { id, news, copy, lines, awaits_source_map, cost } => {
+                self.lines.add_method((jvm, id), lines, awaits_source_map);
+                self.update((jvm, id), *cost, news, copy.as_deref());
+            }
+            Event::SourceMap { class, text } => {
+                let costs = self.findings.costs.iter();
+                let of_class: Vec<_> = costs
+                    .filter(|(id, cost)| id.0 == jvm && cost.class.as_ref() == Some(&class))
+                    .map(|(&id, cost)| (id, cost.clone()))
+                    .collect();
+                self.lines.add_map(jvm, class, &text);
+                of_class.into_iter().for_each(|(id, cost)| self.update(id, cost, None, None));
             }
             Event::Totals(totals) => {
                 self.findings.totals.insert(jvm, totals);
@@ -103,16 +137,28 @@ impl<'a> Watcher<'a> {
                     self.say(format_args!("left alone: {class}: {reason}"));
                 }
             }
-            Event::Ended => {
-                self.findings.ended.insert(jvm);
-            }
+            Event::Ended => {}
+        }
+    }
+
+    fn update(&mut self, id: CostId, mut cost: Cost, news: Option<News>, copy: Option<&str>) {
+        self.lines.correct(id, &mut cost);
+        self.findings.costs.insert(id, cost.clone());
+        if let Some(news) = news {
+            self.name(news, &cost);
+        }
+        if let Err(error) = self.save(id, &cost, news.is_some(), copy) {
+            self.say(format_args!("cannot save a method: {error}"));
         }
     }
 
     fn name(&mut self, news: News, cost: &Cost) {
+        if news == News::Slow && !self.called_slow.insert(findings::key(cost)) {
+            return;
+        }
         self.named += 1;
         if self.named <= MAX_NAMED || matches!(news, News::Failed | News::Unsettled) {
-            self.say(wording::news(news, cost));
+            self.say(wording::news(news, cost, &self.findings));
         } else if self.named == MAX_NAMED + 1 {
             self.say("further methods are left to the list at the end");
         }
@@ -125,7 +171,8 @@ impl<'a> Watcher<'a> {
         is_named: bool,
         copy: Option<&str>,
     ) -> std::io::Result<()> {
-        let Some(saver) = self.saver.as_mut().filter(|saver| is_named || saver.has(id)) else {
+        let saver = self.preferences.saver.as_mut();
+        let Some(saver) = saver.filter(|saver| is_named || saver.has(id)) else {
             return Ok(());
         };
         saver.save_figures(id, cost)?;

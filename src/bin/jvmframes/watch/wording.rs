@@ -3,20 +3,36 @@
 use std::time::Duration;
 
 use super::event::{Cost, Engine, Failure, News};
-use super::findings::Findings;
+use super::findings::{Coverage, Findings, Method};
 use crate::text::figures::{counted, duration, grouped};
 use crate::text::names;
 
-pub fn news(news: News, cost: &Cost) -> String {
+/// Tools that add code to a class that fits: part of a package's name, and what the tool is called.
+const INSTRUMENTERS: [(&str, &str); 7] = [
+    ("jacoco.", "JaCoCo"),
+    ("com.intellij.rt.coverage.", "Kover or IntelliJ's coverage"),
+    ("org.pitest.", "PIT"),
+    ("cobertura.", "Cobertura"),
+    ("aspectj.", "AspectJ"),
+    ("bytebuddy.", "Byte Buddy"),
+    ("mockit.", "JMockit"),
+];
+/// The same for the tools whose code is the method's own.
+const COMPILERS: [&str; 6] = [
+    "scala.tools.",
+    "dotty.tools.",
+    "org.jetbrains.kotlin.",
+    "org.codehaus.groovy.",
+    "org.apache.groovy.",
+    "clojure.lang.",
+];
+
+pub fn news(news: News, cost: &Cost, findings: &Findings) -> String {
     let (method, engine) = (method(cost), engine(cost));
     let merges = counted(cost.merges, "merge", "merges");
     let since = if cost.partial { " since watch attached" } else { "" };
     match (news, cost.failure) {
-        (News::Slow, _) => {
-            let time = time(Duration::from_nanos(cost.cpu_nanos));
-            let so_far = if cost.running && !cost.partial { " so far" } else { since };
-            format!("slow: {method} has taken ASM's {engine} {time} and {merges}{so_far}")
-        }
+        (News::Slow, _) => slow(&findings.method_of(cost)),
         (News::Cured, _) => format!("cured: {method} in ASM's {engine}, after {merges}{since}"),
         (News::NotCured, _) => {
             let reason = cost.not_cured.as_deref().unwrap_or_default();
@@ -26,11 +42,7 @@ pub fn news(news: News, cost: &Cost) -> String {
             let reason = cost.unsettled.as_deref().unwrap_or_default();
             format!("never settles: {method} in ASM's {engine}: {reason}")
         }
-        (News::Failed, Some(Failure::Size)) => {
-            format!(
-                "failed: {method} has more than the 65,535 bytes of code that a method may have"
-            )
-        }
+        (News::Failed, Some(Failure::Size)) => too_large(cost),
         (News::Failed, Some(Failure::Memory)) => {
             format!("failed: ASM's {engine} ran out of memory on {method}, after {merges}")
         }
@@ -40,6 +52,38 @@ pub fn news(news: News, cost: &Cost) -> String {
     }
 }
 
+/// The figures are those of all engines together, as the limit for naming a method is.
+fn slow(whole: &Method<'_>) -> String {
+    let (method, engines) = (method(whole.best_placed()), engines(whole));
+    let time = time(whole.cpu_time());
+    let merges = counted(whole.sum(|cost| cost.merges), "merge", "merges");
+    let when = match (whole.any(|cost| cost.partial), whole.any(|cost| cost.running)) {
+        (true, _) => " since watch attached",
+        (false, true) => " so far",
+        (false, false) => "",
+    };
+    format!("slow: {method} has taken ASM's {engines} {time} and {merges}{when}")
+}
+
+/// The user's own class may fit well, so any tool but a compiler is named.
+fn too_large(cost: &Cost) -> String {
+    const LIMIT: &str = "the 65,535 bytes of code that a method may have";
+    let method = method(cost);
+    let is_compiler = |caller: &&str| COMPILERS.iter().any(|package| caller.starts_with(package));
+    match (instrumenter(cost), cost.caller.as_deref().filter(|caller| !is_compiler(caller))) {
+        (Some(tool), _) => format!("failed: the code that {tool} adds takes {method} past {LIMIT}"),
+        (None, Some(caller)) => {
+            format!("failed: {method} has more than {LIMIT}, as {caller} writes it")
+        }
+        (None, None) => format!("failed: {method} has more than {LIMIT}"),
+    }
+}
+
+fn instrumenter(cost: &Cost) -> Option<&'static str> {
+    let caller = cost.caller.as_deref()?;
+    INSTRUMENTERS.iter().find(|(package, _)| caller.contains(package)).map(|&(_, tool)| tool)
+}
+
 /// `demo.Router$.route(Object) at Router.scala:12`, with whichever parts are known.
 fn method(cost: &Cost) -> String {
     let name = match (&cost.class, &cost.name, &cost.descriptor) {
@@ -47,9 +91,12 @@ fn method(cost: &Cost) -> String {
             names::method(class.as_deref().unwrap_or("?"), name, descriptor)
         }
         _ => {
-            return match cost.first_line.zip(cost.last_line) {
-                Some((first, last)) => format!("the method on lines {first} to {last} of its file"),
-                None => "a method whose name this JVM does not tell".to_owned(),
+            return match (cost.first_line, cost.last_line) {
+                (Some(first), Some(last)) => {
+                    format!("the method on lines {first} to {last} of its file")
+                }
+                (Some(first), None) => format!("the method at line {first} of its file"),
+                _ => "a method whose name this JVM does not tell".to_owned(),
             };
         }
     };
@@ -60,10 +107,31 @@ fn method(cost: &Cost) -> String {
 }
 
 fn engine(cost: &Cost) -> String {
-    match (cost.engine, cost.interpreter.as_deref().and_then(|name| name.rsplit('.').next())) {
-        (Engine::Analyzer, Some(interpreter)) => format!("analyzer ({interpreter})"),
-        (Engine::Analyzer, None) => "analyzer".to_owned(),
-        (Engine::Writer, _) => "writer".to_owned(),
+    engines(&Method(vec![cost]))
+}
+
+/// Such as `analyzer (BasicInterpreter, SourceInterpreter) and writer`. Of the interpreters, it names
+/// only the costliest.
+fn engines(method: &Method<'_>) -> String {
+    const NAMED: usize = 2;
+    let mut interpreters = Vec::new();
+    for name in method.0.iter().filter_map(|cost| cost.interpreter.as_deref()?.rsplit('.').next()) {
+        if !interpreters.contains(&name) {
+            interpreters.push(name);
+        }
+    }
+    let analyzer = match interpreters.split_at_checked(NAMED) {
+        _ if interpreters.is_empty() => "analyzer".to_owned(),
+        Some((named, others @ [_, ..])) => {
+            format!("analyzer ({}, {} more)", named.join(", "), others.len())
+        }
+        _ => format!("analyzer ({})", interpreters.join(", ")),
+    };
+    let has = |engine| method.0.iter().any(|cost| cost.engine == engine);
+    match (has(Engine::Analyzer), has(Engine::Writer)) {
+        (true, true) => format!("{analyzer} and writer"),
+        (true, false) => analyzer,
+        (false, _) => "writer".to_owned(),
     }
 }
 
@@ -85,36 +153,30 @@ pub fn share(findings: &Findings, elapsed: Duration) -> String {
 }
 
 /// A heading and a row for each method.
-pub fn table(costs: &[&Cost]) -> Vec<String> {
+pub fn table(methods: &[Method<'_>]) -> Vec<String> {
     let row = |time: &str, merges: &str, runs: &str, rest: &str| {
         format!("{time:>10} {merges:>13} {runs:>5}  {rest}")
     };
-    let rows = costs.iter().map(|cost| {
+    let rows = methods.iter().map(|whole| {
         let marks = [
-            (cost.failure.is_some(), ", failed"),
-            (cost.unsettled.is_some(), ", never settles"),
-            (cost.is_cured(), ", cured"),
-            (cost.partial, ", since watch attached"),
-            (cost.running, ", unfinished"),
+            (whole.any(|cost| cost.failure.is_some()), ", failed"),
+            (whole.any(|cost| cost.unsettled.is_some()), ", never settles"),
+            (whole.any(Cost::is_cured), ", cured"),
+            (whole.any(|cost| cost.partial), ", since watch attached"),
+            (whole.any(|cost| cost.running), ", unfinished"),
         ];
         let marks: String = marks.iter().filter(|(holds, _)| *holds).map(|mark| mark.1).collect();
         row(
-            &time(Duration::from_nanos(cost.cpu_nanos)),
-            &grouped(cost.merges),
-            &grouped(cost.runs),
-            &format!("{}, {}{marks}", method(cost), engine(cost)),
+            &time(whole.cpu_time()),
+            &grouped(whole.sum(|cost| cost.merges)),
+            &grouped(whole.sum(|cost| cost.runs)),
+            &format!("{}, {}{marks}", method(whole.best_placed()), engines(whole)),
         )
     });
     [row("CPU time", "merges", "runs", "method")].into_iter().chain(rows).collect()
 }
 
-/// `saw_everything` is false if a daemon may have done work of which nothing is known.
-pub fn verdict(
-    findings: &Findings,
-    elapsed: Duration,
-    cures: bool,
-    saw_everything: bool,
-) -> String {
+pub fn verdict(findings: &Findings, elapsed: Duration, cures: bool, coverage: Coverage) -> String {
     let cured = findings.cured();
     if let Some(cost) = findings.unsettled() {
         let culprit = match cost.engine {
@@ -125,7 +187,9 @@ pub fn verdict(
             "the tool's {culprit} keeps changing its answer, so ASM cannot finish in any order; \
              report that to the tool's authors"
         )
-    } else if findings.has_failure() {
+    } else if let Some(tool) = findings.failures().find_map(instrumenter) {
+        format!("a method has no room for what {tool} adds; split it, or exclude its class there")
+    } else if findings.failures().next().is_some() {
         "ASM gave up on a method; splitting it into smaller ones avoids that".to_owned()
     } else if cured > 0 {
         format!(
@@ -138,9 +202,11 @@ pub fn verdict(
         "the cure did not apply; splitting the costliest method makes it cheaper".to_owned()
     } else if findings.has_large_share(elapsed) {
         "no single method was the problem: ASM's time is spread over many".to_owned()
-    } else if saw_everything && findings.left_alone.is_empty() {
-        "ASM was not the problem".to_owned()
-    } else {
+    } else if coverage == Coverage::Part || !findings.left_alone.is_empty() {
         "no method was slow in the part that could be watched".to_owned()
+    } else if coverage == Coverage::Idle {
+        "the JVM was idle; if a build was running, another process did its work".to_owned()
+    } else {
+        "ASM was not the problem".to_owned()
     }
 }
