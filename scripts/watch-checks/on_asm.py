@@ -190,8 +190,8 @@ def other_copies(bench: Bench) -> None:
     for name in ("tree.analysis.Analyzer", "MethodWriter"):
         expect(f"left alone: org.objectweb.asm.{name}: .* older than ASM 6.1", result.stderr)
     assert "ASM was not the problem" not in result.stderr
-    # As Maven does, this only writes a class.
-    said = run(bench.watch("--", *bench.tool("5.2", f"copy:{bench.tool_classes / 'Build.class'}"))).stderr
+    # Maven has a copy of this age, and only writes a class with it.
+    said = run(bench.watch("--", *bench.tool("5.0.4", f"copy:{bench.tool_classes / 'Build.class'}"))).stderr
     assert "left alone" not in said and "ASM was not the problem" in said, said
 
 
