@@ -11,6 +11,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! - [`check`] gives the findings of `jvmframes check` for a class.
 //! - [`analyze`] measures one class; a [`Replayer`] measures many, with [`Options`].
 //! - [`frames`] computes a class's stack maps and maximums, as `COMPUTE_FRAMES` does, with a bound.
 //! - [`edit`] changes the code of a class, adds members to it, and writes it.
@@ -34,6 +35,7 @@ pub mod archive;
 mod asm;
 pub mod bytecode;
 mod cfg;
+pub mod check;
 mod classfile;
 mod code;
 mod dataflow;
@@ -41,6 +43,7 @@ pub mod diagnose;
 pub mod edit;
 pub mod frames;
 mod rewrite;
+pub mod text;
 pub mod tools;
 
 #[cfg(test)]
@@ -55,14 +58,11 @@ mod random_methods;
 pub use asm::stages;
 pub use asm::{
     AsmVersion, Budget, ClassReport, Counts, Engine, LimitUsage, MethodReport, Options, Refusal,
-    Replayer, Size, SourceCounts, Thresholds, UnknownAsmVersion, Usage, analyze,
+    Replayer, Size, SourceCounts, UnknownAsmVersion, Usage, analyze,
 };
 pub use asm::{ClassSizes, MethodSizes, WriteFailure, WriterFlag, predict_sizes};
-pub use asm::{MeasuredMethod, ScreenedClass, Screening};
 pub use cfg::{Block, ControlFlowGraph, EdgeKind, Loop, Transition};
-pub use classfile::{
-    Class, Declaration, Error, Location, Method, SourceMap, Warning, parameter_types,
-};
+pub use classfile::{Class, Declaration, Error, Location, Method, SourceMap, Warning};
 pub use frames::{Frame, FrameType, TypedFrames};
 /// The version of `petgraph` whose types [`ControlFlowGraph`] uses.
 pub use petgraph;

@@ -9,6 +9,7 @@ mod write;
 
 pub(crate) use read::index::ClassIndex;
 pub use read::{
-    ClassError, Inputs, Level, Observer, Origin, Placement, Problem, ProblemKind, path_text, scan,
+    ClassError, Inputs, Level, Observer, Origin, Placement, Problem, ProblemKind, WriteRefusal,
+    path_text, scan,
 };
 pub use write::{Change, Destination, Rewritten, rewrite, write_atomically};

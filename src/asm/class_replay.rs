@@ -36,18 +36,19 @@ pub fn analyze(bytes: &[u8]) -> Result<ClassReport, Error> {
     Ok(Replayer::new(Options::default()).analyze(&Class::parse(bytes)?))
 }
 
-/// Which methods [`Replayer::screen`] replays.
+/// Which methods of a class are replayed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Screening {
     /// Every method, for its counts.
     MeasureAll,
-    /// Only those for which no ceiling proves that they are valid and below the thresholds.
+    /// Only those for which no ceiling proves that they are valid and can have no finding.
     SkipCleared,
 }
 
 /// A method that reaches a threshold, or whose report the caller asked for.
 #[derive(Debug)]
-pub struct MeasuredMethod<'class> {
+pub(crate) struct MeasuredMethod<'class> {
     /// Its position in [`Class::methods`].
     pub index: usize,
     /// The method itself.
@@ -61,7 +62,7 @@ pub struct MeasuredMethod<'class> {
 /// What one pass over a class has found. A [`Predictor`](crate::tools::Predictor) can start from it,
 /// and then need not decode the methods again.
 #[derive(Debug)]
-pub struct ScreenedClass<'class> {
+pub(crate) struct ScreenedClass<'class> {
     /// In the order of the class.
     pub measured: Vec<MeasuredMethod<'class>>,
     pub(crate) class: &'class Class<'class>,
@@ -102,7 +103,7 @@ impl Replayer {
     /// `is_wanted` sees each method that is taken: `None` if a ceiling has cleared it, and otherwise
     /// a draft of its report. The draft may still lack the names, `ordered_merges` and `bound`,
     /// because those take time to find.
-    pub fn screen<'class>(
+    pub(crate) fn screen<'class>(
         &mut self,
         class: &'class Class<'class>,
         thresholds: &Thresholds,

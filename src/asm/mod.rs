@@ -29,7 +29,8 @@ mod work;
 mod writer;
 
 pub(crate) use ceiling::MethodMetrics;
-pub use class_replay::{MeasuredMethod, ScreenedClass, Screening, analyze};
+pub(crate) use class_replay::{MeasuredMethod, ScreenedClass};
+pub use class_replay::{Screening, analyze};
 pub use encoding::{ClassSizes, MethodSizes, WriteFailure, WriterFlag, predict_sizes};
 pub(crate) use engine_run::{EngineRun, WriterInput};
 pub(crate) use locals_sorter::LocalsSorter;
@@ -39,7 +40,7 @@ pub(crate) use replayer::ClassState;
 pub use replayer::Replayer;
 pub use results::{ClassReport, Counts, Engine, LimitUsage, MethodReport, Refusal, Size, Usage};
 pub use source::SourceCounts;
-pub use thresholds::Thresholds;
+pub(crate) use thresholds::Thresholds;
 pub(crate) use trace::Profile;
 pub use version::{AsmVersion, UnknownAsmVersion};
 pub(crate) use work::Work;

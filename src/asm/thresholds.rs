@@ -7,8 +7,7 @@ use super::work::Work;
 /// The figures from which a caller cares about a method. Start from [`Thresholds::default`], which
 /// no method reaches, and lower some.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct Thresholds {
+pub(crate) struct Thresholds {
     /// Of [`MethodReport::cost`].
     pub cost: u64,
     /// Of the length of the bytecode.

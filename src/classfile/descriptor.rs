@@ -102,11 +102,6 @@ pub(crate) fn result_type(descriptor: &[u8]) -> Result<FieldType<'_>, InvalidCod
 
 /// The parameters of a method descriptor, as a programmer writes them but with internal class
 /// names. `None` if the descriptor is malformed.
-///
-/// ```
-/// let types = jvmframes::parameter_types("(Ljava/lang/Object;[I)V").unwrap();
-/// assert_eq!(types, ["java/lang/Object", "int[]"]);
-/// ```
 pub fn parameter_types(method_descriptor: &str) -> Option<Vec<String>> {
     let mut names = Vec::new();
     let parsed = parse_method(method_descriptor.as_bytes(), |parameter| {

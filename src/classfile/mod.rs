@@ -30,7 +30,7 @@ pub(crate) use body::{Body, CodeAttribute, Handler, InsnId, Instruction};
 pub(crate) use class::{ACC_STATIC, MAGIC};
 pub use class::{Class, Method};
 pub(crate) use descriptor::Kind;
-pub use descriptor::parameter_types;
+pub(crate) use descriptor::parameter_types;
 pub(crate) use error::InvalidCode;
 pub use error::{Error, Warning};
 pub use members::Declaration;

@@ -1,11 +1,12 @@
 //! What to change in the source, and what that should gain.
 
-use super::burden::BurdenKind;
+use super::causes::region;
+use super::concern::Metric;
 use super::evidence::Evidence;
-use super::shape::region;
+use super::explanation::place;
 use super::{Advice, Diagnosis, InlinedFunction, JoinGroup, JoinKind, Lines, Remedy, Shape};
-use super::{inlined_calls, long_jump, place, producers, split};
-use crate::Engine;
+use super::{inlined_calls, long_jump, producers, split};
+use crate::asm::Engine;
 use crate::classfile::{Action, InsnId};
 use crate::rewrite::webs::Web;
 
@@ -23,7 +24,7 @@ pub(super) fn give(
     if diagnosis.shape() == Shape::Healthy {
         return advice;
     }
-    if let BurdenKind::Other(remedy) = evidence.burden.kind {
+    if let Metric::Other(remedy) = evidence.measurement.metric {
         let (initial, rest) = remedy.split_at_checked(1).unwrap_or_default();
         let text = format!("{}{rest}.", initial.to_uppercase());
         return vec![Advice::new(Remedy::Other, Vec::new(), text)];
@@ -56,7 +57,7 @@ pub(super) fn give(
     }
     let expansion = diagnosis.find(Shape::ExpandedCode).and_then(|found| found.lines);
     advice.extend(stop_inlining(evidence, inlined).or_else(|| expansion.map(expand_less)));
-    if !evidence.burden.can_promise_costs() {
+    if !evidence.measurement.can_promise_costs() {
         advice.iter_mut().for_each(|it| (it.expected_cost, it.part_costs) = (None, Vec::new()));
     }
     advice
@@ -76,9 +77,9 @@ fn split_sequence(
     // producers that pile up.
     let piles_up = has(Shape::UnreusedLocals) || has(Shape::ManyAssignments);
     let exponent = 2 + i32::from(has(Shape::LateArrivals) && piles_up);
-    let mut advice = match (evidence.burden.kind, late) {
-        (BurdenKind::Size(_), _) => split::sequence(evidence, all, &[], 1),
-        (BurdenKind::LongJump(_), _) => {
+    let mut advice = match (evidence.measurement.metric, late) {
+        (Metric::Size(_), _) => split::sequence(evidence, all, &[], 1),
+        (Metric::LongJump(_), _) => {
             split::sequence(evidence, long_jump::skipped(evidence).unwrap_or(all), &[], 1)
         }
         (_, Some(late)) => {
@@ -154,8 +155,9 @@ fn skips_by_goto(evidence: &Evidence<'_>, group: &JoinGroup) -> bool {
 
 /// `None` unless reusing slots gains much.
 fn narrow_scopes(evidence: &Evidence<'_>, cost_after_reuse: Option<u64>) -> Option<Advice> {
-    // The pass must keep each variable through its present scope, which the source need not: the
-    // same merges on narrower frames can then be cheaper.
+    // The pass that reuses slots must keep each variable through its present scope, but the user can
+    // shorten that scope. So the estimate is the lower of the pass's real result and of the same
+    // merges on frames that hold only the live locals.
     let report = evidence.report;
     let narrower = evidence
         .part_of_cost((evidence.most_live()? + 1).into(), (report.size.max_locals + 1).into());
@@ -196,7 +198,7 @@ fn narrow_scopes(evidence: &Evidence<'_>, cost_after_reuse: Option<u64>) -> Opti
         place(lines),
         brief.iter().filter_map(example).take(2).collect::<Vec<_>>().join(", "),
     );
-    let gains = !brief.is_empty() && 2 * expected_cost <= evidence.burden.cost;
+    let gains = !brief.is_empty() && 2 * expected_cost <= evidence.measurement.cost;
     let advice = Advice::new(Remedy::NarrowScopes, lines.into_iter().collect(), text);
     gains.then_some(Advice { expected_cost: Some(expected_cost), ..advice })
 }

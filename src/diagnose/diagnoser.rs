@@ -2,14 +2,13 @@
 
 use std::cell::OnceCell;
 
-use super::burden::{Burden, BurdenKind, Concern};
+use super::concern::{Concern, Measurement, Metric};
 use super::evidence::{Evidence, Totals, sorted_variables, source_lines};
-use super::{Diagnosis, Shape, heat, joins, shape};
-use crate::asm::ClassState;
-use crate::classfile::Body;
+use super::{Diagnosis, causes, heat, joins};
+use crate::asm::{ClassState, MethodReport, Options, Replayer};
+use crate::classfile::{Body, Class, Method, SourceMap};
 use crate::dataflow::RunBudget;
 use crate::rewrite::webs::Webs;
-use crate::{Class, Method, MethodReport, Options, Replayer, SourceMap};
 
 /// Diagnoses come on top of the counts, and a step of a profile is slower than one of a replay, so
 /// they get only this part of a class's budget.
@@ -44,20 +43,15 @@ impl<'class> Diagnoser<'class> {
         if report.cost() < MethodReport::WARNING_COST {
             return None;
         }
-        let burden = Burden::of(report, Concern::Cost)?;
-        Some(conclude(&self.gather(method, report, burden)?))
-    }
-
-    /// The main shape of [`Self::diagnose`].
-    pub fn shape(&mut self, method: Method<'class>, report: &MethodReport) -> Option<Shape> {
-        Some(self.diagnose(method, report)?.shape())
+        let measurement = Measurement::of(report, Concern::Cost)?;
+        Some(conclude(&self.gather(method, report, measurement)?))
     }
 
     pub(super) fn gather<'a>(
         &mut self,
         method: Method<'class>,
         report: &'a MethodReport,
-        burden: Burden,
+        measurement: Measurement,
     ) -> Option<Evidence<'a>>
     where
         'class: 'a,
@@ -71,8 +65,8 @@ impl<'class> Diagnoser<'class> {
         if state.budget.is_spent() {
             return None;
         }
-        let profile = replayer.profile(method, burden.engine, state)?;
-        let is_complete = burden.exact && !state.budget.is_spent();
+        let profile = replayer.profile(method, measurement.engine, state)?;
+        let is_complete = measurement.exact && !state.budget.is_spent();
 
         let body = Body::of(method).ok()?;
         let limit = state.budget.run_limit(report.size.nodes);
@@ -80,7 +74,7 @@ impl<'class> Diagnoser<'class> {
         let webs = (!body.uses_subroutines)
             .then(|| Webs::find(&body, &[], limit, &mut run_budget).ok())
             .flatten();
-        // Graphs are built and walked outside any meter.
+        // Building and walking the graph is not counted anywhere else, so it is charged here.
         state.budget.spend(run_budget.work_done() + 4 * profile.graph.built_edges() as u64);
 
         let source_map = self.source_map.get_or_init(|| SourceMap::of(self.class));
@@ -91,7 +85,7 @@ impl<'class> Diagnoser<'class> {
             method,
             report,
             body,
-            burden,
+            measurement,
             inlining: None,
             heights: replayer.stack_heights(method).unwrap_or_default(),
             profile,
@@ -104,13 +98,13 @@ impl<'class> Diagnoser<'class> {
 pub(super) fn conclude(evidence: &Evidence<'_>) -> Diagnosis {
     let joins = joins::group(evidence);
     Diagnosis {
-        engine: evidence.burden.engine,
-        cost: evidence.burden.cost,
-        tool: match evidence.burden.kind {
-            BurdenKind::Delay(tool) => Some(tool),
+        engine: evidence.measurement.engine,
+        cost: evidence.measurement.cost,
+        tool: match evidence.measurement.metric {
+            Metric::Delay(tool) => Some(tool),
             _ => None,
         },
-        shapes: shape::decide(evidence, &joins),
+        shapes: causes::decide(evidence, &joins),
         repeated_percent: evidence.percent(evidence.totals.repeated),
         handler_percent: evidence.percent(evidence.totals.handlers),
         most_live: evidence.most_live(),

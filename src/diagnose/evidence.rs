@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::Lines;
-use super::burden::Burden;
-use crate::asm::Profile;
+use super::concern::Measurement;
+use crate::asm::{MethodReport, Profile};
 use crate::classfile::debug::{self, VariableEntry};
-use crate::classfile::{Body, CodeAttribute, InsnId, pool};
+use crate::classfile::{Body, CodeAttribute, InsnId, Method, SourceMap, pool};
 use crate::rewrite::webs::Webs;
 use crate::tools::Inlining;
-use crate::{Method, MethodReport, SourceMap};
 
 /// Every join can repeat a name, so a huge one would multiply.
 const MAX_NAME_BYTES: usize = 200;
@@ -19,9 +18,10 @@ pub(super) struct Evidence<'a> {
     pub method: Method<'a>,
     pub report: &'a MethodReport,
     pub body: Body,
-    /// The profile is of its engine.
-    pub burden: Burden,
-    /// If that is what makes the burden. The profile is still of the method as it is written.
+    /// What is to be explained. The profile is of the engine that this names.
+    pub measurement: Measurement,
+    /// What scalac's inliner adds, if that causes the delay. The profile is still of the method as it
+    /// is written.
     pub inlining: Option<&'a Inlining>,
     pub profile: Profile,
     /// False if a budget ended the profile, which then shows only how the work begins.
@@ -72,9 +72,14 @@ impl Evidence<'_> {
         (u128::from(slots) * 100 / u128::from(self.totals.all.max(1))).min(100) as u32
     }
 
-    /// The burden's cost, times `part` over `whole`.
+    /// Whether code is visited more than the three times or so that ordinary loops and branches need.
+    pub fn repeats_much(&self) -> bool {
+        self.percent(self.totals.repeated) >= 70
+    }
+
+    /// The measurement's cost, times `part` over `whole`.
     pub fn part_of_cost(&self, part: u64, whole: u64) -> u64 {
-        let cost = u128::from(self.burden.cost) * u128::from(part) / u128::from(whole.max(1));
+        let cost = u128::from(self.measurement.cost) * u128::from(part) / u128::from(whole.max(1));
         cost.try_into().unwrap_or(u64::MAX)
     }
 
@@ -142,11 +147,14 @@ impl Evidence<'_> {
     }
 }
 
+/// The entries of the method's tables of local variables.
+pub(super) fn variables(body: &Body) -> impl Iterator<Item = VariableEntry> {
+    let tables = body.attributes_of(CodeAttribute::Variables);
+    tables.filter_map(|table| debug::variables(table).ok()).flatten()
+}
+
 pub(super) fn sorted_variables(body: &Body) -> Vec<VariableEntry> {
-    let tables = body
-        .attributes_of(CodeAttribute::Variables)
-        .filter_map(|table| debug::variables(table).ok());
-    let mut variables: Vec<_> = tables.flatten().collect();
+    let mut variables: Vec<_> = variables(body).collect();
     variables.sort_by_key(|variable| (variable.slot, variable.range.start));
     variables
 }

@@ -4,8 +4,8 @@ use std::fmt;
 use std::time::Duration;
 
 use super::Shape;
-use super::burden::NANOS_PER_COST;
-use crate::Engine;
+use super::concern::time_of_cost;
+use crate::asm::Engine;
 use crate::tools::Tool;
 
 /// Why one method costs what it does, and what to do about it.
@@ -60,7 +60,7 @@ impl Diagnosis {
 
     /// The time that [`Self::tool`] takes for a cost, such as one that an [`Advice`] expects.
     pub fn time_of(&self, cost: u64) -> Option<Duration> {
-        self.tool.map(|_| Duration::from_nanos(cost.saturating_mul(NANOS_PER_COST)))
+        self.tool.map(|_| time_of_cost(cost))
     }
 
     pub(super) fn find(&self, shape: Shape) -> Option<&ShapeFinding> {
@@ -97,6 +97,11 @@ impl Lines {
         let single = lines.into_iter().map(|line| Self { first: line, last: line });
         single.reduce(|a, b| Self { first: a.first.min(b.first), last: a.last.max(b.last) })
     }
+}
+
+/// ` on line 7`, or nothing.
+pub(super) fn place(lines: Option<Lines>) -> String {
+    lines.map_or(String::new(), |lines| format!(" on {lines}"))
 }
 
 impl fmt::Display for Lines {
@@ -308,7 +313,7 @@ pub struct HotBlock {
     /// The visits of its first instruction.
     pub visits: u32,
     /// Whether it starts with a join that set off repeated work.
-    pub is_guilty: bool,
+    pub repeats_work: bool,
     /// Indices among all of the method's blocks, each with whether an exception leads there.
     pub successors: Vec<(usize, bool)>,
 }

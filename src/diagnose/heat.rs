@@ -72,7 +72,7 @@ pub(super) fn hot_region(evidence: &Evidence<'_>, joins: &[JoinGroup]) -> HotReg
             offsets: start..end,
             lines: evidence.lines(instructions),
             visits: visits[block],
-            is_guilty: join_slots.contains_key(&start),
+            repeats_work: join_slots.contains_key(&start),
             successors: successors(block).collect(),
         }
     };

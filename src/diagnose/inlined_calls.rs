@@ -47,15 +47,15 @@ pub(super) fn advice(evidence: &Evidence<'_>, inlining: &Inlining) -> Vec<Advice
     };
     // The parts stay below the size at which the inliner stops, so together they get more copies.
     let growth = f64::from(inlining.unlimited_nodes) / f64::from(inlining.nodes[1].max(1));
-    let mut burden = evidence.burden;
-    burden.cost = (burden.cost as f64 * growth.powi(EXPONENT)) as u64;
+    let mut measurement = evidence.measurement;
+    measurement.cost = (measurement.cost as f64 * growth.powi(EXPONENT)) as u64;
     let text = format!(
         "Or leave the class of `{}` out of the inliner's patterns, or mark the method @noinline \
          if it is yours.",
         commonest(inlining).0
     );
     vec![
-        split::sequence_for(evidence, burden, first..last.next(), &calls, EXPONENT),
+        split::sequence_for(evidence, measurement, first..last.next(), &calls, EXPONENT),
         Advice::new(Remedy::StopInlining, Vec::new(), text),
     ]
 }

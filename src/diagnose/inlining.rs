@@ -6,10 +6,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::evidence::Evidence;
+use super::evidence::{Evidence, variables};
 use super::{InlinedFunction, Lines, Shape, ShapeFinding};
-use crate::Method;
-use crate::classfile::{Body, CodeAttribute, InsnId, debug, pool};
+use crate::classfile::{Body, InsnId, Method, pool};
 
 /// A long pattern or call that is written out on one line makes up to about a third of this.
 const EXPANDED_LINE_BYTES: usize = 500;
@@ -35,10 +34,7 @@ pub(super) fn expansion(evidence: &Evidence<'_>) -> Option<ShapeFinding> {
 }
 
 pub(super) fn functions(method: Method<'_>, body: &Body) -> Vec<InlinedFunction> {
-    let tables = body
-        .attributes_of(CodeAttribute::Variables)
-        .filter_map(|table| debug::variables(table).ok());
-    let mut markers: Vec<_> = (tables.flatten())
+    let mut markers: Vec<_> = variables(body)
         .filter_map(|variable| {
             Some((method.pool().utf8(variable.name)?.strip_prefix(b"$i$")?, variable.range))
         })

@@ -1,4 +1,4 @@
-//! Where the repeated work starts: the guilty joins, grouped by what happens there.
+//! Where the repeated work starts: the joins that set it off, grouped by what happens there.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,7 @@ use bit_set::BitSet;
 
 use super::evidence::Evidence;
 use super::{Join, JoinGroup, JoinKind, Lines, Local, listing};
-use crate::Engine;
+use crate::asm::Engine;
 use crate::cfg::{NodeId, ReversePostorder};
 use crate::classfile::InsnId;
 
@@ -23,7 +23,7 @@ pub(super) fn group(evidence: &Evidence<'_>) -> Vec<JoinGroup> {
         let kind = match () {
             () if handlers.contains(start.index()) => JoinKind::Handler,
             () if loop_starts.contains(index) => JoinKind::Loop,
-            () if evidence.burden.engine == Engine::SourceAnalyzer => JoinKind::AddsProducers,
+            () if evidence.measurement.engine == Engine::SourceAnalyzer => JoinKind::AddsProducers,
             () if node.widened > node.unset => JoinKind::Widens,
             () => JoinKind::Unsets,
         };

@@ -4,9 +4,11 @@
 //! [`Diagnoser`] only the cause, for many, and a [`Repro`] is an anonymous copy for a bug report.
 
 mod advice;
-mod burden;
+mod causes;
+mod concern;
 mod diagnoser;
 mod evidence;
+mod explain;
 mod explanation;
 mod heat;
 mod inlined_calls;
@@ -20,71 +22,10 @@ mod shape;
 mod split;
 mod width;
 
-pub use burden::Concern;
+pub use concern::Concern;
+pub(crate) use concern::{cost_of_time, time_of_cost};
 pub use diagnoser::Diagnoser;
+pub use explain::explain;
 pub use explanation::*;
 pub use repro::Repro;
 pub use shape::Shape;
-
-use self::burden::Burden;
-use crate::rewrite::{PassManager, Passes};
-use crate::tools::{Harm, Verdict};
-use crate::{Method, MethodReport, Options, Replayer};
-
-/// Why the method gives cause for that `concern`, and what to do about it. `report` is the method's,
-/// measured with `options`. `None` if the engine in question refuses the method, or the budget ends
-/// before it starts.
-///
-/// ```
-/// use jvmframes::diagnose::{Concern, Shape, explain};
-///
-/// let bytes = std::fs::read("classfiles/java/demo/CopyChain.class")?;
-/// let (class, report) = (jvmframes::Class::parse(&bytes)?, jvmframes::analyze(&bytes)?);
-/// let (run, report) = class.methods().zip(&report.methods).max_by_key(|it| it.1.cost()).unwrap();
-/// let found = explain(run, report, Default::default(), Concern::Cost).unwrap();
-/// assert_eq!(found.diagnosis.shape(), Shape::CopyChain);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-pub fn explain(
-    method: Method<'_>,
-    report: &MethodReport,
-    options: Options,
-    concern: Concern<'_>,
-) -> Option<Explanation> {
-    let asm = match (concern, &report.limits) {
-        (Concern::Tool(verdict), _) => verdict.tool.asm(),
-        (Concern::Limits, Some(limits)) => limits.asm,
-        _ => options.asm,
-    };
-    let (burden, profiled_with) = (Burden::of(report, concern)?, Options { asm, ..options });
-    // The diagnoser goes at once, so that its buffers are free before the rewrites below.
-    let mut evidence =
-        Diagnoser::with_whole_budget(method.class, profiled_with).gather(method, report, burden)?;
-    if let Concern::Tool(verdict @ Verdict { harm: Harm::Delay(_), .. }) = concern {
-        evidence.inlining = verdict.inlining.as_deref();
-    }
-    let diagnosis = diagnoser::conclude(&evidence);
-    let inlined = inlining::functions(method, &evidence.body);
-
-    let mut replayer = Replayer::new(options);
-    let mut manager = PassManager::new(method.class, &mut replayer);
-    let mut rewrite = |passes| manager.improve(method, report, passes);
-    let fix = match rewrite(Passes::ALL) {
-        Ok(done) => FixGain { cost: Some(done.report.cost()), reason: done.still_flagged },
-        Err(obstacle) => FixGain { cost: None, reason: Some(obstacle.to_string()) },
-    };
-    Some(Explanation {
-        advice: advice::give(&evidence, &diagnosis, &inlined, || {
-            Some(rewrite(Passes::REUSE_SLOTS).ok()?.report.cost())
-        }),
-        fix,
-        graph: heat::hot_region(&evidence, &diagnosis.joins),
-        inlined,
-        diagnosis,
-    })
-}
-
-/// ` on line 7`, or nothing.
-fn place(lines: Option<Lines>) -> String {
-    lines.map_or(String::new(), |lines| format!(" on {lines}"))
-}

@@ -7,7 +7,6 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::evidence::Evidence;
-use super::shape::REPEATED_PERCENT;
 use super::{JoinGroup, JoinKind, Lines, Shape, ShapeFinding};
 use crate::classfile::InsnId;
 
@@ -16,7 +15,7 @@ const MIN_PERCENT: u32 = 10;
 /// From this many producers on, walking a set takes longer than the rest of a narrow frame.
 const MANY_ASSIGNMENTS: usize = 8;
 
-/// From where the paths to the first guilty join part, to the last such join or late path.
+/// From where the paths to the first join that repeats work part, to the last such join or late path.
 pub(super) fn region(evidence: &Evidence<'_>, joins: &[JoinGroup]) -> Option<Range<InsnId>> {
     let mut groups: Vec<_> = joins.iter().filter(|group| group.percent >= MIN_PERCENT).collect();
     // It is the branches in a loop that are to be moved, not the loop.
@@ -33,7 +32,7 @@ pub(super) fn late_arrivals(evidence: &Evidence<'_>, joins: &[JoinGroup]) -> Opt
     let text = "The optimizer tracks which instructions can have set each local. Whenever a path \
                 that sets other locals reaches a join late, all the code after the join is analyzed \
                 again.";
-    (evidence.percent(evidence.totals.repeated) >= REPEATED_PERCENT).then(|| ShapeFinding {
+    evidence.repeats_much().then(|| ShapeFinding {
         shape: Shape::LateArrivals,
         lines: region(evidence, joins).and_then(|region| evidence.lines(region)),
         text: text.to_owned(),

@@ -1,7 +1,8 @@
 //! An anonymous copy of a method, measured against the original.
 
+use crate::asm::{MethodReport, Options, Replayer};
+use crate::classfile::{Class, Error, Method};
 use crate::rewrite::repro::anonymous_copy;
-use crate::{Class, Error, Method, MethodReport, Options, Replayer};
 
 /// A class that holds one method's shape and nothing else.
 #[derive(Debug)]

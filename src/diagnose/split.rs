@@ -3,24 +3,25 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::burden::{Burden, BurdenKind};
+use super::concern::{Measurement, Metric};
 use super::evidence::Evidence;
-use super::{Advice, Lines, Remedy, place};
+use super::explanation::place;
+use super::{Advice, Lines, Remedy};
 use crate::classfile::InsnId;
 
 /// The text names this many parts; all are in the advice.
 const PARTS_NAMED: usize = 10;
 const MOST_NESTED_PARTS: usize = 64;
 
-/// How many pieces, at most `most`, are small enough if the burden grows with length to the power
+/// How many pieces, at most `most`, are small enough if the measurement grows with length to the power
 /// of `exponent`.
-fn piece_count(burden: Burden, exponent: i32, most: usize) -> usize {
-    let excess = burden.excess();
+fn piece_count(measurement: Measurement, exponent: i32, most: usize) -> usize {
+    let excess = measurement.excess();
     (2..most).find(|&count| (count as f64).powi(exponent) >= excess).unwrap_or(most.max(2))
 }
 
-fn cost_of_share(burden: Burden, share: f64, exponent: i32) -> u64 {
-    (burden.cost as f64 * share.powi(exponent)) as u64
+fn cost_of_share(measurement: Measurement, share: f64, exponent: i32) -> u64 {
+    (measurement.cost as f64 * share.powi(exponent)) as u64
 }
 
 fn list(items: impl ExactSizeIterator<Item = String>) -> String {
@@ -35,20 +36,20 @@ pub(super) fn sequence(
     joins: &[InsnId],
     exponent: i32,
 ) -> Advice {
-    sequence_for(evidence, evidence.burden, whole, joins, exponent)
+    sequence_for(evidence, evidence.measurement, whole, joins, exponent)
 }
 
-/// The same, where the parts share another `burden` than the method has.
+/// The same, where the parts share a `measurement` that is not the method's own.
 pub(super) fn sequence_for(
     evidence: &Evidence<'_>,
-    burden: Burden,
+    measurement: Measurement,
     whole: Range<InsnId>,
     joins: &[InsnId],
     exponent: i32,
 ) -> Advice {
     // The compiler may lay lines out in any order, so the parts are chosen among the lines.
-    let length_by_line = match burden.kind {
-        BurdenKind::Size(_) | BurdenKind::LongJump(_) => evidence.bytes_by_line(whole.clone()),
+    let length_by_line = match measurement.metric {
+        Metric::Size(_) | Metric::LongJump(_) => evidence.bytes_by_line(whole.clone()),
         _ => evidence.sum_by_line(whole.clone(), |_| 1),
     };
     let lines = Lines::spanning(length_by_line.keys().copied());
@@ -58,21 +59,21 @@ pub(super) fn sequence_for(
     starts.sort_unstable();
     starts.dedup();
     let count =
-        piece_count(burden, exponent, whole.end.index().saturating_sub(whole.start.index()));
+        piece_count(measurement, exponent, whole.end.index().saturating_sub(whole.start.index()));
     if starts.len() < count {
         starts = length_by_line.keys().copied().collect();
     }
 
     let (parts, shares) = even_parts(&length_by_line, &starts, count);
     let Some(lines) = lines.filter(|_| parts.len() > 1) else {
-        let each = cost_of_share(burden, 1.0 / count as f64, exponent);
+        let each = cost_of_share(measurement, 1.0 / count as f64, exponent);
         let text = format!("Split the code{} evenly into {count} methods.", place(lines));
         let advice = Advice::new(Remedy::Split, Vec::new(), text);
         return Advice { expected_cost: Some(each * count as u64), ..advice };
     };
     let ranges = list(parts.iter().map(|part| format!("{}-{}", part.first, part.last)));
     let text = format!("Move {lines} into {} methods: {ranges}.", parts.len());
-    let costs = shares.into_iter().map(|share| cost_of_share(burden, share, exponent));
+    let costs = shares.into_iter().map(|share| cost_of_share(measurement, share, exponent));
     Advice::new(Remedy::Split, parts, text).with_part_costs(costs.collect())
 }
 
@@ -110,7 +111,7 @@ pub(super) fn nest(evidence: &Evidence<'_>) -> Advice {
     let depths = evidence.body.handler_depths();
     let deepest = depths.iter().copied().max().unwrap_or(0);
     // Instructions, the handlers round each, and the locals in scope all shrink together.
-    let count = piece_count(evidence.burden, 3, deepest as usize);
+    let count = piece_count(evidence.measurement, 3, deepest as usize);
     let levels = deepest.div_ceil(count as u32).max(1);
     let deeper_than = |depth| {
         let inside = evidence.body.iter().filter(|(id, _)| depths[id.index()] > depth);
@@ -131,7 +132,7 @@ pub(super) fn nest(evidence: &Evidence<'_>) -> Advice {
         "Move inner try blocks into methods of their own, so that no more than {levels} handlers \
          cover any code{starts}."
     );
-    let each = cost_of_share(evidence.burden, 1.0 / count as f64, 3);
+    let each = cost_of_share(evidence.measurement, 1.0 / count as f64, 3);
     let part_costs = vec![each; parts.len()];
     let advice = Advice::new(Remedy::Split, parts, text);
     Advice { expected_cost: Some(each * count as u64), part_costs, ..advice }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::asm::{Engine, Usage};
+use crate::text::grouped;
 
 /// What can go wrong in a tool.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -108,12 +109,4 @@ pub struct Guard {
 
 pub(super) fn refusal(reason: String, remedy: &'static str) -> Harm {
     Harm::Failure(Failure { kind: FailureKind::Refused, percent: 0, reason, remedy })
-}
-
-/// The number with a comma between its thousands.
-pub(super) fn grouped(number: u64) -> String {
-    match number {
-        0..1000 => number.to_string(),
-        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
-    }
 }

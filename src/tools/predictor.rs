@@ -86,7 +86,7 @@ impl Predictor {
     }
 
     /// As [`Self::predict`], for the methods that were screened, and with the budget that they had.
-    pub fn predict_screened(&mut self, screened: &mut ScreenedClass<'_>) -> Vec<Verdict> {
+    pub(crate) fn predict_screened(&mut self, screened: &mut ScreenedClass<'_>) -> Vec<Verdict> {
         let (class, compiler) = (screened.class, Compiler::of(screened.class));
         let start = |method: Method<'_>| method.entry.code.start;
         let starts = LazyCell::new(|| class.methods().map(start).collect::<Vec<_>>());

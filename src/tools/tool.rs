@@ -70,6 +70,18 @@ impl Tool {
         !matches!(self.definition.role, Role::PostProcessor)
     }
 
+    /// Whether it is the compiler of the class's language, or an option of that compiler. That goes
+    /// by the name of the source file, or else by the mark that the compiler leaves.
+    pub fn has_compiled(self, class: &Class<'_>) -> bool {
+        let (Role::Compiler(own) | Role::CompilerOption(own)) = self.definition.role else {
+            return false;
+        };
+        match class.source_file {
+            Some(file) => own.iter().any(|compiler| compiler.compiles(file)),
+            None => Compiler::of(class).is_some_and(|compiler| own.contains(&compiler)),
+        }
+    }
+
     /// Whether it copies methods into their callers. Its verdicts then depend on
     /// [other classes](super::Predictor::inlining_from), so it is only asked when it is named.
     pub fn inlines(self) -> bool {

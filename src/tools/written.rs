@@ -2,13 +2,14 @@
 
 use super::context::{Context, Runs};
 use super::definition::Definition;
-use super::harm::{Failure, FailureKind, Harm, grouped, refusal};
+use super::harm::{Failure, FailureKind, Harm, refusal};
 use crate::asm::encoding::MAX_SIZE;
 use crate::asm::{
     AsmVersion, ClassSizes, Engine, MethodSizes, Usage, Work, WriteFailure, WriterFlag,
     predict_sizes,
 };
 use crate::classfile::Error;
+use crate::text::grouped;
 
 /// A class file's major version, less the number of its Java.
 const VERSION_OFFSET: u16 = 44;

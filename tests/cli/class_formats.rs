@@ -30,21 +30,35 @@ fn over_255_parameter_words_is_a_finding_and_the_method_is_still_measured() {
     }
 }
 
+/// Before the two rules existed, their findings were those of `invalid-code`.
 #[test]
-fn what_was_said_of_invalid_code_holds_for_the_rules_split_from_it() {
-    let parameters = "J".repeat(128);
-    let sandbox = with_parameters(9, &parameters);
-    sandbox
-        .write("jvmframes.toml", "[rules]\ninvalid-code = 'error'")
-        .run(&["check", "A.class"])
-        .exits(1);
-    let entry = json!({"class": "A", "method": "m", "descriptor": format!("({parameters})V"),
-        "container": "", "release": null, "rule": "invalid-code", "value": 1});
-    sandbox.write(
-        "b.json",
-        json!({"format_version": 1, "asm": "9.11.1", "entries": [entry]}).to_string(),
-    );
-    sandbox.run(&["check", "--baseline", "b.json", "A.class"]).clean().finds(&[]);
+fn a_stored_entry_of_invalid_code_accepts_the_rules_that_took_over_from_it() {
+    let mut preview =
+        ClassFile::new("A").pick_with("m", &[("StackMapTable", &[0, 1, 246, 0, 0, 8])]);
+    preview.version = (0xFFFF, 69);
+    let unsupported = Sandbox::new();
+    unsupported.write("A.class", preview.bytes());
+    for (sandbox, rule) in [
+        (with_parameters(9, &"J".repeat(128)), "too-many-parameters"),
+        (unsupported, "unsupported-code"),
+    ] {
+        let descriptor = sandbox.list(&["A.class"]).field("descriptor").remove(0);
+        let entry = json!({"class": "A", "method": "m", "descriptor": descriptor,
+            "container": "", "release": null, "rule": "invalid-code", "value": 1});
+        let stored = json!({"format_version": 1, "asm": "9.11.1", "entries": [entry]});
+        let check = ["check", "--baseline", "b.json", "A.class", "--update-baseline"];
+        sandbox.write("b.json", stored.to_string()).run(&check[..4]).clean().finds(&[]);
+        sandbox.run(&check).clean();
+        let updated = String::from_utf8(sandbox.read("b.json")).unwrap();
+        assert!(updated.contains(rule) && !updated.contains("invalid-code"), "{updated}");
+    }
+}
+
+#[test]
+fn the_level_of_invalid_code_is_its_own() {
+    let run =
+        with_parameters(9, &"J".repeat(128)).run(&["check", "--rule=invalid-code=off", "A.class"]);
+    run.clean().finds(&["warning[too-many-parameters] A.m"]);
 }
 
 #[test]

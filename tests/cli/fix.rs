@@ -148,7 +148,10 @@ fn a_wrong_output_is_refused_with_no_verdict_even_in_a_dry_run() {
     sandbox.write("in/A.class", &class).write("app.jar", jar(&[("A.class", &class)]));
     let before = sandbox.files("");
     for (arguments, reason) in [
-        (&["app.jar", "-o", "app.jar"][..], "it overlaps the input"),
+        (
+            &["app.jar", "-o", "app.jar"][..],
+            "it overlaps the input app.jar; choose another output, or --in-place",
+        ),
         (&["in", "-o", "out.jar"], "is a folder"),
         (&["in", "app.jar", "-o", "out.jar"], "is a folder"),
         (&["in/A.class", "-o", "out.jar"], "a class stays a class"),
@@ -168,5 +171,6 @@ fn a_file_that_was_not_written_is_not_blamed_on_the_source() {
     let sandbox = Sandbox::new();
     sandbox.write("A.class", shape("OptionalSteps")).write("B.class", "mine");
     let run = sandbox.run(&["fix", "A.class", "-o", "B.class"]).exits(2);
+    assert!(run.stderr.ends_with("other content; remove it, or pass --force\n"), "{}", run.stderr);
     assert!(run.stdout.ends_with("Rewrote 0 methods in 0 classes. 1 method left alone.\n"));
 }

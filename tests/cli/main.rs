@@ -7,6 +7,7 @@ mod exercise_archive;
 
 mod analyze;
 mod baseline;
+mod build_plugins;
 mod check;
 mod check_formats;
 mod class_formats;

@@ -236,7 +236,7 @@ fn an_output_that_overlaps_the_input_is_refused() {
         ("p/in/A.class", "p/in/A.class"),
     ] {
         force(&sandbox, &[path], out)
-            .says(&format!("Error: {out}: not written: it overlaps the input {path};"));
+            .says(&format!("Error: {out}: not written: it overlaps the input {path}"));
     }
     force(&sandbox, &["p/in/A.class"], "p/in")
         .says("Error: p/in/A.class: not written: it overlaps");

@@ -90,9 +90,9 @@ fn no_link_leads_a_write_out_of_the_output_or_into_the_input() {
     sandbox.link("out/A.class", "../other/A.class").link("out/p", "../other").link("same", "in");
     force(&sandbox, &["in"], "out").says("Error: out/p: not written: out/p is a file or a link");
     force(&sandbox, &["in"], "same/new")
-        .says("Error: same/new: not written: it overlaps the input in;");
+        .says("Error: same/new: not written: it overlaps the input in");
     force(sandbox.link("second/lib", "../other"), &["second"], "other")
-        .says("Error: other: not written: it overlaps the input second/lib;");
+        .says("Error: other: not written: it overlaps the input second/lib");
     assert_eq!(sandbox.files("other"), files(&[("A.class", b"mine")]));
     assert_eq!(sandbox.read("out/A.class"), GROWN);
 }

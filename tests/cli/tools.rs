@@ -71,9 +71,9 @@ fn the_configuration_names_tools_for_every_command_and_flags_replace_them() {
 }
 
 #[test]
-fn what_relaxes_merge_cost_relaxes_stalls() {
+fn a_stall_has_its_own_level_but_the_limits_and_ignores_of_merge_cost() {
     for config in [
-        "[rules]\nmerge-cost = 'warning'",
+        "[rules]\ntool-stall = 'warning'",
         "[limits]\ncost-error = '100G'",
         "[[ignore]]\nmethods = ['*.route']\nrules = ['merge-cost']",
     ] {
@@ -83,6 +83,9 @@ fn what_relaxes_merge_cost_relaxes_stalls() {
             .run(&["check", "R.class", OLD_SCALAC[0], OLD_SCALAC[1]])
             .clean();
     }
+    slow_router()
+        .run(&["check", "--rule=merge-cost=off", "R.class", OLD_SCALAC[0], OLD_SCALAC[1]])
+        .exits(1);
 }
 
 #[test]

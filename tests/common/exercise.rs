@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use jvmframes::check::{Checker, Limit, Settings};
 use jvmframes::tools::{Predictor, Tool};
 use jvmframes::{
     AsmVersion, Class, ControlFlowGraph, FixOptions, Fixer, Outcome, Replayer, SourceMap,
@@ -51,6 +52,11 @@ pub fn exercise(bytes: &[u8]) -> bool {
     let tools = ["scalac-inline@2.12", "scalac-inline@2.13"].map(|name| name.parse().unwrap());
     let predictor = Predictor::new(&tools, Duration::ZERO).with_budget(options.replay.budget);
     predictor.inlining_from(move |_| Some(own.clone())).predict(&class);
+
+    let mut settings = Settings::default();
+    settings.options = options.replay;
+    Limit::all().for_each(|limit| settings.set_limit(limit, bytes.len() as u64 % 50));
+    Checker::new(settings).check(&class).iter().for_each(|finding| _ = finding.concern());
 
     for tool in Tool::all() {
         let _ = tool.predict_sizes(&class, options.replay.budget);

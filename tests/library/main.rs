@@ -18,6 +18,7 @@ mod written_row;
 
 mod analysis;
 mod budgets;
+mod check;
 mod editing;
 mod fix;
 mod graphs;

@@ -1,10 +1,37 @@
 //! Expands what the user typed, classpaths and `@file` lists included, into plain paths.
 
 use std::ffi::OsStr;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use super::{Cause, Problem};
+
+/// What to read, and how.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Inputs {
+    /// Classes, folders, archives, classpaths and `@file` lists.
+    pub arguments: Vec<PathBuf>,
+    /// The most threads to use.
+    pub jobs: NonZeroUsize,
+    /// Whether an unreadable file is only a warning.
+    pub skip_unreadable: bool,
+    /// Whether finding no class is fine.
+    pub allow_empty: bool,
+}
+
+impl Inputs {
+    /// Reads `arguments` with a thread for each core, and takes every problem as an error.
+    pub fn new(arguments: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        Self {
+            arguments: arguments.into_iter().map(Into::into).collect(),
+            jobs: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
+            skip_unreadable: false,
+            allow_empty: false,
+        }
+    }
+}
 
 /// Reads a file that a user edits: UTF-8, or UTF-16 with a byte order mark.
 fn read_text(path: &Path) -> io::Result<String> {

@@ -19,9 +19,10 @@ pub(crate) mod tree;
 pub(crate) mod walk;
 pub(crate) mod zip;
 
+pub use arguments::Inputs;
 pub(crate) use log::Log;
 pub use log::{Level, Observer};
 pub use origin::{Origin, Placement, path_text};
 pub(crate) use problem::Cause;
-pub use problem::{ClassError, Problem, ProblemKind};
-pub use scan::{Inputs, scan};
+pub use problem::{ClassError, Problem, ProblemKind, WriteRefusal};
+pub use scan::scan;

@@ -1,6 +1,6 @@
 //! What can be wrong with an input, in words that name the cause.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
 use super::limits;
@@ -34,6 +34,35 @@ pub enum ProblemKind {
     Remark,
 }
 
+/// Why a file was not written, where the caller can do something about it.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum WriteRefusal {
+    /// The file is there with other content, and may not be overwritten.
+    #[error("it exists with other content")]
+    Exists,
+    /// The output holds an input, or lies in one.
+    #[error("it overlaps the input {}", path_text(.input))]
+    Overlaps {
+        /// That input.
+        input: PathBuf,
+    },
+    /// A file that is to be replaced is reached through a link to a folder.
+    #[error("{} is a link to a folder, perhaps a build cache", path_text(.link))]
+    LinkedFolder {
+        /// The link.
+        link: PathBuf,
+        /// The folder that it leads to.
+        target: PathBuf,
+    },
+    /// Something else changed the input after it was read.
+    #[error("the input was changed during the run, so it is left alone")]
+    InputChanged,
+    /// Something else removed the input after it was read.
+    #[error("the input was removed during the run, so it is left alone")]
+    InputRemoved,
+}
+
 impl Problem {
     pub(crate) fn new(place: impl fmt::Display, cause: impl Into<Cause>) -> Self {
         Self { place: place.to_string(), cause: cause.into() }
@@ -51,6 +80,12 @@ impl Problem {
     /// The file or entry concerned.
     pub fn place(&self) -> &str {
         &self.place
+    }
+
+    /// The reason for a problem of the kind [`ProblemKind::NotWritten`], if it is one of these.
+    pub fn write_refusal(&self) -> Option<&WriteRefusal> {
+        let Cause::NotWritten(error) = &self.cause else { return None };
+        error.get_ref()?.downcast_ref()
     }
 
     /// What is wrong with it.
@@ -125,12 +160,12 @@ pub(crate) enum Cause {
     #[error("no class files found")]
     NoClasses,
 
-    /// Worth a warning, whatever the inputs put up with.
+    /// This is always a warning, whatever the [`Inputs`](super::Inputs) allow.
     #[error("{0}")]
     Remark(String),
-    /// An error, whatever the inputs put up with.
+    /// This is always an error.
     #[error("not written: {0}")]
-    NotWritten(String),
+    NotWritten(io::Error),
 }
 
 impl From<io::Error> for Cause {

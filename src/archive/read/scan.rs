@@ -2,13 +2,12 @@
 
 use std::iter;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
 
 use super::arguments::Expansion;
 use super::parallel::map_in_order;
 use super::reader::Reader;
 use super::walk::{Found, Step, Walk};
-use super::{Cause, ClassError, Log, Observer, Origin, Problem};
+use super::{Cause, ClassError, Inputs, Log, Observer, Origin, Problem};
 
 /// Classes go to a thread in batches of about this size, a few milliseconds of work.
 const BATCH_BYTES: u64 = 256 << 10;
@@ -18,32 +17,6 @@ const STEP_BYTES: u64 = 1 << 10;
 /// the total also keeps the open files below the usual limit of 256.
 const BATCHES_PER_THREAD: u64 = 32;
 const MOST_BATCHES: u64 = 192;
-
-/// What to read, and how.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Inputs {
-    /// Classes, folders, archives, classpaths and `@file` lists.
-    pub arguments: Vec<PathBuf>,
-    /// The most threads to use.
-    pub jobs: NonZeroUsize,
-    /// Whether an unreadable file is only a warning.
-    pub skip_unreadable: bool,
-    /// Whether finding no class is fine.
-    pub allow_empty: bool,
-}
-
-impl Inputs {
-    /// Reads `arguments` with a thread for each core, and puts up with no problem.
-    pub fn new(arguments: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
-        Self {
-            arguments: arguments.into_iter().map(Into::into).collect(),
-            jobs: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
-            skip_unreadable: false,
-            allow_empty: false,
-        }
-    }
-}
 
 /// Calls `work` on the bytes of every class, on several threads that each have a state from
 /// `init`. Results go to `sink` and problems to `observer`, both on the calling thread and in an

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 
 use super::atomic::{Draft, refuse_special};
 use super::layout::Layout;
+use crate::archive::read::WriteRefusal;
 use crate::archive::read::arguments::folder_of;
-use crate::archive::read::origin::{Location, path_text};
+use crate::archive::read::origin::Location;
 use crate::archive::read::source::Source;
 
 /// Writes the content of a file.
@@ -19,15 +20,14 @@ pub(super) type Unchanged<'a> = &'a dyn Fn() -> io::Result<()>;
 
 /// The outcome of an [`Unchanged`], from whether the file is the same.
 pub(super) fn require_same(is_same: io::Result<bool>) -> io::Result<()> {
-    let fate = match is_same {
-        Ok(true) => return Ok(()),
-        Ok(false) => "changed",
-        Err(error) if error.kind() == io::ErrorKind::NotFound => "removed",
-        Err(error) => return Err(error),
-    };
-    Err(io::Error::other(format!(
-        "the input was {fate} during the run, so it is left alone; run fix again once the build has finished"
-    )))
+    match is_same {
+        Ok(true) => Ok(()),
+        Ok(false) => Err(io::Error::other(WriteRefusal::InputChanged)),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            Err(io::Error::other(WriteRefusal::InputRemoved))
+        }
+        Err(error) => Err(error),
+    }
 }
 
 /// Changes the input itself.
@@ -44,11 +44,8 @@ impl InPlace {
         let is_users = |folder: &Path| !folder.has_root() || folder.iter().count() > 2;
         let mut folders = path.ancestors().skip(1);
         if let Some(link) = folders.find(|folder| folder.is_symlink() && is_users(folder)) {
-            return Err(io::Error::other(format!(
-                "{} is a link to a folder, perhaps a build cache; use --output, or name {} itself",
-                path_text(link),
-                path_text(&link.canonicalize()?),
-            )));
+            let (link, target) = (link.to_owned(), link.canonicalize()?);
+            return Err(io::Error::other(WriteRefusal::LinkedFolder { link, target }));
         }
         Ok(())
     }
@@ -69,7 +66,8 @@ impl InPlace {
         Ok(())
     }
 
-    /// A second link to a cached file follows the first out of the cache.
+    /// If `of` was a link into a cache and has been replaced, gives the same new content to `at`,
+    /// which is a second link to that cached file.
     pub fn alias(&mut self, at: &Path, of: &Path) -> io::Result<()> {
         let Some(target) = self.detached.get(of).cloned() else { return Ok(()) };
         if at.canonicalize()? == of.canonicalize()?
@@ -129,7 +127,7 @@ impl Copy {
         if self.overwrite || path.symlink_metadata().is_err() {
             return Ok(());
         }
-        Err(io::Error::other("it exists with other content; remove it, or pass --force"))
+        Err(io::Error::other(WriteRefusal::Exists))
     }
 }
 

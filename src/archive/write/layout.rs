@@ -7,7 +7,7 @@ use std::{fs, io};
 use crate::archive::read::arguments::folder_of;
 use crate::archive::read::kind::Kind;
 use crate::archive::read::origin::{Location, path_text};
-use crate::archive::read::{Cause, Problem};
+use crate::archive::read::{Cause, Problem, WriteRefusal};
 
 /// One path becomes the output itself, or goes into it if it is a file and the output a folder.
 /// Several keep their places below the deepest folder that holds them all, so no two collide.
@@ -20,7 +20,7 @@ pub(super) struct Layout {
 
 impl Layout {
     pub fn new(arguments: &[PathBuf], paths: &[PathBuf], out: &Path) -> Result<Self, Problem> {
-        let fail = |error: io::Error| Problem::at(out, Cause::NotWritten(error.to_string()));
+        let fail = |error: io::Error| Problem::at(out, Cause::NotWritten(error));
         let mut out = out.to_owned();
         let roots = match paths {
             [only] if arguments == paths => {
@@ -46,11 +46,8 @@ impl Layout {
     /// Refuses an input that holds the output or lies in it. `real` has no links.
     pub fn check_apart(&self, input: &Path, real: &Path) -> Result<(), Problem> {
         if real.starts_with(&self.real_out) || self.real_out.starts_with(real) {
-            let reason = format!(
-                "it overlaps the input {}; choose another output, or --in-place",
-                path_text(input)
-            );
-            return Err(Problem::at(&self.out, Cause::NotWritten(reason)));
+            let refusal = WriteRefusal::Overlaps { input: input.to_owned() };
+            return Err(Problem::at(&self.out, Cause::NotWritten(io::Error::other(refusal))));
         }
         Ok(())
     }
@@ -100,12 +97,11 @@ fn check_name(out: &Path, whole: Option<&Path>) -> Result<(), Problem> {
             kind(name) == kind(out) || !input.is_dir() && !kind(name).is_read()
         });
     let reason = match whole {
-        _ if out == Path::new("-") => "fix cannot write to standard output",
         _ if is_as_named => return Ok(()),
         Some(input) if !input.is_dir() => "a class stays a class, and an archive an archive",
         _ => "the copy of a folder or of several paths is a folder; give it a folder's name",
     };
-    Err(Problem::at(out, Cause::NotWritten(reason.into())))
+    Err(Problem::at(out, Cause::NotWritten(io::Error::other(reason))))
 }
 
 fn below_common_folder(paths: &[PathBuf]) -> io::Result<HashMap<PathBuf, PathBuf>> {

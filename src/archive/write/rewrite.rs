@@ -207,7 +207,7 @@ impl<T> Writer<'_, '_, T> {
             }
             Step::ArchiveEnd(archive) => {
                 if let Err(error) = self.end_archive(&archive) {
-                    self.log.report(Problem::new(&archive.origin, not_written(&error)));
+                    self.log.report(Problem::new(&archive.origin, Cause::NotWritten(error)));
                     self.refuse(&archive.origin.entries);
                 }
             }
@@ -264,7 +264,7 @@ impl<T> Writer<'_, '_, T> {
             (Node::Folder { at, .. }, Target::Copy(copy)) => {
                 let made = copy.layout.make_folders(at, true);
                 return made
-                    .map_err(|error| Problem::at(&copy.layout.path(at), not_written(&error)));
+                    .map_err(|error| Problem::at(&copy.layout.path(at), Cause::NotWritten(error)));
             }
             (Node::Alias { at, of }, Target::Copy(copy)) => (at, copy.alias(at, of)),
             (Node::Alias { at, of }, Target::InPlace(files)) => {
@@ -277,7 +277,7 @@ impl<T> Writer<'_, '_, T> {
             _ => return Ok(()),
         };
         if let Err(error) = written {
-            self.log.report(Problem::at(&self.target.path(at), not_written(&error)));
+            self.log.report(Problem::at(&self.target.path(at), Cause::NotWritten(error)));
             self.refuse(&[]);
         }
         Ok(())
@@ -335,8 +335,4 @@ impl<T> Writer<'_, '_, T> {
             }
         }
     }
-}
-
-fn not_written(error: &io::Error) -> Cause {
-    Cause::NotWritten(error.to_string())
 }

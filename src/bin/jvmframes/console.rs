@@ -6,11 +6,11 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use crate::report::style;
 use crate::text::escape;
+use crate::text::style;
 use anstream::AutoStream;
 use indicatif::{ProgressBar, ProgressStyle};
-use jvmframes::archive::{Level, Observer, Problem};
+use jvmframes::archive::{Level, Observer, Problem, WriteRefusal, path_text};
 
 /// A run that ends sooner shows no progress.
 const QUIET_TIME: Duration = Duration::from_millis(500);
@@ -82,6 +82,11 @@ impl Console {
         let _ = writeln!(anstream::stderr(), "{}", escape::terminal(&text.to_string()));
     }
 
+    /// Whether an error has been reported, so that a result does not rest on all of the input.
+    pub fn has_failed(&self) -> bool {
+        self.failed
+    }
+
     pub fn exit_status(mut self, outcome: Outcome) -> ExitCode {
         self.clear_progress();
         match outcome {
@@ -102,7 +107,18 @@ impl Console {
 
 impl Observer for Console {
     fn problem(&mut self, level: Level, problem: &Problem) {
-        self.message(level, problem);
+        let advice = match problem.write_refusal() {
+            Some(WriteRefusal::Exists) => "; remove it, or pass --force".into(),
+            Some(WriteRefusal::Overlaps { .. }) => "; choose another output, or --in-place".into(),
+            Some(WriteRefusal::LinkedFolder { target, .. }) => {
+                format!("; use --output, or name {} itself", path_text(target))
+            }
+            Some(WriteRefusal::InputChanged | WriteRefusal::InputRemoved) => {
+                "; run fix again once the build has finished".into()
+            }
+            _ => String::new(),
+        };
+        self.message(level, format_args!("{problem}{advice}"));
     }
 
     fn class_done(&mut self) {

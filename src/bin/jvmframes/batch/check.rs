@@ -1,78 +1,59 @@
-//! One run of `check`: the batch, the rules, the baseline and the verdict.
+//! One run of `check`: the batch, the baseline and the totals.
 
 use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use jvmframes::archive::{self, path_text};
+use jvmframes::check::{Level, Rule};
+use jvmframes::diagnose::Diagnoser;
 use serde::Serialize;
 
-use jvmframes::AsmVersion;
-use jvmframes::archive::{self, Inputs, Observer, Problem, path_text};
-
-use super::{AnalyzedClass, Batch, FailureTracker, Summary};
+use super::{AnalyzedClass, Batch, Summary};
+use crate::console::Console;
 use crate::policy::pairing::unnumbered;
 use crate::policy::{
-    Baseline, BaselineError, Depth, Entry, Finding, Identity, Ignore, Level, Settings, SourceRoots,
-    Standing,
+    Baseline, BaselineError, BaselineState, Entry, Identity, Ignore, LocatedFinding, Policy,
+    SourceRoots,
 };
 
-/// What to check, and against what.
+/// What to check, and what to do with the baseline.
 #[derive(Debug)]
 pub struct Check {
-    /// The paths to read.
-    pub inputs: Inputs,
-    /// The rules and all else.
-    pub settings: Settings,
+    pub batch: Batch,
     /// Whether to accept every finding and write it to the baseline.
     pub update_baseline: bool,
-}
-
-/// Why a check could not be done.
-#[derive(Debug, thiserror::Error)]
-pub enum CheckError {
-    /// There is no baseline to update.
-    #[error(
-        "--update-baseline needs a file: give --baseline FILE, or `baseline` in jvmframes.toml"
-    )]
-    NoBaseline,
-    /// The baseline cannot be read or written.
-    #[error(transparent)]
-    Baseline(#[from] BaselineError),
+    /// Whether the baseline need not exist, and is only made once there is something to accept.
+    pub is_baseline_optional: bool,
+    /// Another baseline, whose entries count as those of the policy's.
+    pub merged_baseline: Option<PathBuf>,
 }
 
 /// The result of a check.
 #[derive(Debug)]
-pub struct Checked {
-    /// The release replayed.
-    pub asm: AsmVersion,
-    /// The tools that were named.
-    pub tools: Vec<String>,
-    /// Gravest first, the known ones included.
-    pub findings: Vec<Finding>,
-    /// `None` without a baseline.
-    pub baseline: Option<BaselineUse>,
-    /// The globs of `[[ignore]]` that silenced nothing.
-    pub unused_ignores: Vec<Ignore>,
-    /// The totals and the verdict.
-    pub tally: Tally,
+pub struct Checked<'a> {
+    pub policy: &'a Policy,
+    /// The most severe first, the known ones included.
+    pub findings: Vec<LocatedFinding>,
+    pub baseline: Option<BaselineUse<'a>>,
+    pub unused_ignores: Vec<&'a Ignore>,
+    pub totals: CheckTotals,
 }
 
 /// What became of the baseline.
 #[derive(Debug)]
-pub struct BaselineUse {
-    /// Its file.
-    pub path: PathBuf,
+pub struct BaselineUse<'a> {
+    pub path: &'a Path,
     /// The entries that match no finding. An update has removed them.
     pub stale: Vec<Entry>,
     /// How many entries this run did not look for. An update has kept them.
     pub not_checked: u64,
-    /// Whether it was brought up to date.
     pub updated: bool,
 }
 
-/// The totals of a check. Known findings count only as `known`.
+/// `docs/check.md` describes the fields. Known findings count only as `known`.
 #[derive(Debug, Clone, Copy, Serialize)]
-pub struct Tally {
+pub struct CheckTotals {
     pub classes: u64,
     pub methods: u64,
     pub errors: u64,
@@ -85,189 +66,199 @@ pub struct Tally {
     pub complete: bool,
 }
 
-impl Checked {
+impl Checked<'_> {
     /// The findings that the baseline does not let pass.
-    pub fn reported(&self) -> impl Iterator<Item = &Finding> {
+    pub fn reported(&self) -> impl Iterator<Item = &LocatedFinding> {
         self.findings.iter().filter(|finding| !finding.is_known())
     }
 }
 
-/// What the batch leaves for the baseline and the verdict.
-struct Harvest {
-    findings: Vec<Finding>,
+/// What the pass over the input has found.
+#[derive(Default)]
+struct Scan {
+    findings: Vec<LocatedFinding>,
     /// All methods of the classes that the baseline names.
     present: HashSet<Identity>,
+    /// For each of those classes, by its unnumbered name, whether a compiler of the build made it.
+    is_compiled: HashMap<String, bool>,
+    /// Whether those compilers made every class.
+    are_all_compiled: bool,
     summary: Summary,
     /// False if a problem with the input fails the run.
     complete: bool,
 }
 
-impl Harvest {
+impl Scan {
     fn has_read_all(&self) -> bool {
         self.complete && self.summary.unreadable == 0 && self.summary.classes > 0
     }
 }
 
 impl Check {
-    /// Runs the check. Problems with the input go to `observer`, and the rest is still checked.
-    pub fn run(&self, observer: &mut dyn Observer) -> Result<Checked, CheckError> {
-        let old = match &self.settings.baseline {
-            Some(path) => Baseline::read(path, self.update_baseline)?,
-            None if self.update_baseline => return Err(CheckError::NoBaseline),
-            None => None,
-        };
-        let mut harvest = self.batch(old.as_ref(), observer);
-        let baseline = self.settings.baseline.clone();
-        let baseline = baseline
-            .map(|path| self.use_baseline(path, old, &mut harvest, observer))
-            .transpose()?;
-        self.find_files(&mut harvest.findings, observer);
-        let tally = self.tally(&harvest);
-        let unused = self.settings.unused_ignores().filter(|_| harvest.has_read_all());
-        Ok(Checked {
-            asm: self.settings.options.asm,
-            tools: self.settings.tools.iter().map(ToString::to_string).collect(),
-            unused_ignores: unused.cloned().collect(),
-            findings: harvest.findings,
-            baseline,
-            tally,
-        })
+    /// Problems with the input go to the console, and the rest is still checked.
+    pub fn run(&self, console: &mut Console) -> Result<Checked<'_>, BaselineError> {
+        let policy = &self.batch.policy;
+        let (path, may_be_missing) =
+            (&policy.baseline, self.update_baseline || self.is_baseline_optional);
+        let stored = path.as_ref().map_or(Ok(None), |it| Baseline::read(it, may_be_missing))?;
+        let other =
+            self.merged_baseline.as_ref().map_or(Ok(None), |it| Baseline::read(it, true))?;
+        let old = stored.clone().into_iter().chain(other).reduce(Baseline::merged);
+
+        let mut scan = self.scan(old.as_ref(), console);
+        let is_needed = old.is_some()
+            || !self.is_baseline_optional
+            || self.update_baseline && !scan.findings.is_empty();
+        let path = path.as_deref().filter(|_| is_needed);
+        let baseline = path.map(|it| self.use_baseline(it, old, stored, &mut scan, console));
+        let baseline = baseline.transpose()?;
+        find_files(&policy.source_roots, &mut scan.findings, console);
+        let settings = policy.settings_for(scan.are_all_compiled);
+        let unused =
+            policy.ignores.iter().filter(|it| scan.has_read_all() && it.is_unused(&settings));
+        let (unused_ignores, totals) = (unused.collect(), self.totals(&scan));
+        Ok(Checked { policy, findings: scan.findings, baseline, unused_ignores, totals })
     }
 
-    fn batch(&self, baseline: Option<&Baseline>, observer: &mut dyn Observer) -> Harvest {
-        let settings = &self.settings;
-        let batch = Batch {
-            inputs: self.inputs.clone(),
-            settings: settings.clone(),
-            depth: Depth::Findings,
-        };
+    fn scan(&self, baseline: Option<&Baseline>, console: &mut Console) -> Scan {
+        let policy = &self.batch.policy;
         let entries = baseline.iter().flat_map(|baseline| &baseline.entries);
-        let known_classes: HashSet<_> =
-            entries.map(|entry| unnumbered(&entry.identity.class)).collect();
-        let work = |class: AnalyzedClass<'_>| {
-            let (mut present, name) = (Vec::new(), class.class.name());
+        let known_classes: HashSet<_> = entries.map(|it| unnumbered(&it.identity.class)).collect();
+        let work = |analyzed: AnalyzedClass<'_>| {
+            let (mut present, class, name) = (Vec::new(), analyzed.class, analyzed.class.name());
             if !known_classes.is_empty() && known_classes.contains(&unnumbered(&name)) {
-                let identify = Identity::maker(class.origin, &name);
-                let taken =
-                    class.class.methods().filter(|it| settings.filter.takes(&name, &it.name()));
-                present.extend(
-                    taken
-                        .map(|it| identify(&it.name(), &it.descriptor()))
-                        .chain([identify("", "")]),
-                );
+                let identify = Identity::maker(analyzed.origin, &name);
+                let taken = class.methods().filter(|it| policy.filter.takes(&name, &it.name()));
+                present.extend(taken.map(|it| identify(&it.name(), &it.descriptor())));
+                present.push(identify("", ""));
             }
-            (
-                class.methods.into_iter().flat_map(|method| method.findings).collect::<Vec<_>>(),
-                present,
-            )
+            (locate_findings(analyzed, policy), present, policy.is_compiled(class))
         };
-        let (mut findings, mut present) = (Vec::new(), HashSet::new());
-        let mut tracker = FailureTracker::new(observer);
-        let Ok(summary) = batch.run_keeping(
-            &mut tracker,
-            |_| false,
-            work,
-            |(found, methods)| {
-                findings.extend(found);
-                present.extend(methods);
-                Ok::<(), Infallible>(())
-            },
-        );
-        findings.sort_by(|a, b| a.rank().cmp(&b.rank()).then_with(|| a.identity.cmp(&b.identity)));
-        Harvest { findings, present, summary, complete: !tracker.failed }
+        let mut scan = Scan { are_all_compiled: true, ..Scan::default() };
+        let sink = |(findings, present, is_compiled): (_, Vec<Identity>, bool)| {
+            let class = present.first().map(|it| unnumbered(&it.class).into_owned());
+            scan.is_compiled.extend(class.map(|class| (class, is_compiled)));
+            scan.are_all_compiled &= is_compiled;
+            scan.findings.extend::<Vec<_>>(findings);
+            scan.present.extend(present);
+            Ok::<(), Infallible>(())
+        };
+        let Ok(summary) = self.batch.run_keeping(console, |_| false, work, sink);
+        scan.findings.sort_by(|a, b| (a.rank(), &a.identity).cmp(&(b.rank(), &b.identity)));
+        Scan { summary, complete: !console.has_failed(), ..scan }
     }
 
-    fn use_baseline(
+    /// `old` is what the findings are compared with, and `stored` is what the file itself holds.
+    fn use_baseline<'a>(
         &self,
-        path: PathBuf,
+        path: &'a Path,
         old: Option<Baseline>,
-        harvest: &mut Harvest,
-        observer: &mut dyn Observer,
-    ) -> Result<BaselineUse, BaselineError> {
-        let settings = &self.settings;
-        let asm = settings.options.asm;
+        stored: Option<Baseline>,
+        scan: &mut Scan,
+        console: &mut Console,
+    ) -> Result<BaselineUse<'a>, BaselineError> {
+        let policy = &self.batch.policy;
+        let (asm, name) = (policy.settings.options.asm, path_text(path));
         let unmatched =
-            old.as_ref().map(|old| old.compare(&mut harvest.findings, &harvest.present, settings));
+            old.iter().flat_map(|it| it.compare(&mut scan.findings, &scan.present, policy));
+        let unmatched: Vec<_> = unmatched.collect();
         // An entry that this run did not look for is neither stale nor dropped.
-
-        let is_predicted = |name: &str| {
-            settings.tools.is_empty() || settings.tools.iter().any(|tool| tool.name() == name)
-        };
-        let (stale, mut entries): (Vec<_>, Vec<_>) =
-            unmatched.into_iter().flatten().partition(|entry| {
-                settings.level(entry.rule) != Level::Off
-                    && entry.tool.as_deref().is_none_or(is_predicted)
-                    && settings.filter.takes(&entry.identity.class, &entry.identity.method)
-                    && (harvest.has_read_all() || harvest.present.contains(&entry.identity))
-            });
+        let settings = [false, true].map(|is_compiled| policy.settings_for(is_compiled));
+        let (stale, mut entries): (Vec<_>, Vec<_>) = unmatched.into_iter().partition(|entry| {
+            let Identity { class, method, .. } = &entry.identity;
+            let applied = match scan.is_compiled.get(&*unnumbered(class)) {
+                Some(&is_compiled) => std::slice::from_ref(&settings[usize::from(is_compiled)]),
+                None => &settings,
+            };
+            applied.iter().any(|settings| entry.is_checked_by(settings))
+                && policy.filter.takes(class, method)
+                && (scan.has_read_all() || scan.present.contains(&entry.identity))
+        });
         let not_checked = entries.len() as u64;
-        let updated = self.update_baseline && harvest.complete;
+        let updated = self.update_baseline && scan.complete;
         if updated {
-            entries.extend(harvest.findings.iter().map(Entry::from));
+            entries.extend(scan.findings.iter().map(Entry::from));
             let new = Baseline::new(asm, entries, old.as_ref());
             // An untouched file keeps its line ends, and triggers no build tool.
-            if old.as_ref() != Some(&new) {
-                new.write(&path)?;
+            if stored.as_ref() != Some(&new) {
+                new.write(path)?;
             }
-            for finding in &mut harvest.findings {
-                (finding.standing, finding.baseline_value) =
-                    (Some(Standing::Known), Some(finding.value));
+            for finding in &mut scan.findings {
+                finding.state = Some(BaselineState::Known);
+                finding.baseline_value = Some(finding.value);
             }
         } else if self.update_baseline {
-            let cause = "not written: some input could not be read";
-            observer.problem(archive::Level::Error, &Problem::remark(path_text(&path), cause));
-        } else if let Some(old) =
-            old.filter(|old| !old.asm.parse().is_ok_and(|old| asm.counts_like(old)))
+            let text = format!("{name}: not written: some input could not be read");
+            console.message(archive::Level::Error, text);
+        } else if let Some(Baseline { asm: made_for, .. }) = old
+            && !made_for.parse().is_ok_and(|made_for| asm.counts_like(made_for))
         {
-            let remark = format!(
-                "made for ASM {0}, which counts differently from {asm}; use --asm {0}, or --update-baseline",
-                old.asm
+            let text = format!(
+                "{name}: made for ASM {made_for}, which counts differently from {asm}; \
+                 use --asm {made_for}, or --update-baseline"
             );
-            observer.problem(archive::Level::Warning, &Problem::remark(path_text(&path), remark));
+            console.message(archive::Level::Warning, text);
         }
         Ok(BaselineUse { path, stale, not_checked, updated })
     }
 
-    fn find_files(&self, findings: &mut [Finding], observer: &mut dyn Observer) {
-        let roots = &self.settings.source_roots;
-        // Build tools list source folders that were never made, so one that exists is enough.
-        if let Some(first) = roots
-            .first()
-            .filter(|_| !findings.is_empty() && !roots.iter().any(|root| root.is_dir()))
-        {
-            let cause = "the source root is not a folder";
-            observer.problem(archive::Level::Warning, &Problem::remark(path_text(first), cause));
-        }
-        let mut roots = SourceRoots::new(roots);
-        let mut files = HashMap::new();
-        for finding in findings {
-            if let Some(source) = &finding.source {
-                finding.file =
-                    files.entry(source.clone()).or_insert_with(|| roots.find(source)).clone();
-            }
-        }
-    }
-
-    fn tally(&self, harvest: &Harvest) -> Tally {
-        let levels = harvest
-            .findings
-            .iter()
-            .filter(|finding| !finding.is_known())
-            .map(|finding| finding.level);
+    fn totals(&self, scan: &Scan) -> CheckTotals {
+        let levels = scan.findings.iter().filter(|it| !it.is_known()).map(|it| it.level);
         let count = |level| levels.clone().filter(|&it| it == level).count() as u64;
-        let Summary { classes, methods, inexact, unreadable, .. } = harvest.summary;
-        Tally {
+        let Summary { classes, methods, inexact, unreadable, .. } = scan.summary;
+        CheckTotals {
             classes,
             methods,
             errors: count(Level::Error),
             warnings: count(Level::Warning),
             notes: count(Level::Note),
-            known: (harvest.findings.len() - levels.clone().count()) as u64,
-            failing: levels.clone().filter(|&level| self.settings.fail_on.covers(level)).count()
-                as u64,
+            known: (scan.findings.len() - levels.clone().count()) as u64,
+            failing: levels.filter(|&it| self.batch.policy.fail_on.covers(it)).count() as u64,
             inexact,
             unreadable,
-            complete: harvest.complete,
+            complete: scan.complete,
+        }
+    }
+}
+
+fn locate_findings(analyzed: AnalyzedClass<'_>, policy: &Policy) -> Vec<LocatedFinding> {
+    let AnalyzedClass { origin, class, methods, .. } = analyzed;
+    if methods.is_empty() {
+        return Vec::new();
+    }
+    let (mut located, identify) = (Vec::new(), Identity::maker(origin, &class.name()));
+    let mut diagnoser = Diagnoser::new(class, policy.settings.options);
+    for checked in methods {
+        for finding in checked.findings {
+            let method = finding.method.as_ref();
+            let is_about_cost = finding.rule == Rule::MERGE_COST;
+            let diagnosis =
+                is_about_cost.then(|| diagnoser.diagnose(checked.method, &checked.report));
+            located.push(LocatedFinding {
+                identity: method.map_or(identify("", ""), |it| identify(&it.name, &it.descriptor)),
+                finding,
+                origin: origin.clone(),
+                file: None,
+                shape: diagnosis.flatten().map(|diagnosis| diagnosis.shape()),
+                cost: checked.report.cost(),
+                state: None,
+                baseline_value: None,
+            });
+        }
+    }
+    located
+}
+
+fn find_files(roots: &[PathBuf], findings: &mut [LocatedFinding], console: &mut Console) {
+    // Build tools list source folders that were never made, so one that exists is enough.
+    if !findings.is_empty() && !roots.is_empty() && !roots.iter().any(|root| root.is_dir()) {
+        let text = format!("{}: the source root is not a folder", path_text(&roots[0]));
+        console.message(archive::Level::Warning, text);
+    }
+    let (mut roots, mut files) = (SourceRoots::new(roots), HashMap::new());
+    for located in findings {
+        if let Some(source) = &located.finding.source {
+            located.file = files.entry(source).or_insert_with(|| roots.find(source)).clone();
         }
     }
 }

@@ -6,15 +6,15 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::snapshot::Snapshot;
-use super::{Batch, FailureTracker, Remark};
+use super::{Batch, RecordedFinding};
 use super::{Measured, SnapshotError, Totals};
-use crate::policy::keyword::keywords;
+use crate::console::Console;
+use crate::policy::exceeds_by;
 use crate::policy::pairing::{Candidate, pair};
-use crate::policy::{Level, exceeds_by};
-use jvmframes::archive::Observer;
+use jvmframes::check::Level;
 use jvmframes::{AsmVersion, MethodReport};
 
-/// A change of less than this share of [`Sensitivity::min_cost`] is not worth a line.
+/// A change of less than this share of [`RegressionLimits::min_cost`] is not worth a line.
 const NOISE_DIVISOR: u64 = 100;
 
 /// What to compare, and how.
@@ -29,12 +29,12 @@ pub struct Diff {
     /// The release that the user asked for. Without one, a saved report decides.
     pub asm: Option<AsmVersion>,
     /// What counts as a regression.
-    pub sensitivity: Sensitivity,
+    pub limits: RegressionLimits,
 }
 
 /// What counts as a regression.
 #[derive(Debug, Clone, Copy, Serialize)]
-pub struct Sensitivity {
+pub struct RegressionLimits {
     /// A method that costs less is never one.
     pub min_cost: u64,
     /// Nor is one that grew by no more than this many per cent.
@@ -44,26 +44,26 @@ pub struct Sensitivity {
     pub only_tools: bool,
 }
 
-impl Default for Sensitivity {
+impl Default for RegressionLimits {
     fn default() -> Self {
         Self { min_cost: MethodReport::WARNING_COST, tolerance: 10, only_tools: false }
     }
 }
 
-keywords! {
-    /// What happened to a method.
-    ChangeKind, "change" {
-        /// It costs more.
-        Worse = "worse",
-        /// Only the new build has it.
-        New = "new",
-        /// A lower bound leaves the direction open.
-        Unknown = "unknown",
-        /// It costs less.
-        Better = "better",
-        /// Only the old build has it.
-        Gone = "gone",
-    }
+/// What happened to a method.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ChangeKind {
+    /// It costs more.
+    Worse,
+    /// Only the new build has it.
+    New,
+    /// A lower bound leaves the direction open.
+    Unknown,
+    /// It costs less.
+    Better,
+    /// Only the old build has it.
+    Gone,
 }
 
 /// A method whose cost differs between the builds, or may.
@@ -94,7 +94,7 @@ pub struct Compared {
     pub asm: AsmVersion,
     /// What counted as a regression.
     #[serde(flatten)]
-    pub sensitivity: Sensitivity,
+    pub limits: RegressionLimits,
     /// False if a problem with the input fails the run.
     pub complete: bool,
     /// How many of the changes are regressions.
@@ -110,28 +110,27 @@ pub struct Compared {
 }
 
 impl Diff {
-    /// Compares the builds. Problems with classes go to `observer`, and the rest is still compared.
-    pub fn run(mut self, observer: &mut dyn Observer) -> Result<Compared, SnapshotError> {
-        let old = Snapshot::open(&self.old, &self.batch.settings.filter)?;
-        let new = Snapshot::open(&self.new, &self.batch.settings.filter)?;
+    /// Compares the builds. Problems with classes go to the console, and the rest is still compared.
+    pub fn run(mut self, console: &mut Console) -> Result<Compared, SnapshotError> {
+        let old = Snapshot::open(&self.old, &self.batch.policy.filter)?;
+        let new = Snapshot::open(&self.new, &self.batch.policy.filter)?;
         let asm = self.asm.or(new.asm()).or(old.asm()).unwrap_or_default();
-        self.batch.settings.options.asm = asm;
-        old.require(&self.batch.settings)?;
-        new.require(&self.batch.settings)?;
-        let mut tracker = FailureTracker::new(observer);
-        let old = old.measure(&self.batch, &mut tracker);
-        let new = new.measure(&self.batch, &mut tracker);
+        self.batch.policy.settings.options.asm = asm;
+        old.require(&self.batch.policy)?;
+        new.require(&self.batch.policy)?;
+        let old = old.measure(&self.batch, console);
+        let new = new.measure(&self.batch, console);
         if old.is_empty()
             && new.is_empty()
-            && !tracker.failed
-            && !self.batch.settings.filter.takes_all()
+            && !console.has_failed()
+            && !self.batch.policy.filter.takes_all()
         {
-            self.batch.report_empty_filter(&mut tracker);
+            self.batch.report_empty_filter(console);
         }
-        let mut compared = compare(&old, &new, asm, self.sensitivity);
-        compared.complete = !tracker.failed;
+        let mut compared = compare(&old, &new, asm, self.limits);
+        compared.complete = !console.has_failed();
         // Against a build that could not be read at all, every method would seem new or gone.
-        if tracker.failed && (old.is_empty() || new.is_empty()) {
+        if console.has_failed() && (old.is_empty() || new.is_empty()) {
             (compared.changes, compared.regressions) = (Vec::new(), 0);
         }
         Ok(compared)
@@ -142,7 +141,7 @@ fn compare(
     old: &[Measured],
     new: &[Measured],
     asm: AsmVersion,
-    sensitivity: Sensitivity,
+    limits: RegressionLimits,
 ) -> Compared {
     fn candidates(methods: &[Measured]) -> Vec<Candidate<'_>> {
         methods
@@ -154,12 +153,11 @@ fn compare(
     let mut unpaired: Vec<Option<&Measured>> = old.iter().map(Some).collect();
     let mut changes = Vec::new();
     for (method, partner) in new.iter().zip(&partners) {
-        changes.extend(
-            sensitivity.change(partner.and_then(|index| unpaired[index].take()), Some(method)),
-        );
+        changes
+            .extend(limits.change(partner.and_then(|index| unpaired[index].take()), Some(method)));
     }
     changes.extend(
-        unpaired.into_iter().flatten().filter_map(|method| sensitivity.change(Some(method), None)),
+        unpaired.into_iter().flatten().filter_map(|method| limits.change(Some(method), None)),
     );
     changes.sort_by_cached_key(|change| {
         let (old, new) = (change.old.as_ref(), change.new.as_ref());
@@ -173,7 +171,7 @@ fn compare(
     });
     Compared {
         asm,
-        sensitivity,
+        limits,
         complete: true,
         regressions: changes.iter().filter(|change| change.regression).count() as u64,
         old: Totals::of(old),
@@ -187,23 +185,23 @@ fn cost(method: Option<&Measured>) -> u64 {
     method.map_or(0, |method| method.cost)
 }
 
-impl Sensitivity {
+impl RegressionLimits {
     /// A stall or failure of a tool that counts, which the old method did not have as badly.
     pub fn worsened_finding<'a>(
         self,
         old: Option<&Measured>,
         new: Option<&'a Measured>,
-    ) -> Option<&'a Remark> {
-        fn kind(it: &Remark) -> (&str, Option<&str>) {
-            (it.rule.name, it.tool.as_deref().and_then(|tool| tool.split('@').next()))
+    ) -> Option<&'a RecordedFinding> {
+        fn kind(it: &RecordedFinding) -> (&str, Option<&str>) {
+            (it.rule.name(), it.tool.as_deref().and_then(|tool| tool.split('@').next()))
         }
-        let was_as_bad = |finding: &Remark| {
+        let was_as_bad = |finding: &RecordedFinding| {
             let mut earlier = old.iter().flat_map(|old| &old.findings);
             earlier.any(|it| {
                 kind(it) == kind(finding) && !exceeds_by(finding.value, it.value, self.tolerance)
             })
         };
-        let counts = |finding: &Remark| self.only_tools || finding.level == Level::Error;
+        let counts = |finding: &RecordedFinding| self.only_tools || finding.level == Level::Error;
         new?.findings.iter().find(|finding| counts(finding) && !was_as_bad(finding))
     }
 
@@ -297,8 +295,8 @@ mod tests {
             (Some(-5), Some(100_000), Some((Unknown, false))),
             (Some(-5), Some(1), Some((Better, false))),
         ] {
-            let change =
-                Sensitivity::default().change(old.map(method).as_ref(), new.map(method).as_ref());
+            let change = RegressionLimits::default()
+                .change(old.map(method).as_ref(), new.map(method).as_ref());
             assert_eq!(change.map(|it| (it.kind, it.regression)), expected, "{old:?} to {new:?}");
         }
     }

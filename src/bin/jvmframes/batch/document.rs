@@ -1,11 +1,13 @@
 //! A whole report, as `--format json` writes it and `diff` reads it back.
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde::{Deserialize, Serialize};
 
 use super::{Batch, Record, SortKey, Summary};
+use crate::console::Console;
 use crate::policy::Pattern;
+use crate::text::file::format_version;
+use crate::text::serde_text;
 use jvmframes::AsmVersion;
-use jvmframes::archive::Observer;
 
 /// Rises when a field goes or changes its meaning. New fields may come at any time.
 pub const FORMAT_VERSION: u32 = 1;
@@ -16,7 +18,7 @@ pub struct Document {
     /// [`FORMAT_VERSION`].
     pub format_version: u32,
     /// The release replayed.
-    #[serde(serialize_with = "write_version", deserialize_with = "read_version")]
+    #[serde(with = "serde_text")]
     pub asm: AsmVersion,
     /// The tools that were named, for which the findings are.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -58,14 +60,10 @@ pub enum DocumentError {
 impl Document {
     /// Reads a saved report.
     pub fn parse(json: &str) -> Result<Self, DocumentError> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            format_version: u32,
-        }
         let parsed = serde_json::from_str::<Self>(json);
         let version = match &parsed {
             Ok(document) => document.format_version,
-            Err(_) => serde_json::from_str::<Versioned>(json)?.format_version,
+            Err(_) => format_version(json)?,
         };
         if version == FORMAT_VERSION { Ok(parsed?) } else { Err(DocumentError::Version(version)) }
     }
@@ -73,39 +71,21 @@ impl Document {
 
 impl Batch {
     /// A report of the first `top` methods in the order of `sort`, or of all.
-    pub fn document(
-        &self,
-        sort: SortKey,
-        top: Option<usize>,
-        observer: &mut dyn Observer,
-    ) -> Document {
-        let (methods, summary) = self.rank(sort, top, observer);
+    pub fn document(&self, sort: SortKey, top: Option<usize>, console: &mut Console) -> Document {
+        let (methods, summary) = self.rank(sort, top, console);
         let texts = |patterns: &[Pattern]| patterns.iter().map(Pattern::to_string).collect();
         let (include, exclude) =
-            (texts(&self.settings.filter.include), texts(&self.settings.filter.exclude));
+            (texts(&self.policy.filter.include), texts(&self.policy.filter.exclude));
         Document {
             format_version: FORMAT_VERSION,
-            asm: self.settings.options.asm,
-            tools: self.settings.tools.iter().map(ToString::to_string).collect(),
-            complete: self.settings.filter.takes_all() && methods.len() as u64 == summary.methods,
+            asm: self.policy.settings.options.asm,
+            tools: self.policy.tool_names(),
+            complete: self.policy.filter.takes_all() && methods.len() as u64 == summary.methods,
             selection: Selection { sort, top, include, exclude },
             summary,
             methods,
         }
     }
-}
-
-pub(super) fn write_version<S: Serializer>(
-    version: &AsmVersion,
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(version)
-}
-
-pub(super) fn read_version<'de, D: Deserializer<'de>>(
-    deserializer: D,
-) -> Result<AsmVersion, D::Error> {
-    String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
 }
 
 #[cfg(test)]

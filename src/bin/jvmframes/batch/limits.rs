@@ -2,13 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::document::{read_version, write_version};
+use crate::text::serde_text;
 use jvmframes::{AsmVersion, LimitUsage, Usage};
 
 /// See [`LimitUsage`].
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Limits {
-    #[serde(serialize_with = "write_version", deserialize_with = "read_version")]
+    #[serde(with = "serde_text")]
     asm: AsmVersion,
     analyzer: Option<EngineLimits>,
     writer: Option<EngineLimits>,

@@ -3,7 +3,6 @@
 mod check;
 mod diff;
 mod document;
-mod failures;
 mod limits;
 mod overview;
 mod ranking;
@@ -16,15 +15,14 @@ mod selector;
 mod snapshot;
 mod summary;
 
-pub use check::{Check, Checked, Tally};
-pub use diff::{Change, ChangeKind, Compared, Diff, Sensitivity};
+pub use check::{Check, CheckTotals, Checked};
+pub use diff::{Change, ChangeKind, Compared, Diff, RegressionLimits};
 pub use document::{Document, DocumentError};
-pub use failures::FailureTracker;
 pub use limits::Limits;
-pub use overview::{Cloud, Flagged, Overview};
+pub use overview::{Flagged, Histogram, Overview};
 pub use ranking::SortKey;
 pub(crate) use record::waste;
-pub use record::{Record, Remark};
+pub use record::{Record, RecordedFinding};
 pub use repair::{Repair, RepairTotals, Repairs};
 pub use review::Scope;
 pub use run::{AnalyzedClass, Batch};

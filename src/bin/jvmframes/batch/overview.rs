@@ -6,8 +6,9 @@ use std::convert::Infallible;
 
 use super::summary::ClassTotals;
 use super::{AnalyzedClass, Batch, Record, Selected, SortKey, Summary};
-use crate::policy::{CheckedMethod, Checker, Depth, Level, Settings};
-use jvmframes::archive::Observer;
+use crate::console::Console;
+use crate::policy::{Policy, PolicyChecker};
+use jvmframes::check::{CheckedMethod, Level, Screening};
 use jvmframes::diagnose::{Diagnoser, Diagnosis};
 use jvmframes::{AsmVersion, Class, Options};
 
@@ -27,7 +28,7 @@ pub struct Overview {
     /// Totals over all methods.
     pub summary: Summary,
     /// All methods, by size and cost.
-    pub cloud: Cloud,
+    pub histogram: Histogram,
     /// The first methods in the order asked for.
     pub methods: Vec<Record>,
     /// The costliest of the flagged methods.
@@ -45,12 +46,12 @@ pub struct Flagged {
 
 /// How many methods lie in each cell of a log-log grid.
 #[derive(Debug, Default)]
-pub struct Cloud {
+pub struct Histogram {
     /// By column, then row.
     pub cells: BTreeMap<(u16, u16), u64>,
 }
 
-impl Cloud {
+impl Histogram {
     /// Cells for each power of ten.
     pub const STEPS: f64 = 12.0;
 
@@ -70,24 +71,19 @@ impl Cloud {
 
 impl Batch {
     /// The first `top` methods in the order of `sort`, the flagged ones diagnosed, and the rest counted.
-    pub fn overview(
-        &self,
-        sort: SortKey,
-        top: Option<usize>,
-        observer: &mut dyn Observer,
-    ) -> Overview {
+    pub fn overview(&self, sort: SortKey, top: Option<usize>, console: &mut Console) -> Overview {
         let rows = top.unwrap_or(MAX_ROWS).min(MAX_ROWS);
         let mut overview = Overview {
-            asm: self.settings.options.asm,
-            flags: self.settings.flags(None),
+            asm: self.policy.settings.options.asm,
+            flags: self.policy.flags(None),
             ..Overview::default()
         };
-        let Overview { cloud, methods, flagged, .. } = &mut overview;
+        let Overview { histogram, methods, flagged, .. } = &mut overview;
         let work = |class: AnalyzedClass<'_>| {
-            (class.records().collect::<Vec<_>>(), diagnose(&class, self.settings.options))
+            (class.records().collect::<Vec<_>>(), diagnose(&class, self.policy.settings.options))
         };
-        let Ok(summary) = self.run(observer, work, |(records, mut found)| {
-            records.iter().for_each(|record| cloud.add(record));
+        let Ok(summary) = self.run(console, work, |(records, mut found)| {
+            records.iter().for_each(|record| histogram.add(record));
             methods.extend(records);
             if methods.len() / 2 > rows {
                 sort.keep_first(methods, rows);
@@ -95,7 +91,7 @@ impl Batch {
             if !found.is_empty() {
                 flagged.append(&mut found);
                 flagged
-                    .sort_by_key(|method| Reverse((method.record.gravity(), method.record.cost)));
+                    .sort_by_key(|method| Reverse((method.record.severity(), method.record.cost)));
                 flagged.truncate(MAX_FLAGGED);
             }
             Ok::<(), Infallible>(())
@@ -121,13 +117,12 @@ fn diagnose<'a>(class: &AnalyzedClass<'a>, options: Options) -> Vec<Flagged> {
 
 impl Selected {
     /// The method among the others of its class. Nothing is diagnosed.
-    pub fn overview(&self, settings: &Settings) -> Overview {
-        let mut overview = Overview { asm: settings.options.asm, ..Overview::default() };
+    pub fn overview(&self, policy: &Policy) -> Overview {
+        let mut overview = Overview { asm: policy.settings.options.asm, ..Overview::default() };
         if let Ok(class) = Class::parse(&self.bytes) {
             let (mut totals, record) =
                 (ClassTotals::default(), Record::maker(&self.origin, &class));
-            for other in Checker::new(settings, Depth::Counts).check(&self.origin, &class, |_| true)
-            {
+            for other in PolicyChecker::new(policy, Screening::MeasureAll).check(&class, |_| true) {
                 let is_selected = self.record.is_of(&other.method);
                 totals.add(Some(if is_selected { &self.report } else { &other.report }));
                 totals.add_findings(&other.findings);
@@ -138,7 +133,7 @@ impl Selected {
             overview.summary = totals.summary();
         }
         for record in overview.methods.iter().chain([&self.record]) {
-            overview.cloud.add(record);
+            overview.histogram.add(record);
         }
         SortKey::Cost.keep_first(&mut overview.methods, NEIGHBOURS);
         overview.methods.push(self.record.clone());

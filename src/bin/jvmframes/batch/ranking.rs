@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::record::waste;
 use super::{AnalyzedClass, Batch, Record, Summary};
-use jvmframes::archive::Observer;
+use crate::console::Console;
 use jvmframes::{Counts, MethodReport, Size};
 
 /// What to order methods by: figures fall and names rise. Ties go by cost, then by name.
@@ -58,8 +58,8 @@ impl SortKey {
         fn name(record: &Record) -> [&str; 4] {
             [&record.class, &record.method, &record.descriptor, &record.origin]
         }
-        let gravity = |record: &Record| (self == Self::Verdict).then(|| record.gravity());
-        let rank = |record: &Record| Reverse((gravity(record), self.score_of(record)));
+        let severity = |record: &Record| (self == Self::Verdict).then(|| record.severity());
+        let rank = |record: &Record| Reverse((severity(record), self.score_of(record)));
         records.sort_unstable_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| name(a).cmp(&name(b))));
         records.truncate(count);
     }
@@ -71,7 +71,7 @@ impl Batch {
         &self,
         key: SortKey,
         top: Option<usize>,
-        observer: &mut dyn Observer,
+        console: &mut Console,
     ) -> (Vec<Record>, Summary) {
         let top = top.unwrap_or(usize::MAX);
         // A score that `top` methods have reached already. Workers make no records below it, and
@@ -87,7 +87,7 @@ impl Batch {
             false => class.records().collect(),
         };
         let mut records = Vec::new();
-        let Ok(summary) = self.run_keeping(observer, is_candidate, candidates, |candidates| {
+        let Ok(summary) = self.run_keeping(console, is_candidate, candidates, |candidates| {
             records.extend(candidates);
             if records.len() / 2 > top {
                 key.keep_first(&mut records, top);

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Limits;
-use crate::policy::{Finding, Level, Rule, Status};
+use crate::policy::keyword::read_rule;
 use jvmframes::archive::Origin;
+use jvmframes::check::{Finding, Level, Rule, Status};
 use jvmframes::tools::Verdict;
 use jvmframes::{Class, Counts, MethodReport, Size};
 
@@ -51,12 +52,13 @@ pub struct Record {
     pub limits: Option<Box<Limits>>,
     /// The warnings and errors that `check` gives, gravest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub findings: Vec<Remark>,
+    pub findings: Vec<RecordedFinding>,
 }
 
 /// A [`Finding`], as a record keeps it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Remark {
+pub struct RecordedFinding {
+    #[serde(deserialize_with = "read_rule")]
     pub rule: Rule,
     pub level: Level,
     pub status: Status,
@@ -69,7 +71,7 @@ pub struct Remark {
     pub verdict: Option<Verdict>,
 }
 
-impl From<&Finding> for Remark {
+impl From<&Finding> for RecordedFinding {
     fn from(finding: &Finding) -> Self {
         let Finding { rule, level, status, value, .. } = *finding;
         let (message, verdict) = (finding.message.clone(), finding.verdict.clone());
@@ -109,7 +111,7 @@ impl Record {
             findings: findings
                 .iter()
                 .filter(|it| it.level >= Level::Warning)
-                .map(Remark::from)
+                .map(RecordedFinding::from)
                 .collect(),
         }
     }
@@ -123,8 +125,9 @@ impl Record {
         self.findings.first().map_or(Status::Healthy, |gravest| gravest.status)
     }
 
-    /// Higher is graver: by the level, then by the rule, then for a tool by the value.
-    pub fn gravity(&self) -> Option<(Level, Reverse<Rule>, u64)> {
+    /// A key that is higher the more severe the first finding is. It goes by the level, then by the
+    /// rule, and then, for a finding about a tool, by the value.
+    pub fn severity(&self) -> Option<(Level, Reverse<Rule>, u64)> {
         let gravest = self.findings.first()?;
         Some((
             gravest.level,

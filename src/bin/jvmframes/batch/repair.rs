@@ -5,10 +5,11 @@ use std::cmp::Reverse;
 use serde::Serialize;
 
 use super::review::{Reviewer, Scope};
-use super::{Batch, FailureTracker, Record, Remark};
-use crate::policy::{Checker, Depth};
-use jvmframes::archive::{self, Change, Destination};
-use jvmframes::archive::{Level, Observer, Origin, Problem};
+use super::{Batch, Record, RecordedFinding};
+use crate::console::Console;
+use crate::policy::PolicyChecker;
+use jvmframes::archive::{self, Change, Destination, Level, Origin};
+use jvmframes::check::Screening;
 use jvmframes::{Class, FixOptions, Fixer, MethodFix, Outcome};
 
 /// A method that was tried.
@@ -20,11 +21,11 @@ pub struct Repair {
     /// Why it was left alone, or why it is still flagged.
     pub reason: Option<String>,
     /// What flagged it before.
-    flags: Vec<Remark>,
+    flags: Vec<RecordedFinding>,
     /// Those of them that `check` no longer gives.
-    pub gone: Vec<Remark>,
+    pub gone: Vec<RecordedFinding>,
     /// What flags it now.
-    pub remaining: Vec<Remark>,
+    pub remaining: Vec<RecordedFinding>,
 }
 
 /// What a run of `fix` did.
@@ -94,17 +95,18 @@ impl Batch {
         scope: Scope,
         top: usize,
         destination: &Destination,
-        observer: &mut dyn Observer,
+        console: &mut Console,
     ) -> Repairs {
         let mut options = FixOptions::default();
-        options.replay = self.settings.options;
+        options.replay = self.policy.settings.options;
         if let Scope::From(min_cost) = scope {
             options.min_cost = min_cost;
         }
-        let init = || (Fixer::new(options), Checker::new(&self.settings, Depth::Findings));
+        let init =
+            || (Fixer::new(options), PolicyChecker::new(&self.policy, Screening::SkipCleared));
         let work = |(fixer, checker): &mut (Fixer, _), origin: &Origin, bytes: &[u8]| {
             let class = Class::parse(bytes)?;
-            let mut reviewer = Reviewer::new(checker, &self.settings, scope, (origin, &class));
+            let mut reviewer = Reviewer::new(checker, scope, &class);
             let fixed = fixer.fix_for(&class, &mut reviewer);
             let record = Record::maker(origin, &class);
             let repair = |MethodFix { index, before, outcome, still_flagged, .. }| {
@@ -117,20 +119,19 @@ impl Batch {
                     before: record(&before, &[]),
                     after,
                     reason,
-                    flags: reviewer.flags(index).map(Remark::from).collect(),
-                    gone: reviewer.gone(index).map(Remark::from).collect(),
-                    remaining: reviewer.remaining(index).map(Remark::from).collect(),
+                    flags: reviewer.flags(index).map(RecordedFinding::from).collect(),
+                    gone: reviewer.gone(index).map(RecordedFinding::from).collect(),
+                    remaining: reviewer.remaining(index).map(RecordedFinding::from).collect(),
                 }
             };
             let repairs: Vec<_> = fixed.methods.into_iter().map(repair).collect();
-            let remark = |warning: &jvmframes::Warning| Problem::remark(origin, warning);
+            let remark = |warning: &jvmframes::Warning| format!("{origin}: {warning}");
             let remarks: Vec<_> = class.warnings().iter().map(remark).collect();
             Ok((fixed.bytes, (repairs, remarks, reviewer.took_any)))
         };
         let mut repairs = Repairs::default();
         let (mut kept, mut all_remarks) = (0, Vec::new());
-        let mut tracker = FailureTracker::new(observer);
-        archive::rewrite(&self.inputs, destination, &mut tracker, init, work, |class| {
+        archive::rewrite(&self.inputs, destination, console, init, work, |class| {
             repairs.totals.classes += u64::from(class.change == Change::Made);
             let (tried, remarks, took_any) = class.value;
             repairs.took_any |= took_any;
@@ -142,12 +143,12 @@ impl Batch {
             }
         });
         for remark in &all_remarks {
-            tracker.problem(Level::Warning, remark);
+            console.message(Level::Warning, remark);
         }
-        if !repairs.took_any && !tracker.failed && !self.settings.filter.takes_all() {
-            self.report_empty_filter(&mut tracker);
+        if !repairs.took_any && !console.has_failed() && !self.policy.filter.takes_all() {
+            self.report_empty_filter(console);
         }
-        repairs.totals.complete = !tracker.failed;
+        repairs.totals.complete = !console.has_failed();
         repairs.trim(top);
         repairs
     }

@@ -2,12 +2,11 @@
 
 use std::collections::HashMap;
 
-use jvmframes::archive::Origin;
-use jvmframes::tools::{FailureKind, Harm};
+use jvmframes::check::{CheckedMethod, Finding, Level, Rule};
+use jvmframes::tools::{FailureKind, Harm, MethodRef, Tool};
 use jvmframes::{AsmVersion, Class, Interest, Judge, Method, Review};
 
-use crate::policy::rules::{asm_limits, jit_size, method_size, out_of_budget, tool_failure};
-use crate::policy::{CheckedMethod, Checker, Finding, Identity, Level, Rule, Settings};
+use crate::policy::{Policy, PolicyChecker};
 
 /// Which methods are tried.
 #[derive(Debug, Clone, Copy)]
@@ -18,10 +17,10 @@ pub enum Scope {
 }
 
 /// A finding's method, rule and tool, which stay the same through a rewrite.
-type Key = (Identity, &'static str, Option<String>);
+type Key = (Option<MethodRef>, &'static str, Option<Tool>);
 
 fn key(finding: &Finding, rule: Rule) -> Key {
-    (finding.identity.clone(), rule.name, finding.verdict.as_ref().map(|it| it.tool.to_string()))
+    (finding.method.clone(), rule.name(), finding.verdict.as_ref().map(|it| it.tool))
 }
 
 /// What `check` finds in one version of a class.
@@ -52,9 +51,9 @@ impl Findings {
 
 /// The [`Judge`] of one class.
 pub struct Reviewer<'a, 's> {
-    checker: &'a mut Checker<'s>,
-    settings: &'s Settings,
-    origin: &'a Origin,
+    checker: &'a mut PolicyChecker<'s>,
+    /// Whether any tools are named for this class.
+    has_tools: bool,
     /// By method.
     interests: Vec<Interest>,
     before: Findings,
@@ -65,18 +64,14 @@ pub struct Reviewer<'a, 's> {
 }
 
 impl<'a, 's> Reviewer<'a, 's> {
-    pub fn new(
-        checker: &'a mut Checker<'s>,
-        settings: &'s Settings,
-        scope: Scope,
-        (origin, class): (&'a Origin, &Class<'_>),
-    ) -> Self {
+    pub fn new(checker: &'a mut PolicyChecker<'s>, scope: Scope, class: &Class<'_>) -> Self {
         let mut took_any = false;
-        let checked = checker.check(origin, class, |_| {
+        let checked = checker.check(class, |_| {
             took_any = true;
             false
         });
-        let (name, filter) = (class.name(), &settings.filter);
+        let (name, policy, filter) = (class.name(), checker.policy, &checker.policy.filter);
+        let has_tools = !policy.settings.tools.is_empty() || policy.is_compiled(class);
         let unflagged = |method: Method<'_>| match scope {
             Scope::From(_) if filter.takes_all() || filter.takes(&name, &method.name()) => {
                 Interest::IfCostly
@@ -87,7 +82,7 @@ impl<'a, 's> Reviewer<'a, 's> {
         for CheckedMethod { index, report, findings, .. } in &checked {
             let is_too_cheap =
                 matches!(scope, Scope::From(least) if report.cost() < least && report.is_exact());
-            let flags: Vec<_> = findings.iter().filter(|it| is_flag(it, settings)).collect();
+            let flags: Vec<_> = findings.iter().filter(|it| is_flag(it, policy)).collect();
             if !flags.is_empty() && !is_too_cheap {
                 interests[*index] = match flags.iter().all(|flag| is_about_length(flag)) {
                     true => Interest::TooLong,
@@ -96,12 +91,12 @@ impl<'a, 's> Reviewer<'a, 's> {
             }
         }
         let (before, after) = (Findings::new(checked), Findings::default());
-        Self { checker, settings, origin, interests, before, after, took_any }
+        Self { checker, has_tools, interests, before, after, took_any }
     }
 
     /// What flagged the method before any rewrite.
     pub fn flags(&self, method: usize) -> impl Iterator<Item = &Finding> {
-        self.before.of(method).filter(|finding| is_flag(finding, self.settings))
+        self.before.of(method).filter(|finding| is_flag(finding, self.checker.policy))
     }
 
     /// Those of [`Self::flags`] that the class last reviewed no longer has.
@@ -111,24 +106,28 @@ impl<'a, 's> Reviewer<'a, 's> {
 
     /// What flags the method in the class last reviewed.
     pub fn remaining(&self, method: usize) -> impl Iterator<Item = &Finding> {
-        // The longest method may now be another, so a class's finding is not taken from its place.
+        // A finding about the whole class goes with its longest method, which may now be another.
+        // So the old findings are looked up by their keys, and not by this method's position.
         let is_new = |new: &&Finding| {
-            is_flag(new, self.settings)
+            is_flag(new, self.checker.policy)
                 && self.can_be_met(new)
-                && !self.before.like(new, new.rule).is_some_and(|old| is_flag(old, self.settings))
+                && !self
+                    .before
+                    .like(new, new.rule)
+                    .is_some_and(|old| is_flag(old, self.checker.policy))
         };
         let kept = self.flags(method).filter_map(|old| self.successor(old));
         kept.chain(self.after.of(method).filter(is_new))
     }
 
     fn successor(&self, old: &Finding) -> Option<&Finding> {
-        self.after.like(old, old.rule).filter(|new| is_flag(new, self.settings))
+        self.after.like(old, old.rule).filter(|new| is_flag(new, self.checker.policy))
     }
 
     /// No compiler meets a rewritten class, so one only counts if the user has named it.
     fn can_be_met(&self, new: &Finding) -> bool {
         let is_a_compilers = new.verdict.as_ref().is_some_and(|it| it.tool.is_compiler());
-        !is_a_compilers || !self.settings.tools.is_empty()
+        !is_a_compilers || self.has_tools
     }
 
     fn is_worse(&self, new: &Finding) -> bool {
@@ -137,15 +136,17 @@ impl<'a, 's> Reviewer<'a, 's> {
             // A lower bound says nothing about growth.
             Some(old) if !old.exact => false,
             Some(old) => {
-                let is_a_tools = new.verdict.is_some() || new.rule == asm_limits::RULE;
+                let is_a_tools = new.verdict.is_some() || new.rule == Rule::ASM_LIMITS;
                 new.level > old.level
                     || (is_a_tools && new.level >= Level::Warning && new.value > old.value)
             }
-            None if new.rule == jit_size::RULE => true,
+            None if new.rule == Rule::JIT_SIZE => true,
             None => {
                 // A tool that failed, or may have, is no worse off for getting through slowly.
                 let had = |rule| self.before.like(new, rule).is_some();
-                is_flag(new, self.settings) && !had(tool_failure::RULE) && !had(out_of_budget::RULE)
+                is_flag(new, self.checker.policy)
+                    && !had(Rule::TOOL_FAILURE)
+                    && !had(Rule::OUT_OF_BUDGET)
             }
         }
     }
@@ -157,14 +158,13 @@ impl Judge for Reviewer<'_, '_> {
     }
 
     fn review(&mut self, class: &Class<'_>, rewritten: &[usize]) -> Vec<Review> {
-        self.after = Findings::new(self.checker.check(self.origin, class, |_| false));
+        self.after = Findings::new(self.checker.check(class, |_| false));
         let mut holders: Vec<_> = self.after.by_method.keys().copied().collect();
         holders.sort_unstable();
         // Harm to the class or to an untouched method cannot be traced to one rewrite.
         let shared_harm = holders.iter().find_map(|method| {
-            let is_own = |it: &Finding| {
-                !it.identity.method.is_empty() && rewritten.binary_search(method).is_ok()
-            };
+            let is_own =
+                |it: &Finding| it.method.is_some() && rewritten.binary_search(method).is_ok();
             self.after.of(*method).find(|new| !is_own(new) && self.is_worse(new))
         });
         let review = |&method: &usize| {
@@ -181,19 +181,19 @@ impl Judge for Reviewer<'_, '_> {
 }
 
 /// Warnings and errors flag a method, and so do notes if they fail `check`.
-fn is_flag(finding: &Finding, settings: &Settings) -> bool {
-    finding.level >= Level::Warning || settings.fail_on.covers(finding.level)
+fn is_flag(finding: &Finding, policy: &Policy) -> bool {
+    finding.level >= Level::Warning || policy.fail_on.covers(finding.level)
 }
 
 fn is_about_length(finding: &Finding) -> bool {
     match finding.verdict.as_ref().map(|verdict| &verdict.harm) {
         Some(Harm::Failure(failure)) => failure.kind == FailureKind::MethodTooLarge,
-        _ => [method_size::RULE, jit_size::RULE].contains(&finding.rule),
+        _ => [Rule::METHOD_SIZE, Rule::JIT_SIZE].contains(&finding.rule),
     }
 }
 
 /// The release of ASM that a finding is about, unless it is the one replayed.
 fn release(finding: &Finding) -> Option<AsmVersion> {
-    let of_limits = (finding.rule == asm_limits::RULE).then_some(AsmVersion::NEWEST);
+    let of_limits = (finding.rule == Rule::ASM_LIMITS).then_some(AsmVersion::NEWEST);
     finding.verdict.as_ref().map(|verdict| verdict.tool.asm()).or(of_limits)
 }

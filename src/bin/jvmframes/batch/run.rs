@@ -1,19 +1,21 @@
 //! Replays ASM on every class of the input.
 
-use jvmframes::archive::{self, Inputs, Level, Observer, Origin, Problem};
+use jvmframes::archive::{self, Inputs, Level, Origin, Problem};
+use jvmframes::check::{CheckedMethod, Screening};
 use jvmframes::{Class, MethodReport};
 
 use super::summary::ClassTotals;
 use super::{Record, Summary};
-use crate::policy::{CheckedMethod, Checker, Depth, Filter, Settings};
+use crate::console::Console;
+use crate::policy::{Filter, Policy, PolicyChecker};
 
 /// What to analyze, and how.
 #[derive(Debug, Clone)]
 pub struct Batch {
     /// The paths to read.
     pub inputs: Inputs,
-    pub settings: Settings,
-    pub depth: Depth,
+    pub policy: Policy,
+    pub screening: Screening,
 }
 
 /// A class that has just been analyzed, still on its worker thread.
@@ -26,14 +28,14 @@ pub struct AnalyzedClass<'a> {
     pub class: &'a Class<'a>,
     /// Of those that the filter took, the ones that were kept or have findings.
     pub methods: Vec<CheckedMethod<'a>>,
-    settings: &'a Settings,
+    policy: &'a Policy,
 }
 
 impl<'a> AnalyzedClass<'a> {
     /// A function that makes the record of one of `methods`.
     pub fn recorder(&self) -> impl Fn(&CheckedMethod<'_>) -> Record + use<> {
         let (record, shows_limits) =
-            (Record::maker(self.origin, self.class), self.settings.options.predict_limits);
+            (Record::maker(self.origin, self.class), self.policy.settings.options.predict_limits);
         move |method| {
             let record = record(&method.report, &method.findings);
             Record { limits: record.limits.filter(|_| shows_limits), ..record }
@@ -50,71 +52,72 @@ impl Batch {
     /// on the calling thread, in input order, until it fails.
     pub fn run<T: Send, E>(
         &self,
-        observer: &mut dyn Observer,
+        console: &mut Console,
         work: impl Fn(AnalyzedClass<'_>) -> T + Sync,
         sink: impl FnMut(T) -> Result<(), E>,
     ) -> Result<Summary, E> {
-        self.run_keeping(observer, |_| true, work, sink)
+        self.run_keeping(console, |_| true, work, sink)
     }
 
     /// As [`Batch::run`], but methods without findings whose figures `keep` rejects count only in the summary.
     pub(super) fn run_keeping<T: Send, E>(
         &self,
-        observer: &mut dyn Observer,
+        console: &mut Console,
         keep: impl Fn(&MethodReport) -> bool + Sync,
         work: impl Fn(AnalyzedClass<'_>) -> T + Sync,
         sink: impl FnMut(T) -> Result<(), E>,
     ) -> Result<Summary, E> {
-        let (summary, filtered_out) = self.run_part(observer, keep, work, sink)?;
+        let (summary, filtered_out) = self.run_part(console, keep, work, sink)?;
         if filtered_out && summary.methods == 0 {
-            self.report_empty_filter(observer);
+            self.report_empty_filter(console);
         }
         Ok(summary)
     }
 
-    /// A mistyped `include` must not pass for a clean result. An `exclude` has at least matched.
-    pub(crate) fn report_empty_filter(&self, observer: &mut dyn Observer) {
-        let Filter { include, exclude } = &self.settings.filter;
+    /// A mistyped `include` must not pass for a clean result, so it is an error. An `exclude` that
+    /// leaves nothing has at least matched something, so it is only a warning.
+    pub(crate) fn report_empty_filter(&self, console: &mut Console) {
+        let Filter { include, exclude } = &self.policy.filter;
         let fails = !include.is_empty() && !self.inputs.allow_empty;
         let globs = [("include", include), ("exclude", exclude)].into_iter();
         let globs =
             globs.flat_map(|(key, list)| list.iter().map(move |it| format!("{key} `{it}`")));
         let hint = "; a glob must match a whole name, as `*.Router$` and `*.Router*.route` do";
         let remark = format!("no method is left{}", if include.is_empty() { "" } else { hint });
-        let problem = Problem::remark(Vec::from_iter(globs).join(", "), remark);
-        observer.problem(if fails { Level::Error } else { Level::Warning }, &problem);
+        let text = format!("{}: {remark}", Vec::from_iter(globs).join(", "));
+        console.message(if fails { Level::Error } else { Level::Warning }, text);
     }
 
     /// As [`Batch::run_keeping`], for a part of the input, of which the filter may well leave
     /// nothing. Also returns whether it left out a class.
     pub(crate) fn run_part<T: Send, E>(
         &self,
-        observer: &mut dyn Observer,
+        console: &mut Console,
         keep: impl Fn(&MethodReport) -> bool + Sync,
         work: impl Fn(AnalyzedClass<'_>) -> T + Sync,
         mut sink: impl FnMut(T) -> Result<(), E>,
     ) -> Result<(Summary, bool), E> {
-        let settings = &self.settings;
-        let analyze = |checker: &mut Checker<'_>, origin: &Origin, bytes: &[u8]| {
+        let policy = &self.policy;
+        let analyze = |checker: &mut PolicyChecker<'_>, origin: &Origin, bytes: &[u8]| {
             let class = Class::parse(bytes)?;
             let remark = |warning: &jvmframes::Warning| Problem::remark(origin, warning);
             let remarks: Vec<Problem> = class.warnings().iter().map(remark).collect();
             let mut totals = ClassTotals::default();
-            let methods = checker.check(origin, &class, |report| {
+            let methods = checker.check(&class, |report| {
                 totals.add(report);
                 report.is_some_and(&keep)
             });
             methods.iter().for_each(|method| totals.add_findings(&method.findings));
             let totals = totals.summary();
-            let result = (settings.filter.takes_all() || totals.methods > 0).then(|| {
-                (totals, work(AnalyzedClass { origin, bytes, class: &class, methods, settings }))
+            let result = (policy.filter.takes_all() || totals.methods > 0).then(|| {
+                (totals, work(AnalyzedClass { origin, bytes, class: &class, methods, policy }))
             });
             Ok((remarks, result))
         };
         let (mut summary, mut filtered_out) = (Summary::default(), false);
-        let init = || Checker::new(settings, self.depth);
+        let init = || PolicyChecker::new(policy, self.screening);
         let unreadable =
-            archive::scan(&self.inputs, observer, init, analyze, |(remarks, result), observer| {
+            archive::scan(&self.inputs, console, init, analyze, |(remarks, result), observer| {
                 remarks.iter().for_each(|remark| observer.problem(Level::Warning, remark));
                 let Some((totals, result)) = result else {
                     filtered_out = true;

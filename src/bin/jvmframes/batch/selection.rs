@@ -7,9 +7,11 @@ use std::path::Path;
 
 use super::selector::{Fit, Names};
 use super::{AnalyzedClass, Batch, Record, Selector};
-use crate::policy::{CheckedMethod, Checker, Depth, Settings};
+use crate::console::Console;
+use crate::policy::{Policy, PolicyChecker};
 use crate::text::names;
-use jvmframes::archive::{Observer, Origin};
+use jvmframes::archive::Origin;
+use jvmframes::check::{CheckedMethod, Finding, Screening};
 use jvmframes::{Class, Method, MethodReport};
 
 /// How many of the candidates an ambiguous selector lists.
@@ -37,6 +39,8 @@ pub struct Selected {
     pub record: Record,
     /// Its counts, as the replay gave them.
     pub report: MethodReport,
+    /// The most severe first.
+    pub findings: Vec<Finding>,
     pub(super) origin: Origin,
     pub(super) bytes: Vec<u8>,
 }
@@ -49,17 +53,16 @@ impl Selected {
     }
 
     /// Replays the method again, with a budget that the rest of its class has not touched.
-    fn measure_alone(&mut self, settings: &Settings) -> Option<()> {
+    fn measure_alone(&mut self, policy: &Policy) -> Option<()> {
         let class = Class::parse(&self.bytes).ok()?;
         let is_wanted = |method: &Method<'_>| self.record.is_of(method);
-        let mut checker = Checker::new(settings, Depth::Counts);
-        let method =
-            checker.check_where(&self.origin, &class, is_wanted, |_| true).into_iter().next()?;
+        let mut checker = PolicyChecker::new(policy, Screening::MeasureAll);
+        let method = checker.check_where(&class, is_wanted, |_| true).into_iter().next()?;
         self.record = Record {
             limits: None,
             ..Record::maker(&self.origin, &class)(&method.report, &method.findings)
         };
-        self.report = method.report;
+        (self.report, self.findings) = (method.report, method.findings);
         Some(())
     }
 }
@@ -131,9 +134,9 @@ impl Matches {
         }
         self.count += later.count;
         self.candidates.append(&mut later.candidates);
-        self.candidates.sort_by_key(|record| Reverse((record.gravity(), record.cost)));
+        self.candidates.sort_by_key(|record| Reverse((record.severity(), record.cost)));
         self.candidates.truncate(CANDIDATES_SHOWN);
-        let rank = |it: &Self| (it.worst.record.gravity(), it.worst.record.cost);
+        let rank = |it: &Self| (it.worst.record.severity(), it.worst.record.cost);
         if rank(&later) > rank(&self) {
             self.worst = later.worst;
         }
@@ -167,6 +170,7 @@ impl Matches {
             worst: Selected {
                 record: candidates.first()?.clone(),
                 report: fitting.first()?.1.report.clone(),
+                findings: fitting.first()?.1.findings.clone(),
                 origin: class.origin.clone(),
                 bytes: class.bytes.to_vec(),
             },
@@ -175,7 +179,8 @@ impl Matches {
     }
 }
 
-/// The name in `class` that is most like the selector, the costlier of two alike, after those two figures.
+/// The name in `class` that is most like the selector, with its likeness and its cost. Of two names
+/// that are equally like it, the costlier wins.
 fn nearest(class: &AnalyzedClass<'_>, selector: &Selector) -> Option<((f64, u64), String)> {
     let name = class.class.name();
     let scored = class.methods.iter().map(|CheckedMethod { report, .. }| {
@@ -202,7 +207,7 @@ impl Batch {
     pub fn select(
         &self,
         selector: Option<&Selector>,
-        observer: &mut dyn Observer,
+        console: &mut Console,
     ) -> Result<Selected, NoSelection> {
         let (mut best, mut suggestion) = (None::<Matches>, None);
         let mut batch = self.clone();
@@ -212,7 +217,7 @@ impl Batch {
             batch.inputs.arguments = vec![archive.to_owned()];
         }
         let Ok(_) = batch.run(
-            observer,
+            console,
             |class| {
                 let is_wanted = inside.is_none_or(|(_, place)| is_within(class.origin, place));
                 let found = is_wanted.then(|| Matches::in_class(&class, selector)).flatten();
@@ -234,7 +239,7 @@ impl Batch {
         let flagged = candidates.iter().filter(|record| !record.findings.is_empty()).count();
         if count == 1 || flagged == 1 || matches!(fit, Fit::Class | Fit::ClassIgnoringCase) {
             if !worst.record.is_exact() {
-                worst.measure_alone(&self.settings);
+                worst.measure_alone(&self.policy);
             }
             return Ok(worst);
         }

@@ -9,13 +9,12 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::Remark;
-use super::{AnalyzedClass, Batch, Document, DocumentError, Record};
-use crate::policy::{Filter, Identity, Pattern, Settings};
+use super::{AnalyzedClass, Batch, Document, DocumentError, Record, RecordedFinding};
+use crate::console::Console;
+use crate::policy::{Filter, Identity, Pattern, Policy};
 use crate::text::file::{Unreadable, read_text};
 use jvmframes::AsmVersion;
-use jvmframes::archive::path_text;
-use jvmframes::archive::{Level, Observer, Problem};
+use jvmframes::archive::{Level, path_text};
 
 const SAVE: &str = "jvmframes analyze --all --format json";
 
@@ -35,7 +34,7 @@ pub struct Measured {
     pub exact: bool,
     /// Its warnings and errors about tools.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub findings: Vec<Remark>,
+    pub findings: Vec<RecordedFinding>,
 }
 
 impl From<Record> for Measured {
@@ -161,9 +160,8 @@ impl<'a> Snapshot<'a> {
         self.report.as_ref().map(|report| report.asm)
     }
 
-    pub fn require(&self, settings: &Settings) -> Result<(), SnapshotError> {
-        let (wanted, tools) =
-            (settings.options.asm, settings.tools.iter().map(ToString::to_string));
+    pub fn require(&self, policy: &Policy) -> Result<(), SnapshotError> {
+        let (wanted, tools) = (policy.settings.options.asm, policy.tool_names().into_iter());
         if self
             .report
             .as_ref()
@@ -181,19 +179,19 @@ impl<'a> Snapshot<'a> {
     }
 
     /// The methods of this build. `template` gives everything but the path.
-    pub fn measure(self, template: &Batch, observer: &mut dyn Observer) -> Vec<Measured> {
+    pub fn measure(self, template: &Batch, console: &mut Console) -> Vec<Measured> {
         let Some(report) = self.report else {
             let mut batch = template.clone();
             batch.inputs.arguments = vec![self.path.to_owned()];
             let mut methods = Vec::new();
-            if let Err(problem) = batch.settings.open_callees(&batch.inputs.arguments) {
-                observer.problem(Level::Error, &problem);
+            if let Err(problem) = batch.policy.open_callees(&batch.inputs.arguments) {
+                console.message(Level::Error, problem);
                 return methods;
             }
             let work =
                 |class: AnalyzedClass<'_>| class.records().map(Measured::from).collect::<Vec<_>>();
             let Ok(_) = batch.run_part(
-                observer,
+                console,
                 |_| true,
                 work,
                 |class| {
@@ -207,7 +205,7 @@ impl<'a> Snapshot<'a> {
         let inputs = &template.inputs;
         let mut complain = |tolerated, remark: &str| {
             let level = if tolerated { Level::Warning } else { Level::Error };
-            observer.problem(level, &Problem::remark(path_text(self.path), remark));
+            console.message(level, format_args!("{}: {remark}", path_text(self.path)));
         };
         if report.summary.unreadable > 0 {
             complain(
@@ -220,7 +218,7 @@ impl<'a> Snapshot<'a> {
         let taken = report
             .methods
             .into_iter()
-            .filter(|record| template.settings.filter.takes(&record.class, &record.method));
+            .filter(|record| template.policy.filter.takes(&record.class, &record.method));
         taken.map(Measured::from).collect()
     }
 }

@@ -5,8 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use jvmframes::MethodReport;
-
-use crate::policy::{Finding, Level, Status};
+use jvmframes::check::{Finding, Level, Status};
 
 /// The totals of a batch.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

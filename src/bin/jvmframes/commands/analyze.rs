@@ -69,7 +69,7 @@ pub fn run(args: Args, console: &mut Console) -> Outcome {
         );
     }
     let mut batch = args.batch.batch(args.paths.paths, console)?;
-    batch.settings.options.predict_limits = args.limits;
+    batch.policy.settings.options.predict_limits = args.limits;
     if args.all && args.format == Format::Jsonl && args.sort.is_none() {
         console.stream(|out, console| stream_lines(&batch, out, console))?;
         return Ok(Verdict::Pass);
@@ -78,7 +78,7 @@ pub fn run(args: Args, console: &mut Console) -> Outcome {
         (!args.all).then(|| args.top.unwrap_or(if args.format == Format::Html { 100 } else { 20 }));
     // Programs that read the other formats rely on the order by cost.
     let by_verdict =
-        matches!(args.format, Format::Table | Format::Html) || !batch.settings.tools.is_empty();
+        matches!(args.format, Format::Table | Format::Html) || !batch.policy.tools().is_empty();
     let sort = args.sort.unwrap_or(if by_verdict { SortKey::Verdict } else { SortKey::Cost });
     let write: fn(&mut dyn Write, &Document) -> io::Result<()> = match args.format {
         Format::Table => table::write,

@@ -5,11 +5,13 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use jvmframes::archive::{Inputs, Level};
-use jvmframes::{AsmVersion, Budget, Options};
+use jvmframes::check::Screening;
+use jvmframes::tools::Tool;
+use jvmframes::{AsmVersion, Budget};
 
 use crate::batch::{Batch, NoSelection, Selected, Selector, outer_archive};
 use crate::console::Console;
-use crate::policy::{Config, Depth, Pattern, Quantity, ToolChoice};
+use crate::policy::{Config, Pattern, Quantity, ToolChoice, compilers};
 use crate::report::table;
 
 /// Everything that a [`Batch`] needs except its paths.
@@ -32,28 +34,34 @@ pub struct BatchArgs {
     #[command(flatten)]
     pub filter: FilterArgs,
     #[command(flatten)]
-    pub replay: ReplayArgs,
+    replay: ReplayArgs,
+    #[command(flatten)]
+    build: BuildArgs,
 }
 
 impl BatchArgs {
     /// The configuration with the flags that were given. A list of flags replaces the file's list.
     pub fn config(&self, console: &mut Console) -> Result<Config, Box<dyn Error>> {
         let mut config = Config::load(self.config.as_deref())?;
-        let Config { settings, tools, asm } = &mut config;
+        let Config { policy, tools, asm } = &mut config;
         replace(tools, &self.tool);
-        replace(&mut settings.inline_from, &self.inline_from);
-        replace(&mut settings.filter.include, &self.filter.include);
-        replace(&mut settings.filter.exclude, &self.filter.exclude);
-        *asm = self.replay.asm.or(*asm);
-        settings.options = self.replay.applied_to(settings.options);
-        settings.tools.clear();
+        replace(&mut policy.inline_from, &self.inline_from);
+        replace(&mut policy.filter.include, &self.filter.include);
+        replace(&mut policy.filter.exclude, &self.filter.exclude);
+        let replay = &self.replay;
+        *asm = replay.asm.or(*asm);
+        policy.settings.options.asm = asm.unwrap_or_default();
+        policy.settings.options.streaming = replay.streaming;
+        policy.set_budgets([replay.method_work, replay.method_memory, replay.class_work]);
+        // `--tool` asks for the verdicts of its tools alone, whatever a build plugin passes beside it.
+        if self.tool.is_empty() {
+            tools.extend_from_slice(&self.build.add_tool);
+            policy.compilers = self.build.compilers.resolve();
+        }
         for choice in tools {
-            choice
-                .substitution()
-                .into_iter()
-                .for_each(|text| console.message(Level::Warning, text));
-            if !settings.tools.contains(&choice.tool) {
-                settings.tools.push(choice.tool);
+            choice.substitution().into_iter().for_each(|it| console.message(Level::Warning, it));
+            if !policy.settings.tools.contains(&choice.tool) {
+                policy.settings.tools.push(choice.tool);
             }
         }
         Ok(config)
@@ -64,10 +72,10 @@ impl BatchArgs {
         paths: Vec<PathBuf>,
         console: &mut Console,
     ) -> Result<Batch, Box<dyn Error>> {
-        let mut settings = self.config(console)?.settings;
+        let mut policy = self.config(console)?.policy;
         let on_disk = |path: &PathBuf| path.to_str().and_then(outer_archive).unwrap_or(path).into();
-        settings.open_callees(&Vec::from_iter(paths.iter().map(on_disk)))?;
-        Ok(Batch { inputs: self.input.inputs(paths), settings, depth: Depth::Counts })
+        policy.open_callees(&Vec::from_iter(paths.iter().map(on_disk)))?;
+        Ok(Batch { inputs: self.input.inputs(paths), policy, screening: Screening::MeasureAll })
     }
 }
 
@@ -172,16 +180,33 @@ pub struct ReplayArgs {
     pub class_work: Option<Quantity>,
 }
 
-impl ReplayArgs {
-    /// `options` with the flags that were given.
-    pub fn applied_to(&self, mut options: Options) -> Options {
-        options.asm = self.asm.unwrap_or(options.asm);
-        options.streaming |= self.streaming;
-        let budget = &mut options.budget;
-        budget.method_work = self.method_work.map_or(budget.method_work, u64::from);
-        budget.method_memory = self.method_memory.map_or(budget.method_memory, u64::from);
-        budget.class_work = self.class_work.map_or(budget.class_work, u64::from);
-        options
+/// What a build plugin has read from the build.
+#[derive(clap::Args)]
+#[command(next_help_heading = "For build plugins")]
+struct BuildArgs {
+    /// Another tool that the build runs, on top of those of the configuration (repeatable)
+    #[arg(long, value_name = "NAME[@VERSION]")]
+    add_tool: Vec<ToolChoice>,
+
+    #[command(flatten)]
+    compilers: CompilerArgs,
+}
+
+#[derive(clap::Args)]
+pub struct CompilerArgs {
+    /// A compiler that the build runs; it counts as a named tool only for its own classes (repeatable)
+    #[arg(long, value_name = "NAME[@VERSION]")]
+    compiler: Vec<ToolChoice>,
+
+    /// One of scalac's options, which tell whether it optimizes (repeatable)
+    #[arg(long, value_name = "OPTION", allow_hyphen_values = true, requires = "compiler")]
+    scalac_option: Vec<String>,
+}
+
+impl CompilerArgs {
+    /// A version that is not known gets no warning, as the user can do nothing about it.
+    pub fn resolve(&self) -> Vec<Tool> {
+        self.compiler.iter().map(|it| compilers::resolve(it, &self.scalac_option)).collect()
     }
 }
 

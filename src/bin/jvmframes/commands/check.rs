@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use jvmframes::archive;
+use jvmframes::check::{Level, Limit, Rule, Screening, Settings};
 
-use crate::policy::{Assignment, FailOn, Keyword, Level, Limit, Percent, Quantity, Rule, Settings};
+use crate::policy::{Assignment, FailOn, Percent, Policy, Quantity, Word};
 use crate::report::check::{github, json, sarif, text};
 
 use super::args::{BatchArgs, PathArgs, replace};
-use crate::batch::Check;
+use crate::batch::{Batch, Check};
 use crate::console::{Console, Outcome, Verdict};
 
 /// Fail a build on methods that break the rules
@@ -36,7 +37,7 @@ pub struct Args {
 
     /// Set a rule to off, note, warning or error (repeatable)
     #[arg(long, value_name = "RULE=LEVEL")]
-    rule: Vec<Assignment<Rule, Level>>,
+    rule: Vec<Assignment<Rule, Word<Level>>>,
 
     /// Move a limit, as in cost-warning=10M (repeatable)
     #[arg(long, value_name = "LIMIT=N")]
@@ -44,7 +45,7 @@ pub struct Args {
 
     /// The lowest level that fails: note, warning, error or never [default: error]
     #[arg(long, value_name = "LEVEL")]
-    fail_on: Option<FailOn>,
+    fail_on: Option<Word<FailOn>>,
 
     /// How to print the findings
     #[arg(long, default_value = "text")]
@@ -52,6 +53,14 @@ pub struct Args {
 
     #[command(flatten)]
     batch: BatchArgs,
+
+    /// Take a missing baseline as none, and make one only if there is something to accept
+    #[arg(long, help_heading = "For build plugins")]
+    optional_baseline: bool,
+
+    /// Also accept the entries of this baseline, if it exists; an update copies them into the other
+    #[arg(long, value_name = "FILE", requires = "baseline", help_heading = "For build plugins")]
+    merge_baseline: Option<PathBuf>,
 }
 
 const EXAMPLES: &str = "\
@@ -62,8 +71,8 @@ Examples:
 
 fn after_help() -> String {
     let rule =
-        |rule: Rule| format!("  {rule:19}  {:7}  {}\n", rule.default_level, rule.description);
-    let limit = |limit: Limit| format!("  {limit:18}  {}\n", limit.default);
+        |rule: Rule| format!("  {rule:19}  {:7}  {}\n", rule.default_level(), rule.description());
+    let limit = |limit: Limit| format!("  {limit:18}  {}\n", Settings::default().limit(limit));
     let (rules, limits): (String, String) =
         (Rule::all().map(rule).collect(), Limit::all().map(limit).collect());
     format!("Rules:\n{rules}\nLimits:\n{limits}\n{EXAMPLES}")
@@ -83,12 +92,19 @@ enum Format {
 }
 
 pub fn run(args: Args, console: &mut Console) -> Outcome {
-    let mut settings = args.applied_to(args.batch.config(console)?.settings);
-    settings.open_callees(&args.paths.paths)?;
+    let mut policy = args.applied_to(args.batch.config(console)?.policy);
+    policy.open_callees(&args.paths.paths)?;
+    if args.update_baseline && policy.baseline.is_none() {
+        let text =
+            "--update-baseline needs a file: give --baseline FILE, or `baseline` in jvmframes.toml";
+        return Err(text.into());
+    }
+    let inputs = args.batch.input.inputs(args.paths.paths);
     let check = Check {
-        settings,
-        inputs: args.batch.input.inputs(args.paths.paths),
+        batch: Batch { inputs, policy, screening: Screening::SkipCleared },
         update_baseline: args.update_baseline,
+        is_baseline_optional: args.optional_baseline,
+        merged_baseline: args.merge_baseline,
     };
     let checked = check.run(console)?;
     let sarif = matches!(args.format, Format::Sarif).then(|| sarif::Log::new(&checked));
@@ -101,20 +117,18 @@ pub fn run(args: Args, console: &mut Console) -> Outcome {
         Format::Sarif => sarif.iter().try_for_each(|log| log.write(out)),
         Format::Github => github::write(out, &checked),
     })?;
-    Ok(if checked.tally.failing > 0 { Verdict::Fail } else { Verdict::Pass })
+    Ok(if checked.totals.failing > 0 { Verdict::Fail } else { Verdict::Pass })
 }
 
 impl Args {
-    /// `settings` with the flags that were given. A list of flags replaces the file's list.
-    fn applied_to(&self, mut settings: Settings) -> Settings {
-        replace(&mut settings.source_roots, &self.source_root);
-        settings.levels.extend(self.rule.iter().map(|&Assignment(rule, level)| (rule, level)));
-        settings
-            .limits
-            .extend(self.limit.iter().map(|&Assignment(limit, Quantity(value))| (limit, value)));
-        settings.fail_on = self.fail_on.unwrap_or(settings.fail_on);
-        settings.tolerance = self.tolerance.map(|percent| percent.0).or(settings.tolerance);
-        settings.baseline = self.baseline.clone().or(settings.baseline.take());
-        settings
+    /// `policy` with the flags that were given. A list of flags replaces the file's list.
+    fn applied_to(&self, mut policy: Policy) -> Policy {
+        replace(&mut policy.source_roots, &self.source_root);
+        self.rule.iter().for_each(|it| policy.settings.set_level(it.0, it.1.0));
+        self.limit.iter().for_each(|it| policy.settings.set_limit(it.0, it.1.0));
+        policy.fail_on = self.fail_on.map_or(policy.fail_on, |word| word.0);
+        policy.tolerance = self.tolerance.map(|percent| percent.0).or(policy.tolerance);
+        policy.baseline = self.baseline.clone().or(policy.baseline.take());
+        policy
     }
 }

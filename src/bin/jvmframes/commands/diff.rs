@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::batch::{Batch, Diff, Sensitivity};
-use crate::policy::rules::merge_cost;
-use crate::policy::{Config, Depth, Percent, Quantity};
+use jvmframes::check::{Limit, Screening};
+
+use crate::batch::{Batch, Diff, RegressionLimits};
+use crate::policy::{Config, Percent, Quantity};
 use crate::report::diff::{write_json, write_table};
 
 use super::args::BatchArgs;
@@ -22,11 +23,11 @@ pub struct Args {
     new: PathBuf,
 
     /// The cost below which a method is no regression
-    #[arg(long, value_name = "COST", default_value_t = Quantity(Sensitivity::default().min_cost))]
+    #[arg(long, value_name = "COST", default_value_t = Quantity(RegressionLimits::default().min_cost))]
     min_cost: Quantity,
 
     /// How much a method's cost may grow
-    #[arg(long, value_name = "PERCENT", default_value_t = Percent(Sensitivity::default().tolerance))]
+    #[arg(long, value_name = "PERCENT", default_value_t = Percent(RegressionLimits::default().tolerance))]
     tolerance: Percent,
 
     /// How many changes to list besides the regressions
@@ -61,21 +62,21 @@ enum Format {
 }
 
 pub fn run(args: Args, console: &mut Console) -> Outcome {
-    let Config { mut settings, asm, .. } = args.batch.config(console)?;
-    let only_tools = !settings.tools.is_empty();
+    let Config { mut policy, asm, .. } = args.batch.config(console)?;
+    let only_tools = !policy.settings.tools.is_empty();
     if only_tools {
-        settings.limits.insert(merge_cost::WARNING, args.min_cost.0);
+        policy.settings.set_limit(Limit::COST_WARNING, args.min_cost.0);
     }
     let diff = Diff {
         old: args.old,
         new: args.new,
         batch: Batch {
             inputs: args.batch.input.inputs(Vec::new()),
-            settings,
-            depth: Depth::Counts,
+            policy,
+            screening: Screening::MeasureAll,
         },
         asm,
-        sensitivity: Sensitivity {
+        limits: RegressionLimits {
             min_cost: args.min_cost.0,
             tolerance: args.tolerance.0,
             only_tools,

@@ -1,11 +1,9 @@
 //! `jvmframes explain`
 
-use crate::batch::{Record, Remark};
-use crate::policy::rules::{
-    asm_limits, frame_memory, jit_size, merge_cost, method_size, out_of_budget,
-};
-use crate::policy::{Quantity, Settings};
-use crate::report::{dot, explanation, html, json};
+use crate::batch::Selected;
+use crate::policy::Quantity;
+use crate::report::{dot, explanation, html};
+use jvmframes::check::{Level, Rule};
 use jvmframes::diagnose::{self, Concern};
 
 use super::args::MethodArgs;
@@ -48,9 +46,9 @@ enum Format {
 
 pub fn run(args: &Args, console: &mut Console) -> Outcome {
     let (selected, batch) = args.method.select(console)?;
-    let options = batch.settings.options;
+    let options = batch.policy.settings.options;
     let record = &selected.record;
-    let concern = concern(record, &batch.settings, args.min_cost);
+    let concern = concern(&selected, args.min_cost);
     let found = selected
         .with_method(|method| diagnose::explain(method, &selected.report, options, concern))
         .flatten();
@@ -63,34 +61,22 @@ pub fn run(args: &Args, console: &mut Console) -> Outcome {
     })?;
     console.print(|out| match args.format {
         Format::Text => explanation::write(out, options.asm, record, &found),
-        Format::Json => json::write_explanation(out, options.asm, record, &found),
+        Format::Json => explanation::write_json(out, options.asm, record, &found),
         Format::Dot => dot::write(out, record, &found),
         Format::Html => {
-            html::write_explanation(out, &selected.overview(&batch.settings), record, &found)
+            html::write_explanation(out, &selected.overview(&batch.policy), record, &found)
         }
     })?;
     Ok(Verdict::Pass)
 }
 
-/// The gravest finding is the one to explain, so that the verdict is always that of `check`. But with
-/// no tool named, a high cost is the cause behind what any tool meets.
-fn concern<'a>(record: &'a Record, settings: &Settings, min_cost: Option<Quantity>) -> Concern<'a> {
-    let gravest = record.findings.first();
-    let is_as_grave = |it: &&Remark| Some(it.level) == gravest.map(|gravest| gravest.level);
-    let cost =
-        record.findings.iter().take_while(is_as_grave).find(|it| it.rule == merge_cost::RULE);
-    let Some(&Remark { rule, value, ref verdict, .. }) = cost.or(gravest) else {
-        let is_wanted = min_cost.is_some_and(|min_cost| record.cost >= min_cost.0);
+/// The most severe warning or error is the one to explain, so that the verdict is that of `check`.
+/// Among equals `merge-cost` goes first, as a high cost is the cause behind what any tool meets.
+fn concern(selected: &Selected, min_cost: Option<Quantity>) -> Concern<'_> {
+    let Some(first) = selected.findings.first().filter(|it| it.level >= Level::Warning) else {
+        let is_wanted = min_cost.is_some_and(|min_cost| selected.record.cost >= min_cost.0);
         return if is_wanted { Concern::Cost } else { Concern::Nothing };
     };
-    let limit = settings.judge(rule, value).and_then(|(_, limit)| limit);
-    let percent = value.saturating_mul(100) / limit.unwrap_or(value).max(1);
-    match verdict {
-        Some(verdict) => Concern::Tool(verdict),
-        None if rule == merge_cost::RULE || rule == out_of_budget::RULE => Concern::Cost,
-        None if rule == asm_limits::RULE => Concern::Limits,
-        None if rule == frame_memory::RULE => Concern::FrameMemory { percent },
-        None if rule == method_size::RULE || rule == jit_size::RULE => Concern::Size { percent },
-        None => Concern::Other { remedy: rule.advice },
-    }
+    let mut equals = selected.findings.iter().take_while(|it| it.level == first.level);
+    equals.find(|it| it.rule == Rule::MERGE_COST).unwrap_or(first).concern()
 }

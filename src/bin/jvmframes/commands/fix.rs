@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use crate::batch::Scope;
+use crate::batch::{Repairs, Scope};
 use crate::policy::Quantity;
 use crate::report::fixes;
 
-use jvmframes::archive::Destination;
+use jvmframes::archive::{Destination, Level};
 
 use super::args::{BatchArgs, PathArgs};
 use crate::console::{Console, Outcome, Verdict};
@@ -72,6 +72,7 @@ Examples:
   jvmframes fix --in-place --tool jacoco target/classes";
 
 pub fn run(args: Args, console: &mut Console) -> Outcome {
+    let is_stdout = args.output.as_ref().is_some_and(|path| path.as_os_str() == "-");
     let copy = args.output.map(|path| Destination::Out { path, overwrite: args.force });
     let destination = match copy.or(args.in_place.then_some(Destination::InPlace)) {
         Some(destination) if !args.dry_run => destination,
@@ -80,10 +81,15 @@ pub fn run(args: Args, console: &mut Console) -> Outcome {
     let min_cost = args.min_cost.map(u64::from).or(args.all.then_some(0));
     let scope = min_cost.map_or(Scope::Flagged, Scope::From);
     let batch = args.batch.batch(args.paths.paths, console)?;
-    let repairs = batch.repair(scope, args.top, &destination, console);
+    let repairs = if is_stdout {
+        console.message(Level::Error, "-: not written: fix cannot write to standard output");
+        Repairs::default()
+    } else {
+        batch.repair(scope, args.top, &destination, console)
+    };
     console.print(|out| match args.format {
         Format::Text => fixes::write(out, &repairs, args.dry_run),
-        Format::Json => fixes::write_json(out, &repairs, &batch.settings, args.dry_run),
+        Format::Json => fixes::write_json(out, &repairs, &batch.policy, args.dry_run),
     })?;
     Ok(Verdict::Pass)
 }

@@ -37,7 +37,7 @@ impl Command {
             Self::Explain(args) => explain::run(&args, console),
             Self::Repro(args) => repro::run(&args, console),
             Self::Fix(args) => fix::run(args, console),
-            Self::Tools(_) => tools::run(console),
+            Self::Tools(args) => tools::run(&args, console),
             Self::Watch(args) => watch::run(&args, console),
             Self::Agent(args) => agent::run(&args, console),
             Self::Completions(args) => completions::run(&args, console),

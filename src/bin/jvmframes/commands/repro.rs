@@ -35,7 +35,7 @@ Example:
 
 pub fn run(args: &Args, console: &mut Console) -> Outcome {
     let (selected, batch) = args.method.select(console)?;
-    let options = batch.settings.options;
+    let options = batch.policy.settings.options;
     let repro = selected
         .with_method(|method| Repro::of(method, selected.report.clone(), options))
         .ok_or("the method was not found again")??;

@@ -1,20 +1,19 @@
 //! The file of known findings. Its format is promised: fields may be added, but never changed.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use jvmframes::AsmVersion;
+use jvmframes::archive::{path_text, write_atomically};
+use jvmframes::check::{Level, Rule, Settings};
 use serde::{Deserialize, Serialize};
 
+use super::keyword::read_rule;
 use super::pairing::{Candidate, pair};
 use super::quantity::exceeds_by;
-use super::rules::merge_cost;
-use super::{Finding, Identity, Rule, Settings, Standing};
-use jvmframes::AsmVersion;
-
-use crate::text::file::{Unreadable, read_text};
-use jvmframes::archive::path_text;
-use jvmframes::archive::write_atomically;
+use super::{BaselineState, Identity, LocatedFinding, Policy};
+use crate::text::file::{Unreadable, format_version, read_text};
 
 const FORMAT_VERSION: u32 = 1;
 /// Room for a few more lines in a known method.
@@ -29,16 +28,27 @@ pub struct Entry {
     #[serde(flatten)]
     pub identity: Identity,
     /// The rule that it breaks.
+    #[serde(deserialize_with = "read_rule")]
     pub rule: Rule,
     /// The name of the tool that the finding is about.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tool: Option<String>,
-    /// See [`Finding::value`].
+    /// The figure that the rule measures.
     pub value: u64,
 }
 
-impl From<&Finding> for Entry {
-    fn from(finding: &Finding) -> Self {
+impl Entry {
+    /// Whether a check with these settings would report this finding, if it were still there.
+    pub fn is_checked_by(&self, settings: &Settings) -> bool {
+        let is_predicted = |name: &str| {
+            settings.tools.is_empty() || settings.tools.iter().any(|tool| tool.name() == name)
+        };
+        settings.level(self.rule) != Level::Off && self.tool.as_deref().is_none_or(is_predicted)
+    }
+}
+
+impl From<&LocatedFinding> for Entry {
+    fn from(finding: &LocatedFinding) -> Self {
         Self {
             identity: finding.identity.clone(),
             rule: finding.rule,
@@ -74,9 +84,9 @@ enum Reason {
     Unwritable(io::Error),
 }
 
-#[derive(Debug, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 pub struct Baseline {
-    /// Text, as a later jvmframes may have replayed a release that this one does not know.
+    /// This is text, as a later jvmframes may have replayed a release that this one does not know.
     pub asm: String,
     /// By how many per cent a known finding may grow, unless the settings say otherwise.
     tolerance: Option<u32>,
@@ -91,12 +101,17 @@ impl Baseline {
         Self { asm: asm.to_string(), tolerance, entries }
     }
 
-    fn has_outgrown(&self, value: u64, known: u64, settings: &Settings) -> bool {
-        exceeds_by(
-            value,
-            known,
-            settings.tolerance.or(self.tolerance).unwrap_or(UNSTATED_TOLERANCE),
-        )
+    /// Takes in the entries of `other`, which win over its own for the same finding.
+    pub fn merged(mut self, other: Self) -> Self {
+        let key = |entry: &Entry| Entry { value: 0, ..entry.clone() };
+        let replaced: BTreeSet<_> = other.entries.iter().map(key).collect();
+        self.entries.retain(|entry| !replaced.contains(&key(entry)));
+        self.entries.extend(other.entries);
+        self
+    }
+
+    fn has_outgrown(&self, value: u64, known: u64, policy: &Policy) -> bool {
+        exceeds_by(value, known, policy.tolerance.or(self.tolerance).unwrap_or(UNSTATED_TOLERANCE))
     }
 
     /// `None` if the file is missing or blank and `may_be_new`.
@@ -110,15 +125,10 @@ impl Baseline {
     }
 
     fn parse(text: &str) -> Result<Self, Reason> {
-        #[derive(Deserialize)]
-        #[serde(expecting = "an object with a `format_version`")]
-        struct Versioned {
-            format_version: u32,
-        }
         if text.lines().any(|line| line.starts_with("<<<<<<<")) {
             return Err(Reason::Conflict);
         }
-        match serde_json::from_str::<Versioned>(text)?.format_version {
+        match format_version(text)? {
             FORMAT_VERSION => Ok(serde_json::from_str(text)?),
             other => Err(Reason::Version(other)),
         }
@@ -150,13 +160,13 @@ impl Baseline {
         ))
     }
 
-    /// Gives each finding its standing, and returns the entries that match none. `present` holds
+    /// Gives each finding its state, and returns the entries that match none. `present` holds
     /// the methods that the input has in the baseline's classes, with or without findings.
     pub fn compare(
         &self,
-        findings: &mut [Finding],
+        findings: &mut [LocatedFinding],
         present: &HashSet<Identity>,
-        settings: &Settings,
+        policy: &Policy,
     ) -> Vec<Entry> {
         let kinds = self.entries.iter().map(|entry| (entry.rule, entry.tool.as_deref()));
         let kinds: BTreeSet<_> =
@@ -164,7 +174,7 @@ impl Baseline {
         let mut unmatched = Vec::new();
         for (rule, tool) in kinds {
             let entries = self.entries_of(rule, tool);
-            let mut findings: Vec<&mut Finding> = findings
+            let mut findings: Vec<&mut LocatedFinding> = findings
                 .iter_mut()
                 .filter(|it| (it.rule, it.baseline_tool()) == (rule, tool))
                 .collect();
@@ -174,24 +184,24 @@ impl Baseline {
             for (finding, partner) in findings.iter_mut().zip(partners) {
                 finding.baseline_value =
                     partner.and_then(|index| entries[index].take()).map(|entry| entry.value);
-                finding.standing = Some(self.standing(finding, settings));
+                finding.state = Some(self.state(finding, policy));
             }
             unmatched.extend(entries.into_iter().flatten().cloned());
         }
-        self.cover_refinements(findings, present, settings);
-        cover_renamed(findings, &mut unmatched);
+        self.cover_refinements(findings, present, policy);
+        migrate_invalid_code(findings, &mut unmatched);
         unmatched.sort_unstable();
         unmatched
     }
 
-    fn standing(&self, finding: &Finding, settings: &Settings) -> Standing {
-        let level = |value| settings.judge(finding.rule, value).map(|(level, _)| level);
+    fn state(&self, finding: &LocatedFinding, policy: &Policy) -> BaselineState {
+        let level = |value| policy.settings.level_of_value(finding.rule, value);
         match finding.baseline_value {
-            None => Standing::New,
-            Some(known) if self.has_outgrown(finding.value, known, settings) => Standing::Worse,
-            // The tolerance carries no finding over a limit.
-            Some(known) if level(finding.value) > level(known) => Standing::Worse,
-            Some(_) => Standing::Known,
+            None => BaselineState::New,
+            Some(known) if self.has_outgrown(finding.value, known, policy) => BaselineState::Worse,
+            // Growth within the tolerance still counts if it takes the finding to a higher level.
+            Some(known) if level(finding.value) > level(known) => BaselineState::Worse,
+            Some(_) => BaselineState::Known,
         }
     }
 
@@ -203,50 +213,54 @@ impl Baseline {
     /// is no worse, it has accepted what the method does to the tools.
     fn cover_refinements(
         &self,
-        findings: &mut [Finding],
+        findings: &mut [LocatedFinding],
         present: &HashSet<Identity>,
-        settings: &Settings,
+        policy: &Policy,
     ) {
         if self.entries.iter().any(|entry| entry.tool.is_some()) {
             return;
         }
         let known = findings.iter().filter(|finding| finding.is_known());
-        let mut accepted: HashSet<_> =
-            known.map(|it| (it.identity.clone(), it.rule.name)).collect();
+        let mut accepted: BTreeSet<_> = known.map(|it| (it.identity.clone(), it.rule)).collect();
         // With named tools there are no findings of `merge-cost` to go by.
         let costs: BTreeMap<_, _> = findings.iter().map(|it| (&it.identity, it.cost)).collect();
-        let entries = self.entries_of(merge_cost::RULE, None);
+        let entries = self.entries_of(Rule::MERGE_COST, None);
         let partners = pair_with(&entries, present, costs.iter().map(|(&id, &cost)| (id, cost)));
+        let has_tools = !policy.tools().is_empty();
         for ((&identity, &cost), partner) in costs.iter().zip(partners) {
-            if !settings.tools.is_empty()
-                && partner.is_some_and(|at| !self.has_outgrown(cost, entries[at].value, settings))
+            if has_tools
+                && partner.is_some_and(|at| !self.has_outgrown(cost, entries[at].value, policy))
             {
-                accepted.insert((identity.clone(), merge_cost::RULE.name));
+                accepted.insert((identity.clone(), Rule::MERGE_COST));
             }
         }
         for finding in findings {
             if finding
                 .rule
-                .refines
+                .refines()
                 .iter()
                 .any(|&rule| accepted.contains(&(finding.identity.clone(), rule)))
             {
-                finding.standing = Some(Standing::Known);
+                finding.state = Some(BaselineState::Known);
             }
         }
     }
 }
 
-/// An entry from before a rule was split accepts the same method under the new rule, whose value
-/// may be in another unit. The findings of tools have [`Baseline::cover_refinements`] for that.
-fn cover_renamed(findings: &mut [Finding], unmatched: &mut Vec<Entry>) {
-    let is_renamed = |it: &&mut Finding| it.verdict.is_none() && it.standing == Some(Standing::New);
-    let mut renamed: HashMap<_, _> = (findings.iter_mut().filter(is_renamed))
-        .filter_map(|it| Some(((it.identity.clone(), it.rule.split_from?), it)))
-        .collect();
+/// Early baselines have an entry of `invalid-code` for what two rules of their own now report. Only
+/// the class can tell which of them it was, so the entry is migrated when it meets its finding. It
+/// accepts that finding whatever the value, which is in another unit, and an update replaces it.
+fn migrate_invalid_code(findings: &mut [LocatedFinding], unmatched: &mut Vec<Entry>) {
+    let was_invalid_code = |it: &&mut LocatedFinding| {
+        [Rule::TOO_MANY_PARAMETERS, Rule::UNSUPPORTED_CODE].contains(&it.rule)
+            && it.state == Some(BaselineState::New)
+    };
+    let candidates = findings.iter_mut().filter(was_invalid_code);
+    let mut candidates: BTreeMap<_, _> = candidates.map(|it| (it.identity.clone(), it)).collect();
     unmatched.retain(|entry| {
-        let finding = renamed.remove(&(entry.identity.clone(), entry.rule.name));
-        finding.map(|finding| finding.standing = Some(Standing::Known)).is_none()
+        let finding =
+            (entry.rule == Rule::INVALID_CODE).then(|| candidates.remove(&entry.identity));
+        finding.flatten().map(|finding| finding.state = Some(BaselineState::Known)).is_none()
     });
 }
 

@@ -6,17 +6,16 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use serde::{Deserialize, Deserializer, de};
-use toml::de::{DeTable, DeValue};
-
-use super::keyword::unknown;
-use super::rules::merge_cost;
-
-use super::{FailOn, Keyword, Level, Limit, Percent, Quantity, Rule, Settings};
-use super::{Filter, Ignore, Pattern, ToolChoice};
-use crate::text::file::read_text;
 use jvmframes::AsmVersion;
 use jvmframes::archive::path_text;
+use jvmframes::check::{Level, Limit, Rule};
+use serde::Deserialize;
+use toml::de::{DeTable, DeValue};
+
+use super::keyword::{Keyword, unknown};
+use super::{FailOn, Filter, Ignore, Pattern, Percent, Policy, Quantity, ToolChoice, Word};
+use crate::text::file::read_text;
+use crate::text::serde_text;
 
 const DEFAULT_FILE: &str = "jvmframes.toml";
 const FORMAT_VERSION: &str = "1";
@@ -42,7 +41,7 @@ struct File {
     tools: Vec<Parsed<ToolChoice>>,
     inline_from: Vec<Parsed<PortablePath>>,
     asm: Option<Parsed<AsmVersion>>,
-    fail_on: Option<FailOn>,
+    fail_on: Option<Word<FailOn>>,
     baseline: Option<Parsed<PortablePath>>,
     tolerance: Option<Percent>,
     source_roots: Vec<Parsed<PortablePath>>,
@@ -51,8 +50,8 @@ struct File {
     method_work: Option<Quantity>,
     method_memory: Option<Quantity>,
     class_work: Option<Quantity>,
-    rules: BTreeMap<Rule, Level>,
-    limits: BTreeMap<Limit, Quantity>,
+    rules: BTreeMap<Word<Rule>, Word<Level>>,
+    limits: BTreeMap<Word<Limit>, Quantity>,
     ignore: Vec<IgnoreTable>,
 }
 
@@ -60,7 +59,7 @@ struct File {
 #[serde(expecting = "a table under [[ignore]], with a list of `methods`")]
 struct IgnoreTable {
     methods: Vec<toml::Spanned<Parsed<Pattern>>>,
-    rules: Option<Vec<Rule>>,
+    rules: Option<Vec<Word<Rule>>>,
 }
 
 /// What is wrong, and with which bytes of the text.
@@ -75,8 +74,9 @@ impl From<toml::de::Error> for Fault {
 /// What a configuration file says.
 #[derive(Default)]
 pub struct Config {
-    pub settings: Settings,
-    /// `settings.tools`, as they were written.
+    /// It has no tools yet, as flags may replace them.
+    pub policy: Policy,
+    /// The tools, as they were written.
     pub tools: Vec<ToolChoice>,
     /// The release of ASM, if the file names one.
     pub asm: Option<AsmVersion>,
@@ -106,9 +106,9 @@ impl Config {
         })?;
         let tools = file.tools.iter().map(|choice| choice.0.clone()).collect();
         let asm = file.asm.as_ref().map(|asm| asm.0);
-        let mut settings = file.settings(path, &text);
-        settings.config = named.map(Path::to_owned);
-        Ok(Self { settings, tools, asm })
+        let mut policy = file.policy(path, &text);
+        policy.config = named.map(Path::to_owned);
+        Ok(Self { policy, tools, asm })
     }
 }
 
@@ -127,24 +127,26 @@ fn parse(text: &str) -> Result<File, Fault> {
 
 fn check_keys(root: &DeTable<'_>) -> Result<(), Fault> {
     let (rules, limits) = (Rule::words(), Limit::words());
+    let [top_keys, ignore_keys] =
+        [TOP_KEYS, IGNORE_KEYS].map(|keys| Vec::from_iter(keys.iter().map(|&key| key.to_owned())));
     let homes = [
-        (TOP_KEYS, "above the first [table]"),
+        (&top_keys, "above the first [table]"),
         (&rules, "under [rules]"),
         (&limits, "under [limits]"),
-        (IGNORE_KEYS, "under [[ignore]]"),
+        (&ignore_keys, "under [[ignore]]"),
     ];
-    let check = |table: &DeTable<'_>, kind: &str, known: &[&str]| {
-        let strangers = table.keys().filter(|key| !known.contains(&key.get_ref().as_ref()));
-        let Some(key) = strangers.min_by_key(|key| key.span().start) else {
+    let check = |table: &DeTable<'_>, kind: &str, known: &[String]| {
+        let unknown_keys = table.keys().filter(|key| !known.contains(&key.get_ref().to_string()));
+        let Some(key) = unknown_keys.min_by_key(|key| key.span().start) else {
             return Ok(());
         };
-        let name = key.get_ref().as_ref();
-        let reason = match homes.iter().find(|(keys, _)| keys.contains(&name)) {
-            Some(_) if kind == Limit::KIND && name == merge_cost::RULE.word() => {
+        let name = &key.get_ref().to_string();
+        let reason = match homes.iter().find(|(keys, _)| keys.contains(name)) {
+            Some(_) if kind == Limit::KIND && name == Rule::MERGE_COST.name() => {
                 format!(
                     "the limits of `{name}` are `{}` and `{}`",
-                    merge_cost::WARNING,
-                    merge_cost::ERROR
+                    Limit::COST_WARNING,
+                    Limit::COST_ERROR
                 )
             }
             Some((_, home)) => format!("`{name}` belongs {home}"),
@@ -152,7 +154,7 @@ fn check_keys(root: &DeTable<'_>) -> Result<(), Fault> {
         };
         Err(Fault(Some(key.span()), reason))
     };
-    check(root, "key", TOP_KEYS)?;
+    check(root, "key", &top_keys)?;
     for (key, value) in root {
         match (key.get_ref().as_ref(), value.get_ref()) {
             ("rules", DeValue::Table(table)) => check(table, Rule::KIND, &rules)?,
@@ -169,7 +171,7 @@ fn check_keys(root: &DeTable<'_>) -> Result<(), Fault> {
             }
             ("ignore", DeValue::Array(tables)) => {
                 let mut tables = tables.iter().filter_map(|table| table.get_ref().as_table());
-                tables.try_for_each(|table| check(table, "key", IGNORE_KEYS))?;
+                tables.try_for_each(|table| check(table, "key", &ignore_keys))?;
             }
             _ => {}
         }
@@ -179,55 +181,41 @@ fn check_keys(root: &DeTable<'_>) -> Result<(), Fault> {
 
 impl File {
     /// Paths in the `file` are relative to its folder.
-    fn settings(self, file: &Path, text: &str) -> Settings {
+    fn policy(self, file: &Path, text: &str) -> Policy {
         let folder = file.parent().unwrap_or(Path::new(""));
-        let defaults = Settings::default();
-        let patterns =
-            |list: Vec<Parsed<Pattern>>| list.into_iter().map(|pattern| pattern.0).collect();
+        let patterns = |list: Vec<Parsed<Pattern>>| list.into_iter().map(|it| it.0).collect();
         let path = |Parsed(PortablePath(path))| folder.join(path);
-        let or =
-            |quantity: Option<Quantity>, default| quantity.map_or(default, |quantity| quantity.0);
-        let mut options = defaults.options;
-        options.asm = self.asm.map_or(options.asm, |asm| asm.0);
-        options.budget.method_work = or(self.method_work, options.budget.method_work);
-        options.budget.method_memory = or(self.method_memory, options.budget.method_memory);
-        options.budget.class_work = or(self.class_work, options.budget.class_work);
         let line_ends = &Vec::from_iter(text.match_indices('\n').map(|(end, _)| end));
         let ignores = |IgnoreTable { methods, rules }| {
             methods.into_iter().map(move |glob| Ignore {
                 file: file.to_owned(),
                 line: line_ends.partition_point(|&end| end < glob.span().start) as u32 + 1,
                 methods: glob.into_inner().0,
-                rules: rules.clone(),
+                rules: rules.as_ref().map(|rules| rules.iter().map(|rule| rule.0).collect()),
                 used: Default::default(),
             })
         };
-        Settings {
-            options,
-            tools: self.tools.iter().map(|choice| choice.0.tool).collect(),
+        let mut policy = Policy {
             inline_from: self.inline_from.into_iter().map(path).collect(),
-            callees: None,
-            config: None,
             filter: Filter { include: patterns(self.include), exclude: patterns(self.exclude) },
-            levels: self.rules,
-            limits: self.limits.into_iter().map(|(limit, value)| (limit, value.0)).collect(),
-            fail_on: self.fail_on.unwrap_or(defaults.fail_on),
+            fail_on: self.fail_on.map(|word| word.0).unwrap_or_default(),
             baseline: self.baseline.map(path),
             tolerance: self.tolerance.map(|percent| percent.0),
             source_roots: self.source_roots.into_iter().map(path).collect(),
             ignores: self.ignore.into_iter().flat_map(ignores).collect(),
-        }
+            ..Policy::default()
+        };
+        policy.set_budgets([self.method_work, self.method_memory, self.class_work]);
+        self.rules.iter().for_each(|(rule, level)| policy.settings.set_level(rule.0, level.0));
+        self.limits.iter().for_each(|(limit, value)| policy.settings.set_limit(limit.0, value.0));
+        policy
     }
 }
 
 /// A value that is written as text.
-struct Parsed<T>(T);
-
-impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Parsed<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map(Self).map_err(de::Error::custom)
-    }
-}
+#[derive(Deserialize)]
+#[serde(transparent, bound = "")]
+struct Parsed<T: FromStr<Err: Display>>(#[serde(with = "serde_text")] T);
 
 /// One file serves every machine of a team, so either separator works everywhere.
 struct PortablePath(PathBuf);

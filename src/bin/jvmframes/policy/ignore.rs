@@ -4,7 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{Pattern, Rule};
+use jvmframes::check::{Finding, Level, Rule, Settings};
+
+use super::Pattern;
 
 /// One glob of an `[[ignore]]` table.
 #[derive(Debug, Clone)]
@@ -13,29 +15,27 @@ pub struct Ignore {
     /// Where it is written.
     pub file: PathBuf,
     pub line: u32,
-    /// `None` stands for all.
+    /// `None` stands for all rules.
     pub(super) rules: Option<Vec<Rule>>,
-    /// Shared by the copies on all threads.
+    /// The copies on all threads share this.
     pub(super) used: Arc<AtomicBool>,
 }
 
 impl Ignore {
-    pub(super) fn covers(&self, rule: Rule) -> bool {
-        let means = |named: &Rule| {
-            *named == rule
-                || rule.split_from == Some(named.name)
-                || rule.refines.contains(&named.name)
-        };
-        self.rules.as_ref().is_none_or(|rules| rules.iter().any(means))
-    }
-
-    pub(super) fn silences(&self, rule: Rule, class: &str, method: &str) -> bool {
-        let silences = self.covers(rule) && self.methods.matches(class, method);
+    /// To ignore a general rule is also to ignore the rules that refine it.
+    pub(super) fn silences(&self, class: &str, finding: &Finding) -> bool {
+        let covers = |rule: &Rule| *rule == finding.rule || finding.rule.refines().contains(rule);
+        let method = finding.method.as_ref().map_or("", |method| &method.name);
+        let silences = self.rules.as_ref().is_none_or(|rules| rules.iter().any(covers))
+            && self.methods.matches(class, method);
         self.used.fetch_or(silences, Ordering::Relaxed);
         silences
     }
 
-    pub(super) fn is_used(&self) -> bool {
-        self.used.load(Ordering::Relaxed)
+    /// Whether it has silenced nothing so far, though one of its rules is on.
+    pub fn is_unused(&self, settings: &Settings) -> bool {
+        let is_on = |&rule: &Rule| settings.level(rule) != Level::Off;
+        !self.used.load(Ordering::Relaxed)
+            && self.rules.as_ref().is_none_or(|rules| rules.iter().any(is_on))
     }
 }

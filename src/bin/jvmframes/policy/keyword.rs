@@ -1,96 +1,108 @@
 //! The fixed words of flags and files, with a suggestion for one that is misspelt.
 
+use std::fmt::{self, Display};
 use std::str::FromStr;
 
-/// An enum whose values users spell out.
-pub trait Keyword: Copy + 'static {
+use jvmframes::check::{Level, Limit, Rule};
+use serde::{Deserialize, Deserializer};
+
+use crate::text::serde_text;
+
+/// A type with a few values, each of which users spell as it displays.
+pub trait Keyword: Display + Sized {
     /// What such a word is called in messages.
     const KIND: &str;
-    /// Every value.
-    fn all() -> impl Iterator<Item = Self>;
 
-    /// The spelling.
-    fn word(self) -> &'static str;
+    fn values() -> Vec<Self>;
 
-    /// Every spelling.
-    fn words() -> Vec<&'static str> {
-        Self::all().map(Self::word).collect()
-    }
-
-    /// The place of this value in [`Self::all`].
-    fn position(self) -> Option<usize> {
-        Self::all().position(|value| value.word() == self.word())
-    }
-
-    /// The value with this spelling.
-    fn parse(text: &str) -> Result<Self, String> {
-        let found = Self::all().find(|value| value.word() == text);
-        found.ok_or_else(|| unknown(Self::KIND, text, &Self::words()))
+    fn words() -> Vec<String> {
+        Self::values().iter().map(Self::to_string).collect()
     }
 }
 
-/// Has a [`Keyword`] parsed, shown and stored as its word.
-macro_rules! spelled_as_keyword {
-    ($name:ident) => {
-        impl std::str::FromStr for $name {
-            type Err = String;
+impl Keyword for Rule {
+    const KIND: &str = "rule";
 
-            fn from_str(text: &str) -> Result<Self, String> {
-                $crate::policy::Keyword::parse(text)
-            }
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.pad($crate::policy::Keyword::word(*self))
-            }
-        }
-
-        impl serde::Serialize for $name {
-            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.collect_str(self)
-            }
-        }
-
-        impl<'de> serde::Deserialize<'de> for $name {
-            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
-            }
-        }
-    };
+    fn values() -> Vec<Self> {
+        Self::all().collect()
+    }
 }
-pub(crate) use spelled_as_keyword;
 
-/// Declares an enum that is a [`Keyword`].
-macro_rules! keywords {
-    ($(#[$doc:meta])* $name:ident, $kind:literal { $($(#[$each:meta])* $value:ident = $word:literal,)+ }) => {
-        $(#[$doc])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub enum $name {
-            $($(#[$each])* $value,)+
-        }
+impl Keyword for Limit {
+    const KIND: &str = "limit";
 
-        impl $crate::policy::Keyword for $name {
-            const KIND: &str = $kind;
-
-            fn all() -> impl Iterator<Item = Self> {
-                [$(Self::$value),+].into_iter()
-            }
-
-            fn word(self) -> &'static str {
-                match self {
-                    $(Self::$value => $word,)+
-                }
-            }
-        }
-
-        $crate::policy::keyword::spelled_as_keyword!($name);
-    };
+    fn values() -> Vec<Self> {
+        Self::all().collect()
+    }
 }
-pub(crate) use keywords;
+
+impl Keyword for Level {
+    const KIND: &str = "level";
+
+    fn values() -> Vec<Self> {
+        vec![Self::Off, Self::Note, Self::Warning, Self::Error]
+    }
+}
+
+/// The lowest level that fails a check, or `None` if nothing does.
+#[derive(Debug, Clone, Copy)]
+pub struct FailOn(Option<Level>);
+
+impl FailOn {
+    pub fn covers(self, level: Level) -> bool {
+        self.0.is_some_and(|lowest| level >= lowest)
+    }
+}
+
+impl Default for FailOn {
+    fn default() -> Self {
+        Self(Some(Level::Error))
+    }
+}
+
+impl Display for FailOn {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Some(level) => level.fmt(f),
+            None => f.write_str("never"),
+        }
+    }
+}
+
+impl Keyword for FailOn {
+    const KIND: &str = "level";
+
+    fn values() -> Vec<Self> {
+        [Some(Level::Note), Some(Level::Warning), Some(Level::Error), None].map(Self).into()
+    }
+}
+
+/// Reads a [`Keyword`] from a flag or a file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Word<T>(pub T);
+
+impl<T: Keyword> FromStr for Word<T> {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let found = T::values().into_iter().find(|value| value.to_string() == text);
+        found.map(Self).ok_or_else(|| unknown(T::KIND, text, &T::words()))
+    }
+}
+
+impl<'de, T: Keyword> Deserialize<'de> for Word<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        serde_text::deserialize(deserializer)
+    }
+}
+
+/// For `#[serde(deserialize_with)]`.
+pub fn read_rule<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Rule, D::Error> {
+    Ok(Word::deserialize(deserializer)?.0)
+}
 
 /// The message for a word that is none of `known`.
-pub(super) fn unknown(kind: &str, text: &str, known: &[&str]) -> String {
+pub(super) fn unknown(kind: &str, text: &str, known: &[String]) -> String {
     const CLOSE_ENOUGH: f64 = 0.8;
     const LONGEST_TYPO: usize = 60;
     let text: String = text.chars().take(LONGEST_TYPO).collect();
@@ -111,6 +123,6 @@ impl<Name: Keyword, Value: FromStr<Err = String>> FromStr for Assignment<Name, V
 
     fn from_str(text: &str) -> Result<Self, String> {
         let (name, value) = text.split_once('=').ok_or("expected a name, `=` and a value")?;
-        Ok(Self(Name::parse(name.trim())?, value.trim().parse()?))
+        Ok(Self(name.trim().parse::<Word<Name>>()?.0, value.trim().parse()?))
     }
 }

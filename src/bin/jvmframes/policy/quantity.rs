@@ -107,11 +107,6 @@ pub fn exceeds_by(value: u64, reference: u64, percent: u32) -> bool {
     u128::from(value) * 100 > u128::from(reference) * (100 + u128::from(percent))
 }
 
-/// Rounded up, so that it is over 100 exactly when `part` is over `whole`.
-pub fn percent(part: u64, whole: u64) -> u64 {
-    (u128::from(part) * 100).div_ceil(whole.max(1).into()).try_into().unwrap_or(u64::MAX)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -129,7 +124,6 @@ mod tests {
 
     #[test]
     fn percentages_at_their_boundaries() {
-        assert_eq!([999, 1000, 1001].map(|part| percent(part, 1000)), [100, 100, 101]);
         assert_eq!([1100, 1101].map(|value| exceeds_by(value, 1000, 10)), [false, true]);
     }
 }

@@ -1,38 +1,30 @@
-//! What a team has decided about its checks.
+//! The settings of the library's check, and those that only the command line has.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::rule::Judgement;
-
-use super::{FailOn, Level, Limit, Rule};
-use super::{Filter, Ignore};
 use jvmframes::archive::{Problem, path_text};
+use jvmframes::check::{Finding, Settings};
 use jvmframes::frames::ClassPath;
 use jvmframes::tools::Tool;
-use jvmframes::{AsmVersion, Budget, Options};
+use jvmframes::{AsmVersion, Budget, Class};
+
+use super::{FailOn, Filter, Ignore, Quantity, compilers};
 
 /// The defaults, overlaid first by the configuration file and then by flags.
-#[derive(Debug, Clone)]
-pub struct Settings {
-    /// The release of ASM and the budgets.
-    pub options: Options,
-    /// The tools that count. None stands for all, and for the generic rules too.
-    pub tools: Vec<Tool>,
+#[derive(Debug, Clone, Default)]
+pub struct Policy {
+    /// Its tools are those that the user has named.
+    pub settings: Settings,
+    /// The compilers that the build runs. They count only for the classes that they made.
+    pub compilers: Vec<Tool>,
     /// Where a tool that inlines finds the methods to copy.
     pub inline_from: Vec<PathBuf>,
     /// The same, once it is open.
-    pub(super) callees: Option<Arc<ClassPath>>,
+    pub callees: Option<Arc<ClassPath>>,
     /// The configuration file, if the user named it.
     pub config: Option<PathBuf>,
-    /// The methods to check.
     pub filter: Filter,
-    /// The rules whose level is not the default.
-    pub levels: BTreeMap<Rule, Level>,
-    /// The limits whose value is not the default.
-    pub limits: BTreeMap<Limit, u64>,
-    /// The lowest level that fails.
     pub fail_on: FailOn,
     /// The file of known findings.
     pub baseline: Option<PathBuf>,
@@ -40,13 +32,46 @@ pub struct Settings {
     pub tolerance: Option<u32>,
     /// Where to look for source files.
     pub source_roots: Vec<PathBuf>,
-    pub(super) ignores: Vec<Ignore>,
+    pub ignores: Vec<Ignore>,
 }
 
-impl Settings {
+impl Policy {
+    /// Whether one of the build's compilers made the class.
+    pub fn is_compiled(&self, class: &Class<'_>) -> bool {
+        self.compilers.iter().any(|compiler| compiler.has_compiled(class))
+    }
+
+    /// The settings for a class that one of the build's compilers made, or for any other.
+    pub fn settings_for(&self, is_compiled: bool) -> Settings {
+        let mut settings = self.settings.clone();
+        if is_compiled {
+            settings.tools = self.tools();
+        }
+        settings
+    }
+
+    /// The compilers and the named tools together.
+    pub fn tools(&self) -> Vec<Tool> {
+        compilers::merge(&self.compilers, &self.settings.tools)
+    }
+
+    /// The same, as reports list them.
+    pub fn tool_names(&self) -> Vec<String> {
+        self.tools().iter().map(Tool::to_string).collect()
+    }
+
+    /// Sets those that are given of the work for a method, its memory, and the work for a class.
+    pub fn set_budgets(&mut self, given: [Option<Quantity>; 3]) {
+        let Budget { method_work, method_memory, class_work, .. } =
+            &mut self.settings.options.budget;
+        for (budget, given) in [method_work, method_memory, class_work].into_iter().zip(given) {
+            *budget = given.map_or(*budget, u64::from);
+        }
+    }
+
     /// If a tool inlines, puts the `inputs` first among the places to copy from, and opens them all.
     pub fn open_callees(&mut self, inputs: &[PathBuf]) -> Result<(), Problem> {
-        if self.tools.iter().any(|tool| tool.inlines()) {
+        if self.tools().iter().any(|tool| tool.inlines()) {
             self.inline_from.retain(|path| !inputs.contains(path));
             self.inline_from.splice(..0, inputs.iter().cloned());
             self.callees = Some(Arc::new(ClassPath::open(&self.inline_from)?));
@@ -54,91 +79,39 @@ impl Settings {
         Ok(())
     }
 
-    /// The highest level that the rule's findings get.
-    pub fn level(&self, rule: Rule) -> Level {
-        if rule.is_generic && !self.tools.is_empty() {
-            return Level::Off;
-        }
-        let inherited =
-            || self.levels.iter().find(|(older, _)| rule.split_from == Some(older.name));
-        self.levels
-            .get(&rule)
-            .or_else(|| Some(inherited()?.1))
-            .copied()
-            .unwrap_or(rule.default_level)
-    }
-
     /// The flags with which another command gives the same verdict, for one tool or for all.
     pub fn flags(&self, tool: Option<Tool>) -> Vec<String> {
-        let asm = Some(self.options.asm).filter(|&asm| asm != AsmVersion::default());
-        let tools = tool.as_ref().map_or(&self.tools[..], std::slice::from_ref);
-        let callees = self.inline_from.iter().filter(|_| tools.iter().any(|tool| tool.inlines()));
-        let (own, usual) = (self.options.budget, Budget::default());
-        let budgets = [
+        let options = self.settings.options;
+        let mut flags = Vec::new();
+        let mut add = |flag: &str, value: String| flags.extend([flag.to_owned(), value]);
+        self.config.iter().for_each(|path| add("--config", path_text(path).into()));
+        if options.asm != AsmVersion::default() {
+            add("--asm", options.asm.to_string());
+        }
+        let tools = tool.map_or_else(|| self.tools(), |tool| vec![tool]);
+        let are_named = tool.is_some() || !self.settings.tools.is_empty();
+        tools
+            .iter()
+            .for_each(|it| add(if are_named { "--tool" } else { "--compiler" }, it.to_string()));
+        if tools.iter().any(|tool| tool.inlines()) {
+            self.inline_from.iter().for_each(|path| add("--inline-from", path_text(path).into()));
+        }
+        let (own, usual) = (options.budget, Budget::default());
+        for (flag, own, usual) in [
             ("--method-work", own.method_work, usual.method_work),
             ("--method-memory", own.method_memory, usual.method_memory),
             ("--class-work", own.class_work, usual.class_work),
-        ]
-        .into_iter();
-        let flags = (self.config.iter().map(|path| ("--config", path_text(path).into_owned())))
-            .chain(asm.map(|asm| ("--asm", asm.to_string())))
-            .chain(tools.iter().map(|tool| ("--tool", tool.to_string())))
-            .chain(callees.map(|path| ("--inline-from", path_text(path).into_owned())))
-            .chain(
-                budgets.filter(|it| it.1 != it.2).map(|(flag, value, _)| (flag, value.to_string())),
-            );
-        let streaming = self.options.streaming.then(|| "--streaming".to_owned());
-        flags.flat_map(|(flag, value)| [flag.to_owned(), value]).chain(streaming).collect()
-    }
-
-    pub(super) fn limit(&self, limit: Limit) -> u64 {
-        self.limits.get(&limit).copied().unwrap_or(limit.default)
-    }
-
-    /// For a rule with one limit, which a value may reach but not pass.
-    pub(super) fn above(&self, limit: Limit, value: u64) -> Judgement {
-        let limit = self.limit(limit);
-        (value > limit).then_some((Level::Error, Some(limit)))
-    }
-
-    /// The rule's own judgement, held to its level.
-    pub fn judge(&self, rule: Rule, value: u64) -> Judgement {
-        let (ceiling, limit) = (rule.judge)(value, self)?;
-        let level = self.level(rule).min(ceiling);
-        (level != Level::Off).then_some((level, limit))
-    }
-
-    /// Every `[[ignore]]` that covers the finding is marked as used.
-    pub(super) fn ignores(&self, rule: Rule, class: &str, method: &str) -> bool {
-        self.ignores.iter().filter(|ignore| ignore.silences(rule, class, method)).count() > 0
-    }
-
-    /// The globs of `[[ignore]]` that have silenced nothing so far, though one of their rules is on.
-    pub fn unused_ignores(&self) -> impl Iterator<Item = &Ignore> {
-        let is_on = |ignore: &Ignore| {
-            let rules = ignore.rules.as_ref();
-            rules.is_none_or(|rules| rules.iter().any(|&rule| self.level(rule) != Level::Off))
-        };
-        self.ignores.iter().filter(move |ignore| !ignore.is_used() && is_on(ignore))
-    }
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            options: Options::default(),
-            tools: Vec::new(),
-            inline_from: Vec::new(),
-            callees: None,
-            config: None,
-            filter: Filter::default(),
-            levels: BTreeMap::new(),
-            limits: BTreeMap::new(),
-            fail_on: FailOn::Error,
-            baseline: None,
-            tolerance: None,
-            source_roots: Vec::new(),
-            ignores: Vec::new(),
+        ] {
+            if own != usual {
+                add(flag, own.to_string());
+            }
         }
+        flags.extend(options.streaming.then(|| "--streaming".to_owned()));
+        flags
+    }
+
+    /// Whether an `[[ignore]]` silences the finding. Each one that does is marked as used.
+    pub fn ignores(&self, class: &str, finding: &Finding) -> bool {
+        self.ignores.iter().filter(|ignore| ignore.silences(class, finding)).count() > 0
     }
 }

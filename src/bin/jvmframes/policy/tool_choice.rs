@@ -19,7 +19,7 @@ impl FromStr for ToolChoice {
         match text.trim().parse() {
             Ok(tool) => Ok(Self { tool, text: text.trim().to_owned() }),
             Err(UnknownTool::Name(name)) => {
-                Err(unknown("tool", &name, &Vec::from_iter(Tool::all().map(Tool::name))))
+                Err(unknown("tool", &name, &Vec::from_iter(Tool::all().map(|it| it.to_string()))))
             }
             Err(other) => Err(other.to_string()),
         }
@@ -27,6 +27,11 @@ impl FromStr for ToolChoice {
 }
 
 impl ToolChoice {
+    /// The version as it was written.
+    pub fn version(&self) -> Option<&str> {
+        Some(self.text.split_once('@')?.1)
+    }
+
     /// What to tell the user, if another version is predicted than the one named.
     pub fn substitution(&self) -> Option<String> {
         let Self { tool, text } = self;

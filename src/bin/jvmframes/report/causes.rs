@@ -3,7 +3,7 @@
 use crate::batch::{Record, waste};
 use crate::text::columns::shorten;
 use crate::text::escape::terminal;
-use crate::text::figures::{compact, counted, duration, grouped, ratio};
+use crate::text::figures::{compact, counted, duration, grouped, mark, ratio};
 use jvmframes::diagnose::{Diagnosis, Explanation, Join, JoinGroup, JoinKind, Shape, ShapeFinding};
 use jvmframes::{AsmVersion, Counts};
 
@@ -31,7 +31,7 @@ pub fn cost(asm: AsmVersion, record: &Record) -> String {
 /// Each engine's figures under [`COUNT_HEADINGS`], or why it has none.
 pub fn engines(record: &Record) -> [(&'static str, Result<[String; 4], &str>); 2] {
     let figures = |counts: Counts| {
-        let figure = |number| format!("{}{}", if counts.exact { "" } else { ">" }, grouped(number));
+        let figure = |number| format!("{}{}", mark(counts.exact), grouped(number));
         let waste = match counts.exact {
             true => ratio(waste(counts.merges, counts.ordered_merges)),
             false => "?".to_owned(),

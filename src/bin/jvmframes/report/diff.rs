@@ -2,33 +2,20 @@
 
 use std::io::{self, Write};
 
-use serde::Serialize;
-
-use super::json::write_document;
-use super::style::{DETAIL, ERROR, GOOD, HEADING, WARNING};
-use crate::batch::{Change, ChangeKind, Compared, Measured, Sensitivity, Totals};
+use super::json::write_versioned;
+use crate::batch::{Change, ChangeKind, Compared, Measured, RegressionLimits, Totals};
 use crate::text::columns::{PAGE, shorten, wrapped};
 use crate::text::escape::terminal;
-use crate::text::figures::{compact, counted, duration, grouped, ratio};
+use crate::text::figures::{compact, counted, grouped, mark, marked_duration, ratio};
 use crate::text::names;
+use crate::text::style::{DETAIL, ERROR, GOOD, HEADING, WARNING};
 
-/// Rises when a field goes or changes its meaning. New fields may come at any time.
 const FORMAT_VERSION: u32 = 1;
 const CHANGE_WIDTH: usize = "unknown".len();
 
 /// Writes every change.
 pub fn write_json(out: &mut dyn Write, compared: &Compared) -> io::Result<()> {
-    #[derive(Serialize)]
-    struct Document<'a> {
-        format_version: u32,
-        asm: String,
-        #[serde(flatten)]
-        compared: &'a Compared,
-    }
-    write_document(
-        out,
-        &Document { format_version: FORMAT_VERSION, asm: compared.asm.to_string(), compared },
-    )
+    write_versioned(out, FORMAT_VERSION, compared.asm, compared)
 }
 
 /// Writes all regressions and open cases, the `top` largest other changes, and then the totals.
@@ -37,18 +24,18 @@ pub fn write_table(out: &mut dyn Write, compared: &Compared, top: usize) -> io::
         compared.changes.split_at(compared.changes.partition_point(|it| it.regression));
     let shown =
         others.partition_point(Change::needs_attention).saturating_add(top).min(others.len());
-    write_section(out, compared.sensitivity, "Regressions", regressions)?;
+    write_section(out, compared.limits, "Regressions", regressions)?;
     let heading = match others.len() {
         all if all == shown => "Other changes".to_owned(),
         all => format!("Other changes ({} of {})", grouped(shown as u64), grouped(all as u64)),
     };
-    write_section(out, compared.sensitivity, &heading, &others[..shown])?;
+    write_section(out, compared.limits, &heading, &others[..shown])?;
     write_totals(out, compared)
 }
 
 fn write_section(
     out: &mut dyn Write,
-    sensitivity: Sensitivity,
+    limits: RegressionLimits,
     heading: &str,
     changes: &[Change],
 ) -> io::Result<()> {
@@ -71,7 +58,7 @@ fn write_section(
         let cost = |side: Option<&Measured>| {
             side.map_or("-".into(), |it| format!("{}{}", mark(it.exact), compact(it.cost)))
         };
-        let time = new.map_or("-".into(), |it| time(it.estimated_micros, it.exact));
+        let time = new.map_or("-".into(), |it| marked_duration(it.estimated_micros, it.exact));
         let figures = columns([&cost(old), &cost(new), &factor(old, new), &time]);
         let id = &method.identity;
         let name = names::method_within(
@@ -80,13 +67,14 @@ fn write_section(
             &id.descriptor,
             PAGE - CHANGE_WIDTH - headings.len(),
         );
-        writeln!(out, "{style}{:CHANGE_WIDTH$}{style:#}{figures}{name}", change.kind)?;
+        let kind = format!("{:?}", change.kind).to_lowercase();
+        writeln!(out, "{style}{kind:CHANGE_WIDTH$}{style:#}{figures}{name}")?;
         let room = PAGE - CHANGE_WIDTH - 2;
         let position =
             names::position(method.source.as_deref(), method.line).map(|position| position + " ");
         let place = format!("{}in {}", position.unwrap_or_default(), terminal(&method.origin));
         writeln!(out, "{:CHANGE_WIDTH$}  {DETAIL}{}{DETAIL:#}", "", shorten(&place, room))?;
-        if let Some(finding) = sensitivity.worsened_finding(old, new) {
+        if let Some(finding) = limits.worsened_finding(old, new) {
             writeln!(
                 out,
                 "{}",
@@ -95,14 +83,6 @@ fn write_section(
         }
     }
     writeln!(out)
-}
-
-fn mark(exact: bool) -> &'static str {
-    if exact { "" } else { ">" }
-}
-
-fn time(micros: u64, exact: bool) -> String {
-    if exact { duration(micros) } else { format!(">{}", duration(micros).replace("<1", "0")) }
 }
 
 /// `25x` for a rise and `/25` for a fall.
@@ -124,7 +104,7 @@ fn write_totals(out: &mut dyn Write, compared: &Compared) -> io::Result<()> {
             "{methods}, cost {}{}, time {}",
             mark(exact),
             grouped(totals.cost),
-            time(totals.estimated_micros, exact)
+            marked_duration(totals.estimated_micros, exact)
         )
     };
     writeln!(out, "Old: {}\nNew: {}", describe(old), describe(new))?;

@@ -48,7 +48,7 @@ pub fn write(out: &mut dyn Write, record: &Record, explanation: &Explanation) ->
         let lines = block.lines.map_or(String::new(), |lines| format!("{lines}\\n"));
         let visits = counted(block.visits.into(), "visit", "visits");
         let (guilt, border) =
-            if block.is_guilty { ("\\nsets off repeats", ", penwidth=4") } else { ("", "") };
+            if block.repeats_work { ("\\nsets off repeats", ", penwidth=4") } else { ("", "") };
         let ink = if shade > 6 { ", fontcolor=\"#ffffff\"" } else { "" };
         let label = format!(
             "{lines}bytes {}-{}\\n{visits}{guilt}",

@@ -1,15 +1,31 @@
-//! The report of `explain` for people.
+//! The report of `explain` for people, and as JSON.
 
 use std::io::{self, Write};
 
-use super::style::{DETAIL, HEADING};
-use super::{causes, table};
+use super::{causes, json, table};
 use crate::batch::Record;
 use crate::text::columns::{PAGE, shorten, wrapped};
 use crate::text::escape::terminal;
 use crate::text::names;
+use crate::text::style::{DETAIL, HEADING};
 use jvmframes::AsmVersion;
 use jvmframes::diagnose::{Explanation, Shape};
+
+/// The method's record, with the explanation's fields beside it.
+pub fn write_json(
+    out: &mut dyn Write,
+    asm: AsmVersion,
+    method: &Record,
+    explanation: &Explanation,
+) -> io::Result<()> {
+    #[derive(serde::Serialize)]
+    struct Document<'a> {
+        method: &'a Record,
+        #[serde(flatten)]
+        explanation: &'a Explanation,
+    }
+    json::write_versioned(out, 1, asm, Document { method, explanation })
+}
 
 /// About one screen: cost, shape, place and remedy.
 pub fn write(
@@ -19,6 +35,7 @@ pub fn write(
     explanation: &Explanation,
 ) -> io::Result<()> {
     let (status, style) = table::status(record);
+    let status = status.to_string();
     let name = names::method_within(
         &record.class,
         &record.method,

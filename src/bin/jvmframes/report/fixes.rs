@@ -4,18 +4,17 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::json::write_document;
-use super::style::{DETAIL, HEADING};
+use super::json::write_versioned;
 use super::table;
-use crate::batch::{Record, Remark, Repair, RepairTotals, Repairs};
-use crate::policy::Settings;
+use crate::batch::{Record, RecordedFinding, Repair, RepairTotals, Repairs};
+use crate::policy::Policy;
 use crate::text::columns::{PAGE, wrapped};
 use crate::text::escape::terminal;
-use crate::text::figures::{compact, counted, grouped, ratio};
+use crate::text::figures::{compact, counted, grouped, mark, ratio};
 use crate::text::names;
+use crate::text::style::{DETAIL, HEADING};
 
 const FIGURES_WIDTH: usize = 44;
-/// Rises when a field goes or changes its meaning. New fields may come at any time.
 const FORMAT_VERSION: u32 = 1;
 
 /// The costliest methods that were tried, then the totals.
@@ -68,7 +67,7 @@ fn write_row(out: &mut dyn Write, repair: &Repair) -> io::Result<()> {
         ),
         None => ("-".to_owned(), "-".to_owned(), locals),
     };
-    let was = format!("{}{}", if before.is_exact() { "" } else { ">" }, compact(before.cost));
+    let was = format!("{}{}", mark(before.is_exact()), compact(before.cost));
     let room = PAGE - FIGURES_WIDTH;
     let name = names::method_within(&before.class, &before.method, &before.descriptor, room);
     writeln!(out, "{was:>6} {cost:>6} {gain:>11} {locals:>16}  {name}")?;
@@ -85,15 +84,13 @@ fn write_row(out: &mut dyn Write, repair: &Repair) -> io::Result<()> {
 }
 
 /// `merge-cost`, or `tool-stall (pit@1.30.2)`.
-fn label(finding: &Remark) -> String {
+fn label(finding: &RecordedFinding) -> String {
     let tool = finding.tool.as_ref().map(|tool| format!(" ({tool})"));
     format!("{}{}", finding.rule, tool.unwrap_or_default())
 }
 
 #[derive(Serialize)]
 struct Document<'a> {
-    format_version: u32,
-    asm: String,
     tools: Vec<String>,
     dry_run: bool,
     summary: &'a RepairTotals,
@@ -104,8 +101,8 @@ struct Document<'a> {
 struct Entry<'a> {
     outcome: &'static str,
     reason: Option<&'a str>,
-    gone: &'a [Remark],
-    remaining: &'a [Remark],
+    gone: &'a [RecordedFinding],
+    remaining: &'a [RecordedFinding],
     before: &'a Record,
     after: Option<&'a Record>,
 }
@@ -114,7 +111,7 @@ struct Entry<'a> {
 pub fn write_json(
     out: &mut dyn Write,
     repairs: &Repairs,
-    settings: &Settings,
+    policy: &Policy,
     dry_run: bool,
 ) -> io::Result<()> {
     let methods = repairs.listed.iter().map(|repair| Entry {
@@ -126,12 +123,10 @@ pub fn write_json(
         after: repair.after.as_ref(),
     });
     let document = Document {
-        format_version: FORMAT_VERSION,
-        asm: settings.options.asm.to_string(),
-        tools: settings.tools.iter().map(ToString::to_string).collect(),
+        tools: policy.tool_names(),
         dry_run,
         summary: &repairs.totals,
         methods: methods.collect(),
     };
-    write_document(out, &document)
+    write_versioned(out, FORMAT_VERSION, policy.settings.options.asm, document)
 }

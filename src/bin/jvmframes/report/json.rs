@@ -5,10 +5,8 @@ use std::io::{self, BufWriter, Write};
 use serde::Serialize;
 use serde_json::ser::{Formatter, PrettyFormatter, Serializer};
 
-use crate::batch::Record;
 use crate::text::escape::is_unsafe;
 use jvmframes::AsmVersion;
-use jvmframes::diagnose::Explanation;
 
 /// Writes a value on one line.
 pub fn write_line(out: &mut (impl Write + ?Sized), value: &impl Serialize) -> io::Result<()> {
@@ -20,22 +18,23 @@ pub fn write_document(out: &mut (impl Write + ?Sized), value: &impl Serialize) -
     write_with(out, value, PrettyFormatter::new())
 }
 
-/// Writes the document of `explain`: the method's record, with the explanation's fields beside it.
-pub fn write_explanation(
+/// Writes a document that starts with its format's version and the release of ASM, and goes on with
+/// the fields of `rest`. The version rises when a field goes or changes its meaning, but new fields
+/// may come at any time.
+pub fn write_versioned(
     out: &mut dyn Write,
+    format_version: u32,
     asm: AsmVersion,
-    method: &Record,
-    explanation: &Explanation,
+    rest: impl Serialize,
 ) -> io::Result<()> {
     #[derive(Serialize)]
-    struct Document<'a> {
+    struct Document<T> {
         format_version: u32,
         asm: String,
-        method: &'a Record,
         #[serde(flatten)]
-        explanation: &'a Explanation,
+        rest: T,
     }
-    write_document(out, &Document { format_version: 1, asm: asm.to_string(), method, explanation })
+    write_document(out, &Document { format_version, asm: asm.to_string(), rest })
 }
 
 fn write_with(

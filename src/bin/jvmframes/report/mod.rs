@@ -2,7 +2,6 @@
 
 mod causes;
 pub mod check;
-
 pub mod csv;
 pub mod diff;
 pub mod dot;
@@ -11,6 +10,5 @@ pub mod fixes;
 pub mod html;
 pub mod json;
 pub mod repro;
-pub mod style;
 pub mod table;
 pub mod tools;

@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::style::HEADING;
 use crate::text::escape::terminal;
-use crate::text::figures::grouped;
+use crate::text::figures::{grouped, mark};
+use crate::text::style::HEADING;
 use jvmframes::diagnose::Repro;
 use jvmframes::{AsmVersion, Counts, MethodReport, Refusal};
 
@@ -41,7 +41,7 @@ pub fn write(out: &mut dyn Write, folder: &Path, asm: AsmVersion, repro: &Repro)
 fn column(method: &MethodReport) -> [String; 5] {
     let cells = |engine: &Result<Counts, Refusal>| match engine {
         Ok(counts) => [counts.merges, counts.slots]
-            .map(|count| format!("{}{}", if counts.exact { "" } else { ">" }, grouped(count))),
+            .map(|count| format!("{}{}", mark(counts.exact), grouped(count))),
         Err(_) => ["-", "-"].map(String::from),
     };
     let ([analyzer_merges, analyzer_slots], [writer_merges, writer_slots]) =

@@ -3,21 +3,20 @@
 use std::io::{self, Write};
 
 use anstyle::Style;
+use jvmframes::check::{Level, Rule, Status};
 use jvmframes::tools::Harm;
 
-use super::style::{DETAIL, ERROR, GOOD, HEADING, WARNING};
-use crate::batch::{Document, Record, Remark, Summary};
-use crate::policy::rules::{invalid_code, merge_cost, out_of_budget, unsupported_code};
-use crate::policy::{Keyword, Level, Rule, Status};
+use crate::batch::{Document, Record, RecordedFinding, Summary};
 use crate::text::columns::{PAGE, shorten, width, wrapped};
 use crate::text::escape::terminal;
-use crate::text::figures::{compact, counted, duration, grouped, ratio};
+use crate::text::figures::{compact, counted, duration, grouped, mark, marked_duration, ratio};
 use crate::text::names;
+use crate::text::style::{DETAIL, ERROR, GOOD, HEADING, WARNING};
 
 const HEADINGS: [&str; 7] = ["COST", "TIME", "MERGES", "BOUND", "WASTE", "BYTES", "LOCALS"];
 /// The rules that have no more to say than the figures and the refusal.
 const IN_THE_ROW: [Rule; 4] =
-    [merge_cost::RULE, out_of_budget::RULE, invalid_code::RULE, unsupported_code::RULE];
+    [Rule::MERGE_COST, Rule::OUT_OF_BUDGET, Rule::INVALID_CODE, Rule::UNSUPPORTED_CODE];
 const STATUS_WIDTH: usize = "explodes".len();
 
 /// Two lines for each method, its figures and its place, and then the verdict.
@@ -57,7 +56,8 @@ fn write_rows(out: &mut dyn Write, methods: &[Record]) -> io::Result<()> {
         for detail in [place(record, room)].into_iter().chain(refusal) {
             writeln!(out, "{:STATUS_WIDTH$}  {DETAIL}{detail}{DETAIL:#}", "")?;
         }
-        let is_in_the_row = |it: &Remark| it.tool.is_none() && IN_THE_ROW.contains(&it.rule);
+        let is_in_the_row =
+            |it: &RecordedFinding| it.tool.is_none() && IN_THE_ROW.contains(&it.rule);
         for sentence in sentences(record.findings.iter().filter(|it| !is_in_the_row(it))) {
             writeln!(out, "{}", wrapped(&" ".repeat(STATUS_WIDTH + 2), &sentence))?;
         }
@@ -65,25 +65,25 @@ fn write_rows(out: &mut dyn Write, methods: &[Record]) -> io::Result<()> {
     Ok(())
 }
 
-pub(super) fn status(record: &Record) -> (&'static str, Style) {
+pub(super) fn status(record: &Record) -> (Status, Style) {
     let style = match record.findings.first().map(|gravest| gravest.level) {
         Some(Level::Error) => ERROR,
         Some(_) => WARNING,
         None => GOOD,
     };
-    (record.status().word(), style)
+    (record.status(), style)
 }
 
 /// The gravest finding and every error in full, and the others by name.
-pub(super) fn sentences<'a>(findings: impl Iterator<Item = &'a Remark>) -> Vec<String> {
+pub(super) fn sentences<'a>(findings: impl Iterator<Item = &'a RecordedFinding>) -> Vec<String> {
     let (mut sentences, mut others) = (Vec::new(), Vec::new());
     for finding in findings {
         match &finding.tool {
             _ if sentences.is_empty() || finding.level == Level::Error => {
                 sentences.push(sentence(finding))
             }
-            Some(tool) => others.push(format!("{} in {}", finding.rule.name, terminal(tool))),
-            None => others.push(finding.rule.name.to_owned()),
+            Some(tool) => others.push(format!("{} in {}", finding.rule.name(), terminal(tool))),
+            None => others.push(finding.rule.name().to_owned()),
         }
     }
     sentences.extend(
@@ -93,22 +93,21 @@ pub(super) fn sentences<'a>(findings: impl Iterator<Item = &'a Remark>) -> Vec<S
 }
 
 /// A stored report may hold anything, so the message is escaped again.
-pub(super) fn sentence(finding: &Remark) -> String {
+pub(super) fn sentence(finding: &RecordedFinding) -> String {
     format!("{}.", terminal(&finding.message))
 }
 
 pub(super) fn figures(record: &Record) -> [String; 7] {
-    let mark = if record.is_exact() { "" } else { ">" };
+    let mark = mark(record.is_exact());
     // A tool's stall is the time that matters, and may be in an engine that the cost leaves out.
     let (micros, is_exact) =
         match record.findings.first().and_then(|it| Some(&it.verdict.as_ref()?.harm)) {
             Some(Harm::Delay(delay)) => (delay.time.as_micros() as u64, delay.exact),
             _ => (record.estimated_micros, record.is_exact()),
         };
-    let time = duration(micros);
     [
         format!("{mark}{}", compact(record.cost)),
-        if is_exact { time } else { format!(">{}", time.replace("<1", "0")) },
+        marked_duration(micros, is_exact),
         format!("{mark}{}", compact(record.total(|counts| counts.merges))),
         compact(record.total(|counts| counts.bound)),
         // The ratio of two lower bounds says nothing.

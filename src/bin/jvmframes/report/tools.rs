@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use jvmframes::tools::Tool;
 
-use super::style::HEADING;
 use crate::text::columns::wrapped;
+use crate::text::style::HEADING;
 
 /// Each tool with what it runs, and its versions by the release of ASM that they carry.
 pub fn write(out: &mut dyn Write) -> io::Result<()> {

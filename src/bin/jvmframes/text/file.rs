@@ -22,3 +22,13 @@ impl Unreadable {
 pub fn read_text(path: &Path) -> Result<String, Unreadable> {
     Ok(encoding_rs::UTF_8.decode(&fs::read(path).map_err(Unreadable)?).0.into_owned())
 }
+
+/// The `format_version` of a JSON document, whose other fields may be those of any version.
+pub fn format_version(json: &str) -> serde_json::Result<u32> {
+    #[derive(serde::Deserialize)]
+    #[serde(expecting = "an object with a `format_version`")]
+    struct Versioned {
+        format_version: u32,
+    }
+    Ok(serde_json::from_str::<Versioned>(json)?.format_version)
+}

@@ -6,3 +6,5 @@ pub mod escape;
 pub mod figures;
 pub mod file;
 pub mod names;
+pub mod serde_text;
+pub mod style;

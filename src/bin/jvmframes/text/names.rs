@@ -1,32 +1,13 @@
 //! Names as a programmer writes them. Every result is already safe for a terminal.
 
+pub use jvmframes::text::{method, parameter_names};
+
 use super::columns::{shorten, width};
 use super::escape::terminal;
 
 /// `Router$` for `demo/Router$`.
 pub fn simple_name(class: &str) -> &str {
     class.rsplit('/').next().unwrap_or(class)
-}
-
-/// `Object` and `int[]` for `(Ljava/lang/Object;[I)V`. `None` if the descriptor is malformed.
-pub fn parameter_names(descriptor: &str) -> Option<Vec<String>> {
-    Some(
-        jvmframes::parameter_types(descriptor)?
-            .iter()
-            .map(|it| simple_name(it).to_owned())
-            .collect(),
-    )
-}
-
-/// `demo/Router$`, `route` and `(Ljava/lang/Object;[I)I` give `demo.Router$.route(Object, int[])`.
-/// Without a name and a descriptor, it is the class.
-pub fn method(class: &str, name: &str, descriptor: &str) -> String {
-    if name.is_empty() && descriptor.is_empty() {
-        return terminal(&class.replace('/', ".")).into_owned();
-    }
-    let parameters = parameter_names(descriptor)
-        .map_or(descriptor.to_owned(), |list| format!("({})", list.join(", ")));
-    terminal(&format!("{}.{name}{parameters}", class.replace('/', "."))).into_owned()
 }
 
 /// The fullest form of [`method`] that fits: first the package goes, then the parameters, then the
@@ -60,12 +41,5 @@ mod tests {
         assert_eq!(within(35), "Router$.route(Object, long[][])");
         assert_eq!(within(30), "Router$.route");
         assert_eq!(within(10), "Ro...route");
-    }
-
-    #[test]
-    fn a_malformed_descriptor_is_shown_as_it_is() {
-        for descriptor in ["", "(", "(Lx", "([)V", "(é)V"] {
-            assert_eq!(method("A", "m", descriptor), format!("A.m{descriptor}"));
-        }
     }
 }

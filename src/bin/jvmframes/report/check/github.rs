@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
 
+use jvmframes::check::Level;
+
 use super::{text, wording};
 use crate::batch::Checked;
-use crate::policy::Level;
 use crate::text::escape::terminal;
 use crate::text::figures::counted;
 
@@ -14,30 +15,31 @@ use crate::text::figures::counted;
 const SHOWN: u64 = 10;
 
 /// Writes a command for the worst findings of each level, the rest as text, and then the summary.
-pub fn write(out: &mut dyn Write, checked: &Checked) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, checked: &Checked<'_>) -> io::Result<()> {
     let mut counts = BTreeMap::new();
     let mut has_room =
         |level| *counts.entry(level).and_modify(|count| *count += 1).or_insert(1) <= SHOWN;
     for finding in checked.reported() {
         if has_room(finding.level) {
-            let (message, help) = (data(&wording::message(finding)), data(&finding.help));
+            let (message, help) =
+                (data(&wording::message(finding)), data(&wording::help(finding, checked.policy)));
             let start = command(
                 finding.level,
                 &wording::file(finding),
                 wording::line(finding),
-                finding.rule.name,
+                finding.rule.name(),
             );
             writeln!(out, "{start}{message}%0Ahelp: {help}")?;
         } else {
-            text::write_finding(out, finding)?;
+            text::write_finding(out, finding, checked.policy)?;
         }
     }
-    for leftover in wording::leftovers(checked) {
+    for note in wording::notes(checked) {
         if has_room(Level::Note) {
-            let start = command(Level::Note, leftover.file, leftover.line, leftover.kind);
-            writeln!(out, "{start}{}", data(&leftover.message))?;
+            let start = command(Level::Note, note.file, note.line, note.kind);
+            writeln!(out, "{start}{}", data(&note.message))?;
         } else {
-            text::write_leftover(out, &leftover)?;
+            text::write_note(out, &note)?;
         }
     }
     let unshown: u64 = counts.values().map(|count| count.saturating_sub(SHOWN)).sum();
@@ -56,7 +58,7 @@ fn command(level: Level, path: &Path, line: Option<u32>, rule: &str) -> String {
     let name = match level {
         Level::Error => "error",
         Level::Warning => "warning",
-        Level::Note | Level::Off => "notice",
+        _ => "notice",
     };
     let line = line.map(|line| format!(",line={line}")).unwrap_or_default();
     format!("::{name} file={}{line},title=jvmframes {rule}::", file(path))

@@ -4,25 +4,35 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::wording;
-use crate::batch::{Checked, Tally};
-use crate::policy::{Entry, Finding, Identity, Level, Rule, Standing};
-use crate::report::json::write_document;
+use super::wording::{self, Note};
+use crate::batch::{CheckTotals, Checked};
+use crate::policy::{BaselineState, Entry, Identity, LocatedFinding, Policy};
+use crate::report::json::write_versioned;
 use jvmframes::archive::path_text;
+use jvmframes::check::{Level, Rule};
+use jvmframes::diagnose::Shape;
 use jvmframes::tools::Tool;
 
-/// Rises when a field goes or changes its meaning. New fields may come at any time.
 const FORMAT_VERSION: u32 = 1;
 
 #[derive(Serialize)]
 struct Document<'a> {
-    format_version: u32,
-    asm: String,
-    tools: &'a [String],
-    summary: Tally,
+    tools: Vec<String>,
+    summary: CheckTotals,
     findings: Vec<Record<'a>>,
     stale: Vec<&'a Entry>,
     unused_ignores: Vec<String>,
+    notes: Vec<NoteRecord>,
+    summary_line: String,
+    inlines: bool,
+}
+
+#[derive(Serialize)]
+struct NoteRecord {
+    kind: &'static str,
+    file: String,
+    line: Option<u32>,
+    message: String,
 }
 
 #[derive(Serialize)]
@@ -40,28 +50,37 @@ struct Record<'a> {
     value: u64,
     limit: Option<u64>,
     exact: bool,
-    shape: Option<&'a str>,
-    baseline: Option<Standing>,
+    shape: Option<Shape>,
+    baseline: Option<BaselineState>,
     baseline_value: Option<u64>,
     message: String,
     help: String,
+    explain: Option<String>,
 }
 
 /// Writes every finding, the known ones too.
-pub fn write(out: &mut dyn Write, checked: &Checked) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, checked: &Checked<'_>) -> io::Result<()> {
+    let policy = checked.policy;
+    let note = |Note { kind, file, line, message }| NoteRecord {
+        kind,
+        file: path_text(file).into_owned(),
+        line,
+        message,
+    };
     let document = Document {
-        format_version: FORMAT_VERSION,
-        asm: checked.asm.to_string(),
-        tools: &checked.tools,
-        summary: checked.tally,
-        findings: checked.findings.iter().map(record).collect(),
+        tools: policy.tool_names(),
+        summary: checked.totals,
+        findings: checked.findings.iter().map(|finding| record(finding, policy)).collect(),
         stale: wording::stale_entries(checked).map(|(_, entry)| entry).collect(),
         unused_ignores: checked.unused_ignores.iter().map(|it| it.methods.to_string()).collect(),
+        notes: wording::notes(checked).map(note).collect(),
+        summary_line: wording::summary(checked),
+        inlines: policy.callees.is_some(),
     };
-    write_document(out, &document)
+    write_versioned(out, FORMAT_VERSION, policy.settings.options.asm, document)
 }
 
-fn record(finding: &Finding) -> Record<'_> {
+fn record<'a>(finding: &'a LocatedFinding, policy: &Policy) -> Record<'a> {
     let tool = finding.verdict.as_ref().map(|verdict| verdict.tool);
     Record {
         rule: finding.rule,
@@ -76,10 +95,11 @@ fn record(finding: &Finding) -> Record<'_> {
         value: finding.value,
         limit: finding.limit,
         exact: finding.exact,
-        shape: finding.shape.as_deref(),
-        baseline: finding.standing,
+        shape: finding.shape,
+        baseline: finding.state,
         baseline_value: finding.baseline_value,
         message: wording::message(finding),
-        help: finding.help.clone(),
+        help: wording::help(finding, policy),
+        explain: wording::is_explained(finding.rule).then(|| wording::method(&finding.identity)),
     }
 }

@@ -6,12 +6,13 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use fnv::FnvHasher;
+use jvmframes::check::Rule;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::wording::{self, Leftover};
+use super::wording::{self, Note};
 use crate::batch::Checked;
-use crate::policy::{Finding, Keyword, Rule, Standing};
+use crate::policy::{BaselineState, LocatedFinding, Policy};
 use crate::report::json::write_document;
 use crate::text::figures::{counted, grouped};
 
@@ -24,9 +25,9 @@ const ESCAPED_IN_PATHS: &AsciiSet =
 const MAX_RESULTS: usize = 5000;
 /// It refuses a log of over 10 MB compressed. This leaves room for all that surrounds the results.
 const MAX_RESULT_BYTES: usize = 8_000_000;
-const MAX_LEFTOVERS: usize = 100;
+const MAX_NOTES: usize = 100;
 
-/// The worst of the findings that the baseline does not let pass. Leftovers are notifications.
+/// The worst of the findings that the baseline does not let pass. Notes are notifications.
 pub struct Log {
     document: Value,
     /// What did not fit, as a sentence.
@@ -34,19 +35,21 @@ pub struct Log {
 }
 
 impl Log {
-    pub fn new(checked: &Checked) -> Self {
+    pub fn new(checked: &Checked<'_>) -> Self {
         let (mut bytes, mut namesakes) = (0, HashMap::new());
-        let results = checked.reported().take(MAX_RESULTS).map(|it| result(it, &mut namesakes));
+        let results = checked
+            .reported()
+            .take(MAX_RESULTS)
+            .map(|it| result(it, checked.policy, &mut namesakes));
         let results: Vec<_> = results
             .take_while(|result| {
                 bytes += format!("{result:#}").len();
                 bytes <= MAX_RESULT_BYTES
             })
             .collect();
-        let leftovers: Vec<_> =
-            wording::leftovers(checked).take(MAX_LEFTOVERS).map(notification).collect();
+        let notes: Vec<_> = wording::notes(checked).take(MAX_NOTES).map(notification).collect();
         let omitted = checked.reported().count() - results.len()
-            + wording::leftovers(checked).skip(MAX_LEFTOVERS).count();
+            + wording::notes(checked).skip(MAX_NOTES).count();
         let omission = (omitted > 0).then(|| format!(
             "to keep within GitHub's limits, the SARIF log has the worst {} and leaves out {}; --format json has all",
             counted(results.len() as u64, "finding", "findings"), grouped(omitted as u64)
@@ -60,12 +63,12 @@ impl Log {
                 "rules": Rule::all().map(descriptor).collect::<Value>(),
             }},
             "invocations": [{
-                "executionSuccessful": checked.tally.complete,
+                "executionSuccessful": checked.totals.complete,
                 "toolExecutionNotifications": warnings.collect::<Value>(),
-                "toolConfigurationNotifications": leftovers,
+                "toolConfigurationNotifications": notes,
             }],
             "results": results,
-            "properties": { "asm": checked.asm.to_string(), "summary": checked.tally, "omitted": omitted },
+            "properties": { "asm": checked.policy.settings.options.asm.to_string(), "summary": checked.totals, "omitted": omitted },
         });
         Self { document: json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] }), omission }
     }
@@ -75,27 +78,31 @@ impl Log {
     }
 }
 
-fn notification(leftover: Leftover<'_>) -> Value {
+fn notification(note: Note<'_>) -> Value {
     json!({
         "level": "note",
-        "descriptor": { "id": leftover.kind },
-        "message": message(&leftover.message),
-        "locations": [{ "physicalLocation": physical_location(leftover.file, leftover.line) }],
+        "descriptor": { "id": note.kind },
+        "message": message(&note.message),
+        "locations": [{ "physicalLocation": physical_location(note.file, note.line) }],
     })
 }
 
 fn descriptor(rule: Rule) -> Value {
     json!({
         "id": rule,
-        "shortDescription": { "text": rule.description },
-        "fullDescription": { "text": format!("{}.", rule.description) },
-        "help": { "text": rule.advice },
-        "defaultConfiguration": { "level": rule.default_level },
+        "shortDescription": { "text": rule.description() },
+        "fullDescription": { "text": format!("{}.", rule.description()) },
+        "help": { "text": wording::rule_help(rule) },
+        "defaultConfiguration": { "level": rule.default_level() },
     })
 }
 
 /// `namesakes` counts the results so far with each rule and hash, as lambdas share one.
-fn result(finding: &Finding, namesakes: &mut HashMap<(&str, u64), u32>) -> Value {
+fn result(
+    finding: &LocatedFinding,
+    policy: &Policy,
+    namesakes: &mut HashMap<(&str, u64), u32>,
+) -> Value {
     let identity = &finding.identity;
     let tool = finding.baseline_tool();
     let fingerprint =
@@ -104,12 +111,12 @@ fn result(finding: &Finding, namesakes: &mut HashMap<(&str, u64), u32>) -> Value
     let mut hasher = FnvHasher::default();
     hasher.write(fingerprint.as_bytes());
     let hash = hasher.finish();
-    let copy = namesakes.entry((finding.rule.name, hash)).and_modify(|it| *it += 1).or_insert(1);
+    let copy = namesakes.entry((finding.rule.name(), hash)).and_modify(|it| *it += 1).or_insert(1);
     let mut result = json!({
         "ruleId": finding.rule,
-        "ruleIndex": finding.rule.position(),
+        "ruleIndex": Rule::all().position(|rule| rule == finding.rule),
         "level": finding.level,
-        "message": message(&format!("{}. Help: {}", wording::message(finding), finding.help)),
+        "message": message(&format!("{}. Help: {}", wording::message(finding), wording::help(finding, policy))),
         "locations": [{
             "physicalLocation": physical_location(&wording::file(finding), wording::line(finding)),
             "logicalLocations": [{ "kind": "function", "fullyQualifiedName": wording::method(identity) }],
@@ -127,8 +134,9 @@ fn result(finding: &Finding, namesakes: &mut HashMap<(&str, u64), u32>) -> Value
             "shape": finding.shape,
         },
     });
-    if let Some(standing) = finding.standing {
-        result["baselineState"] = if standing == Standing::New { "new" } else { "updated" }.into();
+    if let Some(state) = finding.state {
+        result["baselineState"] =
+            if state == BaselineState::New { "new" } else { "updated" }.into();
     }
     result
 }

@@ -1,30 +1,35 @@
-//! Findings as a compiler prints them. Build tools parse this, so its outline is promised:
+//! Findings as a compiler prints them. Scripts parse this, so its outline is promised:
 //! `file[:line]: level[rule]: message`, then indented lines, and a summary line at the end.
 
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::wording::{self, Leftover};
+use super::wording::{self, Note};
 use crate::batch::Checked;
-use crate::policy::{Finding, Level};
-use crate::report::style::{DETAIL, ERROR, GOOD, HEADING, WARNING};
+use crate::policy::{LocatedFinding, Policy};
 use crate::text::escape::terminal;
+use crate::text::style::{DETAIL, ERROR, GOOD, HEADING, WARNING};
 use jvmframes::archive::path_text;
+use jvmframes::check::Level;
 
-/// Writes the findings that the baseline does not let pass, the leftovers, and the summary.
-pub fn write(out: &mut dyn Write, checked: &Checked) -> io::Result<()> {
-    checked.reported().try_for_each(|finding| write_finding(out, finding))?;
-    wording::leftovers(checked).try_for_each(|leftover| write_leftover(out, &leftover))?;
-    let style = if checked.tally.failing == 0 && checked.tally.complete { GOOD } else { ERROR };
+/// Writes the findings that the baseline does not let pass, the notes, and the summary.
+pub fn write(out: &mut dyn Write, checked: &Checked<'_>) -> io::Result<()> {
+    checked.reported().try_for_each(|finding| write_finding(out, finding, checked.policy))?;
+    wording::notes(checked).try_for_each(|note| write_note(out, &note))?;
+    let style = if checked.totals.failing == 0 && checked.totals.complete { GOOD } else { ERROR };
     writeln!(out, "{style}{}{style:#}", wording::summary(checked))
 }
 
-pub(super) fn write_finding(out: &mut dyn Write, finding: &Finding) -> io::Result<()> {
-    let Finding { level, rule, identity, .. } = finding;
+pub(super) fn write_finding(
+    out: &mut dyn Write,
+    finding: &LocatedFinding,
+    policy: &Policy,
+) -> io::Result<()> {
+    let (level, rule, identity) = (finding.level, finding.rule, &finding.identity);
     let style = match level {
         Level::Error => ERROR,
         Level::Warning => WARNING,
-        Level::Note | Level::Off => HEADING,
+        _ => HEADING,
     };
     let place = place(&wording::file(finding), wording::line(finding));
     writeln!(out, "{place}: {style}{level}[{rule}]{style:#}: {}", wording::message(finding))?;
@@ -32,11 +37,11 @@ pub(super) fn write_finding(out: &mut dyn Write, finding: &Finding) -> io::Resul
     if !identity.container.is_empty() || identity.release.is_some() {
         writeln!(out, "  {DETAIL}in {}{DETAIL:#}", terminal(&finding.origin.to_string()))?;
     }
-    writeln!(out, "  {DETAIL}help: {}{DETAIL:#}", finding.help)
+    writeln!(out, "  {DETAIL}help: {}{DETAIL:#}", wording::help(finding, policy))
 }
 
-pub(super) fn write_leftover(out: &mut dyn Write, leftover: &Leftover<'_>) -> io::Result<()> {
-    let Leftover { kind, file, line, message } = leftover;
+pub(super) fn write_note(out: &mut dyn Write, note: &Note<'_>) -> io::Result<()> {
+    let Note { kind, file, line, message } = note;
     writeln!(out, "{}: {HEADING}note[{kind}]{HEADING:#}: {message}", place(file, *line))
 }
 

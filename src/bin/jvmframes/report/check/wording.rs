@@ -4,14 +4,17 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use crate::batch::Checked;
-use crate::policy::{Entry, Finding, Identity, Standing};
+use crate::policy::{BaselineState, Entry, Identity, LocatedFinding, Policy};
 use crate::text::escape::terminal;
 use crate::text::figures::{counted, grouped};
-use crate::text::names;
+use crate::text::{commands, names};
 use jvmframes::archive::path_text;
+use jvmframes::check::Rule;
+
+const RUN: &str = "for the cause and a remedy, run: ";
 
 /// A note on a line of the baseline or the configuration that no longer does anything.
-pub struct Leftover<'a> {
+pub struct Note<'a> {
     /// What stands in place of a rule's name.
     pub kind: &'static str,
     pub file: &'a Path,
@@ -25,7 +28,7 @@ pub fn method(identity: &Identity) -> String {
 }
 
 /// The best name for a finding's file: the source on disk, else its name, else the class.
-pub fn file(finding: &Finding) -> PathBuf {
+pub fn file(finding: &LocatedFinding) -> PathBuf {
     let named = || {
         finding.source.as_deref().map_or_else(|| finding.origin.to_string(), str::to_owned).into()
     };
@@ -33,7 +36,7 @@ pub fn file(finding: &Finding) -> PathBuf {
 }
 
 /// The line in [`file`]. A class file has no lines.
-pub fn line(finding: &Finding) -> Option<u32> {
+pub fn line(finding: &LocatedFinding) -> Option<u32> {
     finding.line.filter(|_| finding.source.is_some())
 }
 
@@ -45,20 +48,56 @@ pub fn repository_path(path: &Path) -> String {
 }
 
 /// The method, the measured figure and the limit.
-pub fn message(finding: &Finding) -> String {
+pub fn message(finding: &LocatedFinding) -> String {
     let value = grouped(finding.value);
-    let shape = finding.shape.as_deref().map(|shape| format!(" (shape: {})", terminal(shape)));
-    let growth = finding.baseline_value.filter(|_| finding.standing == Some(Standing::Worse));
+    let shape = finding.shape.map(|shape| format!(" (shape: {shape})"));
+    let growth = finding.baseline_value.filter(|_| finding.state == Some(BaselineState::Worse));
     let growth = growth.map(|known| {
-        let unit = finding.rule.unit;
+        let unit = finding.rule.unit();
         format!(" (worse than the baseline: {value}{unit}, up from {}{unit})", grouped(known))
     });
     format!("{}{}{}", finding.message, shape.unwrap_or_default(), growth.unwrap_or_default())
 }
 
+/// What to do about any finding of a rule. The library's remedies cannot name commands and flags.
+pub fn rule_help(rule: Rule) -> String {
+    let remedy = rule.remedy();
+    match rule.name() {
+        _ if is_explained(rule) => format!("{RUN}jvmframes explain PATH METHOD"),
+        "frame-memory" => format!("{remedy}; `jvmframes explain` says what makes them wide"),
+        "method-size" => {
+            format!(
+                "{remedy}; `--tool jacoco` and the like tell whether a tool still has room in it"
+            )
+        }
+        "out-of-budget" => {
+            "split the method, or raise --method-work, --method-memory and --class-work".into()
+        }
+        _ => remedy.into(),
+    }
+}
+
+/// Whether the help for the rule's findings is to run `explain`.
+pub fn is_explained(rule: Rule) -> bool {
+    [Rule::MERGE_COST, Rule::TOOL_STALL].contains(&rule)
+}
+
+/// What to do about one finding.
+pub fn help(finding: &LocatedFinding, policy: &Policy) -> String {
+    if is_explained(finding.rule) {
+        let flags = policy.flags(finding.verdict.as_ref().map(|verdict| verdict.tool));
+        let (origin, method) = (finding.origin.to_string(), method(&finding.identity));
+        format!("{RUN}{}", commands::explain(&flags, &origin, &method))
+    } else if finding.remedy == finding.rule.remedy() {
+        rule_help(finding.rule)
+    } else {
+        finding.remedy.into()
+    }
+}
+
 /// The unused ignores, and then the baseline's stale entries.
-pub fn leftovers(checked: &Checked) -> impl Iterator<Item = Leftover<'_>> {
-    let unused = checked.unused_ignores.iter().map(|ignore| Leftover {
+pub fn notes<'a>(checked: &'a Checked<'_>) -> impl Iterator<Item = Note<'a>> {
+    let unused = checked.unused_ignores.iter().map(|ignore| Note {
         kind: "unused-ignore",
         file: &ignore.file,
         line: Some(ignore.line),
@@ -67,7 +106,7 @@ pub fn leftovers(checked: &Checked) -> impl Iterator<Item = Leftover<'_>> {
             terminal(&ignore.methods.to_string())
         ),
     });
-    unused.chain(stale_entries(checked).map(|(file, entry)| Leftover {
+    unused.chain(stale_entries(checked).map(|(file, entry)| Note {
         kind: "stale-baseline",
         file,
         line: None,
@@ -80,30 +119,29 @@ pub fn leftovers(checked: &Checked) -> impl Iterator<Item = Leftover<'_>> {
 }
 
 /// The entries to mention, with the baseline's path. An update leaves none.
-pub fn stale_entries(checked: &Checked) -> impl Iterator<Item = (&Path, &Entry)> {
+pub fn stale_entries<'a>(checked: &'a Checked<'_>) -> impl Iterator<Item = (&'a Path, &'a Entry)> {
     let baseline = checked.baseline.iter().filter(|baseline| !baseline.updated);
-    baseline
-        .flat_map(|baseline| baseline.stale.iter().map(|entry| (baseline.path.as_path(), entry)))
+    baseline.flat_map(|baseline| baseline.stale.iter().map(|entry| (baseline.path, entry)))
 }
 
 /// The verdict and the totals, on one line.
-pub fn summary(checked: &Checked) -> String {
-    let tally = &checked.tally;
-    let verdict = match tally.failing {
-        _ if !tally.complete => "Incomplete",
+pub fn summary(checked: &Checked<'_>) -> String {
+    let totals = &checked.totals;
+    let verdict = match totals.failing {
+        _ if !totals.complete => "Incomplete",
         0 => "Passed",
         _ => "Failed",
     };
     let mut parts = vec![format!(
         "{verdict}: {}, {} and {} in {} of {}",
-        counted(tally.errors, "error", "errors"),
-        counted(tally.warnings, "warning", "warnings"),
-        counted(tally.notes, "note", "notes"),
-        counted(tally.methods, "method", "methods"),
-        counted(tally.classes, "class", "classes"),
+        counted(totals.errors, "error", "errors"),
+        counted(totals.warnings, "warning", "warnings"),
+        counted(totals.notes, "note", "notes"),
+        counted(totals.methods, "method", "methods"),
+        counted(totals.classes, "class", "classes"),
     )];
     if let Some(baseline) = &checked.baseline {
-        let known = counted(tally.known, "known finding", "known findings");
+        let known = counted(totals.known, "known finding", "known findings");
         parts.push(format!(
             "{known} in the {}baseline",
             if baseline.updated { "updated " } else { "" }
@@ -117,11 +155,11 @@ pub fn summary(checked: &Checked) -> String {
             parts.push(others + " kept");
         }
     }
-    if tally.inexact > 0 {
-        parts.push(format!("{} ran out of budget", counted(tally.inexact, "method", "methods")));
+    if totals.inexact > 0 {
+        parts.push(format!("{} ran out of budget", counted(totals.inexact, "method", "methods")));
     }
-    if tally.unreadable > 0 {
-        parts.push(format!("{} could not be read", counted(tally.unreadable, "file", "files")));
+    if totals.unreadable > 0 {
+        parts.push(format!("{} could not be read", counted(totals.unreadable, "file", "files")));
     }
     parts.join("; ") + "."
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 
 use super::{Sections, name, text};
-use crate::batch::{Cloud, Overview, Record};
+use crate::batch::{Histogram, Overview, Record};
 use crate::report::table;
 use crate::text::figures::{compact, counted};
 use crate::text::names;
@@ -28,8 +28,8 @@ const POINT_RADIUS: f64 = 8.0;
 struct Axes([u32; 2]);
 
 impl Axes {
-    fn around(cloud: &Cloud) -> Self {
-        let decades = |cell: u16| (f64::from(cell) / Cloud::STEPS) as u32 + 1;
+    fn around(cloud: &Histogram) -> Self {
+        let decades = |cell: u16| (f64::from(cell) / Histogram::STEPS) as u32 + 1;
         Self(cloud.cells.keys().fold(MIN_DECADES, |[x, y], &(column, row)| {
             [x.max(decades(column)), y.max(decades(row))]
         }))
@@ -44,7 +44,7 @@ impl Axes {
     }
 
     fn point(self, record: &Record) -> [f64; 2] {
-        let [size, cost] = Cloud::position(record);
+        let [size, cost] = Histogram::position(record);
         [self.x(size), self.y(cost)]
     }
 }
@@ -54,14 +54,14 @@ pub(super) fn write(
     overview: &Overview,
     sections: &Sections<'_>,
 ) -> io::Result<()> {
-    let axes = Axes::around(&overview.cloud);
+    let axes = Axes::around(&overview.histogram);
     writeln!(
         out,
         "<section>\n<h2>Size against cost</h2>\n\
          <figure><svg class=plot viewBox=\"0 0 1000 372\" role=img aria-label=\"Size against cost\">"
     )?;
     write_axes(out, axes)?;
-    write_cloud(out, axes, &overview.cloud)?;
+    write_cloud(out, axes, &overview.histogram)?;
     write_guides(out, axes)?;
     write_points(out, axes, sections)?;
     writeln!(
@@ -105,8 +105,8 @@ fn write_axes(out: &mut dyn Write, axes: Axes) -> io::Result<()> {
 }
 
 /// One path for each shade.
-fn write_cloud(out: &mut dyn Write, axes: Axes, cloud: &Cloud) -> io::Result<()> {
-    let step = 1.0 / Cloud::STEPS;
+fn write_cloud(out: &mut dyn Write, axes: Axes, cloud: &Histogram) -> io::Result<()> {
+    let step = 1.0 / Histogram::STEPS;
     let (width, height) = (axes.x(step) - LEFT, BOTTOM - axes.y(step));
     let mut paths: BTreeMap<u32, String> = BTreeMap::new();
     for (&(column, row), count) in &cloud.cells {

@@ -1,14 +1,26 @@
 //! What is to be explained: a cost, a tool's delay, or a failure.
 
+use std::time::Duration;
+
+use crate::asm::{Engine, MethodReport};
 use crate::tools::{Delay, FailureKind, Harm, Tool, Verdict};
-use crate::{Engine, MethodReport};
 
 /// A tool's delay counts as a cost at the rate that makes a stall the cost of an error.
-pub(super) const NANOS_PER_COST: u64 = Delay::STALL.as_nanos() as u64 / MethodReport::ERROR_COST;
+const NANOS_PER_COST: u64 = Delay::STALL.as_nanos() as u64 / MethodReport::ERROR_COST;
 /// What each piece of a split method may cost: half of what is flagged.
 const PIECE_COST: f64 = MethodReport::WARNING_COST as f64 / 2.0;
 /// How much of a limit each piece may use, in percent.
 const PIECE_PERCENT: f64 = 75.0;
+
+/// The cost that stands for a tool's delay.
+pub(crate) fn cost_of_time(time: Duration) -> u64 {
+    u64::try_from(time.as_nanos()).unwrap_or(u64::MAX) / NANOS_PER_COST
+}
+
+/// The delay that a cost stands for.
+pub(crate) fn time_of_cost(cost: u64) -> Duration {
+    Duration::from_nanos(cost.saturating_mul(NANOS_PER_COST))
+}
 
 /// What is wrong with a method, as the caller has judged it. [`explain`](super::explain) finds why.
 #[derive(Debug, Clone, Copy)]
@@ -39,18 +51,19 @@ pub enum Concern<'a> {
     },
 }
 
+/// The figures behind a [`Concern`]: what is too high, in which engine, and at what cost.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Burden {
-    pub kind: BurdenKind,
+pub(super) struct Measurement {
+    pub metric: Metric,
     pub engine: Engine,
     pub cost: u64,
     /// False if `cost` is a lower bound.
     pub exact: bool,
 }
 
-/// Each number is a percentage of what is allowed.
+/// What is too high. Each number is a percentage of what is allowed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum BurdenKind {
+pub(super) enum Metric {
     None,
     Cost,
     Delay(Tool),
@@ -59,59 +72,48 @@ pub(super) enum BurdenKind {
     LongJump(u64),
     FrameMemory(u64),
     Size(u64),
-    /// With the remedy.
+    /// Nothing that can be measured. It holds the remedy.
     Other(&'static str),
 }
 
-impl Burden {
+impl Measurement {
     /// `None` if both engines refuse the method.
     pub fn of(report: &MethodReport, concern: Concern<'_>) -> Option<Self> {
         let engines = [(Engine::Writer, &report.writer), (Engine::Analyzer, &report.analyzer)];
         let (busier, _) = (engines.into_iter())
             .filter_map(|(engine, counts)| Some((engine, counts.as_ref().ok()?)))
             .max_by_key(|(_, counts)| counts.slots)?;
-        let (kind, engine) = match concern {
-            Concern::Nothing => (BurdenKind::None, busier),
-            Concern::Cost => (BurdenKind::Cost, busier),
-            Concern::Limits => fullest_limit(report).unwrap_or((BurdenKind::Cost, busier)),
-            Concern::FrameMemory { percent } => (BurdenKind::FrameMemory(percent), busier),
-            Concern::Size { percent } => (BurdenKind::Size(percent), busier),
-            Concern::Other { remedy } => (BurdenKind::Other(remedy), busier),
+        let (metric, engine) = match concern {
+            Concern::Nothing => (Metric::None, busier),
+            Concern::Cost => (Metric::Cost, busier),
+            Concern::Limits => fullest_limit(report).unwrap_or((Metric::Cost, busier)),
+            Concern::FrameMemory { percent } => (Metric::FrameMemory(percent), busier),
+            Concern::Size { percent } => (Metric::Size(percent), busier),
+            Concern::Other { remedy } => (Metric::Other(remedy), busier),
             Concern::Tool(verdict) => match &verdict.harm {
-                Harm::Delay(delay) | Harm::Undecided(delay) => {
-                    return Some(Self::of_delay(verdict.tool, delay));
+                &(Harm::Delay(delay) | Harm::Undecided(delay)) => {
+                    let (metric, cost) = (Metric::Delay(verdict.tool), cost_of_time(delay.time));
+                    return Some(Self { metric, engine: delay.engine, cost, exact: delay.exact });
                 }
-                Harm::SkipsOptimizations(guard) => (BurdenKind::Size(guard.percent), busier),
+                Harm::SkipsOptimizations(guard) => (Metric::Size(guard.percent), busier),
                 Harm::Failure(failure) => match failure.kind {
-                    FailureKind::ComputeLimit => {
-                        (BurdenKind::Limit(failure.percent), Engine::Writer)
-                    }
-                    FailureKind::LongJump => (BurdenKind::LongJump(failure.percent), busier),
-                    FailureKind::MethodTooLarge => (BurdenKind::Size(failure.percent), busier),
-                    _ => (BurdenKind::Other(failure.remedy), busier),
+                    FailureKind::ComputeLimit => (Metric::Limit(failure.percent), Engine::Writer),
+                    FailureKind::LongJump => (Metric::LongJump(failure.percent), busier),
+                    FailureKind::MethodTooLarge => (Metric::Size(failure.percent), busier),
+                    _ => (Metric::Other(failure.remedy), busier),
                 },
             },
         };
-        Some(Self { kind, engine, cost: report.cost(), exact: report.is_exact() })
+        Some(Self { metric, engine, cost: report.cost(), exact: report.is_exact() })
     }
 
-    fn of_delay(tool: Tool, delay: &Delay) -> Self {
-        let cost = delay.time.as_nanos() / u128::from(NANOS_PER_COST);
-        Self {
-            kind: BurdenKind::Delay(tool),
-            engine: delay.engine,
-            cost: cost.try_into().unwrap_or(u64::MAX),
-            exact: delay.exact,
-        }
-    }
-
-    /// How many times more than a piece of the method may have.
+    /// How many times the figure is above what one piece of the split method may have.
     pub fn excess(&self) -> f64 {
-        match self.kind {
-            BurdenKind::Limit(percent)
-            | BurdenKind::LongJump(percent)
-            | BurdenKind::FrameMemory(percent)
-            | BurdenKind::Size(percent) => percent as f64 / PIECE_PERCENT,
+        match self.metric {
+            Metric::Limit(percent)
+            | Metric::LongJump(percent)
+            | Metric::FrameMemory(percent)
+            | Metric::Size(percent) => percent as f64 / PIECE_PERCENT,
             _ => self.cost as f64 / PIECE_COST,
         }
     }
@@ -119,14 +121,14 @@ impl Burden {
     /// Whether a lower cost is the aim, and the cost is known. A fraction of a lower bound
     /// promises nothing.
     pub fn can_promise_costs(&self) -> bool {
-        self.exact && matches!(self.kind, BurdenKind::Cost | BurdenKind::Delay(_))
+        self.exact && matches!(self.metric, Metric::Cost | Metric::Delay(_))
     }
 }
 
-fn fullest_limit(report: &MethodReport) -> Option<(BurdenKind, Engine)> {
+fn fullest_limit(report: &MethodReport) -> Option<(Metric, Engine)> {
     let limits = report.limits.as_deref()?;
 
     let usages = [(limits.analyzer, Engine::Analyzer), (limits.writer, Engine::Writer)];
     let used = usages.into_iter().filter_map(|(usage, engine)| Some((usage?.fullest().0, engine)));
-    used.max().map(|(percent, engine)| (BurdenKind::Limit(percent), engine))
+    used.max().map(|(percent, engine)| (Metric::Limit(percent), engine))
 }

@@ -1,0 +1,85 @@
+//! Which tools a build's compilers count as. Build plugins pass on what the build says, and this decides.
+
+use jvmframes::tools::Tool;
+
+use super::tool_choice::ToolChoice;
+
+/// Each of these includes those before it.
+const SCALAC: [&str; 3] = ["scalac", "scalac-opt", "scalac-inline"];
+
+/// The choices of scalac's `-opt` that run a dataflow analysis, and the groups that hold one.
+#[rustfmt::skip]
+const ANALYZING: &[&str] = &[
+    "copy-propagation", "redundant-casts", "box-unbox", "nullness-tracking", "closure-invocations",
+    "_", "local", "inline", "method", "project", "classpath",
+];
+
+/// The tool that a compiler counts as: `scalac` is `scalac-opt` if its options turn the optimizer on.
+pub fn resolve(compiler: &ToolChoice, scalac_options: &[String]) -> Tool {
+    let tool = compiler.tool;
+    let version = compiler.version().or(tool.releases().last().and_then(Tool::version));
+    let optimizer = Tool::all().find(|it| it.name() == SCALAC[1]);
+    optimizer
+        .filter(|_| tool.name() == SCALAC[0] && optimizes(version.unwrap_or(""), scalac_options))
+        .map_or(tool, |optimizer| in_release_of(optimizer, tool))
+}
+
+/// The tools for a class that one of `compilers` made, if the user has also `named` some.
+pub fn merge(compilers: &[Tool], named: &[Tool]) -> Vec<Tool> {
+    let position = |tool: &Tool| SCALAC.iter().position(|&name| name == tool.name());
+    // A version that the user gives wins, and a scalac without one is the build's.
+    let scalac = compilers.iter().find(|tool| position(tool).is_some());
+    let with_version = |tool: &Tool| match (scalac, position(tool), tool.version()) {
+        (Some(&scalac), Some(_), None) => in_release_of(*tool, scalac),
+        _ => *tool,
+    };
+    let unnamed = compilers.iter().filter(|it| named.iter().all(|tool| tool.name() != it.name()));
+    let all: Vec<Tool> = unnamed.copied().chain(named.iter().map(with_version)).collect();
+    // A tool beside one that includes it would report each stall twice.
+    let is_repeated = |index: usize, tool: &Tool| {
+        let includes = |other: &Tool| {
+            other.version() == tool.version()
+                && position(tool).is_some()
+                && position(other) > position(tool)
+        };
+        all[..index].contains(tool) || scalac.is_some() && all.iter().any(includes)
+    };
+    all.iter().enumerate().filter(|(index, it)| !is_repeated(*index, it)).map(|it| *it.1).collect()
+}
+
+fn in_release_of(tool: Tool, other: Tool) -> Tool {
+    tool.releases().find(|release| release.version() == other.version()).unwrap_or(tool)
+}
+
+fn optimizes(version: &str, options: &[String]) -> bool {
+    // A suffix is left out, so that a release candidate counts as the release.
+    let numbers: Vec<u32> = version.split(['.', '-']).map_while(|it| it.parse().ok()).collect();
+    let has = |wanted: [&str; 2]| options.iter().any(|option| wanted.contains(&option.as_str()));
+    if numbers[..] >= [3, 8, 3][..] {
+        return has(["-opt", "-opt:true"])
+            || !choices("-opt-inline", options).is_empty()
+            || choices("-Yopt-specific", options).iter().any(|it| ANALYZING.contains(it));
+    }
+    // `l:method` means `method`, and `inline:<sources>` means `inline`.
+    let chosen = choices("-opt", options).into_iter().map(|it| it.trim_start_matches("l:"));
+    let chosen: Vec<_> = chosen.filter_map(|it| it.split(':').next()).collect();
+    matches!(numbers[..], [2, minor, ..] if minor >= 12)
+        && !chosen.contains(&"none")
+        && (chosen.iter().any(|it| ANALYZING.contains(it)) || has(["-optimize", "-optimise"]))
+}
+
+/// scalac takes both `-opt:a,b` and `-opt a b`.
+fn choices<'a>(flag: &str, options: &'a [String]) -> Vec<&'a str> {
+    let (mut choices, mut follows_flag) = (Vec::new(), false);
+    for option in options {
+        if let Some(list) = option.strip_prefix(flag).and_then(|rest| rest.strip_prefix(':')) {
+            choices.extend(list.split(','));
+        }
+        if option.starts_with('-') {
+            follows_flag = option == flag;
+        } else if follows_flag {
+            choices.push(option);
+        }
+    }
+    choices
+}

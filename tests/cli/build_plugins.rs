@@ -1,0 +1,173 @@
+//! The flags and the JSON that build plugins use.
+
+use serde_json::{Value, json};
+
+use crate::support::findings::branchy;
+use crate::support::{Sandbox, jvmframes};
+
+const OLD_SCALAC: &str = "--compiler=scalac@2.12.9";
+
+/// A Scala class that stalls scalac 2.12.9, and a Java class that breaks `merge-cost`.
+fn mixed_project() -> Sandbox {
+    let sandbox = Sandbox::with_low_limits();
+    let router =
+        concat!(env!("CARGO_MANIFEST_DIR"), "/classfiles/router-2.12.9/demo/Router$.class");
+    sandbox
+        .write("out/demo/Router$.class", std::fs::read(router).unwrap())
+        .write("out/A.class", branchy("A", &[("m", 200)]));
+    sandbox
+}
+
+fn check(sandbox: &Sandbox, flags: &[&str]) -> Value {
+    sandbox
+        .run(
+            &[&["check", "--format=json", "--include=*.route", "--include=A", "out"], flags]
+                .concat(),
+        )
+        .json()
+}
+
+/// The errors of each class as `rule class`, with their state in the baseline if there is one.
+fn errors(report: &Value) -> Vec<String> {
+    let errors = report["findings"].as_array().unwrap().iter().filter(|it| it["level"] == "error");
+    let words = |it: &Value| {
+        Vec::from_iter(["rule", "class", "baseline"].iter().filter_map(|key| it[key].as_str()))
+            .join(" ")
+    };
+    let mut errors: Vec<_> = errors.map(words).collect();
+    errors.dedup();
+    errors
+}
+
+#[test]
+fn scalacs_options_tell_whether_it_optimizes() {
+    for (tool, version, options) in [
+        ("scalac", "2.11.12", "-optimise"),
+        (
+            "scalac",
+            "2.12.21",
+            "-opt:l:default -opt:unreachable-code,simplify-jumps -opt-warnings:_ -opt-inline-from:**",
+        ),
+        ("scalac", "2.12.21", "-opt:l:none -opt:l:method"),
+        ("scalac-opt", "2.12.21", "-opt:l:method"),
+        ("scalac-opt", "2.12.21", "-opt:l:inline -opt-inline-from:**"),
+        ("scalac-opt", "2.12.21", "-opt:simplify-jumps,box-unbox"),
+        ("scalac-opt", "2.12.21", "-optimise"),
+        ("scalac", "2.13.16", "-opt:default -opt:-box-unbox -Wopt"),
+        ("scalac", "2.13.16", "-opt:local -opt:none"),
+        ("scalac", "2.13.16", "-opt default -d local"),
+        ("scalac-opt", "2.13.16", "-opt:local"),
+        ("scalac-opt", "2.13.16", "-opt local -feature"),
+        ("scalac-opt", "2.13.16", "-opt:inline:<sources>"),
+        ("scalac-opt", "2.13.0-RC1", "-opt:_"),
+        ("scalac", "3.3.6", "-opt:local"),
+        ("scalac", "3.8.2", "-opt"),
+        ("scalac", "3.9.0", "-opt:false -Wopt:all"),
+        ("scalac-opt", "3.8.3-RC1", "-opt"),
+        ("scalac-opt", "3.10.0", "-opt-inline:**"),
+        ("scalac-opt", "3.9.0", "-Yopt-specific:box-unbox"),
+    ] {
+        let compiler = format!("--compiler=scalac@{version}");
+        let flags = options.split(' ').flat_map(|option| ["--scalac-option", option]);
+        let run = jvmframes(&Vec::from_iter(["tools", &compiler].into_iter().chain(flags))).clean();
+        assert_eq!(run.stdout.split_once('@').unwrap().0, tool, "{version} {options}");
+    }
+}
+
+#[test]
+fn a_compiler_turns_the_general_rules_off_only_for_its_own_classes() {
+    let sandbox = mixed_project();
+    let report = check(&sandbox, &[OLD_SCALAC]);
+    assert_eq!(errors(&report), ["tool-stall demo/Router$", "merge-cost A"]);
+    assert_eq!(report["findings"][0]["explain"], "demo.Router$.route(Object)");
+    assert_eq!(
+        errors(&check(&sandbox, &[OLD_SCALAC, "--add-tool=jacoco"])),
+        ["tool-failure demo/Router$", "tool-stall demo/Router$"]
+    );
+    assert_eq!(errors(&check(&sandbox, &[OLD_SCALAC, "--tool=jacoco"])), [""; 0]);
+    sandbox.run(&["explain", OLD_SCALAC, "out", "A.m"]).clean().shows(": explodes\n");
+    sandbox.run(&["explain", OLD_SCALAC, "out", "Router$.route"]).clean().shows(": stalls\n");
+}
+
+#[test]
+fn tools_add_up_and_none_is_asked_twice() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("out/A.class", branchy("A", &[("m", 2)]))
+        .write("jvmframes.toml", "tools = ['pit']");
+    for (added, tools) in [
+        ("jacoco", json!(["scalac@2.12.9", "pit", "jacoco"])),
+        ("scalac", json!(["pit", "scalac@2.12.9"])),
+        ("scalac@2.12.21", json!(["pit", "scalac@2.12.21"])),
+        ("scalac-opt", json!(["pit", "scalac-opt@2.12.9"])),
+        ("scalac-opt@2.12.21", json!(["scalac@2.12.9", "pit", "scalac-opt@2.12.21"])),
+        ("scalac-inline", json!(["pit", "scalac-inline@2.12.9"])),
+    ] {
+        let report = check(&sandbox, &[OLD_SCALAC, "--add-tool", added]);
+        assert_eq!(report["tools"], tools);
+        assert_eq!(report["inlines"], added == "scalac-inline");
+    }
+    sandbox.run(&["check", "--compiler=scalac@2.13.99", "out"]).clean();
+}
+
+#[test]
+fn an_optional_baseline_is_made_only_for_findings() {
+    let sandbox = Sandbox::with_low_limits();
+    let flags = ["--baseline=b.json", "--optional-baseline", "--update-baseline"];
+    let report = check(sandbox.write("out/A.class", branchy("A", &[("m", 2)])), &flags);
+    assert_eq!(
+        report["summary_line"],
+        "Passed: 0 errors, 0 warnings and 0 notes in 1 method of 1 class."
+    );
+    sandbox.write("out/A.class", branchy("A", &[("m", 200)]));
+    assert_eq!(errors(&check(&sandbox, &flags[..2])), ["merge-cost A"]);
+    assert!(!sandbox.path("b.json").exists());
+    check(&sandbox, &flags);
+    assert_eq!(errors(&check(&sandbox, &flags[..2])), ["merge-cost A known"]);
+
+    let report = check(sandbox.write("out/A.class", branchy("A", &[("m", 2)])), &flags[..2]);
+    assert_eq!(
+        [&report["notes"][0]["kind"], &report["notes"][0]["file"]],
+        ["stale-baseline", "b.json"]
+    );
+}
+
+#[test]
+fn the_two_baselines_of_a_mixed_project_become_one() {
+    let sandbox = mixed_project();
+    let update =
+        |flags: &[&str]| sandbox.run(&[&["check", "--update-baseline"], flags].concat()).clean();
+    // The project's own file can hold an outdated entry from before it had any Scala.
+    update(&["--baseline=main.json", "--limit=cost-warning=1", "out/A.class"]);
+    update(&["--baseline=main.json", "--tool=scalac@2.12.9", "out/demo"]);
+    sandbox.write("out/A.class", branchy("A", &[("m", 400)]));
+    update(&["--baseline=java.json", "out/A.class"]);
+
+    let both =
+        [OLD_SCALAC, "--baseline=main.json", "--merge-baseline=java.json", "--update-baseline"];
+    assert_eq!(
+        errors(&check(&sandbox, &both[..2])),
+        ["tool-stall demo/Router$ known", "merge-cost A worse"]
+    );
+    for flags in [&both[..3], &both, &both[..2]] {
+        let report = check(&sandbox, flags);
+        assert_eq!(errors(&report), ["tool-stall demo/Router$ known", "merge-cost A known"]);
+        assert_eq!(report["notes"], json!([]));
+    }
+}
+
+#[test]
+fn what_a_compiler_turns_off_is_neither_stale_nor_unused() {
+    let sandbox = mixed_project();
+    let run = |flags: &[&str]| {
+        sandbox.run(&[&["check", "--baseline=b.json", "out/demo"], flags].concat())
+    };
+    sandbox.write("jvmframes.toml", "[[ignore]]\nmethods = ['None']\nrules = ['merge-cost']");
+    run(&["--update-baseline"]).clean().shows("unused-ignore");
+    let report = run(&["--format=json", "--compiler=scalac@2.12.21"]).json();
+    assert_eq!(report["unused_ignores"], json!([]));
+    let has_cost =
+        |entries: &Value| entries.as_array().unwrap().iter().any(|it| it["rule"] == "merge-cost");
+    let stored: Value = serde_json::from_slice(&sandbox.read("b.json")).unwrap();
+    assert!(has_cost(&stored["entries"]) && !has_cost(&report["stale"]), "{report}");
+}
