@@ -84,7 +84,10 @@ fn a_compiler_turns_the_general_rules_off_only_for_its_own_classes() {
         errors(&check(&sandbox, &[OLD_SCALAC, "--add-tool=jacoco"])),
         ["tool-failure demo/Router$", "tool-stall demo/Router$"]
     );
-    assert_eq!(errors(&check(&sandbox, &[OLD_SCALAC, "--tool=jacoco"])), [""; 0]);
+    assert_eq!(
+        errors(&check(&sandbox, &[OLD_SCALAC, "--tool=jacoco"])),
+        ["tool-failure demo/Router$"]
+    );
     sandbox.run(&["explain", OLD_SCALAC, "out", "A.m"]).clean().shows(": explodes\n");
     sandbox.run(&["explain", OLD_SCALAC, "out", "Router$.route"]).clean().shows(": stalls\n");
 }
