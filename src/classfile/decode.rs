@@ -235,7 +235,7 @@ impl Body {
                 class(index, pool)?
             }
             Newarray(code) => {
-                let letter = b"ZCFDBSIJ".get(usize::from(code).wrapping_sub(4));
+                let letter = op::ARRAY_LETTERS.get(usize::from(code).wrapping_sub(4));
                 (*letter.ok_or(InvalidCode::new("unknown array type"))?).into()
             }
             _ if bytes[0] == op::WIDE => u16::from_be_bytes([bytes[2], bytes[3]]),

@@ -88,6 +88,9 @@ pub const IFNONNULL: u8 = 199;
 pub const GOTO_W: u8 = 200;
 pub const JSR_W: u8 = 201;
 
+/// The descriptor letters for the type codes of `newarray`, which start at 4.
+pub(crate) const ARRAY_LETTERS: &[u8; 8] = b"ZCFDBSIJ";
+
 /// What an instruction does, as far as dataflow is concerned.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Action {

@@ -1,5 +1,7 @@
 //! Reads the frames that a class file declares (§4.7.4).
 
+use std::ops::RangeInclusive;
+
 use super::reader::Reader;
 use super::{Body, CodeAttribute, InvalidCode, PoolIndex};
 
@@ -7,6 +9,11 @@ const MALFORMED: InvalidCode = InvalidCode::new("malformed stack map");
 const UNKNOWN_FRAMES: InvalidCode =
     InvalidCode::unsupported("stack map frames of a preview or newer class format");
 pub(crate) const UNINITIALIZED_TAG: u8 = 8;
+/// Java 6, the last version with subroutines. Before it a JVM ignores stack maps, and after it
+/// requires them (§4.10).
+pub(crate) const STACK_MAP_VERSION: u16 = 50;
+/// The kinds of frame that the format leaves for the future.
+const RESERVED: RangeInclusive<u8> = 128..=246;
 
 /// A `verification_type_info`. A long or a double is one of these, and takes two slots.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -126,12 +133,24 @@ impl<'a> StackMap<'a> {
         self.reader.rest
     }
 
+    /// Refuses a frame of a kind that this release does not know, such as Valhalla's `early_larval`.
+    /// Other faults only count in a class of an unknown format, where they may be new kinds of type.
+    pub fn refuse_unknown_frames(mut self) -> Result<(), InvalidCode> {
+        while let Some(form) = self.raw().first() {
+            if self.read().is_none() {
+                let is_unknown = RESERVED.contains(form) || self.unreadable == UNKNOWN_FRAMES;
+                return if is_unknown && self.compressed { Err(UNKNOWN_FRAMES) } else { Ok(()) };
+            }
+        }
+        Ok(())
+    }
+
     fn read(&mut self) -> Option<FrameEntry<'a>> {
         let reader = &mut self.reader;
         let form = if self.compressed { reader.u8()? } else { 255 };
         let delta = match form {
             0..=127 => u16::from(form % 64),
-            128..=246 => return None,
+            _ if RESERVED.contains(&form) => return None,
             _ => reader.u16()?,
         };
         let locals = match form {

@@ -10,8 +10,9 @@ use super::layout::{FAR_BRANCH_BYTES, Layout};
 use super::put::Put;
 use super::stack_map;
 use crate::bytecode::Opcode;
-use crate::classfile::opcode as op;
-use crate::classfile::pool::tag;
+use crate::classfile::pool::{BAD_REFERENCE, tag};
+use crate::classfile::{Body, opcode as op};
+use crate::classfile::stack_map::STACK_MAP_VERSION;
 
 /// The attributes that are added if the code has something to put in them.
 const TABLES: [(&str, Contents); 6] = [
@@ -23,24 +24,29 @@ const TABLES: [(&str, Contents); 6] = [
     ("RuntimeInvisibleTypeAnnotations", Contents::Annotations { are_visible: false }),
 ];
 
-/// The contents of the `Code` attribute. The maximums and the frames are taken as they are, so
-/// this is only for code that has no [far branch](Layout::far_branches), or a frame after each.
-pub(crate) fn assemble(
+/// As [`assemble`], for code in which no instruction has moved since it was read from `body`, so that
+/// its [verbatim](Contents::Verbatim) attributes still hold.
+pub(crate) fn assemble_in_place(
     code: &Code,
+    body: &Body,
     constants: &mut Constants<'_>,
 ) -> Result<Vec<u8>, AssemblyError> {
-    assemble_with(code, &Layout::of(code, constants)?, constants)
+    let layout = Layout::of(code, constants)?;
+    // Only an `ldc` of a long or a double has no encoding of the length that it was read from.
+    if layout.length() as usize != body.code.len() {
+        return Err(BAD_REFERENCE.into());
+    }
+    assemble(code, &layout, constants)
 }
 
-/// As [`assemble`], for a caller that has looked at the layout. After an error, the pool is as before.
-pub(crate) fn assemble_with(
+/// The contents of the `Code` attribute. The maximums and the frames are taken as they are, so the
+/// caller has to see to [far branches](Layout::far_branches). After an error, the pool is as before.
+pub(crate) fn assemble(
     code: &Code,
     layout: &Layout,
     constants: &mut Constants<'_>,
 ) -> Result<Vec<u8>, AssemblyError> {
-    if layout.length() > u16::MAX.into() {
-        return Err(AssemblyError::CodeTooLong(layout.length()));
-    }
+    layout.require_fit()?;
     let mark = constants.mark();
     let bytes = Vec::with_capacity(2 * layout.length() as usize + 64);
     let written = Assembler { code, layout, constants, bytes }.attribute();
@@ -83,6 +89,7 @@ impl Assembler<'_, '_> {
             self.bytes.u16(class.transpose()?.unwrap_or(0));
         }
 
+        let version = self.constants.source().major_version;
         let is_needed = |contents: &Contents| {
             let has_rows = match *contents {
                 Contents::Lines => !lines.is_empty(),
@@ -91,7 +98,7 @@ impl Assembler<'_, '_> {
                 Contents::Annotations { are_visible } => {
                     code.annotations.iter().any(|it| it.is_visible == are_visible)
                 }
-                _ => !frames.is_empty(),
+                _ => !frames.is_empty() && version >= STACK_MAP_VERSION,
             };
             has_rows && !code.attributes.iter().any(|old| old.contents == *contents)
         };

@@ -34,18 +34,17 @@ pub struct Constants<'a> {
     indexed_depth: u8,
     /// The answers of [`Self::canonical`] so far, by symbol.
     canonical: Vec<Option<Symbol>>,
-    parameter_classes: FxHashMap<Cow<'a, [u8]>, Symbol>,
+    deferred_classes: FxHashMap<Vec<u8>, Symbol>,
     own_bootstraps: OnceLock<Vec<Bootstrap>>,
     added_bootstraps: IndexSet<Bootstrap, FxBuildHasher>,
-    /// The constants that were given an index, in order, and their bytes.
+    /// The constant at each new index, and their bytes. A long or a double takes two indices.
     pooled: Vec<Symbol>,
     pooled_bytes: Vec<u8>,
-    pool_count: usize,
 }
 
 /// A state of the pool to [roll back](Constants::roll_back) to.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Mark([usize; 3]);
+pub(crate) struct Mark([usize; 2]);
 
 /// An entry only refers to entries of a lower depth.
 fn depth(tag: u8) -> u8 {
@@ -66,12 +65,11 @@ impl<'a> Constants<'a> {
             by_value: FxHashMap::default(),
             indexed_depth: 0,
             canonical: Vec::new(),
-            parameter_classes: FxHashMap::default(),
+            deferred_classes: FxHashMap::default(),
             own_bootstraps: OnceLock::new(),
             added_bootstraps: IndexSet::default(),
             pooled: Vec::new(),
             pooled_bytes: Vec::new(),
-            pool_count: class.pool.len(),
         }
     }
 
@@ -203,12 +201,16 @@ impl<'a> Constants<'a> {
         *self.canonical[symbol.index()].insert(found)
     }
 
-    /// The symbol for an index of the class's own pool.
+    /// The symbol for an index of the pool, as far as that has grown.
+    #[inline]
     pub(crate) fn symbol(&self, index: PoolIndex) -> Symbol {
-        if usize::from(index.0) < self.class.pool.len() { Symbol(index.0.into()) } else { MISSING }
+        match usize::from(index.0).checked_sub(self.class.pool.len()) {
+            None => Symbol(index.0.into()),
+            Some(past) => self.pooled.get(past).copied().unwrap_or(MISSING),
+        }
     }
 
-    /// The inverse of [`Self::symbol`]. `None` for a new constant.
+    /// The index of a constant that the class had. `None` for a new one.
     pub(crate) fn own_index(&self, symbol: Symbol) -> Option<PoolIndex> {
         (symbol.index() < self.class.pool.len()).then_some(PoolIndex(symbol.0 as u16))
     }
@@ -219,13 +221,13 @@ impl<'a> Constants<'a> {
         self.add(Entry::Class(name))
     }
 
-    /// As [`Self::raw_class`], but not canonical. Few parameters are ever written into a frame, and
-    /// this way reading a method does not have to index the pool.
-    pub(super) fn parameter_class(&mut self, name: &[u8]) -> Symbol {
-        self.parameter_classes.get(name).copied().unwrap_or_else(|| {
+    /// As [`Self::raw_class`], but the pool is only searched if the class is ever written, so the
+    /// symbol is not canonical. Few of the classes in frames are spelled out in a stack map.
+    pub(crate) fn deferred_class(&mut self, name: &[u8]) -> Symbol {
+        self.deferred_classes.get(name).copied().unwrap_or_else(|| {
             let text = self.push(Entry::Text(name.to_vec().into()));
             let class = self.push(Entry::Class(text));
-            self.parameter_classes.insert(name.to_vec().into(), class);
+            self.deferred_classes.insert(name.to_vec(), class);
             class
         })
     }
@@ -368,30 +370,29 @@ impl Constants<'_> {
             bytes.u16(if part == MISSING { Err(BAD_REFERENCE)? } else { self.index(part)? });
         }
         let width = if matches!(entry, Entry::Long(_) | Entry::Double(_)) { 2 } else { 1 };
-        let count = u16::try_from(self.pool_count + width).or(Err(AssemblyError::PoolFull))?;
-        let index = std::mem::replace(&mut self.pool_count, count.into()) as u16;
+        let (index, _) = self.pool_growth();
+        index.checked_add(width).ok_or(AssemblyError::PoolFull)?;
         self.added[symbol.index() - self.class.pool.len()].1 = index;
-        self.pooled.push(symbol);
+        self.pooled.extend(std::iter::repeat_n(symbol, width.into()));
         self.pooled_bytes.extend(bytes);
         Ok(index)
     }
 
     pub(crate) fn mark(&self) -> Mark {
-        Mark([self.pooled.len(), self.pooled_bytes.len(), self.pool_count])
+        Mark([self.pooled.len(), self.pooled_bytes.len()])
     }
 
     /// Takes back the indices given since `mark`. The symbols stay valid.
-    pub(crate) fn roll_back(&mut self, Mark([pooled, bytes, count]): Mark) {
+    pub(crate) fn roll_back(&mut self, Mark([pooled, bytes]): Mark) {
         for symbol in self.pooled.drain(pooled..) {
             self.added[symbol.index() - self.class.pool.len()].1 = 0;
         }
         self.pooled_bytes.truncate(bytes);
-        self.pool_count = count;
     }
 
     /// The new `constant_pool_count`, and the entries that follow the old ones.
     pub(super) fn pool_growth(&self) -> (u16, &[u8]) {
-        (self.pool_count as u16, &self.pooled_bytes)
+        ((self.class.pool.len() + self.pooled.len()) as u16, &self.pooled_bytes)
     }
 
     /// The contents of the `BootstrapMethods` attribute, if it has grown.

@@ -8,7 +8,7 @@ use super::error::AssemblyError;
 use super::instruction::{Instruction, Label};
 use super::stack_map::{Frame, Type, entry_locals};
 use crate::bytecode::Opcode;
-use crate::classfile::{CodeAttribute, Kind, pool};
+use crate::classfile::{ACC_STATIC, CodeAttribute, Kind, pool};
 
 const MAX_NAME_SHOWN: usize = 80;
 
@@ -141,6 +141,11 @@ impl Element {
     pub fn instruction(&self) -> Option<&Instruction> {
         if let Self::Instruction(instruction) = self { Some(instruction) } else { None }
     }
+
+    /// The frame, if it is one.
+    pub fn frame(&self) -> Option<&Frame> {
+        if let Self::Frame(frame) = self { Some(frame) } else { None }
+    }
 }
 
 impl<T: Into<Instruction>> From<T> for Element {
@@ -235,7 +240,13 @@ impl Code {
 
     /// Whether any element is a frame.
     pub fn has_frames(&self) -> bool {
-        self.elements.iter().any(|element| matches!(element, Element::Frame(_)))
+        self.elements.iter().any(|element| element.frame().is_some())
+    }
+
+    /// The frame that is declared for the instruction at `position`.
+    pub fn frame_before(&self, position: usize) -> Option<&Frame> {
+        let before = self.elements.get(..position)?.iter().rev();
+        before.take_while(|it| it.instruction().is_none()).find_map(Element::frame)
     }
 
     /// The scopes in both tables of variables and in annotations, to change in place.
@@ -283,6 +294,25 @@ impl Code {
             let name = pool::text(constants.utf8(attribute.name).unwrap_or(b"nameless"));
             Err(AssemblyError::UnknownAttribute(name.chars().take(MAX_NAME_SHOWN).collect()))
         })
+    }
+
+    pub(crate) fn is_static(&self) -> bool {
+        self.access & ACC_STATIC != 0
+    }
+
+    /// The position of the first instruction from `position` on, or else the number of elements.
+    pub(crate) fn next_instruction(&self, position: usize) -> usize {
+        let rest = self.elements[position..].iter();
+        position + rest.take_while(|element| element.instruction().is_none()).count()
+    }
+
+    /// The most slots that `max_locals` or any frame declares.
+    pub(crate) fn declared_slots(&self) -> usize {
+        let mut lists: Vec<_> =
+            self.elements.iter().filter_map(|it| Some(&it.frame()?.locals)).collect();
+        lists.dedup_by(|a, b| Arc::ptr_eq(a, b));
+        let slots = lists.iter().map(|locals| locals.iter().map(|local| local.words()).sum());
+        slots.fold(self.max_locals.into(), usize::max)
     }
 
     /// Puts a label just before each `new` that has none, so that a frame can name its object.

@@ -80,6 +80,11 @@ impl Layout {
         self.offsets.last().copied().unwrap_or(0)
     }
 
+    /// Refuses code that is too long for a method.
+    pub fn require_fit(&self) -> Result<(), AssemblyError> {
+        u16::try_from(self.length()).map(drop).or(Err(AssemblyError::CodeTooLong(self.length())))
+    }
+
     /// From the instruction at `position` to one of its targets.
     pub(super) fn distance(&self, position: usize, target: Label) -> i64 {
         i64::from(self.offsets[self.resolved.position(target)]) - i64::from(self.offsets[position])

@@ -15,7 +15,7 @@ mod read;
 mod resolved;
 mod stack_map;
 
-pub(crate) use assembler::{assemble, assemble_with};
+pub(crate) use assembler::{assemble, assemble_in_place};
 pub(crate) use class_patch::ClassPatch;
 pub use constants::Constants;
 pub use entry::{Entry, Symbol};

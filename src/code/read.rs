@@ -244,7 +244,7 @@ fn instruction(body: &Body, id: InsnId, constants: &Constants<'_>) -> Instructio
                 (Operand::Dimensions(constants.symbol(constant), lengths), 0)
             }
             [first, ..] if op::names_constant(opcode) => {
-                let is_long = first == op::LDC_W && constant.0 < 256;
+                let is_long = opcode == op::LDC && first != op::LDC && constant.0 < 256 && decoded.effect.push.words() == 1;
                 (constants.symbol(constant).into(), 3 * u8::from(is_long))
             }
             _ => (Operand::None, 0),

@@ -3,7 +3,7 @@
 use super::constants::Constants;
 use super::error::AssemblyError;
 use super::form::{Code, Element};
-use super::instruction::Label;
+use super::instruction::{Instruction, Label};
 use crate::classfile::{Action, InvalidCode};
 
 const NOT_PLACED: u32 = u32::MAX;
@@ -15,7 +15,7 @@ pub(crate) struct Resolved {
     /// For each label, the position of its instruction, or the number of elements for the end.
     labels: Vec<u32>,
     /// The positions of the instructions that jump, switch, return or throw.
-    pub transfers: Vec<u32>,
+    pub(super) transfers: Vec<u32>,
     /// The position of the first instruction.
     pub first: usize,
     /// Every slot that the parameters take or an instruction names lies below this.
@@ -63,7 +63,7 @@ impl Resolved {
         if resolved.first == end {
             return Err(InvalidCode::new("the method has no instruction").into());
         }
-        for target in resolved.jump_targets(code).chain(code.handlers.iter().map(|it| it.target)) {
+        for target in resolved.entry_labels(code) {
             if resolved.checked_position(target)? == end {
                 return Err(AssemblyError::MisplacedLabel(target));
             }
@@ -76,11 +76,41 @@ impl Resolved {
         Ok(resolved)
     }
 
-    /// Every place that any instruction can jump to, with repeats.
-    pub fn jump_targets(&self, code: &Code) -> impl Iterator<Item = Label> {
-        let jumps =
-            self.transfers.iter().filter_map(|&it| code.elements[it as usize].instruction());
-        jumps.flat_map(|jump| jump.targets())
+    /// The instructions that jump, switch, return or throw, with their positions.
+    pub fn transfers<'c>(&self, code: &'c Code) -> impl Iterator<Item = (usize, &'c Instruction)> {
+        let positions = self.transfers.iter().map(|&position| position as usize);
+        positions.filter_map(|position| Some((position, code.elements[position].instruction()?)))
+    }
+
+    fn entry_labels(&self, code: &Code) -> impl Iterator<Item = Label> {
+        let jumps = self.transfers(code).flat_map(|(_, jump)| jump.targets());
+        jumps.chain(code.handlers.iter().map(|handler| handler.target))
+    }
+
+    /// The positions to which a jump or an exception leads, with repeats.
+    pub fn entry_points(&self, code: &Code) -> impl Iterator<Item = usize> {
+        self.entry_labels(code).map(|label| self.position(label))
+    }
+
+    /// The positions that follow an instruction which does not fall through. One may be the end.
+    pub fn after_exits(&self, code: &Code) -> impl Iterator<Item = usize> {
+        let exits = self.transfers(code).filter(|(_, found)| !found.falls_through());
+        exits.map(|(position, _)| code.next_instruction(position + 1))
+    }
+
+    /// Whether the code is one run of instructions that ends in a return or a throw.
+    pub fn is_straight(&self, code: &Code) -> bool {
+        let exits = code.instructions().next_back().is_some_and(|it| it.1.action() == Action::Exit);
+        exits && self.transfers.len() == 1 && code.handlers.is_empty()
+    }
+
+    /// Refuses code that lacks a frame which the verifier needs (§4.10.1).
+    pub fn require_frames(&self, code: &Code) -> Result<(), AssemblyError> {
+        let mut needed: Vec<_> = self.entry_points(code).chain(self.after_exits(code)).collect();
+        needed.sort_unstable();
+        needed.dedup();
+        let lacks = |&at: &usize| at < code.elements.len() && code.frame_before(at).is_none();
+        needed.into_iter().find(lacks).map_or(Ok(()), |at| Err(AssemblyError::MissingFrame(at)))
     }
 
     /// For the label of a jump or a handler, which is known to be placed.

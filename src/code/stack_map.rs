@@ -101,7 +101,7 @@ pub(super) fn entry_locals(
             Kind::Double => Type::Double,
             Kind::Reference => {
                 let class = parameter.element_class().filter(|_| parameter.dimensions == 0);
-                Type::Object(constants.parameter_class(class.unwrap_or(parameter.text)))
+                Type::Object(constants.deferred_class(class.unwrap_or(parameter.text)))
             }
         });
     })?;

@@ -6,7 +6,7 @@ use std::sync::RwLock;
 
 use rustc_hash::FxHashMap;
 
-use super::{Hierarchy, HierarchyError};
+use super::hierarchy::{Hierarchy, HierarchyError};
 use crate::archive::{ClassIndex, Problem};
 
 /// A [`Hierarchy`] over folders, jars and jmods. Needs the `archive` feature.

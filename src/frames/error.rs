@@ -2,10 +2,9 @@
 
 use std::fmt;
 
-use super::FrameType;
-use super::frame::list;
-use crate::classfile::write::Unwritable;
-use crate::classfile::{Error, InvalidCode, Method};
+use super::frame::{FrameType, list};
+use crate::classfile::{Error, InvalidCode, Method, pool};
+use crate::code::{AssemblyError, Code, Constants, Layout};
 use crate::dataflow::Halt;
 
 /// Why frames cannot be computed, and where.
@@ -76,18 +75,39 @@ impl From<Error> for FrameError {
 }
 
 /// A [`FrameError`] that is small enough for the interpreter's loop to return.
-#[derive(Debug)]
-pub(super) struct Fault(Box<FrameError>);
+#[derive(Debug, Clone)]
+pub(crate) struct Fault(Box<FrameError>);
 
 impl Fault {
-    /// Names the place, unless a more precise one is known.
+    /// Names the place, unless a more precise one is known. While code is analyzed, a place is the
+    /// position of an element.
     #[cold]
-    pub fn at(mut self, offset: u16) -> Self {
-        self.0.offset.get_or_insert(offset.into());
+    pub(super) fn at(mut self, place: usize) -> Self {
+        self.0.offset.get_or_insert(place as u32);
         self
     }
 
-    pub fn in_method(self, method: Method<'_>) -> FrameError {
+    /// Turns the positions that it names into offsets.
+    #[cold]
+    pub fn in_code(self, code: &Code, constants: &Constants<'_>) -> FrameError {
+        let mut error = *self.0;
+        let offsets = Layout::of(code, constants).map(|it| it.offsets).unwrap_or_default();
+        error.offset = error.offset.and_then(|position| offsets.get(position as usize).copied());
+        let relocate = |value: &mut FrameType| value.relocate(&offsets);
+        match &mut error.kind {
+            FrameErrorKind::WrongType { found, .. } => found.iter_mut().for_each(relocate),
+            FrameErrorKind::Stacks(a, b) => a.iter_mut().chain(b).for_each(relocate),
+            _ => {}
+        }
+        let text = |symbol| pool::text(constants.utf8(symbol).unwrap_or_default());
+        FrameError {
+            method: Some(format!("{}{}", text(code.name), text(code.descriptor))),
+            ..error
+        }
+    }
+
+    /// For a fault in the method's bytes, which names an offset already.
+    pub(super) fn in_method(self, method: Method<'_>) -> FrameError {
         FrameError { method: Some(format!("{}{}", method.name(), method.descriptor())), ..*self.0 }
     }
 }
@@ -110,7 +130,7 @@ impl From<InvalidCode> for Fault {
     #[cold]
     fn from(invalid: InvalidCode) -> Self {
         let error = Error::from(InvalidCode { offset: None, ..invalid });
-        invalid.offset.into_iter().fold(error.into(), Self::at)
+        invalid.offset.into_iter().map(usize::from).fold(error.into(), Self::at)
     }
 }
 
@@ -124,13 +144,16 @@ impl From<Halt> for Fault {
     }
 }
 
-impl From<Unwritable> for Fault {
+impl From<AssemblyError> for Fault {
     #[cold]
-    fn from(unwritable: Unwritable) -> Self {
-        match unwritable {
-            Unwritable::Because(reason) => Error::TooLarge(reason).into(),
-            Unwritable::Invalid(invalid) => invalid.into(),
-            other => Error::InvalidCode(other.to_string()).into(),
-        }
+    fn from(error: AssemblyError) -> Self {
+        Self::from(match error {
+            AssemblyError::Invalid(error) => error,
+            AssemblyError::PoolFull => Error::TooLarge("the constant pool is full"),
+            AssemblyError::TextTooLong => Error::TooLarge("a name is too long"),
+            AssemblyError::FramesTooLarge => Error::TooLarge("its stack map is too large"),
+            AssemblyError::TooMany(_) => Error::TooLarge("a table has too many entries"),
+            other => Error::InvalidCode(other.to_string()),
+        })
     }
 }

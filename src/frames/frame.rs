@@ -38,6 +38,15 @@ pub struct Frame {
     pub stack: Vec<FrameType>,
 }
 
+impl FrameType {
+    /// Turns the position of an uninitialized object's `new` into its offset.
+    pub(super) fn relocate(&mut self, offsets: &[u32]) {
+        if let Self::Uninitialized(new) = self {
+            *new = offsets.get(*new as usize).copied().unwrap_or_default();
+        }
+    }
+}
+
 impl fmt::Display for FrameType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {

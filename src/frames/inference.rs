@@ -1,15 +1,15 @@
 //! Infers the types at the start of each region, in reverse postorder.
 
-use super::declared::DeclaredFrames;
-use super::error::Fault;
+use super::error::{Fault, FrameErrorKind};
+use super::hierarchy::Hierarchy;
 use super::interpreter::Machine;
 use super::join::Joiner;
 use super::regions::Regions;
 use super::type_pool::TypePool;
 use super::value::{Flat, Type};
-use super::{FrameErrorKind, Hierarchy};
 use crate::cfg::{Edge, NodeId};
-use crate::classfile::{Action, Body, InsnId, InvalidCode, Method, opcode};
+use crate::classfile::{Action, InvalidCode, opcode};
+use crate::code::{Code, Resolved};
 use crate::dataflow::{Analysis, FrameRef, Halt, Order, RunBudget, RunLimit, Solver, Visit};
 
 pub(super) const RUNS_OFF: InvalidCode =
@@ -29,68 +29,56 @@ pub(super) struct Inference {
     caught: Vec<Type>,
 }
 
-/// One method, and where to look up the classes that meet in it.
-#[derive(Clone, Copy)]
-pub(super) struct Subject<'s, 'a> {
-    pub method: Method<'a>,
-    pub body: &'s Body,
-    pub hierarchy: Option<&'s dyn Hierarchy>,
-    pub declared: Option<&'s DeclaredFrames>,
-}
-
 impl Inference {
-    /// The short cut for [straight](Body::is_straight) code, which needs no frame. It only fills in
-    /// the machine.
-    pub fn run_straight<'a>(
+    /// The short cut for code that needs no frame, as it is one run of instructions up to a return
+    /// or a throw. It only fills in the machine.
+    pub fn run_straight(
         &mut self,
-        method: Method<'a>,
-        body: &Body,
-        types: &mut TypePool<'a>,
+        code: &Code,
+        resolved: &Resolved,
+        types: &mut TypePool<'_>,
         budget: &mut RunBudget,
     ) -> Result<(), Fault> {
-        self.machine.enter(method, body, types)?;
-        for id in (0..body.end().0).map(InsnId) {
-            self.machine.execute(id, body, types)?;
-        }
-        Ok(budget.spend(
-            body.instructions.len() + (self.machine.locals.len() + self.machine.searched) / 8,
-        )?)
+        let (machine, length) = (&mut self.machine, code.elements.len());
+        machine.enter(code, resolved, resolved.slots_named, types)?;
+        (0..length).try_for_each(|position| machine.execute(position, code, types))?;
+        Ok(budget.spend(length + (machine.locals.len() + machine.searched) / 8)?)
     }
 
-    pub fn solve<'a>(
+    /// Without a hierarchy, different classes meet as the one that the code's own frame states, or
+    /// else as `Object`.
+    pub fn solve(
         &mut self,
-        subject: Subject<'_, 'a>,
-        types: &mut TypePool<'a>,
+        code: &Code,
+        resolved: &Resolved,
+        hierarchy: Option<&dyn Hierarchy>,
+        types: &mut TypePool<'_>,
         limit: RunLimit,
     ) -> Result<(), Fault> {
         let Self { machine, regions, solver, entry, caught } = self;
-        let Subject { method, body, .. } = subject;
-        regions.find(body, limit.max_edges())?;
-        machine.enter(method, body, types)?;
+        regions.find(code, resolved, limit.max_edges())?;
+        machine.enter(code, resolved, resolved.slots_named, types)?;
         entry.clone_from(&machine.locals);
         caught.clear();
-        for handler in &body.handlers {
+        for handler in &code.handlers {
             caught.push(match handler.catch_type {
                 Some(class) => types.class(class)?,
                 None => types.named(b"java/lang/Throwable"),
             });
         }
-        solver.start(
-            Flat,
-            regions.blocks.len(),
-            machine.frame(),
-            Order::Ranked(&regions.order.ranks),
-            limit,
-        )?;
-        solver.spend(regions.blocks.graph.built_edges())?;
-        let joiner = Joiner::new(subject.hierarchy, limit.work);
-        let sender = Sender { body, regions, types, joiner };
-        solver.run(&mut Transfer { declared: subject.declared, machine, caught, sender })
+        let order = Order::Ranked(&regions.order.ranks);
+        solver.start(Flat, regions.graph.len(), machine.frame(), order, limit)?;
+        solver.spend(regions.graph.built_edges())?;
+        let sender = Sender { regions, types, joiner: Joiner::new(hierarchy, limit.work) };
+        let refines = hierarchy.is_none();
+        solver.run(&mut Transfer { code, resolved, refines, machine, caught, sender })
     }
 }
 
 struct Transfer<'s, 'a> {
-    declared: Option<&'s DeclaredFrames>,
+    code: &'s Code,
+    resolved: &'s Resolved,
+    refines: bool,
     machine: &'s mut Machine,
     caught: &'s [Type],
     sender: Sender<'s, 'a>,
@@ -103,15 +91,15 @@ impl Analysis for Transfer<'_, '_> {
 
     fn visit(&mut self, visit: Visit<'_>, solver: &mut Solver<Flat>) -> Result<(), Fault> {
         let (region, machine, sender) = (visit.node, &mut *self.machine, &mut self.sender);
-        let (body, blocks) = (sender.body, &sender.regions.blocks);
-        let (range, last) = (blocks.range(region), blocks.last(region));
+        let (code, regions) = (self.code, sender.regions);
+        let (range, (last, falls_through)) = (regions.range(region), regions.last(code, region));
         machine.load(solver.frame(region));
-        if let Some(declared) = self.declared {
-            declared.refine(range.start, machine);
+        if self.refines {
+            machine.refine(code, range.start, sender.types);
         }
-        solver.spend(body.slice(range.clone()).len() + machine.frame().width() / 8)?;
+        solver.spend(range.len() + machine.frame().width() / 8)?;
 
-        let edges = blocks.graph.successors(region);
+        let edges = regions.graph.successors(region);
         let handlers = &edges[edges.partition_point(|edge| edge.handler.is_none())..];
         for edge in handlers {
             let caught = edge.handler.map(|entry| self.caught[usize::from(entry)]);
@@ -121,28 +109,30 @@ impl Analysis for Transfer<'_, '_> {
                 FrameRef { locals: &machine.locals, stack: caught.as_slice() },
             )?;
         }
-        for id in (range.start.0..range.end.0).map(InsnId) {
-            machine.execute(id, body, sender.types)?;
-            let instruction = &body[id];
-            if !instruction.action.is_sequential() {
-                for target in body.jump_targets(instruction) {
-                    sender.send(solver, blocks.block_of(target), machine.frame())?;
+        for position in range.start..last + 1 {
+            let Some(instruction) = code.elements[position].instruction() else { continue };
+            machine.execute(position, code, sender.types)?;
+            let action = instruction.action();
+            if !action.is_sequential() {
+                for target in instruction.targets() {
+                    let target = regions.starting_at(self.resolved.position(target));
+                    sender.send(solver, target, machine.frame())?;
                 }
             } else if handlers.is_empty() {
-            } else if instruction.action == Action::Store && id != last {
+            } else if action == Action::Store && position != last {
                 // A handler sees the locals before each instruction, so not those after the last.
-                let slot = instruction.slot();
+                let slot = instruction.slots().unwrap_or_default().start;
                 let changed = slot.saturating_sub(1)..machine.locals.len().min(slot + 2);
                 sender.throw(solver, handlers, changed.start, &machine.locals[changed])?;
-            } else if instruction.opcode == opcode::INVOKESPECIAL && machine.searched > 0 {
+            } else if instruction.opcode.0 == opcode::INVOKESPECIAL && machine.searched > 0 {
                 // HotSpot checks a handler against the locals both before and after a constructor.
                 solver.spend_on_values(std::mem::take(&mut machine.searched))?;
                 sender.throw(solver, handlers, 0, &machine.locals)?;
             }
         }
         solver.spend_on_values(std::mem::take(&mut machine.searched))?;
-        match body[last].action.falls_through() {
-            true if range.end == body.end() => Err(RUNS_OFF.at(body[last].offset).into()),
+        match falls_through {
+            true if range.end == code.elements.len() => Err(Fault::from(RUNS_OFF).at(last)),
             true => sender.send(solver, region.next(), machine.frame()),
             false => Ok(()),
         }
@@ -150,7 +140,6 @@ impl Analysis for Transfer<'_, '_> {
 }
 
 struct Sender<'s, 'a> {
-    body: &'s Body,
     regions: &'s Regions,
     types: &'s mut TypePool<'a>,
     joiner: Joiner<'s>,
@@ -214,12 +203,12 @@ impl Sender<'_, '_> {
         let shown = |stack: &[Type]| {
             let end = end.min(stack.len());
             let words = stack[end.saturating_sub(WORDS_SHOWN)..end].iter();
-            words.map(|&word| self.types.describe(word, self.body)).collect()
+            words.map(|&word| self.types.describe(word)).collect()
         };
         Err(FrameErrorKind::Stacks(shown(known), shown(sent)).into())
     }
 
     fn at(&self, fault: Fault, region: NodeId) -> Fault {
-        fault.at(self.body.offset_of(self.regions.blocks.range(region).start))
+        fault.at(self.regions.range(region).start)
     }
 }

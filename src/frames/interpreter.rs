@@ -1,12 +1,12 @@
 //! What each instruction does to the types in the locals and on the stack (§4.10.1.9).
 
-use super::FrameErrorKind;
-use super::error::Fault;
+use super::error::{Fault, FrameErrorKind};
 use super::type_pool::{TOO_MANY_DIMENSIONS, TypePool};
 use super::value::Type;
 use crate::classfile::opcode::{self as op, OPCODES, Rearrangement};
 use crate::classfile::pool::BAD_REFERENCE;
-use crate::classfile::{Action, Body, InsnId, Instruction, InvalidCode, Kind, Method, descriptor};
+use crate::classfile::{InvalidCode, Kind};
+use crate::code::{self, Code, Element, Instruction, MISPLACED, Operand, Resolved, Symbol};
 use crate::dataflow::FrameRef;
 
 /// The letters of the elements that `iaload` to `saload` read, and that the stores write.
@@ -32,7 +32,8 @@ pub(super) struct Machine {
     pub max_stack: usize,
     /// The values that constructor calls have searched since the caller last took this count.
     pub searched: usize,
-    result: Option<Kind>,
+    /// How many of the locals are real slots.
+    slots: usize,
 }
 
 /// Why an instruction cannot run.
@@ -54,31 +55,72 @@ fn words_for(kind: Kind) -> &'static str {
 }
 
 impl Machine {
-    /// Takes on the frame that the method's descriptor implies (§4.10.1.6).
-    pub fn enter<'a>(
+    /// Takes on the frame that the method's descriptor implies (§4.10.1.6), with so many slots.
+    pub fn enter(
         &mut self,
-        method: Method<'a>,
-        body: &Body,
-        types: &mut TypePool<'a>,
-    ) -> Result<(), Fault> {
-        self.locals.clear();
-        self.stack.clear();
-        (self.max_stack, self.searched) = (0, 0);
-        let constructs =
-            method.is_constructor() && !method.is_static() && types.this != Type::OBJECT;
-        if !method.is_static() {
-            self.locals.push(if constructs { Type::UNINITIALIZED_THIS } else { types.this });
+        code: &Code,
+        resolved: &Resolved,
+        slots: usize,
+        types: &mut TypePool<'_>,
+    ) -> Result<(), InvalidCode> {
+        (self.max_stack, self.searched, self.slots) = (0, 0, slots);
+        self.assume(&code.parameters, &[], resolved, types)
+    }
+
+    /// Takes on a declared frame.
+    pub fn assume(
+        &mut self,
+        locals: &[code::Type],
+        stack: &[code::Type],
+        resolved: &Resolved,
+        types: &mut TypePool<'_>,
+    ) -> Result<(), InvalidCode> {
+        for (words, values) in [(&mut self.locals, locals), (&mut self.stack, stack)] {
+            words.clear();
+            for &value in values {
+                push(words, types.of_declared(value, resolved)?);
+            }
         }
-        let mut outcome = Ok(());
-        let result = descriptor::parse_method(method.entry.descriptor, |parameter| {
-            outcome = outcome
-                .and(types.of_descriptor(parameter).map(|found| push(&mut self.locals, found)));
-        })?;
-        outcome?;
-        self.result = Some(result.kind);
-        self.locals.resize(body.slots_named, Type::TOP);
+        // The instructions take `TOP` on the stack for the second half of a value.
+        if stack.contains(&code::Type::Top) {
+            return Err(MISPLACED);
+        }
+        self.locals.resize(self.slots, Type::TOP);
+        let constructs = locals.contains(&code::Type::UninitializedThis);
         self.locals.extend(constructs.then_some(Type::UNINITIALIZED_THIS));
         Ok(())
+    }
+
+    /// Where inference has only come to `Object`, or to an array of it, takes the class that the
+    /// code's own frame states before the instruction at `position`.
+    pub fn refine(&mut self, code: &Code, position: usize, types: &mut TypePool<'_>) {
+        let Some(frame) = code.frame_before(position) else { return };
+        for (words, stated) in
+            [(&mut self.locals, &frame.locals[..]), (&mut self.stack, &frame.stack)]
+        {
+            let mut index = 0;
+            for &stated in stated {
+                let Some(value) = words.get_mut(index) else { break };
+                if value.element() == Type::OBJECT
+                    && let code::Type::Object(class) = stated
+                    && let Ok(class) = types.class(class)
+                    && class.dimensions() >= value.dimensions()
+                {
+                    *value = class;
+                }
+                index += stated.words();
+            }
+        }
+    }
+
+    /// The locals that the code can name.
+    pub fn slots(&self) -> &[Type] {
+        &self.locals[..self.slots]
+    }
+
+    /// Whether this is a constructor that on some path has not called another.
+    pub fn is_under_construction(&self) -> bool {
+        self.locals.get(self.slots).is_some_and(|this| !this.is_object())
     }
 
     pub fn frame(&self) -> FrameRef<'_, Type> {
@@ -92,16 +134,17 @@ impl Machine {
         self.max_stack = self.max_stack.max(self.stack.len());
     }
 
+    /// Runs the element at `position`, if it is an instruction. The code must be [`Resolved`].
     #[inline(always)]
     pub fn execute(
         &mut self,
-        id: InsnId,
-        body: &Body,
+        position: usize,
+        code: &Code,
         types: &mut TypePool<'_>,
     ) -> Result<(), Fault> {
-        let instruction = &body[id];
-        self.step(id, instruction, body, types)
-            .map_err(|failure| fault(failure, instruction, body, types))?;
+        let Element::Instruction(instruction) = &code.elements[position] else { return Ok(()) };
+        self.step(position, instruction, code, types)
+            .map_err(|failure| fault(failure, instruction, types).at(position))?;
         self.max_stack = self.max_stack.max(self.stack.len());
         Ok(())
     }
@@ -109,50 +152,50 @@ impl Machine {
     #[inline(always)]
     fn step(
         &mut self,
-        id: InsnId,
+        position: usize,
         instruction: &Instruction,
-        body: &Body,
+        code: &Code,
         types: &mut TypePool<'_>,
     ) -> Result<(), Failure> {
-        let Instruction { opcode, effect, .. } = *instruction;
-        let constant = instruction.constant();
+        let opcode = instruction.opcode.0;
+        let op::Opcode { effect, operands, .. } = &OPCODES[usize::from(opcode)];
+        let slot = || instruction.slots().unwrap_or_default().start;
+        let constant = || instruction.constant().ok_or(BAD_REFERENCE);
         let result = match opcode {
-            op::ALOAD => needs(self.locals[instruction.slot()], Type::is_reference, "a reference")?,
+            op::ALOAD => needs(self.locals[slot()], Type::is_reference, "a reference")?,
             op::ILOAD..op::ALOAD | op::IINC => {
-                let kind = instruction.local_kind();
-                let value = needs(
-                    self.locals[instruction.slot()],
-                    |found| found.is(kind),
-                    words_for(kind),
-                )?;
-                if instruction.action == Action::Load { value } else { Type::TOP }
+                let kind = op::local_kind(opcode);
+                let value = needs(self.locals[slot()], |found| found.is(kind), words_for(kind))?;
+                if opcode == op::IINC { Type::TOP } else { value }
             }
-            op::ISTORE..=op::ASTORE => return self.store(instruction),
+            op::ISTORE..=op::ASTORE => return self.store(op::local_kind(opcode), slot()),
             op::POP..=op::SWAP => return self.shuffle(op::shuffle(opcode)),
-            op::GETSTATIC..=op::INVOKEDYNAMIC => self.use_member(instruction, body, types)?,
+            op::GETSTATIC..=op::INVOKEDYNAMIC => {
+                self.use_member(opcode, constant()?, code, types)?
+            }
             op::ACONST_NULL => Type::NULL,
-            op::LDC if effect.push == Kind::Reference => types.loaded(constant)?,
-            op::NEW if types.class(constant)?.dimensions() > 0 => {
+            op::LDC => types.loaded(constant()?)?,
+            op::NEW if types.class(constant()?)?.dimensions() > 0 => {
                 return Err(InvalidCode::new("new is given an array's type").into());
             }
-            op::NEW => Type::uninitialized(id),
-            op::CHECKCAST => self.pop(Kind::Reference).and(Ok(types.class(constant)?))?,
+            op::NEW => Type::uninitialized(position),
+            op::CHECKCAST => self.pop(Kind::Reference).and(Ok(types.class(constant()?)?))?,
             op::NEWARRAY | op::ANEWARRAY | op::MULTIANEWARRAY => {
-                self.new_array(instruction, types)?
+                self.new_array(&instruction.operand, types)?
             }
             op::IALOAD..=op::SALOAD => match self.pop_element(opcode - op::IALOAD)? {
                 array if opcode == op::AALOAD => array.component().unwrap_or(Type::NULL),
                 _ => Type::of_kind(effect.push),
             },
             op::IASTORE..=op::SASTORE => {
-                self.pop(OPCODES[usize::from(opcode)].operands[2])?;
+                self.pop(operands[2])?;
                 return self.pop_element(opcode - op::IASTORE).map(drop);
             }
             op::ARRAYLENGTH => {
                 self.pop_if(|found| found == Type::NULL || found.dimensions() > 0, "an array")?;
                 Type::INT
             }
-            op::IRETURN..=op::RETURN => return self.leave(opcode, body),
+            op::IRETURN..=op::RETURN => return self.leave(operands[0], code),
             // These also take objects whose constructor has not run.
             op::IF_ACMPEQ
             | op::IF_ACMPNE
@@ -164,7 +207,7 @@ impl Machine {
                     .try_for_each(|_| self.pop_if(Type::is_reference, "a reference").map(drop));
             }
             _ => {
-                self.pop_all(&OPCODES[usize::from(opcode)].operands[..effect.pop_values.into()])?;
+                self.pop_all(&operands[..effect.pop_values.into()])?;
                 Type::of_kind(effect.push)
             }
         };
@@ -196,12 +239,11 @@ impl Machine {
     }
 
     #[inline(always)]
-    fn store(&mut self, instruction: &Instruction) -> Result<(), Failure> {
-        let value = match instruction.local_kind() {
+    fn store(&mut self, kind: Kind, slot: usize) -> Result<(), Failure> {
+        let value = match kind {
             Kind::Reference => self.pop_if(Type::is_reference, "a reference")?,
             kind => self.pop(kind)?,
         };
-        let slot = instruction.slot();
         self.locals[slot] = value;
         if value.is_wide() {
             self.locals[slot + 1] = Type::TOP;
@@ -247,17 +289,17 @@ impl Machine {
         )
     }
 
-    fn new_array(
-        &mut self,
-        instruction: &Instruction,
-        types: &mut TypePool<'_>,
-    ) -> Result<Type, Failure> {
-        let lengths = usize::from(instruction.effect.pop_values);
+    fn new_array(&mut self, operand: &Operand, types: &mut TypePool<'_>) -> Result<Type, Failure> {
+        let lengths =
+            if let Operand::Dimensions(_, lengths) = *operand { lengths.into() } else { 1 };
         (0..lengths).try_for_each(|_| self.pop(Kind::Int).map(drop))?;
-        let array = match instruction.opcode {
-            op::NEWARRAY => Type::primitive(instruction.array_letter()).array(1),
-            op::ANEWARRAY => types.class(instruction.constant())?.array(1),
-            _ => Some(types.class(instruction.constant())?),
+        let array = match *operand {
+            Operand::Immediate(code) => {
+                Type::primitive(op::ARRAY_LETTERS[code as usize - 4]).array(1)
+            }
+            Operand::Constant(class) => types.class(class)?.array(1),
+            Operand::Dimensions(class, _) => Some(types.class(class)?),
+            _ => None,
         };
         let array = array.ok_or(TOO_MANY_DIMENSIONS)?;
         if !(1..=array.dimensions()).contains(&lengths) {
@@ -266,15 +308,14 @@ impl Machine {
         Ok(array)
     }
 
-    fn leave(&mut self, opcode: u8, body: &Body) -> Result<(), Failure> {
-        let kind = OPCODES[usize::from(opcode)].operands[0];
+    fn leave(&mut self, kind: Kind, code: &Code) -> Result<(), Failure> {
         if kind != Kind::Void {
             self.pop(kind)?;
         }
-        if Some(kind) != self.result {
+        if kind != code.result {
             return Err(InvalidCode::new("the return does not fit the method's descriptor").into());
         }
-        if is_under_construction(&self.locals, body) {
+        if self.is_under_construction() {
             return Err(
                 InvalidCode::new("the constructor may return without calling another").into()
             );
@@ -285,29 +326,28 @@ impl Machine {
     #[inline(always)]
     fn use_member(
         &mut self,
-        instruction: &Instruction,
-        body: &Body,
+        opcode: u8,
+        member: Symbol,
+        code: &Code,
         types: &mut TypePool<'_>,
     ) -> Result<Type, Failure> {
-        let signature = types.signature(instruction.constant())?;
-        if matches!(instruction.opcode, op::PUTSTATIC | op::PUTFIELD) {
+        let signature = types.signature(member)?;
+        if matches!(opcode, op::PUTSTATIC | op::PUTFIELD) {
             let field = signature.result;
             let kind = Kind::from_letter(if field.is_object() { b'L' } else { field.letter() });
             self.pop(kind.unwrap_or(Kind::Int))?;
-            if instruction.opcode == op::PUTFIELD {
+            if opcode == op::PUTFIELD {
                 // A constructor may set its own class's fields before it calls another.
                 let is_early = self.stack.last() == Some(&Type::UNINITIALIZED_THIS)
-                    && owner(instruction, types)? == types.this;
+                    && owner(member, types)? == types.this;
                 self.pop_if(|found| found.is_object() || is_early, words_for(Kind::Reference))?;
             }
             return Ok(Type::TOP);
         }
         self.pop_all(types.parameters(signature))?;
-        match instruction.opcode {
+        match opcode {
             op::GETSTATIC => {}
-            op::INVOKESPECIAL if signature.is_constructor => {
-                self.construct(instruction, body, types)?
-            }
+            op::INVOKESPECIAL if signature.is_constructor => self.construct(member, code, types)?,
             op::INVOKEVIRTUAL.. if signature.is_constructor => {
                 return Err(InvalidCode::new("only invokespecial can call a constructor").into());
             }
@@ -320,17 +360,20 @@ impl Machine {
     /// Pops an uninitialized object, and marks each copy of it as initialized.
     fn construct(
         &mut self,
-        call: &Instruction,
-        body: &Body,
+        constructor: Symbol,
+        code: &Code,
         types: &mut TypePool<'_>,
     ) -> Result<(), Failure> {
         let object = self.pop_if(
             |found| found.is_reference() && !found.is_object(),
             "an uninitialized object",
         )?;
-        let class =
-            object.made_by().map_or(Ok(types.this), |new| types.class(body[new].constant()))?;
-        let called = owner(call, types)?;
+        let made = |new: usize| code.elements.get(new)?.instruction()?.constant();
+        let class = match object.made_by() {
+            Some(new) => types.class(made(new).ok_or(MISPLACED)?)?,
+            None => types.this,
+        };
+        let called = owner(constructor, types)?;
         let is_super = || {
             object == Type::UNINITIALIZED_THIS
                 && called.name().map(|name| types.text(name)) == types.superclass_name()
@@ -348,13 +391,8 @@ impl Machine {
     }
 }
 
-/// Whether these are the locals of a constructor that on some path has not called another.
-pub(super) fn is_under_construction(locals: &[Type], body: &Body) -> bool {
-    locals.get(body.slots_named).is_some_and(|this| !this.is_object())
-}
-
 #[inline(always)]
-pub(super) fn push(words: &mut Vec<Type>, value: Type) {
+fn push(words: &mut Vec<Type>, value: Type) {
     words.push(value);
     if value.is_wide() {
         words.push(Type::TOP);
@@ -370,19 +408,18 @@ fn needs(
     if suits(found) { Ok(found) } else { Err(Failure::Needs(expected, Some(found))) }
 }
 
-fn owner(instruction: &Instruction, types: &mut TypePool<'_>) -> Result<Type, InvalidCode> {
-    types.class(types.class.pool.owner(instruction.constant()).ok_or(BAD_REFERENCE)?)
+fn owner(member: Symbol, types: &mut TypePool<'_>) -> Result<Type, InvalidCode> {
+    types.class(types.constants.owner(member).ok_or(BAD_REFERENCE)?)
 }
 
 #[cold]
-fn fault(failure: Failure, instruction: &Instruction, body: &Body, types: &TypePool<'_>) -> Fault {
-    let fault = match failure {
+fn fault(failure: Failure, instruction: &Instruction, types: &TypePool<'_>) -> Fault {
+    match failure {
         Failure::Invalid(invalid) => Fault::from(invalid),
         Failure::Needs(expected, found) => Fault::from(FrameErrorKind::WrongType {
-            instruction: OPCODES[usize::from(instruction.opcode)].mnemonic,
+            instruction: instruction.opcode.mnemonic(),
             expected,
-            found: found.map(|found| types.describe(found, body)),
+            found: found.map(|found| types.describe(found)),
         }),
-    };
-    fault.at(instruction.offset)
+    }
 }

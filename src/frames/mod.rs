@@ -37,8 +37,8 @@
 
 #[cfg(feature = "archive")]
 mod class_path;
+mod computer;
 mod dead_code;
-mod declared;
 mod error;
 mod frame;
 mod heights;
@@ -49,15 +49,19 @@ mod join;
 mod pool_map;
 mod reframer;
 mod regions;
-mod table;
 mod type_pool;
 mod typed_frames;
 mod value;
+mod verifier_types;
 
 #[cfg(feature = "archive")]
 pub use class_path::ClassPath;
+pub(crate) use computer::FrameComputer;
 pub use error::{FrameError, FrameErrorKind};
 pub use frame::{Frame, FrameType};
+pub(crate) use heights::raise_maximums;
 pub use hierarchy::{Hierarchy, HierarchyError};
 pub use reframer::{Reframer, reframe};
+pub(crate) use type_pool::TypePool;
 pub use typed_frames::TypedFrames;
+pub use verifier_types::VerifierTypes;

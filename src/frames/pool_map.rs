@@ -1,15 +1,15 @@
-//! A value for each index of a constant pool.
+//! A value for each constant of a class.
 
 use rustc_hash::FxHashMap;
 
-use crate::classfile::PoolIndex;
+use crate::code::Symbol;
 
-/// A table that is quick to read, backed by a map for the indices past its end. Work on one method
+/// A table that is quick to read, backed by a map for the symbols past its end. Work on one method
 /// of a large class can so do without a table, which would cost more to clear than it saves.
 #[derive(Debug)]
 pub(super) struct PoolMap<T> {
     table: Vec<T>,
-    others: FxHashMap<PoolIndex, T>,
+    others: FxHashMap<Symbol, T>,
 }
 
 impl<T: Copy + Default> PoolMap<T> {
@@ -17,22 +17,22 @@ impl<T: Copy + Default> PoolMap<T> {
         Self { table: vec![T::default(); length], others: FxHashMap::default() }
     }
 
-    /// The default for an index that has not been set.
+    /// The default for a symbol that has not been set.
     #[inline]
-    pub fn get(&self, index: PoolIndex) -> T {
-        self.table.get(usize::from(index.0)).copied().unwrap_or_else(|| self.other(index))
+    pub fn get(&self, symbol: Symbol) -> T {
+        self.table.get(symbol.index()).copied().unwrap_or_else(|| self.other(symbol))
     }
 
     #[cold]
-    fn other(&self, index: PoolIndex) -> T {
-        self.others.get(&index).copied().unwrap_or_default()
+    fn other(&self, symbol: Symbol) -> T {
+        self.others.get(&symbol).copied().unwrap_or_default()
     }
 
     #[inline]
-    pub fn set(&mut self, index: PoolIndex, value: T) {
-        match self.table.get_mut(usize::from(index.0)) {
+    pub fn set(&mut self, symbol: Symbol, value: T) {
+        match self.table.get_mut(symbol.index()) {
             Some(place) => *place = value,
-            None => _ = self.others.insert(index, value),
+            None => _ = self.others.insert(symbol, value),
         }
     }
 }

@@ -5,14 +5,13 @@ use std::borrow::Cow;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::FrameType;
+use super::frame::FrameType;
 use super::pool_map::PoolMap;
 use super::value::{NameId, Type};
 use crate::classfile::descriptor::{self, FieldType};
 use crate::classfile::pool::{self, BAD_REFERENCE, tag};
-use crate::classfile::stack_map::Declared;
-use crate::classfile::write::{NewConstants, Unwritable};
-use crate::classfile::{Body, Class, InvalidCode, Kind, PoolIndex};
+use crate::classfile::{Class, InvalidCode, Kind};
+use crate::code::{self, Code, Constants, Element, Entry, MISPLACED, Resolved, Symbol};
 
 pub(super) const TOO_MANY_DIMENSIONS: InvalidCode =
     InvalidCode::new("an array has over 255 dimensions");
@@ -20,7 +19,7 @@ pub(super) const TOO_MANY_DIMENSIONS: InvalidCode =
 /// What is known about a class.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Name {
-    constant: Option<PoolIndex>,
+    constant: Option<Symbol>,
     pub superclass: Option<NameId>,
     /// The last search for a common superclass that came by.
     pub mark: u64,
@@ -37,80 +36,82 @@ pub(super) struct Signature {
     is_parsed: bool,
 }
 
+/// The constants of a class, with what has been worked out about their types.
 #[derive(Debug)]
-pub(super) struct TypePool<'a> {
-    pub class: &'a Class<'a>,
-    pub this: Type,
-    pub names: IndexMap<Cow<'a, [u8]>, Name, FxBuildHasher>,
+pub(crate) struct TypePool<'a> {
+    pub constants: Constants<'a>,
+    pub(super) this: Type,
+    pub(super) names: IndexMap<Box<[u8]>, Name, FxBuildHasher>,
     /// The last [`Name::mark`] that was given out.
-    pub searches: u64,
-    /// By the index of a class and by that of its name; `TOP` until it is needed.
+    pub(super) searches: u64,
+    /// By the symbol of a class and by that of its name; `TOP` until it is needed.
     classes: PoolMap<Type>,
-    /// By the index of a member and by that of its descriptor, which any number of members may share.
+    /// By the symbol of a member and by that of its descriptor, which any number of members may share.
     signatures: PoolMap<Signature>,
     parameters: Vec<Kind>,
     string: Option<Type>,
-    array_constants: FxHashMap<Type, PoolIndex>,
+    array_constants: FxHashMap<Type, Symbol>,
 }
 
 impl<'a> TypePool<'a> {
     /// For work on all the methods.
     pub fn for_class(class: &'a Class<'a>) -> Self {
-        Self::with_room(class, class.pool.len())
+        Self::with_room(class, class.pool.len() + class.pool.len() / 4)
     }
 
-    pub fn for_one_method(class: &'a Class<'a>) -> Self {
+    /// For work on few methods. It takes no time to make, whatever the size of the class.
+    pub fn for_few_methods(class: &'a Class<'a>) -> Self {
         Self::with_room(class, 0)
     }
 
-    fn with_room(class: &'a Class<'a>, constants: usize) -> Self {
+    fn with_room(class: &'a Class<'a>, symbols: usize) -> Self {
         let mut types = Self {
-            class,
+            constants: Constants::new(class),
             this: Type::OBJECT,
-            names: IndexMap::with_capacity_and_hasher(constants / 8 + 4, FxBuildHasher),
-            classes: PoolMap::with_table(constants),
-            signatures: PoolMap::with_table(constants),
-            parameters: Vec::with_capacity(constants / 4),
+            names: IndexMap::with_capacity_and_hasher(symbols / 8 + 4, FxBuildHasher),
+            classes: PoolMap::with_table(symbols),
+            signatures: PoolMap::with_table(symbols),
+            parameters: Vec::with_capacity(symbols / 4),
             searches: 0,
             string: None,
             array_constants: FxHashMap::default(),
         };
         types.named(b"java/lang/Object");
-        let this = types.intern(class.raw_name.into());
-        types.names[this.0 as usize].constant = Some(class.this_class);
+        let this = types.intern(class.raw_name);
+        types.names[this.0 as usize].constant = Some(types.constants.symbol(class.this_class));
         types.this = Type::class(this);
         types
     }
 
-    /// It would take 16 million names, far more than a class or its budget has room for, to pass
+    /// It would take 8 million names, far more than a class or its budget has room for, to pass
     /// [`Type::MAX_NAMES`].
-    pub fn intern(&mut self, name: Cow<'a, [u8]>) -> NameId {
-        let entry = self.names.entry(name);
-        let index = entry.index();
-        entry.or_default();
+    pub(super) fn intern(&mut self, name: &[u8]) -> NameId {
+        let known = self.names.get_index_of(name);
+        let index = known.unwrap_or_else(|| self.names.insert_full(name.into(), Name::default()).0);
         NameId(index.min(Type::MAX_NAMES - 1) as u32)
     }
 
-    pub fn named(&mut self, name: &'a [u8]) -> Type {
-        Type::class(self.intern(name.into()))
+    pub(super) fn named(&mut self, name: &[u8]) -> Type {
+        Type::class(self.intern(name))
     }
 
-    pub fn text(&self, name: NameId) -> &[u8] {
+    pub(super) fn text(&self, name: NameId) -> &[u8] {
         self.names.get_index(name.0 as usize).map_or(&[], |(text, _)| text)
     }
 
     /// No less than the length of any type's spelling.
-    pub fn longest_spelling(&self) -> usize {
+    pub(super) fn longest_spelling(&self) -> usize {
         self.names.keys().map(|name| name.len()).max().unwrap_or(0) + usize::from(u8::MAX) + 2
     }
 
     /// That of the class itself.
-    pub fn superclass_name(&self) -> Option<&'a [u8]> {
-        self.class.pool.class_name(self.class.supertypes().next()?)
+    pub(super) fn superclass_name(&self) -> Option<&'a [u8]> {
+        let class = self.constants.source();
+        class.pool.class_name(class.supertypes().next()?)
     }
 
     /// `TOP` for void.
-    pub fn of_descriptor(&mut self, field: FieldType<'a>) -> Result<Type, InvalidCode> {
+    fn of_descriptor(&mut self, field: FieldType<'_>) -> Result<Type, InvalidCode> {
         let element = match field.element_class() {
             Some(name) => self.named(name),
             None if field.dimensions == 0 => Type::of_kind(field.kind),
@@ -121,49 +122,58 @@ impl<'a> TypePool<'a> {
 
     /// The type that a class constant names.
     #[inline]
-    pub fn class(&mut self, index: PoolIndex) -> Result<Type, InvalidCode> {
-        match self.classes.get(index) {
-            known if known != Type::TOP && self.class.pool.tag(index) == tag::CLASS => Ok(known),
-            _ => self.parse_class(index),
+    pub(super) fn class(&mut self, class: Symbol) -> Result<Type, InvalidCode> {
+        match self.classes.get(class) {
+            known if known != Type::TOP && self.constants.tag(class) == tag::CLASS => Ok(known),
+            _ => self.parse_class(class),
         }
     }
 
-    fn parse_class(&mut self, index: PoolIndex) -> Result<Type, InvalidCode> {
-        let pool = &self.class.pool;
-        let name_index = pool.class_name_index(index).ok_or(BAD_REFERENCE)?;
-        let name = pool.utf8(name_index).ok_or(BAD_REFERENCE)?;
-        let found = match self.classes.get(name_index) {
-            Type::TOP if name.starts_with(b"[") => self.of_descriptor(FieldType::parse(name)?)?,
+    fn utf8(&self, text: Symbol) -> Result<Cow<'a, [u8]>, InvalidCode> {
+        if let Some(Entry::Text(text)) = self.constants.entry(text) {
+            Ok(text)
+        } else {
+            Err(BAD_REFERENCE)
+        }
+    }
+
+    fn parse_class(&mut self, class: Symbol) -> Result<Type, InvalidCode> {
+        let Some(Entry::Class(text)) = self.constants.entry(class) else {
+            return Err(BAD_REFERENCE);
+        };
+        let name = self.utf8(text)?;
+        let found = match self.classes.get(text) {
+            Type::TOP if name.starts_with(b"[") => self.of_descriptor(FieldType::parse(&name)?)?,
             Type::TOP => {
-                let name = self.intern(name.into());
-                self.names[name.0 as usize].constant.get_or_insert(index);
+                let name = self.intern(&name);
+                let known = &mut self.names[name.0 as usize].constant;
+                // A constant of the pool can be written without a search for it.
+                *known = known.or(self.constants.own_index(class).and(Some(class)));
                 Type::class(name)
             }
             known => known,
         };
-        self.classes.set(name_index, found);
-        self.classes.set(index, found);
+        self.classes.set(text, found);
+        self.classes.set(class, found);
         Ok(found)
     }
 
-    /// The decoder has checked that `member` is one, and that its descriptor suits it.
+    /// [`Resolved::of`] has checked that `member` is one, and that its descriptor suits it.
     #[inline]
-    pub fn signature(&mut self, member: PoolIndex) -> Result<Signature, InvalidCode> {
+    pub(super) fn signature(&mut self, member: Symbol) -> Result<Signature, InvalidCode> {
         let known = self.signatures.get(member);
         if known.is_parsed { Ok(known) } else { self.parse_signature(member) }
     }
 
-    fn parse_signature(&mut self, member: PoolIndex) -> Result<Signature, InvalidCode> {
-        let pool = &self.class.pool;
-        let (name, descriptor) = pool.name_and_type(member).ok_or(BAD_REFERENCE)?;
+    fn parse_signature(&mut self, member: Symbol) -> Result<Signature, InvalidCode> {
+        let (name, descriptor) = self.constants.name_and_type_of(member).ok_or(BAD_REFERENCE)?;
         let mut signature = self.signatures.get(descriptor);
         if !signature.is_parsed {
-            let (text, first) =
-                (pool.utf8(descriptor).ok_or(BAD_REFERENCE)?, self.parameters.len());
+            let (text, first) = (self.utf8(descriptor)?, self.parameters.len());
             let result = if text.starts_with(b"(") {
-                descriptor::parse_method(text, |parameter| self.parameters.push(parameter.kind))?
+                descriptor::parse_method(&text, |parameter| self.parameters.push(parameter.kind))?
             } else {
-                FieldType::parse(text)?
+                FieldType::parse(&text)?
             };
             signature = Signature {
                 result: self.of_descriptor(result)?,
@@ -174,18 +184,22 @@ impl<'a> TypePool<'a> {
             };
             self.signatures.set(descriptor, signature);
         }
-        signature.is_constructor = pool.utf8(name) == Some(b"<init>");
+        signature.is_constructor = self.constants.utf8(name) == Some(b"<init>");
         self.signatures.set(member, signature);
         Ok(signature)
     }
 
-    pub fn parameters(&self, signature: Signature) -> &[Kind] {
+    pub(super) fn parameters(&self, signature: Signature) -> &[Kind] {
         &self.parameters[signature.first_parameter as usize..][..signature.parameter_count.into()]
     }
 
-    /// The type of a reference that `ldc` loads.
-    pub fn loaded(&mut self, constant: PoolIndex) -> Result<Type, InvalidCode> {
-        Ok(match self.class.pool.tag(constant) {
+    /// The type of what `ldc` loads.
+    pub(super) fn loaded(&mut self, constant: Symbol) -> Result<Type, InvalidCode> {
+        Ok(match self.constants.tag(constant) {
+            tag::INTEGER => Type::INT,
+            tag::FLOAT => Type::FLOAT,
+            tag::LONG => Type::LONG,
+            tag::DOUBLE => Type::DOUBLE,
             tag::STRING => {
                 let string = self.string.unwrap_or_else(|| self.named(b"java/lang/String"));
                 *self.string.insert(string)
@@ -207,50 +221,84 @@ impl<'a> TypePool<'a> {
         }
     }
 
-    /// The type as a stack map has it, with a new constant if the class has none for it.
-    #[inline]
-    pub fn declare(
+    /// The type that a frame of the code states.
+    pub(super) fn of_declared(
         &mut self,
-        of: Type,
-        body: &Body,
-        constants: &mut NewConstants<'a>,
-    ) -> Result<Declared, Unwritable> {
+        of: code::Type,
+        resolved: &Resolved,
+    ) -> Result<Type, InvalidCode> {
         Ok(match of {
-            Type::INT => Declared::Int,
-            Type::FLOAT => Declared::Float,
-            Type::LONG => Declared::Long,
-            Type::DOUBLE => Declared::Double,
-            Type::NULL => Declared::Null,
-            Type::UNINITIALIZED_THIS => Declared::UninitializedThis,
-            _ if of.is_object() => Declared::Object(self.constant(of, constants)?),
-            _ => {
-                of.made_by().map_or(Declared::Top, |new| Declared::Uninitialized(body[new].offset))
+            code::Type::Top => Type::TOP,
+            code::Type::Int => Type::INT,
+            code::Type::Float => Type::FLOAT,
+            code::Type::Long => Type::LONG,
+            code::Type::Double => Type::DOUBLE,
+            code::Type::Null => Type::NULL,
+            code::Type::UninitializedThis => Type::UNINITIALIZED_THIS,
+            code::Type::Object(class) => self.class(class)?,
+            code::Type::Uninitialized(new) => {
+                Type::uninitialized(resolved.checked_position(new).or(Err(MISPLACED))?)
             }
         })
     }
 
-    fn constant(
+    /// The inverse of [`Self::of_declared`].
+    #[inline]
+    pub(super) fn declare(&mut self, of: Type, code: &Code) -> Result<code::Type, InvalidCode> {
+        Ok(match of {
+            Type::TOP => code::Type::Top,
+            Type::INT => code::Type::Int,
+            Type::FLOAT => code::Type::Float,
+            Type::LONG => code::Type::Long,
+            Type::DOUBLE => code::Type::Double,
+            Type::NULL => code::Type::Null,
+            Type::UNINITIALIZED_THIS => code::Type::UninitializedThis,
+            _ => match of.made_by().map(|new| code.elements[..new].last()) {
+                None => code::Type::Object(self.constant(of)),
+                Some(Some(&Element::Label(label))) => code::Type::Uninitialized(label),
+                Some(_) => return Err(InvalidCode::new("no label stands just before a new")),
+            },
+        })
+    }
+
+    /// Lists words as a stack map does: a long or a double once, and nothing for unusable slots at the end.
+    pub(super) fn declare_all(
         &mut self,
-        of: Type,
-        constants: &mut NewConstants<'a>,
-    ) -> Result<PoolIndex, Unwritable> {
+        words: &[Type],
+        code: &Code,
+        values: &mut Vec<code::Type>,
+    ) -> Result<(), InvalidCode> {
+        let used = words.iter().rposition(|&word| word != Type::TOP).map_or(0, |last| last + 1);
+        let mut follows_wide = false;
+        values.clear();
+        for &word in &words[..used] {
+            if !std::mem::replace(&mut follows_wide, word.is_wide()) {
+                values.push(self.declare(word, code)?);
+            }
+        }
+        Ok(())
+    }
+
+    /// The constant for a class or an array.
+    pub(super) fn constant(&mut self, of: Type) -> Symbol {
         let name = of.name().filter(|_| of.dimensions() == 0).map(|name| name.0 as usize);
         let known = name.map_or_else(
             || self.array_constants.get(&of).copied(),
             |name| self.names[name].constant,
         );
-        if let Some(known) = known {
-            return Ok(known);
-        }
-        let constant = constants.class(&self.spelling(of))?;
-        match name {
-            Some(name) => self.names[name].constant = Some(constant),
-            None => _ = self.array_constants.insert(of, constant),
-        }
-        Ok(constant)
+        known.unwrap_or_else(|| {
+            let spelling = self.spelling(of).into_owned();
+            let constant = self.constants.deferred_class(&spelling);
+            match name {
+                Some(name) => self.names[name].constant = Some(constant),
+                None => _ = self.array_constants.insert(of, constant),
+            }
+            constant
+        })
     }
 
-    pub fn describe(&self, of: Type, body: &Body) -> FrameType {
+    /// An uninitialized object is known by the position of its `new`, not yet by the offset.
+    pub(super) fn describe(&self, of: Type) -> FrameType {
         match of {
             Type::INT => FrameType::Int,
             Type::FLOAT => FrameType::Float,
@@ -261,9 +309,7 @@ impl<'a> TypePool<'a> {
             _ if of.is_object() => {
                 FrameType::Reference(pool::text(&self.spelling(of)).into_owned())
             }
-            _ => of
-                .made_by()
-                .map_or(FrameType::Top, |new| FrameType::Uninitialized(body[new].offset.into())),
+            _ => of.made_by().map_or(FrameType::Top, |new| FrameType::Uninitialized(new as u32)),
         }
     }
 }

@@ -1,13 +1,15 @@
 //! The typed frame before any instruction of a method.
 
-use super::declared::DeclaredFrames;
-use super::error::Fault;
-use super::inference::{Inference, Subject};
+use super::error::{Fault, FrameError, FrameErrorKind};
+use super::frame::{Frame, FrameType};
+use super::hierarchy::Hierarchy;
+use super::inference::Inference;
 use super::interpreter::Machine;
 use super::type_pool::TypePool;
 use super::value::Type;
-use super::{Frame, FrameError, FrameErrorKind, FrameType, Hierarchy};
-use crate::classfile::{Body, Error, InsnId, Method};
+use crate::classfile::stack_map::StackMap;
+use crate::classfile::{Body, Error, Method};
+use crate::code::{Code, Layout, Tables};
 use crate::dataflow::{Budget, Checkpoints, RunBudget};
 
 /// The types in the locals and on the stack, throughout one method.
@@ -30,9 +32,9 @@ use crate::dataflow::{Budget, Checkpoints, RunBudget};
 /// ```
 #[derive(Debug)]
 pub struct TypedFrames<'a> {
-    body: Body,
+    code: Code,
+    layout: Layout,
     types: TypePool<'a>,
-    declared: DeclaredFrames,
     inference: Inference,
     checkpoints: Checkpoints<Machine>,
 }
@@ -64,59 +66,70 @@ impl<'a> TypedFrames<'a> {
         hierarchy: Option<&dyn Hierarchy>,
         budget: Budget,
     ) -> Result<Self, FrameError> {
-        Self::solve(method, hierarchy, RunBudget::new(budget.into()))
-            .map_err(|fault| fault.in_method(method))
-    }
-
-    fn solve(
-        method: Method<'a>,
-        hierarchy: Option<&dyn Hierarchy>,
-        mut budget: RunBudget,
-    ) -> Result<Self, Fault> {
-        let body = Body::of(method)?;
-        if body.uses_subroutines {
-            return Err(Error::Subroutines.into());
-        }
-        let (mut types, mut inference) =
-            (TypePool::for_one_method(method.class), Inference::default());
-        let mut declared = DeclaredFrames::default();
-        if hierarchy.is_none() {
-            inference.machine.enter(method, &body, &mut types)?;
-            declared =
-                DeclaredFrames::of(&body, &inference.machine.locals, &mut types, &mut budget)?;
-        }
-        let subject = Subject { method, body: &body, hierarchy, declared: Some(&declared) };
-        inference.solve(subject, &mut types, budget.left())?;
-        let width = body.slots_named + inference.machine.max_stack;
-        // Each value of an answer has its own copy of a name, and a name can be 64 KiB long.
-        budget.hold(width * types.longest_spelling())?;
-        let checkpoints = Checkpoints::new(width);
-        Ok(Self { body, types, declared, inference, checkpoints })
+        let mut types = TypePool::for_few_methods(method.class);
+        let code = read(method, hierarchy.is_none(), &mut types);
+        let (code, layout) = code.map_err(|fault| fault.in_method(method))?;
+        let (mut inference, mut budget) = (Inference::default(), RunBudget::new(budget.into()));
+        let mut solve = || {
+            inference.solve(&code, &layout.resolved, hierarchy, &mut types, budget.left())?;
+            let width = layout.resolved.slots_named + inference.machine.max_stack;
+            // Each value of an answer has its own copy of a name, and a name can be 64 KiB long.
+            budget.hold(width * types.longest_spelling())?;
+            Ok(Checkpoints::new(width))
+        };
+        let checkpoints = solve().map_err(|it: Fault| it.in_code(&code, &types.constants))?;
+        Ok(Self { code, layout, types, inference, checkpoints })
     }
 
     /// The frame before the instruction at `offset`. `None` if no instruction starts there, or no
     /// path reaches it. Ask in any order: the time goes with the size of the frame.
     pub fn at(&mut self, offset: u32) -> Option<Frame> {
-        let Self { body, types, declared, inference, checkpoints } = self;
-        let id = body.instruction_at(offset as usize).filter(|&id| id < body.end())?;
-        let region = inference.regions.blocks.block_of(id);
-        let first = inference.regions.blocks.range(region).start;
+        let Self { code, layout, types, inference, checkpoints } = self;
+        // Of the elements at one offset, the instruction is the last.
+        let position = layout.offsets.partition_point(|&found| found <= offset).checked_sub(1)?;
+        code.elements.get(position).filter(|_| layout.offsets[position] == offset)?;
+        let region = inference.regions.holding(position);
+        let first = inference.regions.range(region).start;
         let frame = inference.solver.reached_frame(region)?;
         let start = || {
             let mut machine = inference.machine.clone();
             machine.load(frame);
-            declared.refine(first, &mut machine);
             machine
         };
-        // It cannot fail, as the solver has already run these instructions on this frame.
-        let step = |machine: &mut Machine, taken| {
-            _ = machine.execute(InsnId::new(first.index() + taken), body, types)
+        // The first step refines the frame. No later one can fail, as the solver has already run
+        // these instructions on it.
+        let step = |machine: &mut Machine, taken: usize| match taken.checked_sub(1) {
+            None => machine.refine(code, first, types),
+            Some(passed) => _ = machine.execute(first + passed, code, types),
         };
-        let machine = checkpoints.seek(region, id.index() - first.index(), start, step);
-        let describe =
-            |words: &[Type]| words.iter().map(|&word| types.describe(word, body)).collect();
-        let mut locals: Vec<_> = describe(&machine.locals[..body.slots_named]);
-        locals.resize(locals.len().max(body.max_locals.into()), FrameType::Top);
+        let machine = checkpoints.seek(region, 1 + position - first, start, step);
+        let describe = |words: &[Type]| {
+            let mut values: Vec<_> = words.iter().map(|&word| types.describe(word)).collect();
+            values.iter_mut().for_each(|value| value.relocate(&layout.offsets));
+            values
+        };
+        let mut locals = describe(machine.slots());
+        locals.resize(locals.len().max(code.max_locals.into()), FrameType::Top);
         Some(Frame { locals, stack: describe(&machine.stack) })
     }
+}
+
+fn read(
+    method: Method<'_>,
+    frames: bool,
+    types: &mut TypePool<'_>,
+) -> Result<(Code, Layout), Fault> {
+    let body = Body::of(method)?;
+    if body.uses_subroutines {
+        return Err(Error::Subroutines.into());
+    }
+    if frames {
+        StackMap::of(&body).try_for_each(|entry| entry.map(drop))?;
+    }
+    // A stack map that can be decoded but does not fit the code, as after an edit, is ignored.
+    let mut read =
+        |frames| Code::read(method, &body, Tables { frames, ..Tables::NONE }, &mut types.constants);
+    let code = read(frames).or_else(|_| read(false))?;
+    let layout = Layout::of(&code, &types.constants)?;
+    Ok((code, layout))
 }

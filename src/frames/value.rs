@@ -1,6 +1,7 @@
 //! The verifier's types (§4.10.1.2), each in one word.
 
-use crate::classfile::{InsnId, Kind};
+use crate::classfile::Kind;
+use crate::code::Resolved;
 use crate::dataflow::Lattice;
 
 /// The index of a class's name in a [`TypePool`](super::type_pool::TypePool).
@@ -24,7 +25,7 @@ impl Type {
     pub const LONG: Self = Self::primitive(b'J');
     pub const DOUBLE: Self = Self::primitive(b'D');
     pub const UNINITIALIZED_THIS: Self = Self(FIRST_UNINITIALIZED - 1);
-    pub const NULL: Self = Self(2 * FIRST_UNINITIALIZED);
+    pub const NULL: Self = Self(FIRST_UNINITIALIZED + Resolved::MAX_ELEMENTS as u32);
     pub const OBJECT: Self = Self::class(NameId(0));
     pub const MAX_NAMES: usize = (DIMENSION - FIRST_CLASS) as usize;
 
@@ -37,8 +38,9 @@ impl Type {
         Self(FIRST_CLASS + name.0)
     }
 
-    pub fn uninitialized(new: InsnId) -> Self {
-        Self(FIRST_UNINITIALIZED + u32::from(new.0))
+    /// The result of the `new` at that position.
+    pub fn uninitialized(new: usize) -> Self {
+        Self(FIRST_UNINITIALIZED + new as u32)
     }
 
     /// The only type of a primitive kind, `Object` for a reference, and `TOP` for void.
@@ -75,9 +77,9 @@ impl Type {
         self.0 as u8
     }
 
-    /// The `new` that made an uninitialized object.
-    pub fn made_by(self) -> Option<InsnId> {
-        u16::try_from(self.0.wrapping_sub(FIRST_UNINITIALIZED)).ok().map(InsnId)
+    /// The position of the `new` that made an uninitialized object.
+    pub fn made_by(self) -> Option<usize> {
+        self.0.checked_sub(FIRST_UNINITIALIZED).filter(|_| self < Self::NULL).map(|it| it as usize)
     }
 
     pub fn is_wide(self) -> bool {
