@@ -66,4 +66,6 @@ pub use classfile::{Class, Declaration, Error, Location, Method, SourceMap, Warn
 pub use frames::{Frame, FrameType, TypedFrames};
 /// The version of `petgraph` whose types [`ControlFlowGraph`] uses.
 pub use petgraph;
-pub use rewrite::{FixOptions, Fixed, Fixer, Interest, Judge, MethodFix, Outcome, Review, fix};
+pub use rewrite::{
+    FixOptions, Fixed, Fixer, Interest, Judge, MethodFix, Obstacle, Outcome, Review, fix,
+};

@@ -11,8 +11,8 @@ use super::put::Put;
 use super::stack_map;
 use crate::bytecode::Opcode;
 use crate::classfile::pool::{BAD_REFERENCE, tag};
-use crate::classfile::{Body, opcode as op};
 use crate::classfile::stack_map::STACK_MAP_VERSION;
+use crate::classfile::{Body, opcode as op};
 
 /// The attributes that are added if the code has something to put in them.
 const TABLES: [(&str, Contents); 6] = [
@@ -124,7 +124,7 @@ impl Assembler<'_, '_> {
                     let table = stack_map::compress(&frames, &code.parameters, self.constants, new);
                     self.bytes.extend(table?);
                 }
-                Contents::Verbatim(_, ref bytes) => self.bytes.extend_from_slice(bytes),
+                Contents::Verbatim(ref bytes) => self.bytes.extend_from_slice(bytes),
             }
             let (name, length) = (self.constants.index(name)?, (self.bytes.len() - start) as u32);
             self.bytes[start - 6..start - 4].copy_from_slice(&name.to_be_bytes());

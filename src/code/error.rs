@@ -59,6 +59,20 @@ impl From<InvalidCode> for AssemblyError {
     }
 }
 
+/// For the operations that only have the errors of a class.
+impl From<AssemblyError> for Error {
+    fn from(error: AssemblyError) -> Self {
+        match error {
+            AssemblyError::Invalid(error) => error,
+            AssemblyError::PoolFull => Self::TooLarge("the constant pool is full"),
+            AssemblyError::TextTooLong => Self::TooLarge("a name is too long"),
+            AssemblyError::FramesTooLarge => Self::TooLarge("its stack map is too large"),
+            AssemblyError::TooMany(_) => Self::TooLarge("a table has too many entries"),
+            other => Self::InvalidCode(other.to_string()),
+        }
+    }
+}
+
 /// The length of a table, which the format gives 16 bits.
 pub(super) fn count(length: usize, things: &'static str) -> Result<u16, AssemblyError> {
     length.try_into().or(Err(AssemblyError::TooMany(things)))

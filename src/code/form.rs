@@ -8,7 +8,7 @@ use super::error::AssemblyError;
 use super::instruction::{Instruction, Label};
 use super::stack_map::{Frame, Type, entry_locals};
 use crate::bytecode::Opcode;
-use crate::classfile::{ACC_STATIC, CodeAttribute, Kind, pool};
+use crate::classfile::{ACC_STATIC, Kind, pool};
 
 const MAX_NAME_SHOWN: usize = 80;
 
@@ -132,7 +132,7 @@ pub(crate) enum Contents {
         are_visible: bool,
     },
     /// Bytes that are only right for as long as no instruction or variable moves.
-    Verbatim(CodeAttribute, Vec<u8>),
+    Verbatim(Vec<u8>),
 }
 
 impl Element {
@@ -257,6 +257,32 @@ impl Code {
         });
         let variables = self.variables.iter_mut().chain(&mut self.variable_types);
         variables.map(|variable| &mut variable.scope).chain(annotated)
+    }
+
+    /// Removes the instructions for whose number, counted from 0, `is_removed` holds. Their frames go
+    /// with them, and so do the lines that are left with no instruction. Their labels pass to what follows.
+    pub fn remove_instructions(&mut self, mut is_removed: impl FnMut(usize) -> bool) {
+        let mut index = self.instructions().count();
+        // Going backwards: whether the next instruction is removed, the last line that starts at it,
+        // and whether it or a later instruction of that line is kept.
+        let (mut removed, mut last_line, mut line_has_code) = (false, None, false);
+        self.elements.reverse();
+        self.elements.retain(|element| match element {
+            Element::Instruction(_) => {
+                index -= 1;
+                removed = is_removed(index);
+                line_has_code = (last_line.take().is_none() && line_has_code) || !removed;
+                !removed
+            }
+            // Of several lines at one offset, HotSpot gives the first to that instruction and the
+            // last to those after it, one of which takes its place if it is removed.
+            Element::Line(line) => {
+                (*last_line.get_or_insert(*line) == *line || !removed) && line_has_code
+            }
+            Element::Frame(_) => !removed,
+            Element::Label(_) => true,
+        });
+        self.elements.reverse();
     }
 
     /// Puts any number of handlers in the place of each. An annotation on a handler moves to the

@@ -22,6 +22,11 @@ impl Label {
     pub(crate) fn at(instruction: InsnId) -> Self {
         Self(instruction.0.into())
     }
+
+    /// The inverse of [`Label::at`].
+    pub(crate) fn instruction(self) -> InsnId {
+        InsnId::new(self.index())
+    }
 }
 
 /// One instruction. The assembler chooses among its encodings, such as `iload_1` and `wide iload`.

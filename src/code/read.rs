@@ -165,7 +165,7 @@ impl Code {
                     self.read_annotations(attribute.contents, are_visible, labels)?;
                     Contents::Annotations { are_visible }
                 }
-                kind => Contents::Verbatim(kind, attribute.contents.to_vec()),
+                _ => Contents::Verbatim(attribute.contents.to_vec()),
             };
             // The format allows a table to be spread over several attributes. They become one.
             if !seen.contains(&contents) {
@@ -244,7 +244,10 @@ fn instruction(body: &Body, id: InsnId, constants: &Constants<'_>) -> Instructio
                 (Operand::Dimensions(constants.symbol(constant), lengths), 0)
             }
             [first, ..] if op::names_constant(opcode) => {
-                let is_long = opcode == op::LDC && first != op::LDC && constant.0 < 256 && decoded.effect.push.words() == 1;
+                let is_long = opcode == op::LDC
+                    && first != op::LDC
+                    && constant.0 < 256
+                    && decoded.effect.push.words() == 1;
                 (constants.symbol(constant).into(), 3 * u8::from(is_long))
             }
             _ => (Operand::None, 0),

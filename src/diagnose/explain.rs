@@ -52,7 +52,7 @@ pub fn explain(
     let mut rewrite = |passes| manager.improve(method, report, passes);
     let fix = match rewrite(Passes::ALL) {
         Ok(done) => FixGain { cost: Some(done.report.cost()), reason: done.still_flagged },
-        Err(obstacle) => FixGain { cost: None, reason: Some(obstacle.to_string()) },
+        Err(obstacle) => FixGain { cost: None, reason: Some(obstacle) },
     };
     Some(Explanation {
         advice: advice::give(&evidence, &diagnosis, &inlined, || {

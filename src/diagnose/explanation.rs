@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::Shape;
 use super::concern::time_of_cost;
+use crate::rewrite::Obstacle;
 use crate::asm::Engine;
 use crate::tools::Tool;
 
@@ -270,7 +271,7 @@ pub struct FixGain {
     /// The cost afterwards; `None` if the method is left alone.
     pub cost: Option<u64>,
     /// Why it is left alone, or stays flagged.
-    pub reason: Option<String>,
+    pub reason: Option<Obstacle>,
 }
 
 /// How hard one source line, or one stretch of code, is worked.

@@ -36,7 +36,8 @@ impl ClassPath {
     /// particular release in a multi-release jar, counts only if there is no other.
     ///
     /// # Errors
-    /// If an entry does not exist, or is an archive that cannot be opened.
+    /// If an entry does not exist, or is an archive that cannot be opened. Also for a JDK that has no
+    /// `jmods` folder, with a message that says how to unpack its classes.
     pub fn open(entries: impl IntoIterator<Item = impl Into<PathBuf>>) -> Result<Self, Problem> {
         let entries: Vec<_> = entries.into_iter().map(Into::into).collect();
         Ok(Self { index: ClassIndex::of(&entries)?, superclasses: RwLock::default() })

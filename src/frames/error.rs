@@ -147,13 +147,6 @@ impl From<Halt> for Fault {
 impl From<AssemblyError> for Fault {
     #[cold]
     fn from(error: AssemblyError) -> Self {
-        Self::from(match error {
-            AssemblyError::Invalid(error) => error,
-            AssemblyError::PoolFull => Error::TooLarge("the constant pool is full"),
-            AssemblyError::TextTooLong => Error::TooLarge("a name is too long"),
-            AssemblyError::FramesTooLarge => Error::TooLarge("its stack map is too large"),
-            AssemblyError::TooMany(_) => Error::TooLarge("a table has too many entries"),
-            other => Error::InvalidCode(other.to_string()),
-        })
+        Error::from(error).into()
     }
 }

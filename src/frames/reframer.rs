@@ -6,7 +6,9 @@ use super::hierarchy::Hierarchy;
 use super::type_pool::TypePool;
 use crate::classfile::stack_map::{STACK_MAP_VERSION, StackMap};
 use crate::classfile::{Body, Class, CodeAttribute, Error, Method, debug};
-use crate::code::{AssemblyError, Attribute, ClassPatch, Code, Contents, Tables, assemble_in_place};
+use crate::code::{
+    AssemblyError, Attribute, ClassPatch, Code, Contents, Tables, assemble_in_place,
+};
 use crate::dataflow::Budget;
 
 /// Computes a class's stack maps and maximums, within the default [`Budget`]. For many classes or
@@ -60,8 +62,7 @@ impl Reframer {
                 patch.replace_code(method, contents);
             }
         }
-        let full = |_| Error::TooLarge("the constant pool is full");
-        Ok(patch.write(&mut types.constants).map_err(full)?)
+        Ok(patch.write(&mut types.constants).map_err(Error::from)?)
     }
 
     /// As no instruction moves, the other tables can stay as bytes.

@@ -1,7 +1,8 @@
 //! The library's way to rewrite a class: bytes in, bytes out.
 
+use super::judge::{Interest, Judge};
+use super::outcome::MethodFix;
 use super::trials::Trials;
-use super::{Interest, Judge};
 use crate::asm::{MethodReport, Options, Replayer};
 use crate::classfile::{Class, Error, Method};
 
@@ -15,7 +16,7 @@ use crate::classfile::{Class, Error, Method};
 /// ```
 ///
 /// # Errors
-/// As [`Class::parse`]. A method that cannot be rewritten is not an error: see [`Outcome`].
+/// As [`Class::parse`]. A method that cannot be rewritten is not an error: see [`Outcome`](super::Outcome).
 pub fn fix(bytes: &[u8]) -> Result<Fixed, Error> {
     Ok(Fixer::new(FixOptions::default()).fix(&Class::parse(bytes)?))
 }
@@ -44,31 +45,6 @@ pub struct Fixed {
     pub bytes: Option<Vec<u8>>,
     /// The methods that were tried.
     pub methods: Vec<MethodFix>,
-}
-
-/// What became of a method.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct MethodFix {
-    /// Its position in [`Class::methods`].
-    pub index: usize,
-    /// The method as it was.
-    pub before: MethodReport,
-    /// Whether it changed.
-    pub outcome: Outcome,
-    /// If it was rewritten but is still flagged, why. Without a [`Judge`], a method is flagged from
-    /// [`MethodReport::WARNING_COST`] on.
-    pub still_flagged: Option<String>,
-}
-
-/// The result of trying to rewrite a method.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Outcome {
-    /// It was rewritten, and now measures as given.
-    Rewritten(Box<MethodReport>),
-    /// It stays byte for byte, for the reason given.
-    LeftAlone(String),
 }
 
 /// Rewrites classes. It keeps its buffers, so use one for many classes, and one on each thread.
@@ -112,11 +88,11 @@ impl Fixer {
     pub fn fix_for(&mut self, class: &Class<'_>, judge: &mut dyn Judge) -> Fixed {
         let interest = |index, _: &Method<'_>| judge.interest(index);
         let mut trials = Trials::run(class, &mut self.replayer, self.min_cost, interest);
-        // This ends, since each turn but the last takes a method on to its next fallback.
+        // This ends, since each turn but the last takes a method on to its next fallback, or
+        // leaves it alone.
         loop {
             let bytes = trials.patched_class();
-            let new = bytes.as_deref().and_then(|bytes| Class::parse(bytes).ok());
-            if new.is_none_or(|new| trials.submit(&new, judge)) {
+            if bytes.as_deref().is_none_or(|new| trials.submit(new, judge)) {
                 return Fixed { bytes, methods: trials.results() };
             }
         }

@@ -1,6 +1,7 @@
 //! How a caller with rules of its own steers a [`Fixer`](super::Fixer).
 
-use crate::{AsmVersion, Class};
+use crate::asm::AsmVersion;
+use crate::classfile::Class;
 
 /// Chooses the methods that [`Fixer::fix_for`](super::Fixer::fix_for) tries, and has the last word
 /// on each rewrite. A method is known by its position in [`Class::methods`].
@@ -10,7 +11,8 @@ pub trait Judge {
 
     /// Reviews the class as it would be written, and gives one answer for each of the methods that
     /// are `rewritten` in it, in their order. It is asked again as long as it finds one
-    /// [`Review::Worse`], so its last answers are on the class that is returned, if one is.
+    /// [`Review::Worse`], so its last answers are on the class that is returned, if one is. With any
+    /// other number of answers, no method is changed: see [`Obstacle::Unreviewed`](super::Obstacle::Unreviewed).
     fn review(&mut self, class: &Class<'_>, rewritten: &[usize]) -> Vec<Review>;
 }
 

@@ -1,8 +1,8 @@
 //! Runs the passes on a method, and keeps what is both cheaper and confirmed.
 
-use super::checker::{self, confirm};
+use super::obstacle::{Obstacle, confirm};
 use super::passes::{Coverage, Passes, Rewriter};
-use super::{Obstacle, remainder};
+use super::{checker, remainder};
 use crate::asm::{AsmVersion, ClassState, MethodReport, Options, Refusal, Replayer};
 use crate::classfile::{Class, Method};
 use crate::dataflow::{RunBudget, RunLimit};
@@ -44,7 +44,7 @@ pub(super) struct Improved {
 pub(crate) struct Rewrite {
     pub report: MethodReport,
     /// If the method is still flagged, why.
-    pub still_flagged: Option<String>,
+    pub still_flagged: Option<Obstacle>,
 }
 
 /// What the rewrites of one class share.
@@ -77,7 +77,7 @@ impl<'a, 'class> PassManager<'a, 'class> {
             Ok(Improved { best, last }) => {
                 let cause =
                     is_flagged(&best.report).then(|| self.cause(last, method, &best, &goal));
-                Ok(Rewrite { report: best.report, still_flagged: cause.map(|it| it.to_string()) })
+                Ok(Rewrite { report: best.report, still_flagged: cause })
             }
             Err(obstacle) if is_flagged(before) => {
                 Err(self.cause(obstacle, method, &original, &goal))
@@ -160,15 +160,15 @@ impl<'a, 'class> PassManager<'a, 'class> {
         if *goal == Goal::Length {
             return Obstacle::Stuck(remainder::LENGTH.to_owned());
         }
-        let mark = self.rewriter.constants.mark();
+        let mark = self.rewriter.types.constants.mark();
         let cause = self.charged(version, |this, limit, run_budget| {
-            let careless = (Passes::STRAIGHTEN, Coverage::Ignored);
-            match this.candidate(method, version, careless, goal, limit, run_budget) {
+            let unrestrained = (Passes::STRAIGHTEN, Coverage::Ignored);
+            match this.candidate(method, version, unrestrained, goal, limit, run_budget) {
                 Ok(found) if found.score <= version.score / 2 => Ok(remainder::COVERAGE.to_owned()),
                 _ => remainder::explain(method, &version.code, limit, run_budget),
             }
         });
-        self.rewriter.constants.roll_back(mark);
+        self.rewriter.types.constants.roll_back(mark);
         cause.map_or_else(|obstacle| obstacle, Obstacle::Stuck)
     }
 
@@ -225,7 +225,7 @@ impl<'a, 'class> PassManager<'a, 'class> {
         passes: Passes,
         goal: &Goal,
     ) -> Result<Version, Obstacle> {
-        let mark = self.rewriter.constants.mark();
+        let mark = self.rewriter.types.constants.mark();
         let outcome = self.charged(before, |this, limit, run_budget| {
             let safe = (passes, Coverage::Kept);
             let new = this.candidate(method, before, safe, goal, limit, run_budget)?;
@@ -237,11 +237,12 @@ impl<'a, 'class> PassManager<'a, 'class> {
             if !gains(before.score, new.score) && !is_cheaper {
                 return Err(if before.is_exact { Obstacle::NoGain } else { Obstacle::OutOfBudget });
             }
-            checker::check(method, &before.code, &new.code, limit, run_budget)?;
+            let types = &mut this.rewriter.types;
+            checker::check(method, &before.code, &new.code, types, limit, run_budget)?;
             Ok(new)
         });
         if outcome.is_err() {
-            self.rewriter.constants.roll_back(mark);
+            self.rewriter.types.constants.roll_back(mark);
         }
         outcome
     }

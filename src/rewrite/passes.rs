@@ -1,14 +1,22 @@
 //! Applies passes to a method's code once, with no regard to whether that helps.
 
-use super::slot_reuse::{Allocation, Care, infers_types};
+use super::obstacle::Obstacle;
+use super::slot_reuse::{Allocation, Constraints, infers_types};
 use super::straighten::{Restraints, straighten};
-use super::{Obstacle, coverage, pinning};
-use crate::classfile::write::{self, NewConstants, OldFrames};
-use crate::classfile::{Body, Class, Method, debug};
+use super::{coverage, declared_types, pinning};
+use crate::bytecode::Opcode;
+use crate::classfile::stack_map::StackMap;
+use crate::classfile::{Action, Body, Class, CodeAttribute, InvalidCode, Method, debug};
+use crate::code::{AssemblyError, Code, Layout, MISPLACED, Tables, assemble};
 use crate::dataflow::{RunBudget, RunLimit};
+use crate::frames::TypePool;
 
 /// Spelling out and writing a stack map is paid for by each local of each frame.
 const WORK_PER_TYPE: usize = 4;
+/// The most locals that a method's frames may hold between them.
+const MAX_TYPES: usize = 1 << 24;
+/// Frames that were stored as differences may have to be written in full, but not to more than this.
+const MAX_GROWTH: usize = 8 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Passes {
@@ -35,8 +43,7 @@ pub(super) enum Coverage {
 
 /// Rewrites the methods of one class.
 pub(super) struct Rewriter<'class> {
-    class: &'class Class<'class>,
-    pub constants: NewConstants<'class>,
+    pub types: TypePool<'class>,
     is_kotlin: Option<bool>,
     /// Whether the last rewrite found a jump to change, even if it then failed.
     pub has_straightened: bool,
@@ -44,12 +51,7 @@ pub(super) struct Rewriter<'class> {
 
 impl<'class> Rewriter<'class> {
     pub fn new(class: &'class Class<'class>) -> Self {
-        Self {
-            class,
-            constants: NewConstants::new(&class.pool),
-            is_kotlin: None,
-            has_straightened: false,
-        }
+        Self { types: TypePool::for_few_methods(class), is_kotlin: None, has_straightened: false }
     }
 
     /// New contents for the `Code` attribute `code`.
@@ -66,40 +68,88 @@ impl<'class> Rewriter<'class> {
         if body.uses_subroutines {
             return Err(Obstacle::Subroutines);
         }
-        let frame_work = WORK_PER_TYPE * OldFrames::of(method, &body)?.types;
-        let mut rewritten = None;
+        let types =
+            StackMap::of(&body).take_while(Result::is_ok).count() * usize::from(body.max_locals);
+        if types > MAX_TYPES {
+            return Err(AssemblyError::FramesTooLarge.into());
+        }
+        let (frame_work, mut rewritten) = (WORK_PER_TYPE * types, None);
         if passes.straighten {
             run_budget.spend(frame_work)?;
-            let restraints = self.restraints(method, &body, coverage, run_budget)?;
-            if let Some(edit) = straighten(&body, &restraints) {
-                self.has_straightened = true;
-                let code = write::code_attribute(method, &body, &edit, None, &mut self.constants)?;
-                body.decode_attribute(method, &code)?;
-                rewritten = Some(code);
+            let mut restraints = self.restraints(method, &body, coverage, run_budget)?;
+            if body.transfers.iter().any(|&id| body[id].action == Action::Goto) {
+                let mut code = self.read(method, &body)?;
+                for goto in declared_types::narrowing_gotos(&body, &code, &self.types.constants) {
+                    restraints.frozen[goto.index()] = true;
+                }
+                self.has_straightened = straighten(&body, &restraints, &mut code);
+                if self.has_straightened {
+                    rewritten = Some(self.write(method, code, &mut body)?);
+                }
             }
         }
         if passes.reuse_slots {
-            let allocation = Allocation::of(method, &body, Care::ALL, limit, run_budget)?;
-            if let Some(edit) = allocation.edit(&body) {
+            let allocation = Allocation::of(method, &body, Constraints::ALL, limit, run_budget)?;
+            if allocation.max_locals < body.max_locals.into() {
                 run_budget.spend(frame_work)?;
-                let (moves, constants) = (Some(&allocation as _), &mut self.constants);
-                let code = write::code_attribute(method, &body, &edit, moves, constants)?;
-                body.decode_attribute(method, &code)?;
-                rewritten = Some(code);
+                let mut code = self.read(method, &body)?;
+                allocation.apply(&mut code)?;
+                rewritten = Some(self.write(method, code, &mut body)?);
             }
         }
         let stores_null = || body.iter().any(|(id, _)| pinning::stores_null(&body, id));
         if passes.pin_types && !infers_types(method, &body) && stores_null() {
             run_budget.spend(frame_work)?;
-            let (pool, constants) = (method.pool(), &mut self.constants);
-            let frames = OldFrames::of(method, &body)?;
-            let frozen = coverage::filtered(&body, pool, run_budget)?;
-            if let Some(edit) = pinning::pin(&body, pool, &frames, &frozen, constants, run_budget)?
-            {
-                rewritten = Some(write::code_attribute(method, &body, &edit, None, constants)?);
+            let frozen = coverage::filtered(&body, method.pool(), run_budget)?;
+            let mut code = self.read(method, &body)?;
+            if pinning::pin(&body, &frozen, &mut code, &mut self.types, run_budget)? {
+                rewritten = Some(self.write(method, code, &mut body)?);
             }
         }
         rewritten.ok_or(Obstacle::NoGain)
+    }
+
+    /// The passes find what to do in the decoded `body`, and do it to this form of it.
+    fn read(&mut self, method: Method<'_>, body: &Body) -> Result<Code, Obstacle> {
+        let code = Code::read(method, body, Tables::ALL, &mut self.types.constants)?;
+        let mut frames = code.elements.iter().filter_map(|element| element.frame());
+        if frames.any(|frame| frame.locals.len() > body.max_locals.into()) {
+            return Err(MISPLACED.into());
+        }
+        Ok(code)
+    }
+
+    /// Assembles `code`, which was read from `body`, and decodes the result into that for the next pass.
+    fn write(
+        &mut self,
+        method: Method<'_>,
+        mut code: Code,
+        body: &mut Body,
+    ) -> Result<Vec<u8>, Obstacle> {
+        // The form mends these faults, but the checker could not tell that the meaning has stayed.
+        if body.attributes_of(CodeAttribute::StackMapTable).nth(1).is_some() {
+            return Err(InvalidCode::new("several stack maps").into());
+        }
+        for table in body.attributes_of(CodeAttribute::LineNumbers) {
+            debug::lines(table)?
+                .try_for_each(|it| debug::boundary(body, it.offset.into()).map(drop))?;
+        }
+        let constants = &mut self.types.constants;
+        code.refuse_unknown_attributes(constants)?;
+        // The checker compares all but slots and jumps by their bytes.
+        code.instructions_mut()
+            .filter(|it| it.opcode != Opcode::LDC)
+            .for_each(|it| it.min_length = 0);
+        let layout = Layout::of(&code, constants)?;
+        if !layout.far_branches.is_empty() {
+            return Err(Obstacle::LongJump);
+        }
+        let contents = assemble(&code, &layout, constants)?;
+        if contents.len() > method.entry.code.len() + MAX_GROWTH {
+            return Err(AssemblyError::FramesTooLarge.into());
+        }
+        body.decode_attribute(method, &contents)?;
+        Ok(contents)
     }
 
     fn restraints(
@@ -114,13 +164,10 @@ impl<'class> Rewriter<'class> {
         if coverage == Coverage::Kept {
             restraints.lines = debug::line_of_each(body)?;
             restraints.frozen =
-                match self.is_kotlin.get_or_insert_with(|| coverage::is_kotlin(self.class)) {
+                match self.is_kotlin.get_or_insert_with(|| coverage::is_kotlin(method.class)) {
                     true => vec![true; count],
                     false => coverage::filtered(body, method.pool(), run_budget)?,
                 };
-        }
-        for goto in OldFrames::of(method, body)?.narrowing_gotos()? {
-            restraints.frozen[goto.index()] = true;
         }
         Ok(restraints)
     }

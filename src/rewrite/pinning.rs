@@ -7,29 +7,33 @@
 //! `T`, to see whether it suits a frame. So each frame that the value reaches must declare `T`,
 //! `Object` or nothing, or a type that the verifier already holds against `T` elsewhere.
 
-use std::borrow::Cow;
+use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Obstacle;
-use super::stored_types::{ignores_type, stored_type};
+use super::declared_types::{self, OBJECT, class_of, ignores_type};
+use super::obstacle::Obstacle;
+use crate::bytecode::Opcode;
 use crate::classfile::opcode as op;
-use crate::classfile::stack_map::Declared;
-use crate::classfile::write::{Edit, NewConstants, OBJECT, OldFrames};
-use crate::classfile::{Action, Body, InsnId, Pool};
+use crate::classfile::{Action, Body, InsnId};
+use crate::code::{Code, Constants, Element, Symbol, Type};
 use crate::dataflow::{Halt, RunBudget};
+use crate::frames::TypePool;
 
-/// `None` if no `null` can be given a type. Nothing is added after one of the `frozen`.
-pub(super) fn pin<'class>(
+/// Whether it changed `code`, which was read from `body`. Nothing is added after one of the `frozen`.
+pub(super) fn pin(
     body: &Body,
-    pool: &Pool<'class>,
-    frames: &OldFrames<'_, 'class>,
     frozen: &[bool],
-    constants: &mut NewConstants<'class>,
+    code: &mut Code,
+    types: &mut TypePool<'_>,
     run_budget: &mut RunBudget,
-) -> Result<Option<Edit>, Obstacle> {
-    let mut pinner = Pinner { body, frames, locals: frames.locals_by_slot()?, run_budget };
-    let mut edit = Edit::none(body);
+) -> Result<bool, Obstacle> {
+    let stored_classes = declared_types::stored_classes(code, types, run_budget)?;
+    let (locals, constants) = (declared_types::locals_by_slot(code), &mut types.constants);
+    let object = constants.raw_class(OBJECT);
+    let mut pinner = Pinner { body, constants, locals, run_budget };
+    let mut casts = FxHashMap::default();
     let mut stores = FxHashMap::<_, Vec<_>>::default();
     for (id, store) in body.iter().filter(|(_, found)| found.opcode == op::ASTORE) {
         stores.entry(store.slot()).or_default().push(id);
@@ -42,26 +46,43 @@ pub(super) fn pin<'class>(
         if nulls.is_empty() {
             continue;
         }
-        let stored = pinner.stored_types(pool, &others)?;
+        let stored = pinner.stored_types(&stored_classes, &others)?;
         for null in nulls.into_iter().map(|store| InsnId(store.0 - 1)) {
             let Some(reach) = pinner.reach_of_null(null.next())?.filter(|_| !frozen[null.index()])
             else {
                 continue;
             };
-            let Some(class) = reach.candidates(&stored).find_map(|it| constants.existing_class(it))
-            else {
-                continue;
-            };
-            edit.after.insert(null, [&[op::CHECKCAST][..], &class.0.to_be_bytes()].concat());
+            // The cast must not need a new constant, as the pool may have no room.
+            let is_in_pool = |&class: &Symbol| pinner.constants.own_index(class).is_some();
+            let Some(class) = reach.candidates(&stored, object).find(is_in_pool) else { continue };
+            casts.insert(null, class);
             for at in reach.null_frames {
-                pinner.locals[at.index()]
-                    .iter_mut()
-                    .for_each(|it| it[slot] = Declared::Object(class));
-                edit.retyped.entry(at).or_default().insert(slot, class);
+                let locals = pinner.locals[at.index()].iter_mut();
+                locals.for_each(|locals| Rc::make_mut(locals)[slot] = Type::Object(class));
             }
         }
     }
-    Ok((!edit.after.is_empty()).then_some(edit))
+    if !casts.is_empty() {
+        insert_casts(code, &casts, &pinner.locals);
+    }
+    Ok(!casts.is_empty())
+}
+
+/// Puts each cast after its instruction, and gives the frames the `locals` that now hold there.
+fn insert_casts(code: &mut Code, casts: &FxHashMap<InsnId, Symbol>, locals: &[Option<Rc<[Type]>>]) {
+    let mut id = InsnId(0);
+    for mut element in std::mem::take(&mut code.elements) {
+        if let (Element::Frame(frame), Some(Some(by_slot))) = (&mut element, locals.get(id.index()))
+        {
+            frame.locals = frame.slots().map(|(slot, _)| by_slot[slot]).collect::<Arc<_>>();
+        }
+        let is_instruction = element.instruction().is_some();
+        code.push(element);
+        if is_instruction {
+            casts.get(&id).into_iter().for_each(|&class| code.emit(Opcode::CHECKCAST, class));
+            id = id.next();
+        }
+    }
 }
 
 /// Whether the instruction is an `astore` that follows an `aconst_null`.
@@ -71,42 +92,37 @@ pub(super) fn stores_null(body: &Body, id: InsnId) -> bool {
 
 /// For each type that frames declare for a slot, the types that stores bring to such a frame.
 /// `None` stands for those that the code before the store does not show.
-type StoredTypes<'class> = FxHashMap<&'class [u8], FxHashSet<Option<Cow<'class, [u8]>>>>;
+type StoredTypes = FxHashMap<Symbol, FxHashSet<Option<Symbol>>>;
 
 /// The frames that a stored `null` comes to while the verifier still knows it for one.
-struct Reach<'class> {
+struct Reach {
     /// Those that declare `null`, which will have to declare the pinned type.
     null_frames: Vec<InsnId>,
-    /// What the others declare, if it is a reference; sorted.
-    declared: Vec<&'class [u8]>,
+    /// The classes that the others declare, sorted by name.
+    declared: Vec<Symbol>,
 }
 
-impl<'class> Reach<'class> {
+impl Reach {
     /// The types that all those frames accept, best first. Where a `List` only ever becomes an
     /// `ArrayList`, that is the type at which the writer arrives.
-    fn candidates<'a>(&'a self, stored: &'a StoredTypes<'class>) -> impl Iterator<Item = &'a [u8]> {
-        let wanted = || self.declared.iter().copied().filter(|&name| name != OBJECT);
-        let only_stored = |name| {
-            let types = stored.get(name).filter(|types| types.len() == 1)?;
-            types.iter().next()?.as_deref()
-        };
-        let accepts = move |name: &[u8], given: &[u8]| {
-            name == given
-                || stored
-                    .get(name)
-                    .is_some_and(|types| types.contains(&Some(given.to_vec().into())))
+    fn candidates(&self, stored: &StoredTypes, object: Symbol) -> impl Iterator<Item = Symbol> {
+        let wanted = move || self.declared.iter().copied().filter(move |&class| class != object);
+        let only_stored =
+            |class| *stored.get(&class).filter(|types| types.len() == 1)?.iter().next()?;
+        let accepts = move |class, given| {
+            class == given || stored.get(&class).is_some_and(|types| types.contains(&Some(given)))
         };
         let declared = wanted().next().or(self.declared.first().copied());
         let candidates = declared.and_then(only_stored).into_iter().chain(declared);
-        candidates.filter(move |given| wanted().all(|name| accepts(name, given)))
+        candidates.filter(move |&given| wanted().all(|class| accepts(class, given)))
     }
 }
 
 struct Pinner<'a, 'class> {
     body: &'a Body,
-    frames: &'a OldFrames<'a, 'class>,
+    constants: &'a mut Constants<'class>,
     /// The frames, with the pins made so far.
-    locals: Vec<Option<Vec<Declared>>>,
+    locals: Vec<Option<Rc<[Type]>>>,
     run_budget: &'a mut RunBudget,
 }
 
@@ -119,14 +135,14 @@ struct Stretch {
     is_used: bool,
 }
 
-impl<'class> Pinner<'_, 'class> {
+impl Pinner<'_, '_> {
     fn has_frame(&self, id: InsnId) -> bool {
         self.locals[id.index()].is_some()
     }
 
-    fn declared(&self, at: InsnId, slot: usize) -> Declared {
+    fn declared(&self, at: InsnId, slot: usize) -> Type {
         let locals = self.locals.get(at.index()).and_then(Option::as_ref);
-        locals.and_then(|locals| locals.get(slot).copied()).unwrap_or(Declared::Top)
+        locals.and_then(|locals| locals.get(slot).copied()).unwrap_or(Type::Top)
     }
 
     /// Starts just after a store to `slot`, or else at a frame.
@@ -157,19 +173,16 @@ impl<'class> Pinner<'_, 'class> {
 
     fn stored_types(
         &mut self,
-        pool: &Pool<'class>,
+        classes: &FxHashMap<InsnId, Symbol>,
         stores: &[InsnId],
-    ) -> Result<StoredTypes<'class>, Halt> {
+    ) -> Result<StoredTypes, Halt> {
         let mut found = StoredTypes::default();
         for &store in stores {
-            let given = stored_type(self.body, pool, store, |id| self.has_frame(id));
             let slot = self.body[store].slot();
             for at in self.stretch(store.next(), true, slot)?.frames {
-                if let Some(declared) = self.frames.class_of(self.declared(at, slot)) {
-                    self.run_budget.spend(
-                        1 + (declared.len() + given.as_deref().map_or(0, <[u8]>::len)) / 8,
-                    )?;
-                    found.entry(declared).or_default().insert(given.clone());
+                if let Some(declared) = class_of(self.declared(at, slot), self.constants) {
+                    self.run_budget.spend(4)?;
+                    found.entry(declared).or_default().insert(classes.get(&store).copied());
                 }
             }
         }
@@ -177,7 +190,7 @@ impl<'class> Pinner<'_, 'class> {
     }
 
     /// `None` if the code relies on the value's being `null`, which suits any type.
-    fn reach_of_null(&mut self, store: InsnId) -> Result<Option<Reach<'class>>, Halt> {
+    fn reach_of_null(&mut self, store: InsnId) -> Result<Option<Reach>, Halt> {
         let slot = self.body[store].slot();
         let (mut null_frames, mut classes) = (Vec::new(), Vec::new());
         let mut seen = FxHashSet::default();
@@ -189,8 +202,8 @@ impl<'class> Pinner<'_, 'class> {
             }
             for at in stretch.frames.into_iter().filter(|&at| seen.insert(at)) {
                 match self.declared(at, slot) {
-                    Declared::Top => {}
-                    Declared::Null => {
+                    Type::Top => {}
+                    Type::Null => {
                         null_frames.push(at);
                         pending.push((at, false));
                     }
@@ -199,10 +212,10 @@ impl<'class> Pinner<'_, 'class> {
                 }
             }
         }
-        let names: Option<Vec<_>> =
-            classes.into_iter().map(|it| self.frames.class_of(it)).collect();
-        Ok(names.map(|mut declared| {
-            declared.sort_unstable();
+        let classes: Option<Vec<_>> =
+            classes.into_iter().map(|it| class_of(it, self.constants)).collect();
+        Ok(classes.map(|mut declared| {
+            declared.sort_unstable_by_key(|&class| self.constants.raw_class_name(class));
             declared.dedup();
             Reach { null_frames, declared }
         }))

@@ -1,7 +1,7 @@
 //! Says what keeps a method's frames large when the passes can do no more, and what to do.
 
-use super::Obstacle;
-use super::slot_reuse::{Allocation, Care};
+use super::obstacle::Obstacle;
+use super::slot_reuse::{Allocation, Constraints};
 use super::webs::Webs;
 use crate::classfile::{Body, Method, debug};
 use crate::dataflow::{RunBudget, RunLimit};
@@ -30,27 +30,27 @@ pub(super) fn explain(
              so compile it without them (javac -g:source,lines) and fix it again"
         ));
     }
-    // Each restraint is lifted in turn, until the method needs half the slots.
-    let mut care = Care::ALL;
-    type Lift = fn(&mut Care);
-    let restraints: [(Lift, &str); 3] = [
+    // Each constraint is lifted in turn, until the method needs half the slots.
+    let mut constraints = Constraints::ALL;
+    type Lift = fn(&mut Constraints);
+    let causes: [(Lift, &str); 3] = [
         (
-            |care| care.inferred_types = false,
+            |it| it.inferred_types = false,
             "without a stack map its references cannot share slots; compile it for Java 7 or later",
         ),
         (
-            |care| care.locks = false,
+            |it| it.locks = false,
             "each of its locks needs a slot of its own, or HotSpot might no longer compile it; move \
              the synchronized blocks into methods of their own",
         ),
         (
-            |care| care.retention = false,
+            |it| it.retention = false,
             "sharing more of them would keep objects reachable for longer; split the method",
         ),
     ];
-    for (lift, reason) in restraints.into_iter().filter(|_| slots > 2 * visible.max(parameters)) {
-        lift(&mut care);
-        if slots >= 2 * Allocation::of(method, &body, care, limit, run_budget)?.max_locals {
+    for (lift, reason) in causes.into_iter().filter(|_| slots > 2 * visible.max(parameters)) {
+        lift(&mut constraints);
+        if slots >= 2 * Allocation::of(method, &body, constraints, limit, run_budget)?.max_locals {
             return Ok(format!("it has {slots} slots for {visible} live values, but {reason}"));
         }
     }

@@ -51,7 +51,7 @@ pub(super) struct Retention {
 }
 
 impl Retention {
-    /// The slots below `fixed` stay as they are, and need no care.
+    /// The slots below `fixed` stay as they are, and are not followed.
     pub fn of(
         body: &Body,
         webs: &Webs,

@@ -6,17 +6,15 @@ use std::ops::Range;
 
 use petgraph::unionfind::UnionFind;
 
+use super::coverage;
 use super::locks::lock_webs;
+use super::obstacle::Obstacle;
 use super::retention::{Retention, Roots};
 use super::webs::{Web, Webs};
-use super::{Obstacle, coverage};
-use crate::classfile::debug::{self, Scope};
-use crate::classfile::write::{Edit, SlotMoves};
-use crate::classfile::{Body, CodeAttribute, InsnId, Method};
+use crate::classfile::stack_map::STACK_MAP_VERSION;
+use crate::classfile::{Body, CodeAttribute, InsnId, Method, debug};
+use crate::code::{AssemblyError, Code, Element, Frame, MISPLACED, Operand, Type};
 use crate::dataflow::{Halt, RunBudget, RunLimit};
-
-/// Before this version a JVM ignores stack maps, and after it requires them (§4.10).
-const VERSION_WITH_OPTIONAL_MAPS: u16 = 50;
 
 pub(super) struct Allocation {
     webs: Webs,
@@ -27,16 +25,19 @@ pub(super) struct Allocation {
     pub max_locals: usize,
 }
 
-/// What an allocation respects besides liveness. One that leaves something out is never written:
-/// it shows how many slots that costs.
+/// What an allocation respects besides liveness. An allocation that ignores one of these is never
+/// written. It only shows how many slots that constraint costs.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Care {
+pub(super) struct Constraints {
+    /// A lock gets no new neighbour in its slot: see [`lock_webs`].
     pub locks: bool,
+    /// Nor does any reference, if the JVM [infers the types](infers_types).
     pub inferred_types: bool,
+    /// No object stays reachable for longer: see [`Retention`].
     pub retention: bool,
 }
 
-impl Care {
+impl Constraints {
     pub const ALL: Self = Self { locks: true, inferred_types: true, retention: true };
 }
 
@@ -86,7 +87,7 @@ impl Allocation {
     pub fn of(
         method: Method<'_>,
         body: &Body,
-        care: Care,
+        constraints: Constraints,
         limit: RunLimit,
         run_budget: &mut RunBudget,
     ) -> Result<Self, Obstacle> {
@@ -102,7 +103,7 @@ impl Allocation {
         wide.sort_unstable();
         wide.into_iter().for_each(|slot| fixed += usize::from(slot + 1 == fixed));
 
-        let first_watched = if care.retention { fixed } else { usize::MAX };
+        let first_watched = if constraints.retention { fixed } else { usize::MAX };
         let mut retention = Retention::of(body, &webs, first_watched, limit, run_budget)?;
         let mut tied = UnionFind::new(webs.webs.len());
         retention.tie_overwrites(&mut tied, run_budget)?;
@@ -112,7 +113,7 @@ impl Allocation {
             .map(|(web, label)| *first_webs[label].get_or_insert(web))
             .collect();
 
-        let mut groups = groups(method, body, &webs, &group_of, fixed, care);
+        let mut groups = groups(method, body, &webs, &group_of, fixed, constraints);
         for slot in fixed..body.slots_named {
             for (group, roots) in
                 retention.roots_of(slot, |web| group_of[web.index()], run_budget)?
@@ -140,17 +141,64 @@ impl Allocation {
         })
     }
 
-    /// `None` unless it needs fewer slots than the method has.
-    pub fn edit(&self, body: &Body) -> Option<Edit> {
-        let max_locals =
-            u16::try_from(self.max_locals).ok().filter(|&fewer| fewer < body.max_locals)?;
-        let mut edit = Edit { max_locals, ..Edit::none(body) };
-        for (index, instruction) in edit.instructions.iter_mut().flatten().enumerate() {
-            if let Some(web) = self.webs.accessed_by(InsnId::new(index)) {
-                instruction.set_slot(self.slots[web.index()] as u16);
+    /// Renumbers the slots of the code that this was made for: in its instructions, frames and variables.
+    pub fn apply(&self, code: &mut Code) -> Result<(), Obstacle> {
+        code.max_locals = self.max_locals as u16;
+        let (mut id, mut previous) = (InsnId(0), code.parameters.clone());
+        for element in &mut code.elements {
+            match element {
+                Element::Instruction(instruction) => {
+                    if let Operand::Local(slot) | Operand::Increment(slot, _) =
+                        &mut instruction.operand
+                        && let Some(web) = self.webs.accessed_by(id)
+                    {
+                        *slot = self.slots[web.index()] as u16;
+                    }
+                    id = id.next();
+                }
+                Element::Frame(frame) => {
+                    let locals = self.moved_locals(frame, id)?;
+                    if locals[..] != previous[..] {
+                        previous = locals.into();
+                    }
+                    frame.locals = previous.clone();
+                }
+                _ => {}
             }
         }
-        Some(edit)
+        for scope in code.scopes_mut() {
+            let (start, end) = (scope.start.instruction(), scope.end.instruction());
+            let web = self.webs.in_scope(&debug::Scope { start, end, slot: scope.slot });
+            scope.slot = self.slots[web.ok_or(AssemblyError::VariablePastEnd)?.index()] as u16;
+        }
+        Ok(())
+    }
+
+    /// The locals of the frame before an instruction, without the values that are not needed there.
+    fn moved_locals(&self, frame: &Frame, at: InsnId) -> Result<Vec<Type>, Obstacle> {
+        let mut locals = vec![Type::Top; self.max_locals];
+        for (slot, local) in frame.slots().filter(|&(_, local)| local != Type::Top) {
+            let (first, room) = match self.webs.before(at, slot).map(|web| web.index()) {
+                _ if slot < self.fixed => (slot, self.fixed - slot),
+                Some(web) => (self.slots[web], self.webs.webs[web].words.into()),
+                None => continue,
+            };
+            *locals.get_mut(first).filter(|_| local.words() <= room).ok_or(MISPLACED)? = local;
+        }
+        if frame.locals.contains(&Type::UninitializedThis)
+            && !locals.contains(&Type::UninitializedThis)
+        {
+            return Err(Obstacle::MovesUninitializedThis);
+        }
+        locals.truncate(locals.iter().rposition(|&it| it != Type::Top).map_or(0, |last| last + 1));
+        // A frame lists a long or a double once.
+        let mut is_second_half = false;
+        locals.retain(|local| {
+            let is_listed = !is_second_half;
+            is_second_half = is_listed && local.words() == 2;
+            is_listed
+        });
+        Ok(locals)
     }
 }
 
@@ -161,9 +209,9 @@ fn groups(
     webs: &Webs,
     group_of: &[usize],
     fixed: usize,
-    care: Care,
+    constraints: Constraints,
 ) -> Vec<Group> {
-    let infers_types = care.inferred_types && infers_types(method, body);
+    let infers_types = constraints.inferred_types && infers_types(method, body);
     let is_lock = lock_webs(body, webs);
     let mut groups = vec![Group::new(); webs.webs.len()];
     for (index, web) in webs.webs.iter().enumerate().filter(|(_, it)| usize::from(it.slot) >= fixed)
@@ -173,7 +221,7 @@ fn groups(
             let slot = groups[group].entry(usize::from(web.slot) + word).or_default();
             web.points.iter().for_each(|points| slot.take(points.clone()));
             if web.holds_references && slot.class.is_none_or(|class| class == SlotClass::Any) {
-                slot.class = Some(match (infers_types, care.locks && is_lock[index]) {
+                slot.class = Some(match (infers_types, constraints.locks && is_lock[index]) {
                     (true, _) => SlotClass::Alone(group, web.slot),
                     (false, true) => SlotClass::Former(web.slot),
                     (false, false) => SlotClass::Any,
@@ -224,24 +272,10 @@ fn place(
     Ok(first)
 }
 
-impl SlotMoves for Allocation {
-    fn slot_in(&self, scope: &Scope) -> Option<u16> {
-        Some(self.slots[self.webs.in_scope(scope)?.index()] as u16)
-    }
-
-    fn slots_before(&self, instruction: InsnId, slot: usize) -> Option<Range<usize>> {
-        if slot < self.fixed {
-            return Some(slot..self.fixed);
-        }
-        let web = self.webs.before(instruction, slot)?.index();
-        Some(self.slots[web]..self.slots[web] + usize::from(self.webs.webs[web].words))
-    }
-}
-
 /// Whether the JVM verifies the method without a stack map. It then loads the classes of any two
 /// references that meet in a slot, even a dead one, and would miss one that is absent at run time.
 pub(super) fn infers_types(method: Method<'_>, body: &Body) -> bool {
     let has_map = body.attributes_of(CodeAttribute::StackMapTable).next().is_some();
     let version = method.class.major_version;
-    version < VERSION_WITH_OPTIONAL_MAPS || (version == VERSION_WITH_OPTIONAL_MAPS && !has_map)
+    version < STACK_MAP_VERSION || (version == STACK_MAP_VERSION && !has_map)
 }

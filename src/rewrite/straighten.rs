@@ -4,8 +4,9 @@
 //! is a `goto` that falls through, the long way reaches the join first, with locals set that the
 //! short way then unsets. With the condition turned round, the short way gets there first.
 
-use crate::classfile::write::Edit;
+use crate::bytecode::Opcode;
 use crate::classfile::{Action, Body, InsnId, opcode};
+use crate::code::{Code, Instruction, Label};
 
 /// Judged by the old offsets, so it leaves room for switch padding to grow.
 const MAX_BRANCH_DISTANCE: u16 = 32_000;
@@ -20,14 +21,16 @@ pub(super) struct Restraints {
     pub lines: Vec<Option<u16>>,
 }
 
-/// `None` if there is nothing to straighten.
+/// Whether it changed `code`, which was read from `body`.
 ///
 /// A switch keeps its targets, since coverage tools count a branch for each distinct one.
-pub(super) fn straighten(body: &Body, restraints: &Restraints) -> Option<Edit> {
-    let mut pass = Straightener { body, restraints, edit: Edit::none(body), changed: false };
-    pass.skip_gotos();
-    pass.remove_gotos();
-    pass.changed.then_some(pass.edit)
+pub(super) fn straighten(body: &Body, restraints: &Restraints, code: &mut Code) -> bool {
+    let instructions = code.instructions_mut().collect();
+    let mut pass = Straightener { body, restraints, instructions };
+    let has_skipped = pass.skip_gotos();
+    let useless = pass.useless_gotos();
+    code.remove_instructions(|index| useless[index]);
+    has_skipped || useless.contains(&true)
 }
 
 /// The instructions that the exception table cannot do without: the start of each handler, and
@@ -50,8 +53,8 @@ fn pinned_gotos(body: &Body) -> Vec<bool> {
 struct Straightener<'a> {
     body: &'a Body,
     restraints: &'a Restraints,
-    edit: Edit,
-    changed: bool,
+    /// Those of the form, by their place in `body`.
+    instructions: Vec<&'a mut Instruction>,
 }
 
 impl Straightener<'_> {
@@ -73,7 +76,9 @@ impl Straightener<'_> {
         std::iter::successors(Some(self.body[jump].target()), next).take(MAX_HOPS)
     }
 
-    fn skip_gotos(&mut self) {
+    /// Whether any jump has a new target.
+    fn skip_gotos(&mut self) -> bool {
+        let mut changed = false;
         for (id, instruction) in self.body.iter() {
             let old = instruction.target();
             let new = match instruction.action {
@@ -84,30 +89,28 @@ impl Straightener<'_> {
                 _ => continue,
             };
             let new = new.unwrap_or(old);
-            self.changed |= new != old;
-            self.edit.instructions[id.index()].iter_mut().for_each(|jump| jump.set_target(new));
+            changed |= new != old;
+            self.instructions[id.index()].operand = Label::at(new).into();
         }
+        changed
     }
 
     fn jumps_over_goto(&self, branch: InsnId, target: InsnId) -> bool {
         target.index() == branch.index() + 2 && self.can_replace(branch, branch.next())
     }
 
-    fn remove_gotos(&mut self) {
-        let mut needed = pinned_gotos(self.body);
-        for (_, instruction) in self.edit.kept() {
-            self.body.jump_targets(instruction).for_each(|target| needed[target.index()] = true);
-        }
+    /// For each instruction, whether it is a goto that does nothing, or whose job a branch has taken.
+    fn useless_gotos(&mut self) -> Vec<bool> {
+        let (mut needed, mut useless) = (pinned_gotos(self.body), Vec::new());
+        let targets = self.instructions.iter().flat_map(|jump| jump.targets());
+        targets.for_each(|target| needed[target.index()] = true);
         // A goto that nothing ever led to has left its line to no other instruction.
         let mut was_target = vec![false; needed.len()];
         self.body.all_jump_targets().for_each(|target| was_target[target.index()] = true);
         // The instruction before, as the code now stands, if it can fall into this one.
         let mut fallen_from = None;
-        for (id, _) in self.body.iter() {
-            let Some(instruction) = self.edit.instructions[id.index()] else {
-                continue;
-            };
-            let far = instruction.target();
+        for (id, instruction) in self.body.iter() {
+            let far = self.instructions[id.index()].targets().next().map_or(id, Label::instruction);
             let is_useless = instruction.action == Action::Goto
                 && !needed[id.index()]
                 && match fallen_from {
@@ -117,13 +120,12 @@ impl Straightener<'_> {
                     }
                     None => id.index() > 0 && was_target[id.index()],
                 };
-            if is_useless {
-                self.edit.instructions[id.index()] = None;
-                self.changed = true;
-            } else {
+            useless.push(is_useless);
+            if !is_useless {
                 fallen_from = instruction.action.falls_through().then_some(id);
             }
         }
+        useless
     }
 
     /// If a branch jumps over the goto at `id`, gives it the goto's job.
@@ -133,13 +135,12 @@ impl Straightener<'_> {
         else {
             return false;
         };
-        match &mut self.edit.instructions[previous.index()] {
-            Some(branch) if branch.action == Action::Branch && branch.target() == id.next() => {
-                branch.opcode = opcode::negated(branch.opcode);
-                branch.set_target(far);
-                true
-            }
-            _ => false,
+        let branch = &mut *self.instructions[previous.index()];
+        let jumps_over =
+            branch.action() == Action::Branch && branch.operand == Label::at(id.next()).into();
+        if jumps_over {
+            *branch = Instruction::new(Opcode(opcode::negated(branch.opcode.0)), Label::at(far));
         }
+        jumps_over
     }
 }

@@ -1,16 +1,19 @@
 //! The methods of one class that are being tried, each with its best rewrite so far.
 
+use super::judge::{Interest, Judge, Review};
+use super::obstacle::Obstacle;
+use super::outcome::{MethodFix, Outcome};
 use super::pass_manager::{Goal, Improved, PassManager, Version};
-use super::{Interest, Judge, MethodFix, Obstacle, Outcome, Passes, Review};
+use super::passes::Passes;
 use crate::asm::{AsmVersion, ClassState, MethodReport, Replayer};
-use crate::classfile::{Class, Method, write};
+use crate::classfile::{Class, Method};
+use crate::code::ClassPatch;
 
 /// What is tried, in this order, when a judge finds a rewrite harmful.
 const FALLBACKS: &[Passes] =
     &[Passes::JUMPS_AND_SLOTS, Passes::REUSE_SLOTS, Passes::STRAIGHTEN, Passes::PIN_TYPES];
 
 pub(super) struct Trials<'a, 'class> {
-    class: &'class Class<'class>,
     manager: PassManager<'a, 'class>,
     trials: Vec<Trial<'class>>,
 }
@@ -51,7 +54,7 @@ impl<'a, 'class> Trials<'a, 'class> {
             let (fallbacks, unmet) = (FALLBACKS, if_flagged(&goal));
             trials.push(Trial { index, method, goal, original, outcome, fallbacks, unmet });
         }
-        Self { class, manager, trials }
+        Self { manager, trials }
     }
 
     pub fn flag_by_cost(&mut self) {
@@ -63,21 +66,34 @@ impl<'a, 'class> Trials<'a, 'class> {
     }
 
     /// `None` if no method has changed.
-    pub fn patched_class(&self) -> Option<Vec<u8>> {
-        let new_code = self.trials.iter().filter_map(|trial| {
-            Some((trial.method.entry.code.clone(), &trial.outcome.as_ref().ok()?.best.code[..]))
-        });
-        let new_code: Vec<_> = new_code.collect();
-        let constants = &self.manager.rewriter.constants;
-        (!new_code.is_empty()).then(|| write::patch_class(self.class, constants, &new_code))
+    pub fn patched_class(&mut self) -> Option<Vec<u8>> {
+        let mut patch = None::<ClassPatch>;
+        for Trial { method, outcome, .. } in &self.trials {
+            if let Ok(Improved { best, .. }) = outcome {
+                patch.get_or_insert_default().replace_code(*method, best.code.clone());
+            }
+        }
+        let written = patch?.write(&mut self.manager.rewriter.types.constants);
+        written.map_err(|error| self.refuse_all(&error.into())).ok()
+    }
+
+    fn refuse_all(&mut self, obstacle: &Obstacle) {
+        for trial in self.trials.iter_mut().filter(|trial| trial.outcome.is_ok()) {
+            trial.outcome = Err(obstacle.clone());
+        }
     }
 
     /// Whether `judge` accepts `patched` whole. Each rewrite that it refuses is replaced.
-    pub fn submit(&mut self, patched: &Class<'_>, judge: &mut dyn Judge) -> bool {
+    pub fn submit(&mut self, patched: &[u8], judge: &mut dyn Judge) -> bool {
         let rewritten: Vec<_> = self.trials.iter_mut().filter(|it| it.outcome.is_ok()).collect();
         let indices: Vec<_> = rewritten.iter().map(|trial| trial.index).collect();
+        let reviews = Class::parse(patched).ok().map(|patched| judge.review(&patched, &indices));
+        let Some(reviews) = reviews.filter(|reviews| reviews.len() == indices.len()) else {
+            self.refuse_all(&Obstacle::Unreviewed);
+            return false;
+        };
         let mut is_accepted = true;
-        for (trial, review) in rewritten.into_iter().zip(judge.review(patched, &indices)) {
+        for (trial, review) in rewritten.into_iter().zip(reviews) {
             trial.unmet = match review {
                 Review::Clear => None,
                 Review::StillFlagged => Some(trial.goal.clone()),
@@ -93,11 +109,11 @@ impl<'a, 'class> Trials<'a, 'class> {
     }
 
     pub fn results(self) -> Vec<MethodFix> {
-        let Self { mut manager, trials, .. } = self;
+        let Self { mut manager, trials } = self;
         let result = |Trial { index, method, original, outcome, unmet, .. }| {
             let mut explain = |obstacle, version: &Version| match &unmet {
-                Some(goal) => manager.cause(obstacle, method, version, goal).to_string(),
-                None => obstacle.to_string(),
+                Some(goal) => manager.cause(obstacle, method, version, goal),
+                None => obstacle,
             };
             let (outcome, still_flagged) = match outcome {
                 Ok(Improved { best, last }) => {

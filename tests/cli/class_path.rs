@@ -61,3 +61,20 @@ fn classes_are_found_in_every_kind_of_entry_and_the_first_counts() {
     let error = ClassPath::open([scratch.path().join("absent.jar")]).unwrap_err();
     assert!(error.to_string().contains("absent.jar"));
 }
+
+#[test]
+fn a_jdk_without_jmods_is_refused_with_the_command_that_unpacks_it() {
+    let scratch = tempfile::tempdir().unwrap();
+    let (home, image) = (scratch.path(), scratch.path().join("lib").join("modules"));
+    fs::create_dir(home.join("lib")).unwrap();
+    fs::write(&image, b"\xDA\xDA\xFE\xCA").unwrap();
+    for entry in [home.to_owned(), home.join("jmods"), image] {
+        let message = ClassPath::open([entry]).unwrap_err().to_string();
+        assert!(
+            message.contains("`jimage extract --dir DIR ") && message.contains("lib/modules`"),
+            "{message}"
+        );
+    }
+    fs::create_dir(home.join("jmods")).unwrap();
+    assert!(ClassPath::open([home]).is_ok());
+}

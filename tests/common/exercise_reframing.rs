@@ -1,5 +1,6 @@
-//! Computes frames for arbitrary bytes. It must never panic.
+//! Computes frames for arbitrary bytes, and edits them. It must never panic.
 
+use jvmframes::edit::ClassEditor;
 use jvmframes::frames::{FrameErrorKind, Reframer};
 use jvmframes::{Budget, Class, Error, TypedFrames};
 
@@ -23,6 +24,7 @@ pub fn exercise_reframing(bytes: &[u8]) -> bool {
             (0..method.code_length()).rev().step_by(5).take(16).for_each(|at| _ = frames.at(at));
         }
     }
+    exercise_editing(&class, budget);
     let mut reframer = Reframer::new(budget);
     let Ok(new) = reframer.reframe(&class, &hierarchy).map_err(|error| error.to_string()) else {
         return false;
@@ -40,4 +42,20 @@ pub fn exercise_reframing(bytes: &[u8]) -> bool {
         );
     }
     true
+}
+
+/// Takes each method through the editable form. What is written must be a class again.
+fn exercise_editing(class: &Class<'_>, budget: Budget) {
+    let mut editor = ClassEditor::with_budget(class, budget);
+    for method in class.methods().take(12) {
+        let Ok(mut code) = editor.read(method) else { continue };
+        if let Ok(mut types) = editor.types(&code) {
+            (0..code.elements.len()).rev().step_by(5).take(16).for_each(|at| _ = types.before(at));
+        }
+        _ = editor.replace_code(method, &code);
+        code.remove_instructions(|number| number == 7);
+        _ = editor.compute_frames(&mut code, None);
+        _ = editor.replace_code(method, &code);
+    }
+    Class::parse(&editor.finish().unwrap()).unwrap();
 }

@@ -1,8 +1,8 @@
 //! `fix` on the fixtures. `scripts/check-fix` has real ASM and a real JVM judge the same rewrites.
 
 use jvmframes::{
-    Class, FixOptions, Fixed, Fixer, Interest, Judge, MethodReport, Outcome, Replayer, Review,
-    analyze, fix,
+    Class, FixOptions, Fixed, Fixer, Interest, Judge, MethodReport, Obstacle, Outcome, Replayer,
+    Review, analyze, fix,
 };
 
 use crate::support::{fixture, options};
@@ -82,7 +82,10 @@ fn the_shapes_get_as_much_cheaper_as_promised() {
 fn what_stays_flagged_says_why() {
     let nested = fix(&fixture("java/demo/NestedTry.class")).unwrap();
     let Outcome::LeftAlone(reason) = &nested.methods[0].outcome else { panic!("{nested:?}") };
-    assert!(reason.starts_with("its variable tables keep 122 slots in scope"), "{reason}");
+    assert!(
+        reason.to_string().starts_with("its variable tables keep 122 slots in scope"),
+        "{reason}"
+    );
     assert_eq!(nested.bytes, None);
 }
 
@@ -135,8 +138,37 @@ fn a_refused_rewrite_gives_way_to_a_smaller_one_and_lastly_to_none() {
     };
     let (first, second, none) = (fix(0), fix(1), fix(usize::MAX));
     assert!(second.bytes.is_some() && second.bytes != first.bytes);
-    let reason = "a rewrite that makes it cheaper was refused, because it is doubted";
-    assert_eq!((none.bytes, &none.methods[0].outcome), (None, &Outcome::LeftAlone(reason.into())));
+    let reason = Obstacle::Harmful("it is doubted".into());
+    assert_eq!((none.bytes, &none.methods[0].outcome), (None, &Outcome::LeftAlone(reason)));
+}
+
+/// Accepts every rewrite, but gives this many reviews more than it is asked for.
+struct Miscounter(isize);
+
+impl Judge for Miscounter {
+    fn interest(&mut self, _: usize) -> Interest {
+        Interest::IfCostly
+    }
+
+    fn review(&mut self, _: &Class<'_>, rewritten: &[usize]) -> Vec<Review> {
+        vec![Review::Clear; rewritten.len().saturating_add_signed(self.0)]
+    }
+}
+
+#[test]
+fn nothing_is_rewritten_unless_each_method_gets_one_review() {
+    let bytes = fixture("generated/Runnable0.class");
+    let fix =
+        |extra| fixer("9.4", 0).fix_for(&Class::parse(&bytes).unwrap(), &mut Miscounter(extra));
+    let count = |fixed: &jvmframes::Fixed, wanted: fn(&Outcome) -> bool| {
+        fixed.methods.iter().filter(|method| wanted(&method.outcome)).count()
+    };
+    let rewritten = count(&fix(0), |it| matches!(it, Outcome::Rewritten(_)));
+    assert!(rewritten > 1);
+    for fixed in [fix(-1), fix(1)] {
+        assert_eq!(fixed.bytes, None);
+        assert_eq!(count(&fixed, |it| *it == Outcome::LeftAlone(Obstacle::Unreviewed)), rewritten);
+    }
 }
 
 #[test]

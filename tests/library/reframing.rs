@@ -95,6 +95,19 @@ fn dead_code_throws_and_leaves_the_handlers() {
 }
 
 #[test]
+fn a_frame_of_an_unknown_kind_is_refused_and_not_dropped() {
+    let with_table = |table: &[u8]| {
+        let mut code = Code::new(0, 0, &[0xA7, 0, 3, 0xB1]);
+        code.attributes.push(("StackMapTable", table.to_vec()));
+        reframed(code)
+    };
+    // Valhalla's `early_larval`, with no unset field, around a `same` frame.
+    let error = with_table(&[0, 1, 246, 0, 0, 3]).unwrap_err();
+    assert!(matches!(error.kind, FrameErrorKind::Class(Error::Unsupported(_))), "{error}");
+    assert_table(&with_table(&[0, 1, 255, 0]).unwrap(), &[&[3]]);
+}
+
+#[test]
 fn old_classes_only_get_maximums() {
     let subroutine = [0xA8, 0, 4, 0xB1, 0x4C, 0x09, 0x58, 0xA9, 1];
     let dead_code = [0x1A, 0x99, 0, 3, 0xB1, 0x60];

@@ -1,8 +1,9 @@
 //! Finds a class by its name, reading no other.
 
 use std::borrow::Cow;
+use std::env;
 use std::hash::BuildHasher;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::FxBuildHasher;
 
@@ -23,6 +24,7 @@ pub(crate) struct ClassIndex {
 
 impl ClassIndex {
     pub fn of(arguments: &[PathBuf]) -> Result<Self, Problem> {
+        arguments.iter().flat_map(env::split_paths).try_for_each(|it| refuse_jdk_image(&it))?;
         let mut classes = Vec::new();
         for step in Walk::new(Expansion::of(arguments)) {
             match step {
@@ -70,6 +72,22 @@ impl ClassIndex {
             }
         }
         Ok(None)
+    }
+}
+
+/// A JRE, and some JDKs from 24 on, keep their classes only in `lib/modules`, whose format is private.
+/// `entry` may be such a JDK's home, that file, or the `jmods` folder that it lacks.
+fn refuse_jdk_image(entry: &Path) -> Result<(), Problem> {
+    let tail = ["jmods", "lib/modules"].into_iter().find(|tail| entry.ends_with(tail));
+    let home = entry.ancestors().nth(tail.map_or(0, |tail| tail.split('/').count()));
+    match home
+        .filter(|home| !home.join("jmods").exists())
+        .map(|home| home.join("lib").join("modules"))
+    {
+        Some(image) if image.is_file() => {
+            Err(Problem::at(entry, Cause::JdkWithoutJmods(path_text(&image).into_owned())))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -153,6 +153,11 @@ pub(crate) enum Cause {
     #[error("{0}")]
     Class(ClassError),
 
+    #[error(
+        "this JDK has no jmods folder; unpack its classes with `jimage extract --dir DIR {0}` and give DIR instead"
+    )]
+    JdkWithoutJmods(String),
+
     #[error("holds source files but no classes; compile first")]
     SourcesOnly,
     #[error("holds Android dex files but no classes; give the classes that they were made from")]

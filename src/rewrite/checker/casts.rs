@@ -4,20 +4,20 @@
 //! that the verifier must find assignable. A pair that comes from an added cast must be trivial, or
 //! also come from the old code.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
-use super::confirm;
 use super::paths::Steps;
 use crate::classfile::opcode as op;
-use crate::classfile::stack_map::Declared;
-use crate::classfile::write::{OBJECT, OldFrames};
 use crate::classfile::{Action, Body, InsnId, Method};
+use crate::code::{Code, Constants, Symbol, Tables, Type};
 use crate::dataflow::RunBudget;
-use crate::rewrite::Obstacle;
-use crate::rewrite::stored_types::{ignores_type, stored_type};
+use crate::frames::TypePool;
+use crate::rewrite::declared_types::{
+    OBJECT, class_of, ignores_type, locals_by_slot, stored_classes,
+};
+use crate::rewrite::obstacle::{Obstacle, confirm};
 
 const MAY_LOAD: &str = "the verifier may load a class, or refuse the method";
 const FRAME_DIFFERS: &str = "a frame differs";
@@ -39,13 +39,14 @@ pub(super) fn added(old: &Body, new: &Body) -> Vec<InsnId> {
 }
 
 /// The type of a slot, and whether the verifier had `null` there in the old method.
-type Known<'a> = (Cow<'a, [u8]>, bool);
+type Known = (Symbol, bool);
 
 pub(super) fn check(
     method: Method<'_>,
     old: &Steps<'_>,
     new: &Steps<'_>,
     added: &[InsnId],
+    types: &mut TypePool<'_>,
     run_budget: &mut RunBudget,
 ) -> Result<(), Obstacle> {
     if added.is_empty() {
@@ -56,26 +57,30 @@ pub(super) fn check(
     let mut entered = body.all_jump_targets().chain(body.handlers.iter().map(|it| it.target));
     confirm(!entered.any(is_added), "a cast may throw")?;
 
-    let declared = OldFrames::of(method, body)?;
-    let frames = declared.locals_by_slot()?;
+    let tables = Tables { frames: true, ..Tables::NONE };
+    let mut old_frames =
+        locals_by_slot(&Code::read(method, old, tables, &mut types.constants)?).into_iter();
+    let code = Code::read(method, body, tables, &mut types.constants)?;
+    let (frames, stored) = (locals_by_slot(&code), stored_classes(&code, types, run_budget)?);
+    let constants = &mut types.constants;
+    let object = constants.raw_class(OBJECT);
     let has_frame = |id: InsnId| frames[id.index()].is_some();
-    let mut old_frames = OldFrames::of(method, old)?.locals_by_slot()?.into_iter();
-    let mut known = BTreeMap::<usize, Known<'_>>::new();
+    let mut known = BTreeMap::<usize, Known>::new();
     // The pairs that the old method had the verifier check, and those that only the new one does.
     let mut pairs = [FxHashSet::default(), FxHashSet::default()];
-    let mut meet = |known: &BTreeMap<usize, Known<'_>>, at: InsnId, run_budget: &mut RunBudget| {
-        run_budget.spend(1 + 2 * known.len())?;
+    // Holds what is known against the frame at an instruction, and gives the work that this took.
+    let mut meet = |known: &BTreeMap<usize, Known>, at: InsnId, constants: &mut Constants<'_>| {
         let frame = frames.get(at.index()).and_then(Option::as_ref);
         let frame = frame.ok_or(Obstacle::Unconfirmed(MAY_LOAD))?;
-        for (&slot, (given, is_new)) in known {
-            let wanted = frame.get(slot).copied().unwrap_or(Declared::Top);
-            match declared.class_of(wanted) {
-                Some(name) if name == OBJECT || name == &given[..] => {}
-                Some(name) => _ = pairs[usize::from(*is_new)].insert((given.to_vec(), name)),
-                None => confirm(!is_new || wanted == Declared::Top, MAY_LOAD)?,
+        for (&slot, &(given, is_new)) in known {
+            let wanted = frame.get(slot).copied().unwrap_or(Type::Top);
+            match class_of(wanted, constants) {
+                Some(class) if class == object || class == given => {}
+                Some(class) => _ = pairs[usize::from(is_new)].insert((given, class)),
+                None => confirm(!is_new || wanted == Type::Top, MAY_LOAD)?,
             }
         }
-        Ok::<_, Obstacle>(())
+        Ok::<_, Obstacle>(1 + 2 * known.len())
     };
 
     // Whether `known` has changed since the handlers that cover the code were shown it.
@@ -85,17 +90,18 @@ pub(super) fn check(
     for (id, instruction) in body.iter() {
         let old_frame = if is_added(id) { None } else { old_frames.next().flatten() };
         let frame = frames[id.index()].as_ref();
-        confirm(old_frame.as_ref().map(Vec::len) == frame.map(Vec::len), FRAME_DIFFERS)?;
+        confirm(old_frame.as_ref().map(|it| it.len()) == frame.map(|it| it.len()), FRAME_DIFFERS)?;
         if let Some((was, is)) = old_frame.zip(frame) {
-            meet(&known, id, run_budget)?;
+            run_budget.spend(meet(&known, id, constants)?)?;
             known.clear();
-            for (slot, (&was, &is)) in was.iter().zip(is).enumerate() {
+            for (slot, (&was, &is)) in was.iter().zip(&is[..]).enumerate() {
                 match (was, is) {
-                    // These name offsets, which have moved.
-                    (Declared::Uninitialized(_), Declared::Uninitialized(_)) => {}
-                    (Declared::Null, Declared::Object(_)) => {
-                        let name = declared.class_of(is).ok_or(Obstacle::Unconfirmed(MAY_LOAD))?;
-                        known.insert(slot, (name.into(), true));
+                    // The added casts have changed the numbers of the labels.
+                    (Type::Uninitialized(_), Type::Uninitialized(_)) => {}
+                    (Type::Null, Type::Object(_)) => {
+                        let class =
+                            class_of(is, constants).ok_or(Obstacle::Unconfirmed(MAY_LOAD))?;
+                        known.insert(slot, (class, true));
                     }
                     _ => confirm(was == is, FRAME_DIFFERS)?,
                 }
@@ -105,13 +111,11 @@ pub(super) fn check(
         if std::mem::take(&mut has_changed) || starts_range[id.index()] {
             run_budget.spend(body.handlers.len() / 4)?;
             for handler in body.handlers.iter().filter(|it| (it.start..it.end).contains(&id)) {
-                meet(&known, handler.target, run_budget)?;
+                run_budget.spend(meet(&known, handler.target, constants)?)?;
             }
         }
         if is_added(id) {
-            let is_stored = id.next() < body.end() && body[id.next()].opcode == op::ASTORE;
-            let is_class = method.pool().class_name(instruction.constant()).is_some();
-            confirm(is_stored && is_class && !has_frame(id.next()), MAY_LOAD)?;
+            confirm(stored.contains_key(&id.next()), MAY_LOAD)?;
         }
         for slot in instruction.slots().into_iter().flatten() {
             if instruction.action == Action::Store {
@@ -121,12 +125,12 @@ pub(super) fn check(
                 confirm(ignores_type(body, id, has_frame), MAY_LOAD)?;
             }
         }
-        if instruction.opcode == op::ASTORE
-            && let Some(given) = stored_type(body, method.pool(), id, has_frame)
-        {
+        if let Some(&given) = stored.get(&id) {
             known.insert(instruction.slot(), (given, is_added(InsnId(id.0 - 1))));
         }
-        body.jump_targets(instruction).try_for_each(|target| meet(&known, target, run_budget))?;
+        for target in body.jump_targets(instruction) {
+            run_budget.spend(meet(&known, target, constants)?)?;
+        }
         if !instruction.action.falls_through() {
             known.clear();
         }

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::confirm;
 use crate::classfile::{Action, Body, InsnId, debug, opcode};
-use crate::rewrite::Obstacle;
+use crate::rewrite::obstacle::{Obstacle, confirm};
 
 /// How many gotos in a row are compared by their lines.
 const MAX_HOPS: usize = 256;

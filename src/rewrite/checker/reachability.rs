@@ -7,14 +7,13 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::confirm;
 use super::paths::Steps;
 use crate::cfg::NodeId;
 use crate::classfile::Kind;
 use crate::dataflow::{
     Analysis, Direction, FlowGraph, FrameRef, Halt, Lattice, RunBudget, RunLimit, Solver, Visit,
 };
-use crate::rewrite::Obstacle;
+use crate::rewrite::obstacle::{Obstacle, confirm};
 use crate::rewrite::store_graph::{BlockSet, Exceptions, Flow, StoreGraph};
 
 const RETAINED: &str = "an object may stay reachable for longer";

@@ -3,7 +3,6 @@
 //! A forward dataflow over the new method tracks, for each old slot, which new slot holds its
 //! value on every path. It knows nothing of liveness or webs.
 
-use super::confirm;
 use super::paths::Steps;
 use crate::cfg::{Blocks, NodeId};
 use crate::classfile::debug::{self, Scope};
@@ -11,7 +10,7 @@ use crate::classfile::{Action, InsnId, InvalidCode, Pool};
 use crate::dataflow::{
     Analysis, Direction, FlowGraph, FrameRef, Halt, Lattice, RunBudget, RunLimit, Solver, Visit,
 };
-use crate::rewrite::Obstacle;
+use crate::rewrite::obstacle::{Obstacle, confirm};
 
 /// Where the value of an old slot is.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

@@ -4,21 +4,22 @@
 //! every instruction keeps its offset and every constant in use its index, while the whole pool is
 //! written afresh from placeholders. Nothing is copied that has not been decoded and understood.
 
-mod constants;
+mod placeholders;
 
-use self::constants::Constants;
+use self::placeholders::Placeholders;
+use crate::bytecode::Opcode;
 use crate::classfile::opcode as op;
 use crate::classfile::stack_map::{Declared, Locals, StackMap};
 use crate::classfile::type_annotations::{self, Target};
-use crate::classfile::write::Put;
 use crate::classfile::{
-    Action, Body, CodeAttribute, Error, InsnId, MAGIC, Method, PoolIndex, debug,
+    ACC_STATIC, Body, Class, CodeAttribute, Error, MAGIC, Method, PoolIndex, debug,
 };
+use crate::code::{Attribute, ClassPatch, Code, Constants, Contents, Instruction};
+use crate::code::{Operand, Put, Tables, assemble_in_place};
 
 /// Java 11: the oldest version that has every kind of constant, and one that ASM 7.0 reads.
 const MAX_MAJOR_VERSION: u16 = 55;
 const ACC_PUBLIC: u16 = 0x0001;
-const ACC_STATIC: u16 = 0x0008;
 
 /// The bytes of a class, called `Repro`, whose one method costs ASM what `method` does.
 ///
@@ -26,15 +27,28 @@ const ACC_STATIC: u16 = 0x0008;
 /// If the method's code cannot be decoded.
 pub fn anonymous_copy(method: Method<'_>) -> Result<Vec<u8>, Error> {
     let body = Body::of(method)?;
-    let mut constants = Constants::new(method.class, &constants_in_use(&body)?)?;
+    let mut placeholders = Placeholders::new(method.class, &constants_in_use(&body)?)?;
+    let attributes = blank_attributes(method, &body, &mut placeholders)?;
+    let skeleton = skeleton(method, placeholders)?;
+    let copy = Class::parse(&skeleton)?;
 
-    let mut code = Vec::new();
-    code.u16(body.max_stack);
-    code.u16(body.max_locals);
-    code.sized(&body.iter().flat_map(|(id, _)| blank_instruction(&body, id)).collect::<Vec<_>>());
-    code.table(&body.exception_table(|id| body.offset_of(id)));
-    code.attributes(&blank_attributes(method, &body, &mut constants)?);
+    // The symbols of the code stand for indices of the pool, so they are valid in both classes.
+    let mut code = Code::read(method, &body, Tables::NONE, &mut Constants::new(method.class))?;
+    code.instructions_mut().for_each(blank);
+    let (mut constants, mut patch) = (Constants::new(&copy), ClassPatch::default());
+    let verbatim = |(name, bytes)| Attribute {
+        name: constants.symbol(name),
+        contents: Contents::Verbatim(bytes),
+    };
+    code.attributes = attributes.into_iter().map(verbatim).collect();
+    for method in copy.methods() {
+        patch.replace_code(method, assemble_in_place(&code, &body, &mut constants)?);
+    }
+    Ok(patch.write(&mut constants)?)
+}
 
+/// The copy, with an empty `Code` attribute.
+fn skeleton<'a>(method: Method<'a>, mut constants: Placeholders<'a>) -> Result<Vec<u8>, Error> {
     let mut members = Vec::new();
     members.u16(ACC_PUBLIC);
     members.u16(constants.class(method.class.raw_name)?.0);
@@ -44,8 +58,9 @@ pub fn anonymous_copy(method: Method<'_>) -> Result<Vec<u8>, Error> {
     members.u16(ACC_PUBLIC | if method.is_static() { ACC_STATIC } else { 0 });
     members.u16(constants.text(if method.is_constructor() { b"<init>" } else { b"method" })?.0);
     members.u16(constants.descriptor(method.entry.descriptor)?.0);
-    members.attributes(&[(constants.text(b"Code")?, code)]);
-    members.attributes(&constants.bootstrap_methods()?);
+    members.table(&[[constants.text(b"Code")?.0]]);
+    members.sized(&[]);
+    constants.write_attributes(&mut members)?;
 
     let mut bytes = MAGIC.to_vec();
     bytes.u16(0);
@@ -56,14 +71,7 @@ pub fn anonymous_copy(method: Method<'_>) -> Result<Vec<u8>, Error> {
 }
 
 fn constants_in_use(body: &Body) -> Result<Vec<PoolIndex>, Error> {
-    let names_constant = |opcode| {
-        matches!(
-            opcode,
-            op::LDC | op::GETSTATIC
-                ..=op::NEW | op::ANEWARRAY | op::CHECKCAST | op::INSTANCEOF | op::MULTIANEWARRAY
-        )
-    };
-    let operands = body.instructions.iter().filter(|found| names_constant(found.opcode));
+    let operands = body.instructions.iter().filter(|found| op::names_constant(found.opcode));
     let mut used: Vec<_> = operands.map(|found| found.constant()).collect();
     used.extend(body.handlers.iter().filter_map(|handler| handler.catch_type));
     let mut seen = bit_set::BitSet::<u32>::default();
@@ -83,43 +91,34 @@ fn constants_in_use(body: &Body) -> Result<Vec<PoolIndex>, Error> {
     Ok(used)
 }
 
-/// The instruction with any number in it replaced, at the same length.
-fn blank_instruction(body: &Body, id: InsnId) -> Vec<u8> {
-    let mut bytes = body.bytes_of(id).to_vec();
-    match body[id].opcode {
-        op::ICONST_M1..=op::ICONST_5 => bytes[0] = op::ICONST_0,
-        op::LCONST_0..=op::LCONST_1 => bytes[0] = op::LCONST_0,
-        op::FCONST_0..=op::FCONST_2 => bytes[0] = op::FCONST_0,
-        op::DCONST_0..=op::DCONST_1 => bytes[0] = op::DCONST_0,
-        op::BIPUSH | op::SIPUSH => bytes[1..].fill(0),
-        op::IINC if bytes[0] == op::WIDE => bytes[4..].fill(0),
-        op::IINC => bytes[2] = 0,
-        op::INVOKEINTERFACE => bytes[3..].copy_from_slice(&[body[id].effect.pop_words, 0]),
-        op::INVOKEDYNAMIC => bytes[3..].fill(0),
-        opcode if body[id].action == Action::Switch => {
-            let operands = bytes.len() - body.switch_operands(id).len();
-            bytes[1..operands].fill(0);
-            let cases = body.switch_targets(&body[id]).len() as i32 - 1;
-            let mut set = |place: usize, key: i32| {
-                bytes[operands + place..][..4].copy_from_slice(&key.to_be_bytes())
-            };
-            if opcode == op::TABLESWITCH {
-                set(4, 0);
-                set(8, cases - 1);
-            } else {
-                (0..cases).for_each(|case| set(8 + 8 * case as usize, case));
-            }
+/// Replaces any number in the instruction, and keeps its length.
+fn blank(instruction: &mut Instruction) {
+    instruction.opcode = match instruction.opcode.0 {
+        op::ICONST_M1..=op::ICONST_5 => Opcode::ICONST_0,
+        op::LCONST_0..=op::LCONST_1 => Opcode::LCONST_0,
+        op::FCONST_0..=op::FCONST_2 => Opcode::FCONST_0,
+        op::DCONST_0..=op::DCONST_1 => Opcode::DCONST_0,
+        _ => instruction.opcode,
+    };
+    if instruction.opcode == Opcode::IINC {
+        instruction.min_length = instruction.length(0, |_| false) as u8;
+    }
+    match &mut instruction.operand {
+        Operand::Immediate(_) if instruction.opcode == Opcode::NEWARRAY => {}
+        Operand::Immediate(number) | Operand::Increment(_, number) => *number = 0,
+        Operand::Switch(switch) => {
+            (0..).zip(&mut switch.cases).for_each(|(key, case)| case.0 = key)
         }
         _ => {}
     }
-    bytes
 }
 
-/// The attributes that make nodes in ASM, with their positions and nothing else.
+/// The attributes that make nodes in ASM, with their positions and nothing else. They stay bytes, as
+/// the form would mend or merge tables that ASM takes as they are.
 fn blank_attributes(
     method: Method<'_>,
     body: &Body,
-    constants: &mut Constants<'_>,
+    constants: &mut Placeholders<'_>,
 ) -> Result<Vec<(PoolIndex, Vec<u8>)>, Error> {
     let mut attributes = Vec::new();
     for table in body.attributes_of(CodeAttribute::LineNumbers) {

@@ -1,14 +1,17 @@
 //! The checker must refuse wrong rewrites, however they came about.
 
 use super::sample::*;
-use crate::classfile::write::{self, Edit, NewConstants};
-use crate::classfile::{Action, Body, Class, Method};
+use crate::bytecode::Opcode;
+use crate::classfile::{Body, Class, Method};
+use crate::code::{Code, Constants, Element, Layout, Operand, Tables, assemble};
 use crate::dataflow::{RunBudget, RunLimit};
+use crate::frames::TypePool;
 use crate::rewrite::{Obstacle, checker};
 
 fn check(method: Method<'_>, new: &[u8]) -> Result<(), Obstacle> {
     let limit = RunLimit { work: 1 << 30, memory: 1 << 30 };
-    checker::check(method, method.code_attribute(), new, limit, &mut RunBudget::new(limit))
+    let types = &mut TypePool::for_class(method.class);
+    checker::check(method, method.code_attribute(), new, types, limit, &mut RunBudget::new(limit))
 }
 
 pub(super) fn compare(old: &Sample, new: &Sample) -> Result<(), Obstacle> {
@@ -87,27 +90,33 @@ fn no_misdirected_load_or_branch_in_compiled_code_passes() {
     let class = Class::parse(bytes).unwrap();
     let mut mutants = 0;
     for method in class.methods() {
-        let body = Body::with_code(method, method.code_attribute()).unwrap();
-        let verdict = |edit: &Edit| {
-            let mut constants = NewConstants::new(&class.pool);
+        let constants = &mut Constants::new(&class);
+        let code = Code::read(method, &Body::of(method).unwrap(), Tables::ALL, constants).unwrap();
+        let mut verdict = |code: &Code| {
             check(
                 method,
-                &write::code_attribute(method, &body, edit, None, &mut constants).unwrap(),
+                &assemble(code, &Layout::of(code, constants).unwrap(), constants).unwrap(),
             )
         };
-        assert_eq!(verdict(&Edit::none(&body)), Ok(()));
-        for (id, &(mut instruction)) in body.iter() {
-            match instruction.action {
-                Action::Load | Action::Increment => {
-                    instruction.set_slot(instruction.slot() as u16 ^ 1)
+        assert_eq!(verdict(&code), Ok(()));
+        for (position, instruction) in code.instructions() {
+            let (mut mutant, mut instruction) = (code.clone(), instruction.clone());
+            let itself = mutant.new_label();
+            match (instruction.action(), &mut instruction.operand) {
+                (Action::Load, Operand::Local(slot)) | (_, Operand::Increment(slot, _)) => {
+                    *slot ^= 1
                 }
-                Action::Branch => instruction.opcode = negated(instruction.opcode),
-                Action::Goto => instruction.set_target(id),
+                (Action::Branch, _) => instruction.opcode = Opcode(negated(instruction.opcode.0)),
+                (Action::Goto, target) => *target = itself.into(),
                 _ => continue,
             }
-            let mut edit = Edit::none(&body);
-            edit.instructions[id.index()] = Some(instruction);
-            assert!(matches!(verdict(&edit), Err(Obstacle::Unconfirmed(_))), "{method:?} {id:?}");
+            mutant
+                .elements
+                .splice(position..=position, [Element::Label(itself), instruction.into()]);
+            assert!(
+                matches!(verdict(&mutant), Err(Obstacle::Unconfirmed(_))),
+                "{method:?} {position}"
+            );
             mutants += 1;
         }
     }

@@ -1,7 +1,7 @@
 //! Each reason for leaving a method alone.
 
 use super::sample::*;
-use crate::{Class, FixOptions, Fixer, Interest, Judge, Review};
+use crate::{Class, FixOptions, Fixer, Interest, Judge, Obstacle, Outcome, Review};
 
 fn gainful() -> Sample {
     Sample::new(&[JOIN, RETURN_ARGUMENT])
@@ -124,7 +124,8 @@ fn a_spent_budget() {
     class.replay.budget.class_work = 0;
     memory.replay.budget.method_memory = 16;
     for options in [class, memory] {
-        assert!(reason(fix_all(&bytes, options)).contains("ran out; raise --method-work"));
+        let outcome = &fix_all(&bytes, options).methods[0].outcome;
+        assert_eq!(outcome, &Outcome::LeftAlone(Obstacle::OutOfBudget));
     }
 }
 
@@ -132,7 +133,7 @@ fn a_spent_budget() {
 fn cause(bytes: &[u8]) -> String {
     let mut fixed =
         Fixer::new(FixOptions::default()).fix_for(&Class::parse(bytes).unwrap(), &mut NeverContent);
-    fixed.methods[0].still_flagged.take().unwrap_or_else(|| reason(fixed))
+    fixed.methods[0].still_flagged.take().map_or_else(|| reason(fixed), |it| it.to_string())
 }
 
 struct NeverContent;

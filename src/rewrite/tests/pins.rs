@@ -19,8 +19,12 @@ fn pinned(sample: &Sample) -> Option<Body> {
         (class.methods().next().unwrap(), RunLimit { work: 1 << 30, memory: 1 << 30 });
     let (old, mut run_budget) = (method.code_attribute(), RunBudget::new(limit));
     let how = (Passes::PIN_TYPES, Coverage::Kept);
-    let new = Rewriter::new(&class).rewrite(method, old, how, limit, &mut run_budget).ok()?;
-    assert_eq!(checker::check(method, old, &new, limit, &mut run_budget), Ok(()));
+    let mut rewriter = Rewriter::new(&class);
+    let new = rewriter.rewrite(method, old, how, limit, &mut run_budget).ok()?;
+    assert_eq!(
+        checker::check(method, old, &new, &mut rewriter.types, limit, &mut run_budget),
+        Ok(())
+    );
     Some(Body::with_code(method, &new).unwrap())
 }
 

@@ -101,7 +101,7 @@ pub fn fix_all(bytes: &[u8], options: FixOptions) -> Fixed {
 #[track_caller]
 pub fn reason(mut fixed: Fixed) -> String {
     match (fixed.methods.remove(0).outcome, fixed.bytes) {
-        (Outcome::LeftAlone(reason), None) => reason,
+        (Outcome::LeftAlone(reason), None) => reason.to_string(),
         (other, _) => panic!("{other:?}"),
     }
 }

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::review::{Reviewer, Scope};
 use super::{Batch, Record, RecordedFinding};
+use crate::text::obstacles;
 use crate::console::Console;
 use crate::policy::PolicyChecker;
 use jvmframes::archive::{self, Change, Destination, Level, Origin};
@@ -113,12 +114,12 @@ impl Batch {
                 let (after, reason) = match outcome {
                     Outcome::Rewritten(after) => (Some(record(&after, &[])), still_flagged),
                     Outcome::LeftAlone(reason) => (None, Some(reason)),
-                    other => (None, Some(format!("{other:?}"))),
+                    _ => (None, None),
                 };
                 Repair {
                     before: record(&before, &[]),
                     after,
-                    reason,
+                    reason: reason.as_ref().map(obstacles::reason),
                     flags: reviewer.flags(index).map(RecordedFinding::from).collect(),
                     gone: reviewer.gone(index).map(RecordedFinding::from).collect(),
                     remaining: reviewer.remaining(index).map(RecordedFinding::from).collect(),

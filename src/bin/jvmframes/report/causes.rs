@@ -1,5 +1,6 @@
 //! An explanation in words, shared by the text and the HTML. Names in the results are not yet escaped.
 
+use crate::text::obstacles;
 use crate::batch::{Record, waste};
 use crate::text::columns::shorten;
 use crate::text::escape::terminal;
@@ -160,7 +161,7 @@ pub fn fix(record: &Record, explanation: &Explanation) -> String {
         Some(_) => "the frame slots that ASM merges",
         None => "the cost",
     };
-    match (cost, explanation.fix.reason.as_deref()) {
+    match (cost, explanation.fix.reason.as_ref().map(obstacles::reason)) {
         (Some(cost), None) => format!("It lowers {what} to {cost}."),
         (Some(cost), Some(reason)) => format!("It only lowers {what} to {cost}: {reason}."),
         (None, reason) => format!("Nothing: {}.", reason.unwrap_or_default()),

@@ -6,5 +6,6 @@ pub mod escape;
 pub mod figures;
 pub mod file;
 pub mod names;
+pub mod obstacles;
 pub mod serde_text;
 pub mod style;

@@ -5,14 +5,14 @@ use rustc_hash::FxHashMap;
 use crate::asm::lattice::type_table::IMPLIED_NAMES;
 use crate::classfile::descriptor::{self, FieldType};
 use crate::classfile::pool::{BAD_REFERENCE, tag};
-use crate::classfile::write::Put;
 use crate::classfile::{Class, Error, PoolIndex};
+use crate::code::Put;
 
 const FULL: Error =
     Error::TooLarge("the anonymous copy needs more constants than a class can hold");
 const REF_INVOKE_STATIC: u8 = 6;
 
-pub(super) struct Constants<'a> {
+pub(super) struct Placeholders<'a> {
     class: &'a Class<'a>,
     /// Each entry's bytes, tag included; empty for an index that follows a long or a double.
     entries: Vec<Option<Vec<u8>>>,
@@ -24,7 +24,7 @@ pub(super) struct Constants<'a> {
     has_bootstrap: bool,
 }
 
-impl<'a> Constants<'a> {
+impl<'a> Placeholders<'a> {
     pub fn new(class: &'a Class<'a>, in_use: &[PoolIndex]) -> Result<Self, Error> {
         let mut constants = Self {
             class,
@@ -104,15 +104,16 @@ impl<'a> Constants<'a> {
         Ok(bytes)
     }
 
-    /// The class's attribute with the one bootstrap method that all dynamic constants share.
-    pub fn bootstrap_methods(&mut self) -> Result<Vec<(PoolIndex, Vec<u8>)>, Error> {
-        if !self.has_bootstrap {
-            return Ok(Vec::new());
+    /// The class's attributes: the one bootstrap method that all dynamic constants share, if it has any.
+    pub fn write_attributes(&mut self, bytes: &mut Vec<u8>) -> Result<(), Error> {
+        bytes.u16(self.has_bootstrap.into());
+        if self.has_bootstrap {
+            let (handle, mut contents) = (self.method_handle()?, Vec::new());
+            contents.table(&[[self.add(handle)?.0, 0]]);
+            bytes.u16(self.text(b"BootstrapMethods")?.0);
+            bytes.sized(&contents);
         }
-        let handle = self.method_handle()?;
-        let mut contents = Vec::new();
-        contents.table(&[[self.add(handle)?.0, 0]]);
-        Ok(vec![(self.text(b"BootstrapMethods")?, contents)])
+        Ok(())
     }
 
     pub fn class(&mut self, name: &'a [u8]) -> Result<PoolIndex, Error> {
