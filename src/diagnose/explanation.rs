@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use super::Shape;
 use super::concern::time_of_cost;
-use crate::rewrite::Obstacle;
 use crate::asm::Engine;
+use crate::rewrite::Obstacle;
 use crate::tools::Tool;
 
 /// Why one method costs what it does, and what to do about it.

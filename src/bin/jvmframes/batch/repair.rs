@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::review::{Reviewer, Scope};
 use super::{Batch, Record, RecordedFinding};
-use crate::text::obstacles;
 use crate::console::Console;
 use crate::policy::PolicyChecker;
+use crate::text::obstacles;
 use jvmframes::archive::{self, Change, Destination, Level, Origin};
 use jvmframes::check::Screening;
 use jvmframes::{Class, FixOptions, Fixer, MethodFix, Outcome};

@@ -1,10 +1,10 @@
 //! An explanation in words, shared by the text and the HTML. Names in the results are not yet escaped.
 
-use crate::text::obstacles;
 use crate::batch::{Record, waste};
 use crate::text::columns::shorten;
 use crate::text::escape::terminal;
 use crate::text::figures::{compact, counted, duration, grouped, mark, ratio};
+use crate::text::obstacles;
 use jvmframes::diagnose::{Diagnosis, Explanation, Join, JoinGroup, JoinKind, Shape, ShapeFinding};
 use jvmframes::{AsmVersion, Counts};
 
