@@ -1,8 +1,9 @@
 //! A backward analysis. Each block has two nodes: one for the state after it, and one for the join
 //! of the locals before its handlers, which holds before every instruction of the block.
 
+use super::problem::Analysis;
 use super::run::{Run, ValueSolver, Values, state_of};
-use super::{Analysis, State};
+use super::state::State;
 use crate::cfg::{Blocks, Graph, NodeId, Transition};
 use crate::classfile::{Body, InsnId};
 use crate::dataflow::{self, Halt, Visit};

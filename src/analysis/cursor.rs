@@ -1,10 +1,13 @@
 //! Reads a solution at any instruction.
 
 use super::backward::{after, handlers_of, join_handlers};
+use super::problem::Analysis;
 use super::run::state_of;
-use super::{Analysis, Direction, Solution, State};
+use super::solution::Solution;
+use super::state::State;
 use crate::classfile::InsnId;
 use crate::dataflow::Checkpoints;
+use crate::dataflow::Direction;
 
 /// Gives the state at any instruction of a [`Solution`].
 ///
@@ -17,11 +20,14 @@ pub struct Cursor<'a, A: Analysis> {
     checkpoints: Checkpoints<State<A::Value>>,
 }
 
-impl<'a, A: Analysis> Cursor<'a, A> {
-    pub(super) fn new(solution: &'a Solution<'a, A>) -> Self {
-        Self { solution, checkpoints: Checkpoints::new(solution.width) }
+impl<A: Analysis> Solution<'_, A> {
+    /// A reader of the state before or after any instruction. Keep it for many questions.
+    pub fn cursor(&self) -> Cursor<'_, A> {
+        Cursor { solution: self, checkpoints: Checkpoints::new(self.width) }
     }
+}
 
+impl<A: Analysis> Cursor<'_, A> {
     /// The state before the instruction at `offset`. `None` if no instruction starts there, or if
     /// the analysis runs forward and no path reaches it.
     pub fn before(&mut self, offset: u32) -> Option<&State<A::Value>> {

@@ -5,9 +5,12 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::{Analysis, Direction, Options, State, solve};
+use super::problem::{Analysis, Options};
+use super::solution::solve;
+use super::state::State;
 use crate::bytecode::{Code, Instruction};
 use crate::classfile::Error;
+use crate::dataflow::Direction;
 use crate::dataflow::{Halt, RunBudget};
 
 /// Where the value of a local comes from.

@@ -1,6 +1,6 @@
 //! A forward analysis: a node is a block, and its frame is the state before it.
 
-use super::Analysis;
+use super::problem::Analysis;
 use super::run::{Run, ValueSolver, Values, state_of};
 use crate::cfg::Transition;
 use crate::classfile::InsnId;

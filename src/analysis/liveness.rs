@@ -1,7 +1,9 @@
 //! Live locals, as an analysis that a caller can solve.
 
-use super::{Analysis, Direction, State};
+use super::problem::Analysis;
+use super::state::State;
 use crate::bytecode::{Code, Instruction};
+use crate::dataflow::Direction;
 
 /// For each local slot, whether some path reads its value before it is written again.
 ///

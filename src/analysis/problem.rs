@@ -2,10 +2,11 @@
 
 use std::fmt::Debug;
 
-use super::{Direction, State};
+use super::state::State;
 use crate::bytecode::{Code, Handler, Instruction};
 use crate::cfg::Transition;
 use crate::dataflow::Budget;
+use crate::dataflow::Direction;
 
 /// A dataflow problem. Its [`State`] is a row of values, and where paths meet, their states are
 /// joined value by value.

@@ -1,6 +1,7 @@
 //! What both directions share: a caller's values in the solver's frames, and sending states.
 
-use super::{Analysis, State};
+use super::problem::Analysis;
+use super::state::State;
 use crate::bytecode::Code;
 use crate::cfg::{Blocks, NodeId, Transition};
 use crate::classfile::{InsnId, InvalidCode};

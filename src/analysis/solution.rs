@@ -4,11 +4,12 @@ use std::fmt;
 
 use super::backward::{Backward, Reversed};
 use super::forward::Forward;
+use super::problem::{Analysis, Options, Order};
 use super::run::{Run, ValueSolver, Values};
-use super::{Analysis, Cursor, Direction, Options, Order};
 use crate::bytecode::Code;
 use crate::cfg::{Blocks, NodeId, ReversePostorder};
 use crate::classfile::Error;
+use crate::dataflow::Direction;
 use crate::dataflow::bound::{MAX_BOUND, VisitBounds, VisitCost};
 use crate::dataflow::{self, FrameRef, Halt, RunLimit};
 
@@ -103,11 +104,6 @@ pub fn solve<'a, A: Analysis>(
 }
 
 impl<A: Analysis> Solution<'_, A> {
-    /// A reader of the state before or after any instruction. Keep it for many questions.
-    pub fn cursor(&self) -> Cursor<'_, A> {
-        Cursor::new(self)
-    }
-
     /// The work that it took, and the most that it could have taken.
     pub fn counts(&self) -> Counts {
         self.counts

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
-use super::Instruction;
+use super::instruction::Instruction;
+use super::operand;
 use crate::classfile::constant::Constants;
 use crate::classfile::pool::BAD_REFERENCE;
 use crate::classfile::{Body, Error, InsnId, Method, debug};
@@ -14,7 +15,7 @@ pub struct Code<'a> {
     pub(crate) method: Method<'a>,
     pub(crate) body: Body,
     /// By instruction.
-    pub(super) lines: Vec<Option<u16>>,
+    lines: Vec<Option<u16>>,
 }
 
 /// An entry of the exception table.
@@ -39,7 +40,10 @@ impl<'a> Code<'a> {
         let body = Body::of(method)?;
         let code = Self { method, lines: debug::line_of_each(&body)?, body };
         let constants = Constants::unread(method.pool());
-        if let Some(broken) = code.instructions().find(|found| found.resolve(constants).is_none()) {
+        if let Some(broken) = code
+            .instructions()
+            .find(|found| operand::resolve(&code.body, found.id, constants).is_none())
+        {
             return Err(BAD_REFERENCE.at(broken.decoded().offset).into());
         }
         let mut caught = code.body.handlers.iter().filter_map(|handler| handler.catch_type);
@@ -111,7 +115,7 @@ impl<'a> Code<'a> {
     }
 
     pub(crate) fn get(&self, id: InsnId) -> Instruction<'_> {
-        Instruction { code: self, id }
+        Instruction { body: &self.body, pool: self.method.pool(), line: self.lines[id.index()], id }
     }
 }
 

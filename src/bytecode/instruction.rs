@@ -3,14 +3,17 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::{Code, Opcode, Operand};
+use super::opcode::Opcode;
+use super::operand::{self, Operand};
 use crate::classfile::constant::Constants;
-use crate::classfile::{self, Action, InsnId};
+use crate::classfile::{self, Action, Body, InsnId, Pool};
 
-/// An instruction of some [`Code`]. Displays as `aload 3`.
+/// An instruction of some [`Code`](super::Code). Displays as `aload 3`.
 #[derive(Clone, Copy)]
 pub struct Instruction<'a> {
-    pub(super) code: &'a Code<'a>,
+    pub(super) body: &'a Body,
+    pub(super) pool: &'a Pool<'a>,
+    pub(super) line: Option<u16>,
     pub(super) id: InsnId,
 }
 
@@ -28,17 +31,17 @@ impl<'a> Instruction<'a> {
     /// What it does that to, also where the opcode implies it, as in `iload_0` and `iconst_1`.
     pub fn operand(self) -> Operand<'a> {
         // `Code::of` has checked every reference.
-        self.resolve(Constants::of(self.code.method.pool())).unwrap_or(Operand::None)
+        operand::resolve(self.body, self.id, Constants::of(self.pool)).unwrap_or(Operand::None)
     }
 
     /// Its line in the source, if the class has a table of lines.
     pub fn line(self) -> Option<u16> {
-        self.code.lines[self.id.index()]
+        self.line
     }
 
     /// Its encoding in the class file.
     pub fn bytes(self) -> &'a [u8] {
-        self.code.body.bytes_of(self.id)
+        self.body.bytes_of(self.id)
     }
 
     /// The local slots that it reads, as a load, `iinc` or `ret`: two for a `long` or a `double`,
@@ -69,7 +72,7 @@ impl<'a> Instruction<'a> {
     }
 
     pub(crate) fn decoded(self) -> &'a classfile::Instruction {
-        &self.code.body[self.id]
+        &self.body[self.id]
     }
 }
 

@@ -3,11 +3,10 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use super::{Constant, Dynamic, Instruction, Member};
-use crate::classfile::constant::Constants;
-use crate::classfile::{Action, opcode as op};
+use crate::classfile::constant::{Constant, Constants, Dynamic, Member};
+use crate::classfile::{Action, Body, InsnId, opcode as op};
 
-/// The operand of an [`Instruction`].
+/// The operand of an [`Instruction`](super::Instruction).
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub enum Operand<'a> {
@@ -37,47 +36,47 @@ pub enum Operand<'a> {
     CallSite(Dynamic<'a>),
 }
 
-impl<'a> Instruction<'a> {
-    pub(super) fn resolve(self, constants: Constants<'a>) -> Option<Operand<'a>> {
-        let (body, decoded) = (&self.code.body, self.decoded());
-        let offset = |target| u32::from(body.offset_of(target));
-        Some(match decoded.action {
-            Action::Load | Action::Store | Action::Ret => Operand::Local(decoded.slot()),
-            Action::Increment => Operand::Increment(decoded.slot(), body.increment(self.id)),
-            Action::Branch | Action::Goto | Action::Jsr => {
-                Operand::Target(offset(decoded.target()))
-            }
-            Action::Switch => {
-                let (&default, cases) = body.switch_targets(decoded).split_first()?;
-                let cases = cases.iter().enumerate();
-                let cases =
-                    cases.map(|(case, &target)| (body.switch_key(self.id, case), offset(target)));
-                Operand::Switch(cases.collect(), offset(default))
-            }
-            Action::Shuffle | Action::Exit => Operand::None,
-            Action::Compute => {
-                let index = decoded.constant();
-                match decoded.opcode {
-                    op::LDC => Operand::Constant(constants.loadable(index)?),
-                    op::GETSTATIC..=op::PUTFIELD => Operand::Field(constants.member(index)?),
-                    op::INVOKEVIRTUAL..=op::INVOKEINTERFACE => {
-                        Operand::Method(constants.member(index)?)
-                    }
-                    op::INVOKEDYNAMIC => Operand::CallSite(constants.dynamic(index)?),
-                    op::NEW | op::ANEWARRAY | op::CHECKCAST | op::INSTANCEOF => {
-                        Operand::Class(constants.class(index)?)
-                    }
-                    op::NEWARRAY => {
-                        Operand::Array(format!("[{}", char::from(decoded.array_letter())).into(), 1)
-                    }
-                    op::MULTIANEWARRAY => {
-                        Operand::Array(constants.class(index)?, decoded.effect.pop_values)
-                    }
-                    _ => immediate(self.bytes()).map_or(Operand::None, Operand::Constant),
+/// `None` if the instruction refers to an unsuitable constant.
+pub(super) fn resolve<'a>(
+    body: &Body,
+    id: InsnId,
+    constants: Constants<'a>,
+) -> Option<Operand<'a>> {
+    let decoded = &body[id];
+    let offset = |target| u32::from(body.offset_of(target));
+    Some(match decoded.action {
+        Action::Load | Action::Store | Action::Ret => Operand::Local(decoded.slot()),
+        Action::Increment => Operand::Increment(decoded.slot(), body.increment(id)),
+        Action::Branch | Action::Goto | Action::Jsr => Operand::Target(offset(decoded.target())),
+        Action::Switch => {
+            let (&default, cases) = body.switch_targets(decoded).split_first()?;
+            let cases = cases.iter().enumerate();
+            let cases = cases.map(|(case, &target)| (body.switch_key(id, case), offset(target)));
+            Operand::Switch(cases.collect(), offset(default))
+        }
+        Action::Shuffle | Action::Exit => Operand::None,
+        Action::Compute => {
+            let index = decoded.constant();
+            match decoded.opcode {
+                op::LDC => Operand::Constant(constants.loadable(index)?),
+                op::GETSTATIC..=op::PUTFIELD => Operand::Field(constants.member(index)?),
+                op::INVOKEVIRTUAL..=op::INVOKEINTERFACE => {
+                    Operand::Method(constants.member(index)?)
                 }
+                op::INVOKEDYNAMIC => Operand::CallSite(constants.dynamic(index)?),
+                op::NEW | op::ANEWARRAY | op::CHECKCAST | op::INSTANCEOF => {
+                    Operand::Class(constants.class(index)?)
+                }
+                op::NEWARRAY => {
+                    Operand::Array(format!("[{}", char::from(decoded.array_letter())).into(), 1)
+                }
+                op::MULTIANEWARRAY => {
+                    Operand::Array(constants.class(index)?, decoded.effect.pop_values)
+                }
+                _ => immediate(body.bytes_of(id)).map_or(Operand::None, Operand::Constant),
             }
-        })
-    }
+        }
+    })
 }
 
 /// The constant that an instruction holds in its own bytes.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Cover, Graph, HandlerOrder, NodeId};
+use super::graph::{Cover, Graph, HandlerOrder, NodeId};
 use crate::classfile::{Action, Body, InsnId};
 
 #[derive(Debug, Default)]

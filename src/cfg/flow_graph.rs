@@ -5,8 +5,11 @@ use std::ops::Range;
 use petgraph::algo::dominators::{self, Dominators};
 use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
 
-use super::loops::LoopForest;
-use super::{Blocks, Loop, NodeId, ReversePostorder, Transition};
+use super::blocks::Blocks;
+use super::graph::NodeId;
+use super::loops::{Loop, LoopForest};
+use super::postorder::ReversePostorder;
+use super::transition::Transition;
 use crate::bytecode::{Code, Instruction};
 use crate::classfile::{Body, Error, Method};
 

@@ -1,6 +1,6 @@
 //! Reverse postorder: depth first from the entry, taking successors in the graph's order.
 
-use super::{Graph, NodeId};
+use super::graph::{Graph, NodeId};
 
 #[derive(Debug, Default)]
 pub(crate) struct ReversePostorder {

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::{Blocks, Edge, NodeId};
+use super::blocks::Blocks;
+use super::graph::{Edge, NodeId};
 use crate::classfile::{Action, Body, InsnId};
 
 /// The way in which control passes from one block to another.

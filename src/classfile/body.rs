@@ -2,8 +2,9 @@
 
 use std::ops::{Index, Range};
 
+use super::descriptor::Kind;
 use super::opcode::{self, Action, Effect};
-use super::{Kind, PoolIndex};
+use super::pool::PoolIndex;
 
 /// The index of an instruction. One past the last stands for the end of the code.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use classfile_parser::field_info::field_parser;
 
+use super::error::{Error, Warning};
 use super::pool::{self, Pool, PoolIndex};
 use super::reader::Reader;
-use super::{Error, Warning};
 
 pub(crate) const MAGIC: [u8; 4] = [0xCA, 0xFE, 0xBA, 0xBE];
 /// Java 28, the newest that the newest ASM reads.

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use super::pool::{self, tag};
-use super::{Class, Error, Pool, PoolIndex};
+use super::class::Class;
+use super::error::Error;
+use super::pool::{self, Pool, PoolIndex, tag};
 
 /// A value that an instruction pushes, or that a bootstrap method is given.
 #[derive(Debug, Clone, PartialEq)]

@@ -1,6 +1,6 @@
 //! The constants that an attribute refers to, in the order of its bytes (§4.7).
 
-use super::PoolIndex;
+use super::pool::PoolIndex;
 use super::reader::Reader;
 
 /// Gives what it found so far if the attribute is malformed, and nothing for an unknown one. An

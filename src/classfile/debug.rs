@@ -2,9 +2,13 @@
 
 use std::ops::Range;
 
+use super::body::{Body, CodeAttribute, InsnId};
+use super::descriptor::Kind;
+use super::error::InvalidCode;
+use super::opcode::Action;
+use super::pool::{Pool, PoolIndex};
 use super::reader::Reader;
 use super::type_annotations::{self, Target};
-use super::{Action, Body, CodeAttribute, InsnId, InvalidCode, Kind, Pool, PoolIndex};
 
 const CUT_OFF: InvalidCode = InvalidCode::new("a debug table is cut off");
 

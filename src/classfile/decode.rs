@@ -2,13 +2,15 @@
 
 use classfile_parser::code_attribute::{Instruction as Parsed, instruction_parser};
 
+use super::body::{Body, CodeAttribute, Handler, InsnId, Instruction};
+use super::class::Method;
+use super::descriptor::{self, Kind};
+use super::error::InvalidCode;
 use super::forms::{FORMS, Form};
 use super::opcode::{self as op, Action};
-use super::pool::{BAD_REFERENCE, tag};
+use super::pool::{BAD_REFERENCE, Pool, PoolIndex, tag};
 use super::reader::Reader;
 use super::search::for_each_index;
-use super::{Body, CodeAttribute, Handler, InsnId, Instruction, InvalidCode, Kind};
-use super::{Method, Pool, PoolIndex, descriptor};
 
 const CUT_OFF: InvalidCode = InvalidCode::new("the Code attribute is cut off");
 const BAD_INSTRUCTION: InvalidCode = InvalidCode::new("unknown or cut-off instruction");

@@ -1,6 +1,6 @@
 //! Field and method descriptors (§4.3).
 
-use super::InvalidCode;
+use super::error::InvalidCode;
 
 pub(crate) const MALFORMED: InvalidCode = InvalidCode::new("malformed descriptor");
 

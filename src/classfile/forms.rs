@@ -1,9 +1,10 @@
 //! How each opcode is encoded, as a table: the decoder then needs no branch for each opcode,
 //! which a processor cannot predict.
 
+use super::body::Instruction;
+use super::descriptor::Kind;
 use super::opcode::{self as op, Action, Effect, OPCODES};
 use super::summary::{Summary, part, role};
-use super::{Instruction, Kind};
 
 /// Aligned, so that finding one takes a shift and it lies in one cache line.
 #[derive(Debug, Clone, Copy)]

@@ -1,7 +1,8 @@
 //! The attribute in which scalac notes what its inliner must know of a class.
 
+use super::class::Class;
+use super::pool::PoolIndex;
 use super::reader::Reader;
-use super::{Class, PoolIndex};
 
 const VERSION: u8 = 1;
 const FINAL: u8 = 1;

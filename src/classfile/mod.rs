@@ -15,6 +15,7 @@ pub(crate) mod members;
 mod module;
 pub(crate) mod opcode;
 pub(crate) mod pool;
+mod pool_index;
 mod reader;
 mod search;
 mod source_map;

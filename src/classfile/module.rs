@@ -1,7 +1,8 @@
 //! What a `module-info.class` says about its own module and about the hashes of others.
 
+use super::class::Class;
+use super::pool::{self, PoolIndex};
 use super::reader::Reader;
-use super::{Class, PoolIndex, pool};
 
 #[derive(Debug)]
 pub(crate) struct ModuleInfo {

@@ -3,7 +3,7 @@
 use self::Action::{
     Branch, Compute, Exit, Goto, Increment, Jsr, Load, Ret, Shuffle, Store, Switch,
 };
-use super::Kind;
+use super::descriptor::Kind;
 
 pub const NOP: u8 = 0;
 pub const ACONST_NULL: u8 = 1;

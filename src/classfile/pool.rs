@@ -4,30 +4,11 @@ use std::borrow::Cow;
 use std::hint::select_unpredictable;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use super::error::{Error, InvalidCode};
+pub(crate) use super::pool_index::{PoolIndex, tag};
 use super::reader::Reader;
 use super::search::for_each_index;
 use super::summary::Summary;
-use super::{Error, InvalidCode};
-
-pub(crate) mod tag {
-    pub const UTF8: u8 = 1;
-    pub const INTEGER: u8 = 3;
-    pub const FLOAT: u8 = 4;
-    pub const LONG: u8 = 5;
-    pub const DOUBLE: u8 = 6;
-    pub const CLASS: u8 = 7;
-    pub const STRING: u8 = 8;
-    pub const FIELD: u8 = 9;
-    pub const METHOD: u8 = 10;
-    pub const INTERFACE_METHOD: u8 = 11;
-    pub const NAME_AND_TYPE: u8 = 12;
-    pub const METHOD_HANDLE: u8 = 15;
-    pub const METHOD_TYPE: u8 = 16;
-    pub const DYNAMIC: u8 = 17;
-    pub const INVOKE_DYNAMIC: u8 = 18;
-    pub const MODULE: u8 = 19;
-    pub const PACKAGE: u8 = 20;
-}
 
 /// By tag, in three bits each: the length of an entry's contents, apart from any text and the second half
 /// of a long or a double. 0 for an unknown tag. Each position waits for this, and a table takes longer.
@@ -60,9 +41,6 @@ const SUMMARIES: [Summary; tag::PACKAGE as usize + 1] = {
 
 pub(crate) const BAD_REFERENCE: InvalidCode =
     InvalidCode::new("reference to a missing or unsuitable constant");
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct PoolIndex(pub u16);
 
 #[derive(Debug)]
 struct Entry {

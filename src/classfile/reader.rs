@@ -1,6 +1,6 @@
 //! A cursor over big-endian bytes. Every read answers `None` past the end.
 
-use super::PoolIndex;
+use super::pool_index::PoolIndex;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Reader<'a> {

@@ -1,6 +1,7 @@
 //! Kotlin's `SourceDebugExtension` (JSR 45): where the line numbers of inlined code come from.
 
-use super::{Class, pool};
+use super::class::Class;
+use super::pool;
 
 /// A line of a source file.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -2,8 +2,10 @@
 
 use std::ops::RangeInclusive;
 
+use super::body::{Body, CodeAttribute};
+use super::error::InvalidCode;
+use super::pool::PoolIndex;
 use super::reader::Reader;
-use super::{Body, CodeAttribute, InvalidCode, PoolIndex};
 
 const MALFORMED: InvalidCode = InvalidCode::new("malformed stack map");
 const UNKNOWN_FRAMES: InvalidCode =

@@ -3,7 +3,7 @@
 
 use super::descriptor::{self, FieldType, Kind};
 use super::opcode::Effect;
-use super::pool::tag;
+use super::pool_index::tag;
 
 /// From the lowest byte up: values popped, words popped, the kind pushed, and the roles.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::InvalidCode;
+use super::error::InvalidCode;
 use super::reader::Reader;
 
 /// A range of bytes over which an annotated variable is in a slot.

@@ -1,6 +1,6 @@
 //! Why code cannot be read into the form, or written out of it.
 
-use super::instruction::Label;
+use super::label::Label;
 use crate::classfile::{Error, InvalidCode};
 
 /// Why code cannot be read or assembled. A position is an index into

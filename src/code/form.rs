@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::constants::Constants;
 use super::entry::Symbol;
 use super::error::AssemblyError;
-use super::instruction::{Instruction, Label};
+use super::instruction::{Instruction, Operand};
+use super::label::Label;
 use super::stack_map::{Frame, Type, entry_locals};
 use crate::bytecode::Opcode;
 use crate::classfile::{ACC_STATIC, Kind, pool};
@@ -215,7 +216,7 @@ impl Code {
     }
 
     /// Appends an instruction that has an operand.
-    pub fn emit(&mut self, opcode: Opcode, operand: impl Into<super::instruction::Operand>) {
+    pub fn emit(&mut self, opcode: Opcode, operand: impl Into<Operand>) {
         self.push(Instruction::new(opcode, operand));
     }
 

@@ -1,33 +1,12 @@
 //! An instruction with labels and symbols for operands, and its encodings (§6.5).
 
 use super::constants::Constants;
-use super::entry::Symbol;
+use super::entry::{Entry, Symbol};
+use super::label::Label;
 use crate::bytecode::Opcode;
 use crate::classfile::opcode::{self as op, Effect, OPCODES};
 use crate::classfile::pool::tag;
-use crate::classfile::{Action, InsnId, Kind, forms};
-
-/// A place in one [`Code`](super::Code): that of the first instruction after its
-/// [`Element::Label`](super::Element::Label), or the end.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Label(pub(crate) u32);
-
-impl Label {
-    /// A number for tables by label, below [`Code::label_count`](super::Code::label_count).
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-
-    /// In code that was read, the label to which jumps to that instruction lead.
-    pub(crate) fn at(instruction: InsnId) -> Self {
-        Self(instruction.0.into())
-    }
-
-    /// The inverse of [`Label::at`].
-    pub(crate) fn instruction(self) -> InsnId {
-        InsnId::new(self.index())
-    }
-}
+use crate::classfile::{Action, Kind, forms};
 
 /// One instruction. The assembler chooses among its encodings, such as `iload_1` and `wide iload`.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -104,7 +83,7 @@ impl Instruction {
             Ok(small @ -1..=5) => Opcode((i16::from(op::ICONST_0) + small) as u8).into(),
             Ok(byte @ -128..=127) => Self::new(Opcode::BIPUSH, Operand::Immediate(byte)),
             Ok(short) => Self::new(Opcode::SIPUSH, Operand::Immediate(short)),
-            Err(_) => Self::new(Opcode::LDC, constants.add(super::entry::Entry::Int(value))),
+            Err(_) => Self::new(Opcode::LDC, constants.add(Entry::Int(value))),
         }
     }
 

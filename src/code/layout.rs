@@ -3,7 +3,8 @@
 use super::constants::Constants;
 use super::error::AssemblyError;
 use super::form::{Code, Element};
-use super::instruction::{Instruction, Label, Operand};
+use super::instruction::{Instruction, Operand};
+use super::label::Label;
 use super::resolved::Resolved;
 use crate::classfile::Action;
 

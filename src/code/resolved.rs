@@ -3,7 +3,8 @@
 use super::constants::Constants;
 use super::error::AssemblyError;
 use super::form::{Code, Element};
-use super::instruction::{Instruction, Label};
+use super::instruction::Instruction;
+use super::label::Label;
 use crate::classfile::{Action, InvalidCode};
 
 const NOT_PLACED: u32 = u32::MAX;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::constants::Constants;
 use super::entry::{Entry, Symbol};
 use super::error::AssemblyError;
-use super::instruction::Label;
+use super::label::Label;
 use super::put::Put;
 use crate::classfile::pool::{BAD_REFERENCE, tag};
 use crate::classfile::stack_map::{Declared, DeclaredList, Locals, StackMap, UNINITIALIZED_TAG};
