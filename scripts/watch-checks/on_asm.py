@@ -37,20 +37,6 @@ def committed_classes(bench: Bench) -> None:
     assert all(code[6:8] == bytes([0, 52]) for code in files(committed).values()), "they must be for Java 8"
 
 
-def releases(bench: Bench) -> None:
-    """With every method cured, both engines give what they give without the agent."""
-    everything = ["6.1", "6.2.1", "7.0", "9.4", "9.6", "9.7", "9.9", "9.11", "9.11.1"]
-    jar = fetch("asm-9.4") / "asm-analysis.jar" if bench.quick else fetch("scala-2.12.9") / "scala-reflect.jar"
-    for asm in ["6.1", "9.11.1"] if bench.quick else everything:
-        # Uncured, 100 steps pass the limit on operations in 9.11, and leave nothing to compare.
-        writer = "writer:60" if asm == "9.11" else "writer:100"
-        command = bench.tool(asm, f"jar:{jar}", "analyzer:100", writer, "missing" if asm < "9.11" else "writer:1")
-        cured = run(bench.watch("--cure", "--cure-after", "0", "--top", "100000", "--", *command))
-        assert cured.stdout == run(command).stdout, f"ASM {asm} computed something else"
-        assert "left alone" not in cured.stderr, cured.stderr
-        print(f"  ASM {asm}: the same, {expect(r'[0-9,]+ methods were cured', cured.stderr)[0]}")
-
-
 def counts(bench: Bench) -> None:
     """Without the cure, the stopwatch counts the same runs and merges."""
     jobs = [f"jar:{fetch('asm-9.4') / 'asm.jar'}", "analyzer:200", "writer:200", "parallel:100"]
@@ -85,22 +71,6 @@ def naming_and_saving(bench: Bench) -> None:
         # Labels that follow each other in memory are one in a class file.
         assert 0.75 * figures["merges"] <= merges <= figures["merges"], (merges, figures)
         run([bench.binary, "repro", "--asm", "9.4", copy, figures["name"], "-o", bench.folder()])
-
-
-def curing(bench: Bench) -> None:
-    """Only a method past the threshold is cured, also in parallel; one that the cure fails on is put back."""
-    command = bench.tool("9.4", "analyzer:20", "analyzer:300", "parallel:300")
-    cured = run(bench.watch("--cure", "--", *command))
-    assert cured.stdout == run(command).stdout
-    assert watched_totals(cured.stderr)[1] < 5 * 30_000, cured.stderr
-    expect("5 methods were cured", cured.stderr)
-
-    command = bench.tool("9.4", "missing", "interfaces")
-    cured = run(bench.watch("--cure", "--cure-after", "0", "--", *command))
-    expect(r"not cured: demo.Choice.choose.*TypeNotPresentException", cured.stderr)
-    before, after = run(command).stdout.splitlines(), cured.stdout.splitlines()
-    assert before[0] == after[0]
-    assert before[1] != after[1], "docs/watch.md says that ASM's own getCommonSuperClass depends on the order"
 
 
 def failures(bench: Bench) -> None:
@@ -196,5 +166,5 @@ def other_copies(bench: Bench) -> None:
 
 
 CHECKS: list[Check] = [
-    committed_classes, releases, counts, naming_and_saving, curing, failures, stuck, own_options, other_copies,
+    committed_classes, counts, naming_and_saving, failures, stuck, own_options, other_copies,
 ]

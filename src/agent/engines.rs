@@ -1,16 +1,22 @@
 //! Tells ASM's engines by their members, and checks what the agent relies on.
 
-use super::Error;
-use crate::classfile::opcode::{GETFIELD, INVOKEVIRTUAL, PUTFIELD};
+use super::error::Error;
+use crate::classfile::opcode::{GETFIELD, GETSTATIC, INVOKEVIRTUAL, PUTFIELD};
 use crate::classfile::pool::tag;
-use crate::classfile::write::Unwritable;
-use crate::classfile::{Body, Class, Instruction, Method, Pool, PoolIndex};
+use crate::classfile::{Body, Class, InsnId, Instruction, Method, Pool, PoolIndex};
+use crate::code::AssemblyError;
 
 const IALOAD: u8 = 46;
 
 /// The fields that the agent reads and that the class itself uses, so that they are in its pool.
-const ANALYZER_FIELDS: [&str; 5] =
-    ["interpreter", "insnList", "handlers", "instructionsToProcess", "numInstructionsToProcess"];
+const ANALYZER_FIELDS: [&str; 6] = [
+    "interpreter",
+    "insnList",
+    "handlers",
+    "instructionsToProcess",
+    "inInstructionsToProcess",
+    "numInstructionsToProcess",
+];
 const WRITER_FIELDS: [&str; 6] = [
     "symbolTable",
     "firstBasicBlock",
@@ -25,11 +31,53 @@ pub(super) enum Engine {
     Analyzer {
         /// The field that holds the frame of each instruction.
         frames: PoolIndex,
-        /// Whether a handler gets the frame of whichever instruction ran last, as in ASM 9.7.
-        leaks_order: bool,
+        handler_merges: HandlerMerges,
     },
-    Writer,
+    Writer {
+        /// Whether its worklist is first in, first out, as from ASM 9.11.1 on.
+        queues: bool,
+    },
     WriterFrame,
+}
+
+/// Which frames of a node the analyzer merges into a handler. The agent knows them by these numbers.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum HandlerMerges {
+    Before = 0,
+    BeforeAndAfter = 1,
+    /// In ASM 9.7 the second frame is that of whichever instruction ran last.
+    BeforeAndLast = 2,
+}
+
+/// Why a method of an engine gets hooks.
+pub(super) enum Role {
+    Analyze,
+    AnalyzerMerge {
+        frames: PoolIndex,
+        handler_merges: HandlerMerges,
+    },
+    ComputeFrames,
+    WriterMerge,
+    /// The writer checks its limits as it is given each instruction, and the size at the very end.
+    GivesUp,
+    /// A getter that the agent calls to learn that the writer's worklist is a queue.
+    TellsOfQueue,
+}
+
+pub(super) fn role(engine: Engine, method: Method<'_>) -> Option<Role> {
+    let name = method.entry.name;
+    let gives_up = name.starts_with(b"visit") || name == b"computeMethodInfoSize";
+    match engine {
+        Engine::Analyzer { .. } if is_analyze(method) => Some(Role::Analyze),
+        Engine::Analyzer { frames, handler_merges } if is_analyzer_merge(method) => {
+            Some(Role::AnalyzerMerge { frames, handler_merges })
+        }
+        Engine::Writer { .. } if is_compute_all_frames(method) => Some(Role::ComputeFrames),
+        Engine::Writer { .. } if gives_up && !method.is_static() => Some(Role::GivesUp),
+        Engine::Writer { queues: true } if name == b"hasFrames" => Some(Role::TellsOfQueue),
+        Engine::WriterFrame if is_writer_merge(method) => Some(Role::WriterMerge),
+        _ => None,
+    }
 }
 
 pub(super) fn recognize(class: &Class<'_>) -> Result<Option<Engine>, Error> {
@@ -43,59 +91,77 @@ pub(super) fn recognize(class: &Class<'_>) -> Result<Option<Engine>, Error> {
         class.pool.class_name(index).is_some_and(|name| name.ends_with(b"ByteVector"))
     });
     if writes_bytes && ["visitMaxs", "visitJumpInsn", "visitFrame"].into_iter().all(has) {
-        if !class.methods().any(is_compute_all_frames) {
-            return Err(lacks("method computeAllFrames"));
-        }
-        require_fields(&class.pool, &WRITER_FIELDS)?;
-        return Ok(Some(Engine::Writer));
+        return writer(class).map(Some);
     }
     let is_frame =
         class.methods().any(is_writer_merge) && field(&class.pool, "inputLocals").is_some();
     Ok(is_frame.then_some(Engine::WriterFrame))
 }
 
+fn writer(class: &Class<'_>) -> Result<Engine, Error> {
+    let solver = class.methods().find(|&method| is_compute_all_frames(method));
+    let solver = solver.ok_or(Error::Lacks("method", "computeAllFrames"))?;
+    require_fields(&class.pool, &WRITER_FIELDS)?;
+    let body = Body::of(solver).map_err(AssemblyError::from)?;
+    // A stack needs the mark of the list's end only to start and to stop. A queue needs it to append.
+    let marks = uses(&class.pool, &body, GETSTATIC, "EMPTY_LIST").count();
+    Ok(Engine::Writer { queues: marks > 2 })
+}
+
 fn analyzer(class: &Class<'_>, analyze: Method<'_>) -> Result<Engine, Error> {
     let pool = &class.pool;
     require_fields(pool, &ANALYZER_FIELDS)?;
     if !class.methods().any(is_analyzer_merge) {
-        return Err(lacks("method merge"));
+        return Err(Error::Lacks("method", "merge"));
     }
-    let body = Body::of(analyze).map_err(Unwritable::from)?;
-    let is = |instruction: &Instruction, opcode: u8, name: &str| {
-        instruction.opcode == opcode
-            && member_name(pool, instruction.constant()) == Some(name.as_bytes())
+    let body = Body::of(analyze).map_err(AssemblyError::from)?;
+    worklist_pop(pool, &body).ok_or(Error::UnknownWorklist)?;
+    let is_own_array = |&field: &PoolIndex| {
+        pool.owner(field).and_then(|owner| pool.class_name(owner)) == Some(class.raw_name)
+            && member_type(pool, field).is_some_and(|text| text.starts_with(b"[L"))
     };
-    // The cure moves entries within the array, which is safe only while ASM takes the last.
-    let pops = |pair: &[Instruction]| {
-        is(&pair[0], PUTFIELD, "numInstructionsToProcess") && pair[1].opcode == IALOAD
-    };
-    if !body.instructions.windows(2).any(pops) {
-        return Err(Error::Unsupported("its worklist is not a stack".to_owned()));
-    }
-    let frames = body.instructions.iter().find(|found| is(found, GETFIELD, "frames"));
-    let frames = frames.ok_or_else(|| lacks("field frames"))?.constant();
-    let is_own_array = pool.owner(frames).and_then(|owner| pool.class_name(owner))
-        == Some(class.raw_name)
-        && member_type(pool, frames).is_some_and(|text| text.starts_with(b"[L"));
-    if !is_own_array {
-        return Err(lacks("array of frames"));
-    }
+    let frames = uses(pool, &body, GETFIELD, "frames").map(|(_, found)| found.constant()).next();
+    let frames = frames.filter(is_own_array).ok_or(Error::Lacks("field", "frames"))?;
     // ASM 9.7 merges a second frame into each handler, and only 9.7.1 resets that frame at a label.
-    let calls = |name| body.iter().filter(|(_, found)| is(found, INVOKEVIRTUAL, name)).count();
-    let resets = body.instructions.iter().filter(|found| {
-        is(found, INVOKEVIRTUAL, "init")
-            && member_type(pool, found.constant()).is_some_and(|text| text.ends_with(b"Frame;"))
+    let resets = uses(pool, &body, INVOKEVIRTUAL, "init").filter(|(_, found)| {
+        member_type(pool, found.constant()).is_some_and(|text| text.ends_with(b"Frame;"))
     });
-    Ok(Engine::Analyzer { frames, leaks_order: calls("clearStack") > 1 && resets.count() < 2 })
+    let handler_merges =
+        match (uses(pool, &body, INVOKEVIRTUAL, "clearStack").count(), resets.count()) {
+            (0 | 1, _) => HandlerMerges::Before,
+            (_, 0 | 1) => HandlerMerges::BeforeAndLast,
+            _ => HandlerMerges::BeforeAndAfter,
+        };
+    Ok(Engine::Analyzer { frames, handler_merges })
+}
+
+/// Where `analyze` shortens its worklist, in order to take the last entry.
+pub(super) fn worklist_pop(pool: &Pool<'_>, analyze: &Body) -> Option<InsnId> {
+    let is_load =
+        |id: InsnId| analyze.instructions.get(id.index()).is_some_and(|it| it.opcode == IALOAD);
+    let stores = uses(pool, analyze, PUTFIELD, "numInstructionsToProcess");
+    stores.map(|(id, _)| id).find(|id| is_load(id.next()))
+}
+
+/// The instructions with this opcode whose field or method has this name.
+fn uses<'b>(
+    pool: &'b Pool<'_>,
+    body: &'b Body,
+    opcode: u8,
+    name: &'b str,
+) -> impl Iterator<Item = (InsnId, &'b Instruction)> {
+    body.iter().filter(move |(_, found)| {
+        found.opcode == opcode && member_name(pool, found.constant()) == Some(name.as_bytes())
+    })
 }
 
 /// `Frame[] analyze(String owner, MethodNode method)`
-pub(super) fn is_analyze(method: Method<'_>) -> bool {
+fn is_analyze(method: Method<'_>) -> bool {
     has_shape(method, "analyze", &["Ljava/lang/String;", "MethodNode;"], "Frame;")
 }
 
 /// `void merge(int index, Frame frame, ...)`, of which there are two.
-pub(super) fn is_analyzer_merge(method: Method<'_>) -> bool {
+fn is_analyzer_merge(method: Method<'_>) -> bool {
     let descriptor = method.entry.descriptor;
     method.entry.name == b"merge"
         && !method.is_static()
@@ -103,12 +169,12 @@ pub(super) fn is_analyzer_merge(method: Method<'_>) -> bool {
         && descriptor.ends_with(b")V")
 }
 
-pub(super) fn is_compute_all_frames(method: Method<'_>) -> bool {
+fn is_compute_all_frames(method: Method<'_>) -> bool {
     has_shape(method, "computeAllFrames", &[], "V")
 }
 
 /// `boolean merge(SymbolTable symbols, Frame target, int catchType)`
-pub(super) fn is_writer_merge(method: Method<'_>) -> bool {
+fn is_writer_merge(method: Method<'_>) -> bool {
     has_shape(method, "merge", &["SymbolTable;", "Frame;", "I"], "Z")
 }
 
@@ -132,13 +198,9 @@ fn has_shape(method: Method<'_>, name: &str, parameters: &[&str], result: &str) 
         && types.iter().zip(parameters).all(fits)
 }
 
-fn require_fields(pool: &Pool<'_>, names: &[&str]) -> Result<(), Error> {
+fn require_fields(pool: &Pool<'_>, names: &[&'static str]) -> Result<(), Error> {
     let missing = names.iter().find(|name| field(pool, name).is_none());
-    missing.map_or(Ok(()), |name| Err(lacks(&format!("field {name}"))))
-}
-
-fn lacks(member: &str) -> Error {
-    Error::Unsupported(format!("it has no {member}, so it is older than ASM 6.1 or was changed"))
+    missing.map_or(Ok(()), |name| Err(Error::Lacks("field", name)))
 }
 
 fn indices(pool: &Pool<'_>) -> impl Iterator<Item = PoolIndex> + use<> {

@@ -2,147 +2,203 @@
 //!
 //! Parameters are read only on entry, as a shrinker may have reused their slots further on.
 
-use super::catch_all;
-use super::engines::{self, Engine};
-use crate::classfile::opcode::{DUP, GETFIELD, ICONST_0, ILOAD_0, INVOKESTATIC};
-use crate::classfile::pool::tag;
-use crate::classfile::stack_map::{Declared, Locals, StackMap};
-use crate::classfile::write::{Edit, NewConstants, Unwritable, code_attribute};
-use crate::classfile::{Action, Body, InsnId, Method};
+use super::engines::{self, Engine, HandlerMerges, Role};
+use super::resume::LoopEntry;
+use crate::bytecode::Opcode;
+use crate::classfile::{Action, Method, PoolIndex};
+use crate::code::{AssemblyError, Code, Constants, Element, Frame, Handler, Instruction, Label};
+use crate::code::{Operand, Type};
+use crate::edit::ClassEditor;
 
-const ALOAD_0: u8 = 42;
-const ATHROW: u8 = 191;
-
-const HOOKS: &[u8] = b"jvmframes/agent/Hooks";
+const HOOKS: &str = "jvmframes/agent/Hooks";
 /// The most that a hook takes from the operand stack.
 const MAX_ARGUMENTS: u16 = 4;
+/// Java 6, the first with stack maps.
+const STACK_MAP_VERSION: u16 = 50;
 
 /// The name and descriptor of a static method of `Hooks`.
 type Hook = (&'static str, &'static str);
 
 const ANALYZER_BEGINS: Hook =
-    ("analyzerBegins", "(Ljava/lang/Object;Ljava/lang/String;Ljava/lang/Object;)V");
-const ANALYZER_MERGES: Hook = ("analyzerMerges", "(Ljava/lang/Object;[Ljava/lang/Object;IZ)V");
+    ("analyzerBegins", "(Ljava/lang/Object;Ljava/lang/String;Ljava/lang/Object;)Z");
+const SPARE_FRAME: Hook = ("spareFrame", "(Ljava/lang/Object;I)Ljava/lang/Object;");
+const ANALYZER_MERGES: Hook = ("analyzerMerges", "(Ljava/lang/Object;[Ljava/lang/Object;II)Z");
 const ANALYZER_MERGED: Hook = ("analyzerMerged", "()V");
 const WRITER_BEGINS: Hook = ("writerBegins", "(Ljava/lang/Object;)V");
+const WRITER_QUEUES: Hook = ("writerQueues", "()V");
 const WRITER_MERGES: Hook =
-    ("writerMerges", "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)V");
+    ("writerMerges", "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)Z");
 const WRITER_MERGED: Hook = ("writerMerged", "(Z)Z");
 const WRITER_THROWS: Hook = ("writerThrows", "(Ljava/lang/Throwable;Ljava/lang/Object;)V");
 const ENDS: Hook = ("ends", "()V");
 const ENDS_WITH: Hook = ("endsWith", "(Ljava/lang/Throwable;)V");
 
-/// A `Code` attribute that calls hooks on entry and at each return, if the method needs them.
-pub(super) fn insert_calls<'a>(
+/// Puts the hooks into a method of `engine`, if it needs any.
+pub(super) fn insert<'a>(
     engine: Engine,
     method: Method<'a>,
-    constants: &mut NewConstants<'a>,
-) -> Result<Option<Vec<u8>>, Unwritable> {
-    let this_and_two = [ALOAD_0, ALOAD_0 + 1, ALOAD_0 + 2];
-    let (arguments, on_entry, on_return) = match engine {
-        Engine::Analyzer { .. } if engines::is_analyze(method) => {
-            (this_and_two.to_vec(), ANALYZER_BEGINS, ENDS)
+    editor: &mut ClassEditor<'a>,
+) -> Result<(), AssemblyError> {
+    let Some(role) = engines::role(engine, method) else { return Ok(()) };
+    let mut code = editor.read(method)?;
+    let original = std::mem::take(&mut code.elements);
+    code.max_stack = code.max_stack.max(MAX_ARGUMENTS);
+    let mut patch = Patch { method, code, original, constants: editor.constants() };
+    match role {
+        Role::Analyze => patch.analyze(),
+        Role::AnalyzerMerge { frames, handler_merges } => {
+            patch.analyzer_merge(frames, handler_merges)
         }
-        Engine::Analyzer { frames, leaks_order } if engines::is_analyzer_merge(method) => {
-            let [high, low] = frames.0.to_be_bytes();
-            let flag = ICONST_0 + u8::from(leaks_order);
-            let arguments = vec![ALOAD_0, ALOAD_0, GETFIELD, high, low, ILOAD_0 + 1, flag];
-            (arguments, ANALYZER_MERGES, ANALYZER_MERGED)
-        }
-        Engine::Writer if engines::is_compute_all_frames(method) => {
-            (vec![ALOAD_0], WRITER_BEGINS, ENDS)
-        }
-        Engine::WriterFrame if engines::is_writer_merge(method) => {
-            (this_and_two.to_vec(), WRITER_MERGES, WRITER_MERGED)
-        }
-        _ => return Ok(None),
-    };
-
-    let body = Body::of(method)?;
-    let start = InsnId::default();
-    if body.all_jump_targets().any(|target| target == start) {
-        return Err(Unwritable::Because("one of its methods begins with a loop"));
+        Role::ComputeFrames => patch.compute_frames(),
+        Role::WriterMerge => patch.writer_merge(),
+        Role::GivesUp => patch.report_exceptions(),
+        Role::TellsOfQueue => patch.call(WRITER_QUEUES),
     }
-    let mut edit = Edit::none(&body);
-    edit.max_stack = body.max_stack.max(MAX_ARGUMENTS);
-    edit.before.insert(start, [arguments, call(on_entry, constants)?].concat());
-    for (id, instruction) in body.iter() {
-        if instruction.action == Action::Exit && instruction.opcode != ATHROW {
-            edit.before.entry(id).or_default().extend(call(on_return, constants)?);
-        }
-    }
-    code_attribute(method, &body, &edit, None, constants).map(Some)
+    patch.keep_original(None);
+    let code = patch.code;
+    editor.replace_code(method, &code)
 }
 
-/// A `Code` attribute that shows a hook each exception on its way out, if the method needs that.
-/// The method has been through [`insert_calls`].
-pub(super) fn add_handler<'a>(
-    engine: Engine,
+/// A method whose code is built anew around its original elements.
+struct Patch<'e, 'a> {
     method: Method<'a>,
-    constants: &mut NewConstants<'a>,
-) -> Result<Option<Vec<u8>>, Unwritable> {
-    let is_run = match engine {
-        Engine::Analyzer { .. } => engines::is_analyze(method),
-        Engine::Writer if can_give_up(method) => return report_exceptions(method, constants),
-        Engine::Writer => engines::is_compute_all_frames(method),
-        Engine::WriterFrame => false,
-    };
-    if !is_run {
-        return Ok(None);
+    code: Code,
+    /// Empty once they are in `code`.
+    original: Vec<Element>,
+    constants: &'e mut Constants<'a>,
+}
+
+impl Patch<'_, '_> {
+    fn analyze(&mut self) {
+        self.load(0..3);
+        self.call(ANALYZER_BEGINS);
+        // A run whose first hook could not even be called has not begun, and must not be ended.
+        let begun = self.here();
+        match LoopEntry::of(self.method) {
+            Some(entry) => self.if_true(|patch| patch.enter_loop(&entry)),
+            None => self.code.push(Opcode::POP),
+        }
+        self.keep_original(Some(ENDS));
+        self.catch_all(begun, false, ENDS_WITH);
     }
-    // A run whose first hook could not even be called has not begun, and must not be ended.
-    let body = Body::of(method)?;
-    let first_hook = body.iter().find(|(_, found)| found.opcode == INVOKESTATIC);
-    let start = first_hook.map_or(0, |(id, _)| body.offset_of(id.next()));
-    let handler = [vec![DUP], call(ENDS_WITH, constants)?, vec![ATHROW]].concat();
-    catch_all::append(method, &body, start, &handler, false, constants).map(Some)
-}
 
-/// The writer checks its limits as it is given each instruction, and the size at the very end.
-fn can_give_up(method: Method<'_>) -> bool {
-    let name = method.entry.name;
-    !method.is_static() && (name.starts_with(b"visit") || name == b"computeMethodInfoSize")
-}
-
-fn report_exceptions<'a>(
-    method: Method<'a>,
-    constants: &mut NewConstants<'a>,
-) -> Result<Option<Vec<u8>>, Unwritable> {
-    let body = Body::of(method)?;
-    if !keeps_this(method, &body)? {
-        return Ok(None);
+    fn enter_loop(&mut self, entry: &LoopEntry) {
+        for (number, (slot, class)) in (0..).zip(&entry.frames) {
+            self.load(0..1);
+            self.int(number);
+            self.call(SPARE_FRAME);
+            self.code.emit(Opcode::CHECKCAST, self.constants.class(class));
+            self.code.emit(Opcode::ASTORE, Operand::Local(*slot));
+        }
+        for &(slot, [zero, store]) in &entry.unused {
+            self.code.push(zero);
+            self.code.emit(store, Operand::Local(slot));
+        }
+        self.code.emit(Opcode::GOTO, entry.head);
     }
-    let handler = [vec![DUP, ALOAD_0], call(WRITER_THROWS, constants)?, vec![ATHROW]].concat();
-    catch_all::append(method, &body, 0, &handler, true, constants).map(Some)
-}
 
-/// Whether the verifier sees `this` in its slot throughout the method.
-fn keeps_this(method: Method<'_>, body: &Body) -> Result<bool, Unwritable> {
-    let mut locals = body.parameters.len();
-    for frame in StackMap::of(body) {
-        locals = match frame?.locals {
-            Locals::Chop(gone) => locals.saturating_sub(gone.into()),
-            Locals::Append(more) => locals + more.iter().count(),
-            Locals::Full(all) => match all.iter().next() {
-                Some(Declared::Object(class))
-                    if method.pool().class_name(class) == Some(method.class.raw_name) =>
-                {
-                    all.iter().count()
-                }
-                _ => 0,
-            },
+    fn analyzer_merge(&mut self, frames: PoolIndex, handler_merges: HandlerMerges) {
+        self.load(0..1);
+        self.load(0..1);
+        self.code.emit(Opcode::GETFIELD, self.constants.symbol(frames));
+        self.code.emit(Opcode::ILOAD, Operand::Local(1));
+        self.int(handler_merges as i32);
+        self.call(ANALYZER_MERGES);
+        self.if_true(|patch| patch.code.push(Opcode::RETURN));
+        self.keep_original(Some(ANALYZER_MERGED));
+    }
+
+    fn compute_frames(&mut self) {
+        self.load(0..1);
+        self.call(WRITER_BEGINS);
+        let begun = self.here();
+        self.keep_original(Some(ENDS));
+        self.catch_all(begun, false, ENDS_WITH);
+    }
+
+    fn writer_merge(&mut self) {
+        self.load(0..3);
+        self.call(WRITER_MERGES);
+        self.if_true(|patch| {
+            patch.int(0);
+            patch.call(WRITER_MERGED);
+            patch.code.push(Opcode::IRETURN);
+        });
+        self.keep_original(Some(WRITER_MERGED));
+    }
+
+    /// The handler needs `this`, so the verifier must see it in its slot throughout the method.
+    fn report_exceptions(&mut self) {
+        let loses_this = |element: &Element| match element {
+            Element::Frame(frame) => !matches!(frame.locals.first(), Some(&Type::Object(class))
+                if self.constants.raw_class_name(class) == Some(self.method.class.raw_name)),
+            Element::Instruction(found) => {
+                found.action().writes_local() && found.slots().is_some_and(|it| it.start == 0)
+            }
+            _ => false,
         };
-        if locals == 0 {
-            return Ok(false);
+        if !self.original.iter().any(loses_this) {
+            let start = self.here();
+            self.keep_original(None);
+            self.catch_all(start, true, WRITER_THROWS);
         }
     }
-    Ok(body.first_slot_written != Some(0))
-}
 
-fn call((name, descriptor): Hook, constants: &mut NewConstants<'_>) -> Result<Vec<u8>, Unwritable> {
-    let class = constants.class(HOOKS)?;
-    let parts = [constants.text(name.as_bytes())?, constants.text(descriptor.as_bytes())?];
-    let name_and_type = constants.entry(tag::NAME_AND_TYPE, &parts)?;
-    let [high, low] = constants.entry(tag::METHOD, &[class, name_and_type])?.0.to_be_bytes();
-    Ok(vec![INVOKESTATIC, high, low])
+    fn keep_original(&mut self, on_return: Option<Hook>) {
+        for element in std::mem::take(&mut self.original) {
+            let returns =
+                |it: &Instruction| it.action() == Action::Exit && it.opcode != Opcode::ATHROW;
+            if let Some(hook) = on_return.filter(|_| element.instruction().is_some_and(returns)) {
+                self.call(hook);
+            }
+            self.code.push(element);
+        }
+    }
+
+    /// Shows `hook` every exception that leaves the code from `start` to here.
+    fn catch_all(&mut self, start: Label, passes_this: bool, hook: Hook) {
+        let end = self.here();
+        self.code.handlers.push(Handler { start, end, target: end, catch_type: None });
+        let thrown = Type::Object(self.constants.class("java/lang/Throwable"));
+        let locals = passes_this.into();
+        self.frame(locals, vec![thrown]);
+        self.code.push(Opcode::DUP);
+        self.load(0..locals as u16);
+        self.call(hook);
+        self.code.push(Opcode::ATHROW);
+    }
+
+    /// Only for the method's entry. The code that `then` adds must not fall through.
+    fn if_true(&mut self, then: impl FnOnce(&mut Self)) {
+        let otherwise = self.code.new_label();
+        self.code.emit(Opcode::IFEQ, otherwise);
+        then(self);
+        self.code.place(otherwise);
+        self.frame(self.code.parameters().len(), Vec::new());
+    }
+
+    fn frame(&mut self, parameters: usize, stack: Vec<Type>) {
+        if self.method.class.major_version >= STACK_MAP_VERSION {
+            let locals = self.code.parameters().iter().take(parameters).copied().collect();
+            self.code.push(Frame { locals, stack });
+        }
+    }
+
+    fn here(&mut self) -> Label {
+        let label = self.code.new_label();
+        self.code.place(label);
+        label
+    }
+
+    fn load(&mut self, slots: std::ops::Range<u16>) {
+        slots.for_each(|slot| self.code.emit(Opcode::ALOAD, Operand::Local(slot)));
+    }
+
+    fn int(&mut self, value: i32) {
+        self.code.push(Instruction::int(value, self.constants));
+    }
+
+    fn call(&mut self, (name, descriptor): Hook) {
+        self.code.emit(Opcode::INVOKESTATIC, self.constants.method(HOOKS, name, descriptor));
+    }
 }

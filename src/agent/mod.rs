@@ -1,33 +1,15 @@
 //! Puts calls to the Java agent of `jvmframes watch` into a copy of ASM.
 
-mod catch_all;
 mod engines;
+mod error;
 mod hooks;
+mod resume;
 #[cfg(test)]
 mod tests;
 
-use crate::classfile::write::{NewConstants, Unwritable, patch_class};
-use crate::classfile::{self, Class, Method};
-use engines::Engine;
-
-/// Why a class cannot be patched.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// The bytes are not a class file.
-    #[error(transparent)]
-    Unreadable(#[from] classfile::Error),
-    /// The class is one of ASM's engines, but not built as they are from ASM 6.1 on. The text gives
-    /// the reason.
-    #[error("{0}")]
-    Unsupported(String),
-}
-
-impl From<Unwritable> for Error {
-    fn from(reason: Unwritable) -> Self {
-        Self::Unsupported(reason.to_string())
-    }
-}
+use crate::classfile::Class;
+use crate::edit::ClassEditor;
+pub use error::Error;
 
 /// The class with the agent's hooks in it, or `None` if it is no part of ASM's two engines.
 ///
@@ -48,21 +30,9 @@ pub fn patch(class: &[u8]) -> Result<Option<Vec<u8>>, Error> {
     let Some(engine) = engines::recognize(&class)? else {
         return Ok(None);
     };
-    let with_calls = edit_methods(&class, engine, hooks::insert_calls)?;
-    edit_methods(&Class::parse(&with_calls)?, engine, hooks::add_handler).map(Some)
-}
-
-/// Gives the contents of a method's new `Code` attribute, or `None` to keep the old.
-type MethodEdit =
-    for<'a> fn(Engine, Method<'a>, &mut NewConstants<'a>) -> Result<Option<Vec<u8>>, Unwritable>;
-
-fn edit_methods(class: &Class<'_>, engine: Engine, edit: MethodEdit) -> Result<Vec<u8>, Error> {
-    let mut constants = NewConstants::new(&class.pool);
-    let mut code = Vec::new();
+    let mut editor = ClassEditor::new(&class);
     for method in class.methods() {
-        if let Some(contents) = edit(engine, method, &mut constants)? {
-            code.push((method.entry.code.clone(), contents));
-        }
+        hooks::insert(engine, method, &mut editor)?;
     }
-    Ok(patch_class(class, &constants, &code))
+    Ok(Some(editor.finish()?))
 }

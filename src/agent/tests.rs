@@ -25,12 +25,15 @@ fn hooks(class: &str, method: &str) -> Vec<String> {
 
 #[test]
 fn each_engine_is_hooked_at_its_entry_and_at_every_way_out() {
-    assert_eq!(hooks("Analyzer", "analyze"), ["analyzerBegins", "ends", "endsWith"]);
+    assert_eq!(hooks("Analyzer", "analyze"), ["analyzerBegins", "spareFrame", "ends", "endsWith"]);
     assert_eq!(hooks("Analyzer", "merge"), ["analyzerMerges", "analyzerMerged"]);
     assert_eq!(hooks("Analyzer", "getFrames"), [""; 0]);
     assert_eq!(hooks("Writer", "computeAllFrames"), ["writerBegins", "ends", "endsWith"]);
     assert_eq!(hooks("Writer", "visitJumpInsn"), ["writerThrows"]);
-    assert_eq!(hooks("Frame", "merge"), ["writerMerges", "writerMerged", "writerMerged"]);
+    assert_eq!(
+        hooks("Frame", "merge"),
+        ["writerMerges", "writerMerged", "writerMerged", "writerMerged"]
+    );
 }
 
 #[test]

@@ -24,13 +24,15 @@ class Analyzer {
   Object insnList;
   Object handlers;
   Frame[] frames;
+  Object inInstructionsToProcess;
   int[] instructionsToProcess;
   int numInstructionsToProcess;
 
   Frame[] analyze(String owner, MethodNode method) {
-    interpreter = insnList = handlers = method;
+    interpreter = insnList = handlers = inInstructionsToProcess = method;
+    Frame current = new Frame();
     while (numInstructionsToProcess > 0) {
-      merge(instructionsToProcess[--numInstructionsToProcess], null);
+      merge(instructionsToProcess[--numInstructionsToProcess], current);
     }
     return frames;
   }

@@ -1,8 +1,8 @@
 package jvmframes.agent;
 
 /**
- * The calls that the patcher puts into ASM. None of them ever throws. Changing one needs the same
- * change in {@code src/agent}, and a new version in {@link Patcher}.
+ * The calls that the patcher puts into ASM. None of them ever throws into a tool. Changing one
+ * needs the same change in {@code src/agent}, and a new version in {@link Patcher}.
  */
 public final class Hooks extends ThreadLocal<RunStack> {
   private static final Hooks STACKS = new Hooks();
@@ -21,10 +21,14 @@ public final class Hooks extends ThreadLocal<RunStack> {
     adopts = true;
   }
 
-  /** At the start of {@code Analyzer.analyze}. */
-  public static void analyzerBegins(Object analyzer, String owner, Object method) {
+  /** At the start of {@code Analyzer.analyze}. True sends the call straight to ASM's loop. */
+  public static boolean analyzerBegins(Object analyzer, String owner, Object method) {
     try {
       RunStack stack = STACKS.get();
+      Run run = stack.current(analyzer);
+      if (run != null && ((AnalyzerRun) run).isResumed()) {
+        return true;
+      }
       stack.enter();
       if (method != null) {
         stack.push(new AnalyzerRun(analyzer, owner, method, false));
@@ -32,22 +36,35 @@ public final class Hooks extends ThreadLocal<RunStack> {
     } catch (Throwable fault) {
       Sessions.fault(analyzer, fault);
     }
+    return false;
   }
 
-  /** At the start of {@code Analyzer.merge}. {@code leaksOrder} marks the analyzer of ASM 9.7. */
-  public static void analyzerMerges(Object analyzer, Object[] frames, int index, boolean leaksOrder) {
+  /** A frame for a local variable of ASM's loop, when {@link #analyzerBegins} has returned true. */
+  public static Object spareFrame(Object analyzer, int number) {
+    return ((AnalyzerRun) STACKS.get().current(analyzer)).spareFrame(number);
+  }
+
+  /**
+   * At the start of {@code Analyzer.merge}, which returns at once if this returns true. {@code
+   * handlerMerges} is one of the constants of {@link PausedAnalyzer}.
+   */
+  public static boolean analyzerMerges(Object analyzer, Object[] frames, int index, int handlerMerges) {
+    Run run = null;
     try {
       RunStack stack = STACKS.get();
-      Run run = stack.current(analyzer);
+      run = stack.current(analyzer);
       if (run == null && adopts && stack.mayAdopt(analyzer)) {
         run = stack.adopt(LiveFrames.adopt(analyzer));
       }
       stack.beginMerge(run);
-      if (run != null) {
-        ((AnalyzerRun) run).merges(index < frames.length && frames[index] != null, leaksOrder);
-      }
+      return run != null && ((AnalyzerRun) run).merges(frames, index, handlerMerges);
     } catch (Throwable fault) {
+      if (run != null && run.phase() == Run.Phase.CURING) {
+        // The merge might write to one of ASM's own frames, so the trial must end here.
+        throw new IllegalStateException(fault);
+      }
       Sessions.fault(analyzer, fault);
+      return false;
     }
   }
 
@@ -75,8 +92,24 @@ public final class Hooks extends ThreadLocal<RunStack> {
     }
   }
 
-  /** At the start of the writer's {@code Frame.merge}. */
-  public static void writerMerges(Object frame, Object symbols, Object target) {
+  /**
+   * In {@code MethodWriter.hasFrames}, if the writer's worklist is first in, first out, as from ASM
+   * 9.11.1 on. The cure calls that getter to find out, since an adopted run has missed every other hook.
+   */
+  public static void writerQueues() {
+    Run run = null;
+    try {
+      run = STACKS.get().innermost();
+      if (run instanceof WriterRun) {
+        ((WriterRun) run).queued = true;
+      }
+    } catch (Throwable fault) {
+      Sessions.fault(run, fault);
+    }
+  }
+
+  /** At the start of the writer's {@code Frame.merge}, which goes straight to its end if this returns true. */
+  public static boolean writerMerges(Object frame, Object symbols, Object target) {
     try {
       RunStack stack = STACKS.get();
       // A subclass merges too, outside any fixpoint, when long jumps are widened.
@@ -86,11 +119,10 @@ public final class Hooks extends ThreadLocal<RunStack> {
         run = stack.adopt(WriterRun.adopt(symbols, frame));
       }
       stack.beginMerge(run);
-      if (run != null) {
-        ((WriterRun) run).merges(frame, target);
-      }
+      return run != null && ((WriterRun) run).merges(frame, target);
     } catch (Throwable fault) {
       Sessions.fault(frame, fault);
+      return false;
     }
   }
 
@@ -115,10 +147,16 @@ public final class Hooks extends ThreadLocal<RunStack> {
   public static void endsWith(Throwable thrown) {
     Run run = null;
     try {
+      RunStack stack = STACKS.get();
+      run = stack.innermost();
+      if (run != null && run.phase() == Run.Phase.CURING) {
+        // This was a visit of the cure, which deals with the exception itself.
+        return;
+      }
       Failures.makeRoom(thrown);
-      run = STACKS.get().leave();
+      run = stack.leave();
       if (run != null) {
-        run.account(true);
+        run.end();
         Failures.report(run, thrown);
       }
     } catch (Throwable fault) {

@@ -7,4 +7,13 @@ final class Obstacle extends Exception {
   Obstacle(String reason) {
     super(reason);
   }
+
+  /** For what was thrown in the cure, which {@link Reflect} may have wrapped. */
+  static Obstacle met(Throwable thrown) {
+    Throwable cause = thrown instanceof IllegalStateException && thrown.getCause() != null ? thrown.getCause() : thrown;
+    Object what = cause == thrown && thrown instanceof IllegalStateException ? thrown.getMessage() : cause;
+    Obstacle obstacle = new Obstacle("the cure met " + what + ", so ASM went on in its own order");
+    obstacle.initCause(cause);
+    return obstacle;
+  }
 }

@@ -42,20 +42,48 @@ final class Reflect extends ClassValue<Map<String, Field>> {
   }
 
   static Object get(Object object, String name) {
+    return read(field(object.getClass(), name), object);
+  }
+
+  static int getInt(Object object, String name) {
+    return readInt(field(object.getClass(), name), object);
+  }
+
+  static void set(Object object, String name, Object value) {
+    write(field(object.getClass(), name), object, value);
+  }
+
+  static Object read(Field field, Object object) {
     try {
-      return field(object.getClass(), name).get(object);
+      return field.get(object);
     } catch (IllegalAccessException refused) {
       throw new IllegalStateException(refused);
     }
   }
 
-  static int getInt(Object object, String name) {
-    return ((Number) get(object, name)).intValue();
+  static int readInt(Field field, Object object) {
+    return (int) readLong(field, object);
   }
 
-  static void set(Object object, String name, Object value) {
+  static long readLong(Field field, Object object) {
     try {
-      field(object.getClass(), name).set(object, value);
+      return field.getLong(object);
+    } catch (IllegalAccessException refused) {
+      throw new IllegalStateException(refused);
+    }
+  }
+
+  static void write(Field field, Object object, Object value) {
+    try {
+      field.set(object, value);
+    } catch (IllegalAccessException refused) {
+      throw new IllegalStateException(refused);
+    }
+  }
+
+  static void writeInt(Field field, Object object, int value) {
+    try {
+      field.setInt(object, value);
     } catch (IllegalAccessException refused) {
       throw new IllegalStateException(refused);
     }

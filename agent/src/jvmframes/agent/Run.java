@@ -5,6 +5,20 @@ abstract class Run {
   private static final int STEPS_BETWEEN_CLOCK_READINGS = 64;
   private static final long NANOS_BETWEEN_ACCOUNTS = 20_000_000;
 
+  /** How far the run is with the cure. */
+  enum Phase {
+    /** The threshold is not passed. */
+    PLAIN,
+    /** The cure begins with ASM's next visit. */
+    DUE,
+    /** ASM waits, and the merges are the cure's. */
+    CURING,
+    /** The frames are final, and ASM's remaining merges do nothing. */
+    SETTLED,
+    /** ASM goes on in its own order. */
+    REFUSED
+  }
+
   final MethodId method;
 
   /** Whether the run began before the agent attached. */
@@ -17,8 +31,16 @@ abstract class Run {
   int depth;
 
   private long merges;
-  private int steps;
-  private boolean passedThreshold;
+  private long steps;
+  private Phase phase = Phase.PLAIN;
+
+  /** Why the run is not cured, until the run is costly enough for that to be worth saying. */
+  private Obstacle obstacle;
+
+  /** Null until the run is long. */
+  private Oscillation oscillation;
+
+  private boolean reordered;
   private boolean begun;
   private boolean paused;
   private long accountedMerges;
@@ -42,9 +64,24 @@ abstract class Run {
   /** A class that holds the method alone, or null if the method cannot be put in one. */
   abstract byte[] copy();
 
+  /** ASM as it waits in a hook. */
+  abstract PausedEngine pauseEngine() throws Obstacle, ReflectiveOperationException;
+
+  /** The steps that the better order may take beyond its share. */
+  long advance(Cure cure) {
+    return 0;
+  }
+
+  /** The contents of a frame, as values that can be compared. */
+  abstract Object[] valuesOf(Object frame);
+
+  /** Says, for the user, why a slot keeps changing between these two values. */
+  abstract String blame(Object one, Object other) throws ReflectiveOperationException;
+
   /** Lets go of ASM's objects, which can hold a whole compiler in memory. */
   void release() {
     subject = null;
+    oscillation = null;
   }
 
   final void start() {
@@ -53,35 +90,97 @@ abstract class Run {
     wallMark = System.nanoTime();
   }
 
-  /** Counts a step along an edge, which is a merge unless it is the first to reach its target. */
-  final void step(boolean isMerge) {
-    if (isMerge) {
-      merges++;
+  final long merges() {
+    return merges;
+  }
+
+  final long steps() {
+    return steps;
+  }
+
+  final Phase phase() {
+    return phase;
+  }
+
+  /** Counts a step along an edge. It is a merge unless it is the first to reach a node, which has no frame. */
+  final void step(Object targetFrame) throws ReflectiveOperationException {
+    if (targetFrame != null && ++merges >= Oscillation.FIRST_SAMPLE && !reordered) {
+      sample(targetFrame);
     }
     if (++steps % STEPS_BETWEEN_CLOCK_READINGS == 0 && System.nanoTime() - wallMark > NANOS_BETWEEN_ACCOUNTS) {
       account(false);
     }
-  }
-
-  /** True once, when it is time for the cure. */
-  final boolean passesThreshold() {
-    if (passedThreshold || merges < Sessions.cureAfter()) {
-      return false;
+    if (obstacle != null && merges >= Sessions.cureAfter()) {
+      reportObstacle();
     }
-    passedThreshold = true;
-    return true;
   }
 
-  /** Announces the cure, or the obstacle to it. */
-  final void reportCure(Obstacle obstacle) {
-    account(false);
-    for (Session session : Sessions.ALL) {
-      if (obstacle == null) {
-        session.cured(this);
-      } else {
-        session.notCured(this, obstacle.getMessage());
+  /** Only ASM's own order tells whether ASM would ever end. */
+  final void setReordered(boolean reordered) {
+    this.reordered = reordered;
+  }
+
+  final boolean neverSettles() {
+    return oscillation != null && oscillation.swapped != null;
+  }
+
+  private void sample(Object frame) throws ReflectiveOperationException {
+    if (oscillation == null) {
+      oscillation = new Oscillation();
+    }
+    if (oscillation.samples(frame, merges) && oscillation.look(valuesOf(frame))) {
+      account(false);
+      String reason = blame(oscillation.swapped[0], oscillation.swapped[1]);
+      for (Session session : Sessions.ALL) {
+        session.unsettled(this, reason);
       }
     }
+  }
+
+  final void cureAtNextVisit() {
+    phase = Phase.DUE;
+  }
+
+  /** Called before the first merge of a visit. Afterwards the run is either settled or refused. */
+  final void cure() {
+    phase = Phase.CURING;
+    Cure cure = null;
+    try {
+      cure = new Cure(this, pauseEngine());
+      cure.finish(advance(cure));
+    } catch (Obstacle met) {
+      obstacle = met;
+    } catch (Throwable thrown) {
+      obstacle = Obstacle.met(thrown);
+    }
+    phase = obstacle == null ? Phase.SETTLED : Phase.REFUSED;
+    if (obstacle != null) {
+      return;
+    }
+    if (cure.hasHelped()) {
+      account(false);
+      for (Session session : Sessions.ALL) {
+        session.cured(this);
+      }
+    } else if ((obstacle = cure.whyNot()) != null && merges >= Sessions.cureAfter()) {
+      reportObstacle();
+    }
+  }
+
+  private void reportObstacle() {
+    String reason = obstacle.getMessage();
+    obstacle = null;
+    account(false);
+    if (!neverSettles()) {
+      for (Session session : Sessions.ALL) {
+        session.notCured(this, reason);
+      }
+    }
+  }
+
+  /** The run's own thread has left ASM's engine. */
+  void end() {
+    account(true);
   }
 
   /** Tells the sessions of the work since the last account. Only the run's own thread calls it. */

@@ -37,7 +37,13 @@ final class RunStack {
 
   /** The run of this analyzer or symbol table, if it is the innermost. */
   Run current(Object subject) {
-    return top != null && top.depth == depth && top.subject == subject ? top : null;
+    Run run = innermost();
+    return run != null && run.subject == subject ? run : null;
+  }
+
+  /** The run of the innermost call of an engine, if it was set up. */
+  Run innermost() {
+    return top != null && top.depth == depth ? top : null;
   }
 
   /** A merge begins, which belongs to the innermost run or, given null, to none. */
@@ -49,7 +55,7 @@ final class RunStack {
   Run endMerge() {
     boolean stray = inStrayMerge;
     inStrayMerge = false;
-    return stray || top == null || top.depth != depth ? null : top;
+    return stray ? null : innermost();
   }
 
   /** True once for each subject, so that one that cannot be read is not tried at every merge. */

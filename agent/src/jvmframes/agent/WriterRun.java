@@ -1,11 +1,20 @@
 package jvmframes.agent;
 
-/** A call of {@code MethodWriter.computeAllFrames}. */
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * A call of {@code MethodWriter.computeAllFrames}. Only its own merges count towards the threshold, so
+ * that a daemon writes the same bytes in its first compile as in its tenth.
+ */
 final class WriterRun extends Run {
   private Object writer;
-  private WriterCure cure;
+  private PausedWriter paused;
 
-  /** The frames of the merge that is under way. */
+  /** Whether ASM's worklist is first in, first out. */
+  boolean queued;
+
+  /** The frames of the last merge that ASM began. */
   private Object source;
 
   private Object target;
@@ -30,7 +39,7 @@ final class WriterRun extends Run {
   static WriterRun adopt(Object symbols, Object frame) {
     Object writer = Reflect.get(Reflect.get(symbols, "classWriter"), "firstMethod");
     for (; writer != null; writer = Reflect.get(writer, "mv")) {
-      for (Object block : WriterCure.blocksOf(writer)) {
+      for (Object block : PausedWriter.blocksOf(writer)) {
         if (Reflect.get(block, "frame") == frame) {
           return new WriterRun(writer, true);
         }
@@ -39,25 +48,60 @@ final class WriterRun extends Run {
     throw new IllegalStateException("no method has the frame");
   }
 
-  void merges(Object source, Object target) {
-    this.source = source;
-    this.target = target;
-    step(true);
+  /** Whether ASM is to leave this merge out. */
+  boolean merges(Object from, Object into) throws ReflectiveOperationException {
+    if (phase() == Phase.CURING) {
+      step(into);
+      return false;
+    }
+    boolean beginsVisit = from != source && source != null;
+    source = from;
+    target = into;
+    if (phase() == Phase.PLAIN && beginsVisit && merges() >= Sessions.cureAfter()) {
+      cure();
+    }
+    if (isSettled(into)) {
+      return true;
+    }
+    step(into);
+    return false;
   }
 
   /** Whether ASM is to put the target in its worklist. */
   boolean merged(boolean changed) {
-    // The cure's own merges come through here too.
-    Object into = target;
-    if (passesThreshold()) {
-      cure = new WriterCure(writer);
-      reportCure(null);
-      Obstacle obstacle = cure.solve(source, into);
-      if (obstacle != null) {
-        reportCure(obstacle);
+    return isSettled(target) ? paused.isNews(target) : changed;
+  }
+
+  /** No hook tells when an adopted run ends, so the frame may belong to the class's next method. */
+  private boolean isSettled(Object frame) {
+    return phase() == Phase.SETTLED && paused.has(frame);
+  }
+
+  @Override
+  PausedEngine pauseEngine() throws ReflectiveOperationException {
+    // This calls Hooks.writerQueues if the worklist is a queue.
+    Reflect.call(writer, "hasFrames");
+    paused = new PausedWriter(writer, source, queued);
+    return paused;
+  }
+
+  @Override
+  Object[] valuesOf(Object frame) {
+    List<Integer> types = new ArrayList<>();
+    for (String field : new String[] {"inputLocals", "inputStack"}) {
+      int[] part = (int[]) Reflect.get(frame, field);
+      for (int i = 0; part != null && i < part.length; i++) {
+        types.add(part[i]);
       }
     }
-    return cure != null && cure.isOwedVisit(into) || changed;
+    return types.toArray();
+  }
+
+  @Override
+  String blame(Object one, Object other) throws ReflectiveOperationException {
+    MergedTypes types = new MergedTypes(subject);
+    String names = (types.nameOf((Integer) one) + " and " + types.nameOf((Integer) other)).replace('/', '.');
+    return "a value keeps changing between " + names + ", as " + types.author().getName() + ".getCommonSuperClass swaps them";
   }
 
   @Override
@@ -91,7 +135,7 @@ final class WriterRun extends Run {
   void release() {
     super.release();
     writer = null;
-    cure = null;
+    paused = null;
     source = null;
     target = null;
   }

@@ -12,21 +12,24 @@ use tempfile::NamedTempFile;
 use super::folders;
 
 macro_rules! classes {
-    ($($name:ident)*) => {
+    ($($name:ident $(. $inner:ident)?)*) => {
         &[$((
-            concat!("jvmframes/agent/", stringify!($name), ".class"),
+            concat!("jvmframes/agent/", stringify!($name), $("$", stringify!($inner),)? ".class"),
             include_bytes!(concat!(
-                "../../../../agent/classes/jvmframes/agent/", stringify!($name), ".class"
+                "../../../../agent/classes/jvmframes/agent/",
+                stringify!($name), $("$", stringify!($inner),)? ".class"
             )),
         )),*]
     };
 }
 
 const CLASSES: &[(&str, &[u8])] = classes! {
-    AdoptedRuns Agent AnalyzerCure AnalyzerRun Attach AwaitedClass ClassCopy Clock ConstantPool Cost
-    DraftClass Failures Hooks Json Launches Ledger LiveFrames MethodId Obstacle Patcher Place
-    ProcessBuilderPatch Reflect Run RunStack Session SessionFolder Sessions SourceMaps
-    StandaloneSession Sweeps Transformer WatchSession Work WriterCure WriterRun
+    AdoptedRuns Agent AnalyzerRun Attach AwaitedClass ClassCopy Clock ComputeLimits ConstantPool
+    Cost Cure DraftClass Failures FlowGraph History Hooks Json Launches Ledger LiveFrames
+    MergedTypes MethodId Obstacle OrderDependence Oscillation Patcher PausedAnalyzer
+    PausedAnalyzer.Copy PausedEngine PausedEngine.Frames PausedWriter PausedWriter.Copy Place
+    ProcessBuilderPatch Reflect Run Run.Phase RunStack Session SessionFolder Sessions SourceMaps
+    StandaloneSession Transformer Trial WatchSession WeakTopologicalOrder Work WriterRun
 };
 
 /// Holds the threshold of a jar that cures by itself, in place of [`DIGITS`].

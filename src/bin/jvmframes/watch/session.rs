@@ -14,7 +14,7 @@ use super::event::Event;
 use super::{folders, jar};
 
 /// Enough that no ordinary method is touched, and few enough that a costly one loses little time.
-pub const DEFAULT_CURE_AFTER: u64 = 20_000;
+pub const DEFAULT_CURE_AFTER: u64 = 10_000;
 
 /// What the agent is to do.
 pub struct Settings {
