@@ -6,33 +6,15 @@ use super::opcode::{self, Effect, OPCODES};
 use super::{Body, InsnId, Instruction, Kind};
 
 impl Instruction {
-    /// One that needs no constant. A jump gets its target from [`Body::push`].
-    pub fn plain(opcode: u8) -> Self {
-        let opcode::Opcode { action, effect, .. } = OPCODES[usize::from(opcode)];
-        Self { offset: 0, opcode, action, effect, operand: 0 }
-    }
-
-    /// `first` is `iload` or `istore`.
-    pub fn local(first: u8, kind: Kind, slot: u16) -> Self {
-        let variant = match kind {
-            Kind::Void | Kind::Int => 0,
-            Kind::Long => 1,
-            Kind::Float => 2,
-            Kind::Double => 3,
-            Kind::Reference => 4,
-        };
-        Self { operand: slot, ..Self::plain(first + variant) }
+    /// `slot` is the local that it names, if any. A jump gets its target from [`Body::push`].
+    pub fn synthetic(opcode: u8, effect: Effect, slot: u16) -> Self {
+        let action = OPCODES[usize::from(opcode)].action;
+        Self { offset: 0, opcode, action, effect, operand: slot }
     }
 
     pub fn pop(kind: Kind) -> Self {
-        Self::plain(opcode::POP + u8::from(kind.words() == 2))
-    }
-
-    /// The call of a static method. It takes at most 255 words, as in a class file.
-    pub fn call(parameters: &[Kind], push: Kind) -> Self {
-        let pop_words = parameters.iter().map(|kind| kind.words()).fold(0, u8::saturating_add);
-        let effect = Effect { pop_values: parameters.len() as u8, pop_words, push };
-        Self { effect, ..Self::plain(opcode::INVOKESTATIC) }
+        let opcode = opcode::POP + u8::from(kind.words() == 2);
+        Self::synthetic(opcode, OPCODES[usize::from(opcode)].effect, 0)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::classfile::pool::tag;
 /// Two symbols can stand for equal constants, as a pool may hold duplicates. To compare by value,
 /// use [`Constants::canonical`](super::Constants::canonical).
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Symbol(pub(super) u32);
+pub struct Symbol(pub(crate) u32);
 
 impl Symbol {
     /// A number for tables by symbol. For a constant that the class had, it is the pool's index,

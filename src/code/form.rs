@@ -188,6 +188,24 @@ impl Code {
         })
     }
 
+    /// Code for the same method, with its maximums and [its labels](Self::reserve_labels_of), but with
+    /// no elements and no tables.
+    pub(crate) fn without_contents(&self) -> Self {
+        let (elements, handlers, variables, variable_types, annotations, attributes) =
+            Default::default();
+        let parameters = self.parameters.clone();
+        Self {
+            elements,
+            handlers,
+            variables,
+            variable_types,
+            annotations,
+            attributes,
+            parameters,
+            ..*self
+        }
+    }
+
     /// The locals at the method's entry: `this` if it has one, and the parameters.
     pub fn parameters(&self) -> &[Type] {
         &self.parameters

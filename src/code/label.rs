@@ -1,6 +1,6 @@
 //! Places in code.
 
-use crate::classfile::InsnId;
+use crate::classfile::{Body, InsnId};
 
 /// A place in one [`Code`](super::Code): that of the first instruction after its
 /// [`Element::Label`](super::Element::Label), or the end.
@@ -21,5 +21,10 @@ impl Label {
     /// The inverse of [`Label::at`].
     pub(crate) fn instruction(self) -> InsnId {
         InsnId::new(self.index())
+    }
+
+    /// In code that was read from `body`, the label by which frames and annotations name that instruction.
+    pub(crate) fn own(instruction: InsnId, body: &Body) -> Self {
+        Self(u32::from(body.end().0) + 1 + u32::from(instruction.0))
     }
 }

@@ -52,7 +52,7 @@ impl Labels<'_> {
     }
 
     fn own_index(&self, instruction: InsnId) -> usize {
-        self.body.instructions.len() + 1 + instruction.index()
+        Label::own(instruction, self.body).index()
     }
 
     fn own(&mut self, instruction: InsnId) -> Label {

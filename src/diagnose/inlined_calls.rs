@@ -10,8 +10,8 @@ use crate::tools::Inlining;
 /// The code, the joins that each repeat it, and the locals all grow with the number of calls.
 const EXPONENT: i32 = 3;
 
-fn calls(evidence: &Evidence<'_>, inlining: &Inlining) -> Vec<InsnId> {
-    inlining.calls.iter().map(|&(offset, _)| evidence.instruction_at(offset.into())).collect()
+fn calls(inlining: &Inlining) -> Vec<InsnId> {
+    inlining.calls.iter().map(|&(call, _)| call).collect()
 }
 
 /// Of those that are called most often, the one that the inliner wants most.
@@ -26,7 +26,7 @@ fn commonest(inlining: &Inlining) -> (String, usize) {
 pub(super) fn finding(evidence: &Evidence<'_>, inlining: &Inlining) -> ShapeFinding {
     let Inlining { nodes: [nodes, more_nodes], locals: [locals, more_locals], .. } = *inlining;
     let (callee, count) = commonest(inlining);
-    let lines = calls(evidence, inlining).into_iter().filter_map(|call| evidence.line(call));
+    let lines = calls(inlining).into_iter().filter_map(|call| evidence.line(call));
     ShapeFinding {
         shape: Shape::InlinedCalls,
         lines: Lines::spanning(lines),
@@ -41,7 +41,7 @@ pub(super) fn finding(evidence: &Evidence<'_>, inlining: &Inlining) -> ShapeFind
 }
 
 pub(super) fn advice(evidence: &Evidence<'_>, inlining: &Inlining) -> Vec<Advice> {
-    let calls = calls(evidence, inlining);
+    let calls = calls(inlining);
     let (Some(&first), Some(&last)) = (calls.iter().min(), calls.iter().max()) else {
         return Vec::new();
     };

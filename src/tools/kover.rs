@@ -12,10 +12,11 @@ use super::probed::{Placement, Probed};
 use super::release::Release;
 use super::written::Wording;
 use crate::asm::encoding::JAVA_6;
-use crate::asm::encoding::code::{Code, Insn, Label, Node};
 use crate::asm::encoding::counts::{GOTO_BYTES, InstructionCounts, PROBE_BYTES};
 use crate::asm::{Refusal, Work, WriterInput};
-use crate::classfile::{Action, Method, opcode as op};
+use crate::bytecode::Opcode;
+use crate::classfile::{Action, Method};
+use crate::code::{Code, Element, Instruction, Label};
 use crate::dataflow::Halt;
 
 pub(super) const DEFINITION: Definition = Definition {
@@ -75,7 +76,7 @@ pub(super) struct LinesAndBranches {
     probes: u32,
     /// The probes of one line share a number.
     numbers: FxHashMap<u16, u32>,
-    /// Within the current method, as is the next.
+    /// The current line. This and the next field start afresh with each method.
     line: Option<u16>,
     /// The line of the last jump to each label so far.
     jumped_from: FxHashMap<Label, Option<u16>>,
@@ -87,48 +88,54 @@ impl LinesAndBranches {
         self.probes - 1
     }
 
-    fn probe_line(&mut self, line: u16, out: &mut Probed<'_, '_>) -> Result<(), Halt> {
+    fn probe_line(&mut self, line: u16, out: &mut Probed<'_, '_>) {
         let number = *self.numbers.entry(line).or_insert(self.probes);
         self.probes += u32::from(number == self.probes);
-        out.probe(number)
+        out.probe(number);
     }
 
     fn goto(&mut self, target: Label, out: &mut Probed<'_, '_>) {
         self.jumped_from.insert(target, self.line);
-        out.code.push(Insn::jump(op::GOTO, target));
+        out.code.emit(Opcode::GOTO, target);
     }
 
-    fn detour(
+    /// Gives the jump a new label for each of its targets.
+    fn redirected(jump: &Instruction, out: &mut Probed<'_, '_>) -> Instruction {
+        let mut jump = jump.clone();
+        jump.retarget(|_| out.code.new_label());
+        jump
+    }
+
+    /// Each target of `redirected` gets a probe, and a `goto` to where `original` leads.
+    fn detours(
         &mut self,
-        start: Label,
-        target: Label,
+        redirected: &Instruction,
+        original: &Instruction,
         out: &mut Probed<'_, '_>,
-    ) -> Result<(), Halt> {
-        out.code.nodes.push(Node::Label(start));
-        out.probe(self.next_number())?;
-        self.goto(target, out);
-        Ok(())
+    ) {
+        for (start, target) in redirected.targets().zip(original.targets()) {
+            out.code.place(start);
+            out.probe(self.next_number());
+            self.goto(target, out);
+        }
     }
 
-    fn branch(&mut self, insn: &Insn, out: &mut Probed<'_, '_>) -> Result<(), Halt> {
-        let (taken, not_taken) = (out.code.new_label(), out.code.new_label());
-        out.code.push(insn.retargeted(|_| taken));
-        out.code.push(Insn::jump(op::GOTO, not_taken));
-        insn.targets().iter().try_for_each(|&target| self.detour(taken, target, out))?;
-        out.code.nodes.push(Node::Label(not_taken));
-        out.probe(self.next_number())
+    fn branch(&mut self, original: &Instruction, out: &mut Probed<'_, '_>) {
+        let (branch, not_taken) = (Self::redirected(original, out), out.code.new_label());
+        out.code.push(branch.clone());
+        out.code.emit(Opcode::GOTO, not_taken);
+        self.detours(&branch, original, out);
+        out.code.place(not_taken);
+        out.probe(self.next_number());
     }
 
     /// The detours stand before the switch.
-    fn switch(&mut self, insn: &Insn, out: &mut Probed<'_, '_>) -> Result<(), Halt> {
-        let before = out.code.new_label();
-        let switch = insn.retargeted(|_| out.code.new_label());
-        out.code.push(Insn::jump(op::GOTO, before));
-        for (&start, &target) in switch.targets().iter().zip(insn.targets()) {
-            self.detour(start, target, out)?;
-        }
-        out.code.nodes.extend([Node::Label(before), Node::Insn(switch)]);
-        Ok(())
+    fn switch(&mut self, original: &Instruction, out: &mut Probed<'_, '_>) {
+        let (switch, before) = (Self::redirected(original, out), out.code.new_label());
+        out.code.emit(Opcode::GOTO, before);
+        self.detours(&switch, original, out);
+        out.code.place(before);
+        out.code.push(switch);
     }
 }
 
@@ -142,8 +149,8 @@ impl Placement for LinesAndBranches {
             + GOTO_BYTES * (detours + counts.switches)
     }
 
-    fn prologue_bytes(method: Method<'_>, code: &Code) -> Option<usize> {
-        let has_lines = code.nodes.iter().any(|node| matches!(node, Node::Line(_)));
+    fn prologue_bytes(method: Method<'_>, code: &Code) -> Option<u32> {
+        let has_lines = code.elements.iter().any(|element| matches!(element, Element::Line(_)));
         (has_lines && !method.is_bridge()).then_some(if method.class.major_version >= JAVA_11 {
             5
         } else {
@@ -156,32 +163,28 @@ impl Placement for LinesAndBranches {
         self.jumped_from = FxHashMap::default();
         // A line also counts as started where another line jumps into its middle.
         let mut starts_line = false;
-        for node in &code.nodes {
-            match node {
-                Node::Label(label) => {
-                    starts_line = self
-                        .jumped_from
-                        .get(label)
-                        .is_some_and(|&from| from.is_some() && from != self.line);
+        for element in &code.elements {
+            match (element, self.line) {
+                (Element::Label(label), _) => {
+                    let from = self.jumped_from.get(label).copied().flatten();
+                    starts_line |= from.is_some() && from != self.line;
                 }
-                &Node::Line(line) => (self.line, starts_line) = (Some(line), true),
-                Node::Insn(insn) if self.line.is_some() => {
-                    if let Some(line) = self.line.filter(|_| std::mem::take(&mut starts_line)) {
-                        self.probe_line(line, out)?;
+                (&Element::Line(line), _) => (self.line, starts_line) = (Some(line), true),
+                (Element::Instruction(instruction), Some(line)) => {
+                    if std::mem::take(&mut starts_line) {
+                        self.probe_line(line, out);
                     }
-                    match insn.action() {
-                        Action::Branch => self.branch(insn, out)?,
-                        Action::Switch => self.switch(insn, out)?,
-                        Action::Goto => {
-                            insn.targets().iter().for_each(|&target| self.goto(target, out))
-                        }
-                        _ => out.keep(node)?,
+                    match instruction.action() {
+                        Action::Branch => self.branch(instruction, out),
+                        Action::Switch => self.switch(instruction, out),
+                        Action::Goto => instruction.targets().for_each(|it| self.goto(it, out)),
+                        _ => out.keep(element)?,
                     }
                     continue;
                 }
                 _ => {}
             }
-            out.keep(node)?;
+            out.keep(element)?;
         }
         Ok(())
     }

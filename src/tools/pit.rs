@@ -13,10 +13,10 @@ use super::harm::{Failure, Harm};
 use super::probed::{Placement, Probed};
 use super::release::Release;
 use super::written::Wording;
-use crate::asm::encoding::code::{Code, Insn, Node};
 use crate::asm::encoding::counts::{InstructionCounts, PROBE_BYTES};
 use crate::asm::{Engine, MethodMetrics, WriterInput};
 use crate::classfile::{Action, Body, Class, Method, opcode as op};
+use crate::code::{Code, Element, Instruction};
 use crate::dataflow::Halt;
 
 pub(super) const DEFINITION: Definition = Definition {
@@ -125,9 +125,12 @@ pub(super) struct Blocks {
     probes: u32,
 }
 
-fn ends_block(insn: &Insn) -> bool {
-    op::calls_method(insn.opcode)
-        || matches!(insn.action(), Action::Branch | Action::Goto | Action::Jsr | Action::Exit)
+fn ends_block(instruction: &Instruction) -> bool {
+    op::calls_method(instruction.opcode.0)
+        || matches!(
+            instruction.action(),
+            Action::Branch | Action::Goto | Action::Jsr | Action::Exit
+        )
 }
 
 impl Placement for Blocks {
@@ -138,34 +141,31 @@ impl Placement for Blocks {
             * (1 + counts.calls + counts.transfers + counts.edges + counts.handlers)
     }
 
-    fn prologue_bytes(method: Method<'_>, _: &Code) -> Option<usize> {
+    fn prologue_bytes(method: Method<'_>, _: &Code) -> Option<u32> {
         // A static initializer first fills the field that holds the array.
         gets_probes(method).then_some(if method.entry.name == b"<clinit>" { 33 } else { 23 })
     }
 
     fn copy(&mut self, code: &Code, out: &mut Probed<'_, '_>) -> Result<(), Halt> {
-        let mut is_target = vec![false; code.labels as usize];
-        let jumps = code.nodes.iter().flat_map(|node| match node {
-            Node::Insn(insn) => insn.targets(),
-            _ => &[],
-        });
-        for target in jumps.chain(code.handlers.iter().map(|handler| &handler.handler)) {
+        let mut is_target = vec![false; code.label_count()];
+        let jumps = code.instructions().flat_map(|(_, instruction)| instruction.targets());
+        for target in jumps.chain(code.handlers.iter().map(|handler| handler.target)) {
             is_target[target.index()] = true;
         }
         let mut starts_block = true;
-        for node in &code.nodes {
-            match node {
-                Node::Label(label) => starts_block |= is_target[label.index()],
-                Node::Insn(insn) => {
+        for element in &code.elements {
+            match element {
+                Element::Label(label) => starts_block |= is_target[label.index()],
+                Element::Instruction(instruction) => {
                     if starts_block {
                         self.probes += 1;
-                        out.probe(self.probes)?;
+                        out.probe(self.probes);
                     }
-                    starts_block = ends_block(insn);
+                    starts_block = ends_block(instruction);
                 }
                 _ => {}
             }
-            out.keep(node)?;
+            out.keep(element)?;
         }
         Ok(())
     }

@@ -1,19 +1,16 @@
 //! What PIT and Kover share. Each keeps an array of flags in a new local, sets one flag in each
 //! probe, and writes the class into a new constant pool.
 
-use std::rc::Rc;
-
 use super::context::Context;
 use super::harm::Harm;
-use super::jacoco::push_int;
 use super::written::Wording;
 use crate::asm::encoding::ceiling::{Growth, GrowthCeiling};
-use crate::asm::encoding::code::{Code, Insn, MapFrame, Node, Operand};
 use crate::asm::encoding::counts::{InstructionCounts, PROBE_BYTES};
-use crate::asm::encoding::{ClassSizes, Encoder, write_edited};
-use crate::asm::lattice::typed::Type;
+use crate::asm::encoding::{ClassSizes, Encoder, hold_elements, hold_frame, write_edited};
 use crate::asm::{LocalsSorter, Options};
-use crate::classfile::{Class, Error, Method, opcode as op};
+use crate::bytecode::Opcode;
+use crate::classfile::{Class, Error, Method};
+use crate::code::{Code, Constants, Element, Frame, Instruction, Operand, Type};
 use crate::dataflow::Halt;
 
 /// More than either tool needs to fetch its array.
@@ -30,65 +27,75 @@ pub(super) trait Placement: Default {
     fn most_bytes(counts: &InstructionCounts) -> usize;
 
     /// The length of the code that puts the array on the stack. `None` if the method gets no probes.
-    fn prologue_bytes(method: Method<'_>, code: &Code) -> Option<usize>;
+    fn prologue_bytes(method: Method<'_>, code: &Code) -> Option<u32>;
 
-    /// Copies a method's nodes to `out`, with probes. One value serves all methods of a class.
+    /// Copies a method's elements to `out`, with probes. One value serves all methods of a class.
     fn copy(&mut self, code: &Code, out: &mut Probed<'_, '_>) -> Result<(), Halt>;
+}
+
+/// Adds a probe, which sets one element of the `boolean[]` in the local `array`.
+pub(super) fn push_probe(code: &mut Code, array: u16, number: u32, constants: &mut Constants<'_>) {
+    code.emit(Opcode::ALOAD, Operand::Local(array));
+    code.push(Instruction::int(number.cast_signed(), constants));
+    code.push(Opcode::ICONST_1);
+    code.push(Opcode::BASTORE);
 }
 
 /// A method that is being copied, with its locals renumbered.
 pub(super) struct Probed<'e, 'class> {
     pub code: Code,
     sorter: LocalsSorter,
+    array_type: Type,
     encoder: &'e mut Encoder<'class>,
 }
 
+/// Every slot from 256 on takes as many bytes, so a method that runs out of slots keeps its length.
+fn saturated(slot: u32) -> u16 {
+    slot.try_into().unwrap_or(u16::MAX)
+}
+
 impl Probed<'_, '_> {
-    pub fn probe(&mut self, number: u32) -> Result<(), Halt> {
-        self.code.push(Insn::new(op::ALOAD, Operand::Local(self.sorter.added_local())));
-        self.code.push(push_int(number, &mut self.encoder.symbols));
-        self.code.push(push_int(1, &mut self.encoder.symbols));
-        self.code.push(Insn::plain(op::BASTORE));
-        self.encoder.hold_nodes(4)
+    pub fn probe(&mut self, number: u32) {
+        let array = saturated(self.sorter.added_local());
+        push_probe(&mut self.code, array, number, &mut self.encoder.symbols.constants);
     }
 
-    pub fn keep(&mut self, node: &Node) -> Result<(), Halt> {
-        let node = match node {
-            Node::Insn(insn) => Node::Insn(self.renumbered(insn.clone())),
-            Node::Frame(frame) => {
-                let frame =
-                    MapFrame { locals: self.sorted(&frame.locals), stack: frame.stack.clone() };
-                self.encoder.hold_frame(&frame)?;
-                Node::Frame(Rc::new(frame))
+    pub fn keep(&mut self, element: &Element) -> Result<(), Halt> {
+        let mut element = element.clone();
+        match &mut element {
+            Element::Instruction(instruction) => {
+                let words = instruction.slots().map_or(0, |slots| slots.len() as u8);
+                if let Operand::Local(slot) | Operand::Increment(slot, _) = &mut instruction.operand
+                {
+                    *slot = saturated(self.sorter.place_of((*slot).into(), words));
+                }
             }
-            other => other.clone(),
-        };
-        self.code.nodes.push(node);
+            Element::Frame(frame) => {
+                frame.locals = self.sorted(frame).into();
+                hold_frame(frame, &mut self.encoder.budget)?;
+            }
+            _ => {}
+        }
+        self.code.push(element);
         Ok(())
     }
 
-    fn renumbered(&mut self, mut insn: Insn) -> Insn {
-        let is_wide = insn.pop_words == 2 || insn.result.is_some_and(Type::is_wide);
-        if let Operand::Local(slot) | Operand::Increment { slot, .. } = &mut insn.operand {
-            *slot = self.sorter.place_of(*slot, 1 + u8::from(is_wide));
+    fn sorted(&mut self, frame: &Frame) -> Vec<Type> {
+        let mut words = vec![Type::Top; self.sorter.added_local() as usize];
+        words.push(self.array_type);
+        for (slot, value) in frame.slots().filter(|&(_, value)| value != Type::Top) {
+            let place = self.sorter.place_of(slot as u32, value.words() as u8) as usize;
+            words.resize(words.len().max(place + value.words()), Type::Top);
+            words[place] = value;
         }
-        insn
-    }
-
-    fn sorted(&mut self, locals: &[Type]) -> Vec<Type> {
-        let mut words = vec![Type::TOP; self.sorter.added_local() as usize];
-        words.push(self.encoder.types.lattice.deepen(Type::simple(b'Z'), 1));
-        let mut slot = 0;
-        for &value in locals {
-            let size = 1 + u8::from(value.is_wide());
-            if value != Type::TOP {
-                let place = self.sorter.place_of(slot, size) as usize;
-                words.resize(words.len().max(place + usize::from(size)), Type::TOP);
-                words[place] = value;
-            }
-            slot += u32::from(size);
-        }
-        Type::values(&words).collect()
+        // The second half of a long or a double is not listed.
+        let mut is_second_half = false;
+        words.retain(|value| {
+            let is_listed = !is_second_half;
+            is_second_half = is_listed && value.words() == 2;
+            is_listed
+        });
+        words
     }
 }
 
@@ -96,18 +103,22 @@ impl Probed<'_, '_> {
 /// count of constants is a lower bound.
 fn write<'a, P: Placement>(class: &'a Class<'a>, options: Options) -> Result<ClassSizes, Error> {
     let mut placement = P::default();
-    write_edited(class, options, &mut |encoder, method, body, code| {
-        let Some(prologue) = P::prologue_bytes(method, &code) else { return Ok(code) };
-        let sorter = LocalsSorter::new(body.parameter_slots());
+    write_edited(class, options, &mut |encoder, method, code| {
+        let Some(prologue) = P::prologue_bytes(method, code) else { return Ok(None) };
         let mut out = Probed {
-            code: Code { handlers: code.handlers.clone(), ..code.emptied() },
-            sorter,
+            code: Code { handlers: code.handlers.clone(), ..code.without_contents() },
+            sorter: LocalsSorter::new(code.parameters().iter().map(|it| it.words()).sum()),
+            array_type: Type::Object(encoder.symbols.constants.raw_class(&b"[Z"[..])),
             encoder,
         };
-        out.code.push(Insn::new(op::ACONST_NULL, Operand::Fixed(prologue as u8)));
-        out.code.push(Insn::new(op::ASTORE, Operand::Local(out.sorter.added_local())));
-        placement.copy(&code, &mut out)?;
-        Ok(Code { max_locals: out.sorter.count(), ..out.code })
+        out.code.elements.reserve(2 * code.elements.len());
+        // This one byte stands for all the code that fetches the array.
+        out.code.push(Opcode::ACONST_NULL);
+        out.code.emit(Opcode::ASTORE, Operand::Local(saturated(out.sorter.added_local())));
+        placement.copy(code, &mut out)?;
+        out.code.max_locals = saturated(out.sorter.count());
+        hold_elements(out.code.elements.len(), &mut out.encoder.budget)?;
+        Ok(Some((out.code, prologue - 1)))
     })
 }
 

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use super::context::{Context, Runs};
 use super::definition::{Definition, Role};
-use super::inliner::{Callees, Draft, Generation, Inliner, Inlining, Stage};
+use super::inliner::{Callees, Generation, Inliner, Inlining, MethodNode, Stage};
 use super::scalac;
 use super::scalac_opt::{self, Guards, Weights};
 use crate::asm::{Engine, MethodMetrics};
-use crate::classfile::{Body, Method};
+use crate::classfile::Method;
 use crate::dataflow::RunBudget;
 
 pub(super) const DEFINITION: Definition = Definition {
@@ -65,19 +65,19 @@ fn assess_inlined<'class>(
         return None;
     }
 
-    let weights = Weights::of(method, &Body::of(method).ok()?);
+    let weights = Weights::of_method(method);
     let (mut time, mut exact) = (Duration::ZERO, true);
     let mut budget = RunBudget::new(context.state.budget.run_limit(nodes));
-    let analyze = |stage, draft: &Draft| {
-        let guards = Guards::new(release, draft.nodes(), draft.max_locals.into());
+    let analyze = |stage, node: &MethodNode| {
+        let guards = Guards::new(release, node.nodes(), node.code.max_locals.into());
         if stage != Stage::Written && !guards.allow_producers() {
             return;
         }
         let counts =
-            draft.to_body().map(|it| context.run_sources_on(method, it)).unwrap_or_default();
+            node.to_body().map(|it| context.run_sources_on(method, it)).unwrap_or_default();
         (time, exact) = (time + counts.time() * source_runs(stage, weights), exact && counts.exact);
     };
-    let outcome = Inliner::new((method, nodes), generation, callees, &mut budget)?.run(analyze);
+    let outcome = Inliner::new(method, nodes, generation, callees, &mut budget)?.run(analyze);
     context.state.budget.spend(budget.work_done());
     let inlining = outcome.transpose()?.ok();
 
@@ -102,7 +102,7 @@ fn assess_inlined<'class>(
     let adds_much = |it: &Inlining| 2 * it.nodes[1] >= 3 * it.nodes[0];
     if let Some(mut inlining) = inlining.filter(|it| is_the_cause && adds_much(it)) {
         let mut budget = RunBudget::new(context.state.budget.run_limit(nodes));
-        let again = Inliner::new((method, nodes), generation, callees, &mut budget);
+        let again = Inliner::new(method, nodes, generation, callees, &mut budget);
         let unlimited = again.map_or(0, Inliner::nodes_without_limits);
         inlining.unlimited_nodes = inlining.unlimited_nodes.max(unlimited);
         context.state.budget.spend(budget.work_done());

@@ -137,7 +137,13 @@ impl Weights {
     /// Real compiles make two runs when nothing can be optimized, and five to nine on most matches.
     const USUAL: Self = Self { first: 4, later: 0 };
 
-    pub fn of(method: Method<'_>, body: &Body) -> Self {
+    /// Decodes only a method that may have a tuple match.
+    pub fn of_method(method: Method<'_>) -> Self {
+        let body = (tuple_match::most_later_runs(method) > 0).then(|| Body::of(method).ok());
+        body.flatten().map_or(Self::USUAL, |body| Self::of(method, &body))
+    }
+
+    fn of(method: Method<'_>, body: &Body) -> Self {
         Self::with_later(tuple_match::later_runs(method, body))
     }
 

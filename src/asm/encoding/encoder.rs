@@ -1,21 +1,18 @@
 //! Takes a class's methods as a `ClassWriter` does, and finishes the class as `toByteArray` does.
 
 use std::mem::take;
+use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
-
-use super::code::{Code, MapFrame, Node};
-use super::layout::{Layout, widen_jumps};
+use super::layout::Layout;
 use super::results::{ClassSizes, MAX_SIZE, MethodSizes, WriteFailure};
-use super::second_pass::FrameWork;
-use super::symbols::Symbols;
+use super::running_frame::{RunningFrame, hold_frame};
+use super::second_pass::{FrameWork, insert_frames, widen_jumps};
+use super::symbol_table::SymbolTable;
 use crate::asm::charges::array_bytes;
-use crate::asm::lattice::type_table::TypeTable;
-use crate::asm::lattice::typed::{Element, Type, TypedLattice};
 use crate::asm::writer::{MAX_BYTES, MAX_OPERATIONS};
 use crate::asm::{AsmVersion, Options, Usage};
-use crate::classfile::Class;
-use crate::classfile::pool::tag;
+use crate::classfile::{Body, Class, InvalidCode, Method};
+use crate::code::{AssemblyError, Code, Element, Frame, Tables, Type};
 use crate::dataflow::{Halt, RunBudget, RunLimit};
 
 /// The first class version whose frames go into a `StackMapTable`.
@@ -32,8 +29,9 @@ pub(crate) enum FrameSource {
     Computed,
 }
 
+/// A method that has been written once, and is kept for the passes after a long jump.
 #[derive(Debug)]
-pub(super) struct Entry {
+pub(super) struct MethodWriter {
     pub code: Code,
     pub layout: Layout,
     result: MethodSizes,
@@ -41,14 +39,19 @@ pub(super) struct Entry {
 
 #[derive(Debug)]
 pub(crate) struct Encoder<'a> {
-    pub symbols: Symbols<'a>,
-    pub types: TypeTable<'a>,
+    pub symbols: SymbolTable<'a>,
+    /// All methods are held at once, so they share one budget.
     pub budget: RunBudget,
     class: &'a Class<'a>,
     asm: AsmVersion,
-    /// The types whose classes a frame has put into the pool.
-    frame_classes: FxHashSet<Type>,
-    pub(super) methods: Vec<Entry>,
+    running: RunningFrame,
+    pub(super) methods: Vec<MethodWriter>,
+}
+
+/// Charges for making and keeping so many elements of code.
+pub(crate) fn hold_elements(count: usize, budget: &mut RunBudget) -> Result<(), Halt> {
+    budget.spend(4 * count)?;
+    budget.hold(count * size_of::<Element>())
 }
 
 fn usage(work: FrameWork) -> Usage {
@@ -62,41 +65,58 @@ fn usage(work: FrameWork) -> Usage {
 }
 
 impl<'a> Encoder<'a> {
-    /// Starts with an empty constant pool. All methods are held at once, under one budget.
-    pub fn new(class: &'a Class<'a>, Options { asm, budget, .. }: Options) -> Self {
-        Self {
-            symbols: Symbols::new(class),
-            types: TypeTable::new(class, TypedLattice::default()),
-            budget: RunBudget::new(RunLimit {
-                work: budget.class_work,
-                memory: budget.method_memory,
-            }),
-            class,
-            asm,
-            frame_classes: FxHashSet::default(),
-            methods: Vec::new(),
+    /// As `new ClassWriter(flags)`, which starts with an empty constant pool.
+    pub fn with_new_pool(class: &'a Class<'a>, Options { asm, budget, .. }: Options) -> Self {
+        let limit = RunLimit { work: budget.class_work, memory: budget.method_memory };
+        let (symbols, budget) = (SymbolTable::empty(class), RunBudget::new(limit));
+        Self { symbols, budget, class, asm, running: RunningFrame::default(), methods: Vec::new() }
+    }
+
+    /// As `new ClassWriter(reader, flags)`, which copies the class's constant pool.
+    pub fn with_same_pool(class: &'a Class<'a>, options: Options) -> Result<Self, InvalidCode> {
+        Ok(Self { symbols: SymbolTable::copy_of(class)?, ..Self::with_new_pool(class, options) })
+    }
+
+    /// The method as `ClassReader` delivers it, with its lines, and if `frames` is set its stack map.
+    pub fn read(&mut self, method: Method<'a>, body: &Body, frames: bool) -> Result<Code, Halt> {
+        self.budget.spend(method.entry.descriptor.len() + 4 * body.instructions.len())?;
+        let tables = Tables { frames, lines: true, ..Tables::NONE };
+        let mut code = match Code::read(method, body, tables, &mut self.symbols.constants) {
+            Ok(code) => code,
+            Err(AssemblyError::FramesTooLarge) => return Err(Halt::OutOfBudget),
+            Err(_) => return Err(InvalidCode::new("a table does not fit the code").into()),
+        };
+        code.drop_unknown_attributes();
+        // ASM does not keep an encoding that is longer than it has to be.
+        code.instructions_mut().for_each(|instruction| instruction.min_length = 0);
+        Ok(code)
+    }
+
+    /// Charges for keeping code as it was read. Frames that follow each other can share their locals.
+    pub fn hold(&mut self, code: &Code) -> Result<(), Halt> {
+        let mut previous = &code.parameters;
+        for element in &code.elements {
+            if let Element::Frame(frame) = element {
+                match Arc::ptr_eq(previous, &frame.locals) {
+                    true => self.budget.hold(size_of::<Frame>() + size_of_val(&*frame.stack))?,
+                    false => hold_frame(frame, &mut self.budget)?,
+                }
+                previous = &frame.locals;
+            }
         }
+        self.budget.hold(size_of_val(&*code.elements))
     }
 
-    pub fn hold_nodes(&mut self, count: usize) -> Result<(), Halt> {
-        self.budget.spend(4 * count)?;
-        self.budget.hold(count * size_of::<Node>())
-    }
-
-    pub fn hold_frame(&mut self, frame: &MapFrame) -> Result<(), Halt> {
-        let types = frame.locals.len() + frame.stack.len();
-        self.budget.spend(types)?;
-        self.budget.hold(size_of::<MapFrame>() + types * size_of::<Type>())
-    }
-
-    /// Adds the next method, whose code was `original_bytes` long.
+    /// Adds the next method, whose code was `original_bytes` long. `skipped_bytes` are those of code
+    /// before the first element, which counts by its length alone.
     pub fn write(
         &mut self,
         mut code: Code,
         original_bytes: usize,
+        skipped_bytes: u32,
         frames: FrameSource,
     ) -> Result<(), Halt> {
-        let (layout, frame_bytes) = self.lay_out(&mut code, frames)?;
+        let (layout, frame_bytes) = self.lay_out(&mut code, skipped_bytes, frames)?;
         let bytes =
             if frames == FrameSource::Expanded && code.has_frames() { frame_bytes } else { 0 };
         let usage = usage(FrameWork { bytes, ..FrameWork::default() });
@@ -109,13 +129,13 @@ impl<'a> Encoder<'a> {
             usage,
             failure: self.exceeds_limits(usage).then_some(WriteFailure::FrameLimit(usage)),
         };
-        self.methods.push(Entry { code, layout, result });
+        self.methods.push(MethodWriter { code, layout, result });
         Ok(())
     }
 
     /// Adds a method whose code does not get as far as the writer.
-    pub fn refuse(&mut self, original_bytes: usize) -> Result<(), Halt> {
-        self.write(Code::default(), original_bytes, FrameSource::Compressed)?;
+    pub fn refuse(&mut self, empty: Code, original_bytes: usize) -> Result<(), Halt> {
+        self.write(empty, original_bytes, 0, FrameSource::Compressed)?;
         if let Some(method) = self.methods.last_mut() {
             method.result.failure = Some(WriteFailure::CodeNotFollowed);
         }
@@ -130,78 +150,64 @@ impl<'a> Encoder<'a> {
     pub(super) fn lay_out(
         &mut self,
         code: &mut Code,
+        skipped_bytes: u32,
         frames: FrameSource,
     ) -> Result<(Layout, u64), Halt> {
-        self.budget.spend(code.nodes.len())?;
-        for class in code.handlers.iter().filter_map(|handler| handler.class) {
-            self.symbols.add(class);
+        self.budget.spend(code.elements.len())?;
+        for class in code.handlers.iter().filter_map(|handler| handler.catch_type) {
+            self.symbols.add(class)?;
         }
-        let mut layout = Layout::new(code);
-        let (mut previous, mut frame_bytes) =
-            (&code.parameters, array_bytes(3 + code.parameters.len()));
-        for node in &mut code.nodes {
-            layout.place(node, &mut self.symbols);
-            if let Node::Frame(frame) = node
+        let mut layout = Layout::new(code, skipped_bytes);
+        let (mut previous, mut frame_bytes) = (None, array_bytes(3 + code.parameters.len()));
+        for element in &mut code.elements {
+            layout.place(element, &mut self.symbols)?;
+            if let Element::Frame(frame) = element
                 && frames != FrameSource::Compressed
             {
-                self.add_classes(frame, previous)?;
+                let before = previous.unwrap_or_else(|| self.canonical(&code.parameters));
+                previous = Some(self.add_classes(frame, &before)?);
                 frame_bytes += array_bytes(3 + frame.locals.len() + frame.stack.len());
-                previous = &frame.locals;
             }
         }
-        layout.mark_forward_jumps(code);
+        layout.mark_forward_jumps();
         Ok((layout, frame_bytes))
     }
 
-    /// A stack map only names the types that the frame before does not imply (§4.7.4).
-    fn add_classes(
-        &mut self,
-        MapFrame { locals, stack }: &MapFrame,
-        previous: &[Type],
-    ) -> Result<(), Halt> {
-        let shared = locals.len().min(previous.len());
-        let is_compressed = self.class.major_version >= JAVA_6
-            && matches!((locals.len().abs_diff(previous.len()), stack.len()), (0..=3, 0) | (0, 1))
-            && locals[..shared] == previous[..shared];
-        self.budget.spend(locals.len() + stack.len())?;
-        for &value in locals[if is_compressed { shared } else { 0 }..].iter().chain(stack) {
-            if value.is_reference()
-                && !self.frame_classes.contains(&value)
-                && let Some(name) = self.class_name(value)
-            {
-                self.budget.hold(name.len())?;
-                let class = self.symbols.named(tag::CLASS, name);
-                self.symbols.add(class);
-                self.frame_classes.insert(value);
+    /// A stack map only names the types that the frame before does not imply (§4.7.4). Takes the
+    /// canonical locals of that frame, and returns those of this one.
+    fn add_classes(&mut self, frame: &Frame, previous: &[Type]) -> Result<Arc<[Type]>, Halt> {
+        self.budget.spend(frame.locals.len() + frame.stack.len())?;
+        let frame = Frame { locals: self.canonical(&frame.locals), stack: frame.stack.clone() };
+        let appended = frame.appended_to(previous).filter(|_| self.class.major_version >= JAVA_6);
+        for value in appended.unwrap_or(&frame.locals).iter().chain(&frame.stack) {
+            if let Type::Object(class) = *value {
+                self.symbols.add(class)?;
             }
         }
-        Ok(())
+        Ok(frame.locals)
     }
 
-    fn class_name(&self, value: Type) -> Option<Vec<u8>> {
-        let brackets = b"[".repeat(usize::try_from(self.types.lattice.dimensions(value)).ok()?);
-        match (value.element(), brackets.is_empty()) {
-            (Element::Class(name), true) => Some(self.types.name(name).to_vec()),
-            (Element::Class(name), false) => {
-                Some([&brackets, &b"L"[..], self.types.name(name), b";"].concat())
-            }
-            (Element::Simple(letter), false) => Some([brackets, vec![letter]].concat()),
-            _ => None,
-        }
+    /// ASM compares classes by name, and one name can have several symbols.
+    fn canonical(&mut self, types: &[Type]) -> Arc<[Type]> {
+        let canonical = |&value| match value {
+            Type::Object(class) => Type::Object(self.symbols.constants.canonical(class)),
+            other => other,
+        };
+        types.iter().map(canonical).collect()
     }
 
     /// Goes on past a compute limit, so that the figures are those of the whole job.
     pub fn finish(mut self) -> Result<ClassSizes, Halt> {
         let has_frames = self.methods.iter().any(|method| method.code.has_frames());
         if !self.methods.is_empty() {
-            self.symbols.add_text("Code");
+            self.symbols.add_text("Code")?;
         }
         if has_frames {
             self.symbols.add_text(if self.class.major_version >= JAVA_6 {
                 "StackMapTable"
             } else {
                 "StackMap"
-            });
+            })?;
         }
         let mut methods = take(&mut self.methods);
         let mut passes = 1;
@@ -222,9 +228,9 @@ impl<'a> Encoder<'a> {
         })
     }
 
-    fn fits(&self, methods: &mut [Entry]) -> bool {
+    fn fits(&self, methods: &mut [MethodWriter]) -> bool {
         let mut fits = self.symbols.count() <= MAX_SIZE;
-        for Entry { result, .. } in
+        for MethodWriter { result, .. } in
             methods.iter_mut().filter(|method| method.result.bytes > MAX_SIZE)
         {
             result.failure.get_or_insert(WriteFailure::TooLarge);
@@ -234,9 +240,9 @@ impl<'a> Encoder<'a> {
     }
 
     /// Whether another pass is needed, and can start. Older releases make as many as it takes.
-    fn prepare_pass(&mut self, methods: &mut [Entry], passes: u32) -> Result<bool, Halt> {
+    fn prepare_pass(&mut self, methods: &mut [MethodWriter], passes: u32) -> Result<bool, Halt> {
         let (mut needed, mut possible) = (false, true);
-        for Entry { code, layout, result } in
+        for MethodWriter { code, layout, result } in
             methods.iter_mut().filter(|method| method.layout.has_long_jump)
         {
             (needed, result.has_long_jump) = (true, true);
@@ -253,19 +259,22 @@ impl<'a> Encoder<'a> {
     /// False if ASM cannot follow the method's code.
     fn write_again(
         &mut self,
-        Entry { code, layout, result }: &mut Entry,
+        MethodWriter { code, layout, result }: &mut MethodWriter,
         has_frames: bool,
     ) -> Result<bool, Halt> {
-        if layout.has_long_jump {
-            widen_jumps(code);
-        }
-        let work = if has_frames { self.insert_frames(code)? } else { Some(FrameWork::default()) };
+        let Self { symbols, running, budget, .. } = self;
+        let first_new_label = code.label_count();
+        widen_jumps(code, layout);
+        let work = match has_frames {
+            true => insert_frames(code, first_new_label, running, &mut symbols.constants, budget)?,
+            false => Some(FrameWork::default()),
+        };
         let Some(mut work) = work else {
             result.failure.get_or_insert(WriteFailure::CodeNotFollowed);
             return Ok(false);
         };
         let frame_bytes;
-        (*layout, frame_bytes) = self.lay_out(code, FrameSource::Expanded)?;
+        (*layout, frame_bytes) = self.lay_out(code, layout.offsets[0], FrameSource::Expanded)?;
         work.bytes += if has_frames { frame_bytes } else { 0 };
         result.bytes = layout.length();
         result.merges += work.merges;

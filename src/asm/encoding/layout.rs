@@ -1,90 +1,105 @@
-//! Gives each instruction its offset, and finds the jumps that 16 bits cannot span.
+//! Gives each instruction the offset that ASM gives it, and finds the jumps that 16 bits cannot span.
+//!
+//! ASM writes a method in one pass. It gives a forward jump three bytes before it knows the distance,
+//! so one that turns out to be too far can only be widened by writing the class again.
 
-use std::mem::take;
-
-use super::code::{Code, Insn, Label, Node, Operand, Reach};
-use super::symbols::Symbols;
-use crate::classfile::Action;
-use crate::classfile::opcode::{self as op, negated};
+use super::symbol_table::SymbolTable;
+use crate::classfile::{Action, InvalidCode};
+use crate::code::{Code, Element, Instruction, Label, Operand};
 use crate::dataflow::{Halt, RunBudget};
 
 const NOT_PLACED: u32 = u32::MAX;
+const JUMP_BYTES: u32 = 3;
+pub(super) const WIDE_JUMP_BYTES: u8 = 5;
+
+/// A jump of three bytes, or one that ASM has not finished widening.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Jump {
+    /// Among the elements.
+    pub position: usize,
+    /// The offset that its distance counts from.
+    offset: u32,
+    target: Label,
+    is_branch: bool,
+    /// Whether the next pass has to widen it.
+    pub is_far: bool,
+}
 
 #[derive(Debug, Default)]
 pub(super) struct Layout {
-    /// For each node, and for the end of the code.
+    /// For each element, and for the end of the code.
     pub offsets: Vec<u32>,
-    labels: Vec<u32>,
+    /// In the order of the code.
+    pub jumps: Vec<Jump>,
     /// Whether the class must be read and written again for this method's sake.
     pub has_long_jump: bool,
+    labels: Vec<u32>,
 }
 
 fn is_near(distance: i64) -> bool {
     i16::try_from(distance).is_ok()
 }
 
-fn length_of(insn: &Insn, offset: u32, symbols: &mut Symbols<'_>) -> u32 {
-    let index = insn.constant.map(|constant| symbols.add(constant));
-    match insn.operand {
-        Operand::Fixed(length) => length.into(),
-        Operand::Loadable if index < Some(256) => 2,
-        Operand::Loadable | Operand::Constructor(_) => 3,
-        Operand::Local(0..4) if insn.opcode != op::RET => 1,
-        Operand::Local(0..256) => 2,
-        Operand::Local(_) => 4,
-        Operand::Increment { slot: 0..256, is_large: false } => 3,
-        Operand::Increment { .. } => 6,
-        Operand::Jump { reach: Reach::Near | Reach::TooFar, .. } => 3,
-        Operand::Jump { reach: Reach::Wide, .. } => 5,
-        Operand::Jump { reach: Reach::FarBack, .. } => 8,
-        Operand::Switch { length, .. } => 4 - offset % 4 + length,
-    }
-}
-
 impl Layout {
-    pub fn new(code: &Code) -> Self {
-        let mut offsets = Vec::with_capacity(code.nodes.len() + 1);
-        offsets.push(0);
-        Self { offsets, labels: vec![NOT_PLACED; code.labels as usize], has_long_jump: false }
+    pub fn new(code: &Code, first_offset: u32) -> Self {
+        let mut offsets = Vec::with_capacity(code.elements.len() + 1);
+        offsets.push(first_offset);
+        Self { offsets, labels: vec![NOT_PLACED; code.label_count()], ..Self::default() }
     }
 
     pub fn length(&self) -> u32 {
         self.offsets.last().copied().unwrap_or(0)
     }
 
-    /// Places the next node, and adds its constant. A backward jump gets its final length at once.
-    pub fn place(&mut self, node: &mut Node, symbols: &mut Symbols<'_>) {
+    /// Places the next element, and adds its constant to the pool.
+    #[inline]
+    pub fn place(
+        &mut self,
+        element: &mut Element,
+        symbols: &mut SymbolTable<'_>,
+    ) -> Result<(), InvalidCode> {
         let mut offset = self.length();
-        match node {
-            Node::Label(label) => self.labels[label.index()] = offset,
-            Node::Insn(insn) => {
-                let is_branch = insn.action() == Action::Branch;
-                if let Operand::Jump { target, reach: reach @ Reach::Near } = &mut insn.operand
-                    && self.distance(offset, *target) < i16::MIN.into()
+        match element {
+            Element::Label(label) => self.labels[label.index()] = offset,
+            Element::Instruction(instruction) => {
+                if let (Operand::Target(target), 0) = (&instruction.operand, instruction.min_length)
                 {
-                    *reach = if is_branch { Reach::FarBack } else { Reach::Wide };
-                    self.has_long_jump |= is_branch;
+                    offset += self.place_jump(*target, instruction);
                 }
-                offset += length_of(insn, offset, symbols);
+                let index = instruction.constant().map(|it| symbols.add(it)).transpose()?;
+                let words = || instruction.stack_words(&symbols.constants);
+                offset +=
+                    instruction.length(offset, |_| index < Some(256) && words() == Some((0, 1)));
             }
             _ => {}
         }
         self.offsets.push(offset);
+        Ok(())
     }
 
-    /// Call once all nodes are placed.
-    pub fn mark_forward_jumps(&mut self, code: &mut Code) {
-        for (node, &offset) in code.nodes.iter_mut().zip(&self.offsets) {
-            if let Node::Insn(Insn {
-                operand: Operand::Jump { target, reach: reach @ Reach::Near },
-                ..
-            }) = node
-                && !is_near(self.distance(offset, *target))
-            {
-                *reach = Reach::TooFar;
-                self.has_long_jump = true;
-            }
+    /// A backward jump that is too far is widened at once. A `goto` is then done with. A branch becomes
+    /// its opposite over a `goto_w`, and needs the next pass for the frame that must follow. Returns
+    /// the bytes that this adds to a branch.
+    fn place_jump(&mut self, target: Label, instruction: &mut Instruction) -> u32 {
+        let (position, offset) = (self.offsets.len() - 1, self.length());
+        let is_branch = instruction.action() == Action::Branch;
+        let is_far = self.distance(offset, target) < i16::MIN.into();
+        if is_far && !is_branch {
+            instruction.min_length = WIDE_JUMP_BYTES;
+            return 0;
         }
+        let offset = offset + JUMP_BYTES * u32::from(is_far);
+        self.jumps.push(Jump { position, offset, target, is_branch, is_far });
+        u32::from(WIDE_JUMP_BYTES) * u32::from(is_far)
+    }
+
+    /// Call once all elements are placed.
+    pub fn mark_forward_jumps(&mut self) {
+        for index in 0..self.jumps.len() {
+            let Jump { offset, target, .. } = self.jumps[index];
+            self.jumps[index].is_far |= !is_near(self.distance(offset, target));
+        }
+        self.has_long_jump = self.jumps.iter().any(|jump| jump.is_far);
     }
 
     fn distance(&self, from: u32, target: Label) -> i64 {
@@ -95,91 +110,40 @@ impl Layout {
     /// with every switch at its longest. False if a backward jump is among them: ASM's reader takes
     /// its distance as unsigned, and throws.
     pub fn mark_endangered_jumps(
-        &self,
-        code: &mut Code,
+        &mut self,
+        code: &Code,
         budget: &mut RunBudget,
     ) -> Result<bool, Halt> {
-        struct Candidate<'a> {
-            from: i64,
-            to: i64,
-            distance: i64,
-            growth: u32,
-            reach: &'a mut Reach,
-        }
-        // Offsets of instructions that may grow, and by how much.
-        let (mut growing, mut candidates) = (Vec::new(), Vec::new());
-        for (node, &offset) in code.nodes.iter_mut().zip(&self.offsets) {
-            let Node::Insn(insn) = node else { continue };
-            let growth = if insn.action() == Action::Branch { 5 } else { 2 };
-            match &mut insn.operand {
-                Operand::Switch { .. } => growing.push((offset.into(), offset % 4)),
-                Operand::Jump { reach: Reach::TooFar, .. } => growing.push((offset.into(), growth)),
-                Operand::Jump { reach: Reach::FarBack, .. } => {
-                    growing.push((i64::from(offset) + 3, growth))
-                }
-                Operand::Jump { target, reach: reach @ Reach::Near } => {
-                    let (from, distance) = (i64::from(offset), self.distance(offset, *target));
-                    if !is_near(distance + distance / 3 * 5) {
-                        candidates.push(Candidate {
-                            from,
-                            to: from + distance,
-                            distance,
-                            growth,
-                            reach,
-                        });
-                    }
-                }
-                _ => {}
-            }
+        let growth = |jump: &Jump| (i64::from(jump.offset), if jump.is_branch { 5 } else { 2 });
+        // The offsets of instructions that may grow, and by how much.
+        let switches = code.instructions().filter(|(_, it)| it.action() == Action::Switch);
+        let switches = switches.map(|(position, _)| i64::from(self.offsets[position]));
+        let mut growing: Vec<_> = switches.map(|offset| (offset, offset % 4)).collect();
+        growing.extend(self.jumps.iter().filter(|jump| jump.is_far).map(growth));
+        // Each jump that enough growth would put out of reach, with its first and its present distance.
+        let mut endangered = Vec::new();
+        for (index, jump) in self.jumps.iter().enumerate().filter(|(_, jump)| !jump.is_far) {
+            let distance = self.distance(jump.offset, jump.target);
+            let is_endangered = !is_near(distance + distance / 3 * 5);
+            endangered.extend(is_endangered.then_some((index, distance, distance)));
         }
         let mut only_forward = true;
-        while let Some((offset, growth)) = growing.pop() {
-            budget.spend(candidates.len() / 4)?;
-            candidates.retain_mut(|jump| {
-                if jump.from.min(jump.to) < offset && offset < jump.from.max(jump.to) {
-                    jump.distance += i64::from(growth) * jump.distance.signum();
+        while let Some((offset, bytes)) = growing.pop() {
+            budget.spend(endangered.len() / 4)?;
+            endangered.retain_mut(|(index, first_distance, distance)| {
+                let jump = &mut self.jumps[*index];
+                let (from, to) = (i64::from(jump.offset), i64::from(jump.offset) + *first_distance);
+                if from.min(to) < offset && offset < from.max(to) {
+                    *distance += bytes * distance.signum();
                 }
-                if !is_near(jump.distance) {
-                    *jump.reach = Reach::TooFar;
-                    only_forward &= jump.distance > 0;
-                    growing.push((jump.from, jump.growth));
+                if !is_near(*distance) {
+                    jump.is_far = true;
+                    only_forward &= *distance > 0;
+                    growing.push(growth(jump));
                 }
-                is_near(jump.distance)
+                !jump.is_far
             });
         }
         Ok(only_forward)
-    }
-}
-
-/// Turns each jump that is too far into a wide one; a branch becomes its opposite, over a `goto_w`.
-pub(super) fn widen_jumps(code: &mut Code) {
-    for node in take(&mut code.nodes) {
-        match node {
-            Node::Insn(
-                ref insn @ Insn {
-                    operand: Operand::Jump { target, reach: Reach::TooFar | Reach::FarBack },
-                    ..
-                },
-            ) => {
-                let wide = Operand::Jump { target, reach: Reach::Wide };
-                if insn.action() == Action::Branch {
-                    let next = code.new_label();
-                    code.push(Insn::jump(negated(insn.opcode), next));
-                    code.push(Insn::new(op::GOTO, wide));
-                    code.nodes.extend([Node::Label(next), Node::MissingFrame]);
-                } else {
-                    code.push(Insn::new(insn.opcode, wide));
-                }
-            }
-            Node::Frame(_) => {
-                let mut before =
-                    code.nodes.iter_mut().rev().take_while(|node| !matches!(node, Node::Insn(_)));
-                match before.find(|node| matches!(node, Node::MissingFrame)) {
-                    Some(missing) => *missing = node,
-                    None => code.nodes.push(node),
-                }
-            }
-            _ => code.nodes.push(node),
-        }
     }
 }

@@ -1,13 +1,13 @@
 //! Writes a class into an empty constant pool. Constants then come in the order in which
 //! `ClassReader` visits them, and that decides which of them `ldc` can still reach.
 
-use super::code::Code;
 use super::encoder::{Encoder, FrameSource};
 use super::results::ClassSizes;
 use crate::asm::Options;
 use crate::classfile::constant_uses::constants_of;
 use crate::classfile::members::{Attributes, Member, Members};
 use crate::classfile::{Body, Class, Error, Method, PoolIndex};
+use crate::code::Code;
 use crate::dataflow::Halt;
 
 const ANNOTATIONS: [&str; 4] = [
@@ -23,12 +23,13 @@ pub(crate) fn write_with_new_pool(
     class: &Class<'_>,
     options: Options,
 ) -> Result<ClassSizes, Error> {
-    write_edited(class, options, &mut |_, _, _, code| Ok(code))
+    write_edited(class, options, &mut |_, _, _| Ok(None))
 }
 
-/// What a tool makes of a method's code on its way to the writer.
+/// What a tool makes of a method's code on its way to the writer: the new code, and how many bytes it
+/// leaves out at its start. `None` leaves the method as it is.
 type Edit<'e, 'a> =
-    &'e mut dyn FnMut(&mut Encoder<'a>, Method<'a>, &Body, Code) -> Result<Code, Halt>;
+    &'e mut dyn FnMut(&mut Encoder<'a>, Method<'a>, &Code) -> Result<Option<(Code, u32)>, Halt>;
 
 /// As [`write_with_new_pool`], with a visitor between the reader and the writer.
 pub(crate) fn write_edited<'a>(
@@ -44,7 +45,7 @@ fn write<'a>(
     options: Options,
     edit: Edit<'_, 'a>,
 ) -> Result<ClassSizes, Halt> {
-    let mut visit = Visit { encoder: Encoder::new(class, options), class };
+    let mut visit = Visit { encoder: Encoder::with_new_pool(class, options), class };
     let attributes = class.attributes();
     visit.constants([class.this_class])?;
     visit.attributes(attributes, &["Signature"])?;
@@ -69,9 +70,12 @@ fn write<'a>(
         let has_code = declared.attributes.named("Code", &class.pool).is_some();
         let Some(method) = has_code.then(|| with_code.next()).flatten() else { continue };
         body.decode_attribute(method, method.code_attribute())?;
-        let code = visit.encoder.read(method, &body)?;
-        let code = edit(&mut visit.encoder, method, &body, code)?;
-        visit.encoder.write(code, body.code.len(), FrameSource::Expanded)?;
+        let code = visit.encoder.read(method, &body, true)?;
+        let (code, skipped_bytes) = match edit(&mut visit.encoder, method, &code)? {
+            Some(edited) => edited,
+            None => visit.encoder.hold(&code).map(|()| (code, 0))?,
+        };
+        visit.encoder.write(code, body.code.len(), skipped_bytes, FrameSource::Expanded)?;
         for attribute in body.attributes() {
             let name = class.pool.utf8(attribute.name).and_then(|name| str::from_utf8(name).ok());
             visit.constants(constants_of(name.unwrap_or_default(), attribute.contents))?;
@@ -88,8 +92,8 @@ struct Visit<'a> {
 impl Visit<'_> {
     fn constants(&mut self, indices: impl IntoIterator<Item = PoolIndex>) -> Result<(), Halt> {
         for index in indices.into_iter().filter(|index| index.0 != 0) {
-            let symbol = self.encoder.symbols.import(index)?;
-            self.encoder.symbols.add(symbol);
+            let symbol = self.encoder.symbols.constants.symbol(index);
+            self.encoder.symbols.add(symbol)?;
         }
         Ok(())
     }

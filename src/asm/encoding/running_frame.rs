@@ -1,109 +1,214 @@
-//! The frame at each point of a method, read from top to bottom: each declared frame resets it.
+//! The frame at each point of a method, as ASM finds it without a fixpoint: it reads the code from top
+//! to bottom, and starts afresh at each declared frame.
 
-use super::code::{Insn, MapFrame, Operand};
-use crate::asm::lattice::type_table::TypeTable;
-use crate::asm::lattice::typed::Type;
-use crate::classfile::Action;
-use crate::classfile::opcode::{self as op, Rearrangement};
+use rustc_hash::FxHashMap;
+
+use crate::classfile::opcode::{self as op, Action, Effect};
+use crate::classfile::pool::tag;
+use crate::classfile::{Kind, descriptor};
+use crate::code::{Constants, Entry, Frame, Instruction, Label, Operand, Symbol, Type};
+use crate::dataflow::{Halt, RunBudget};
 
 /// Its lists hold words. That of the locals ends with the last one that was declared or stored.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct RunningFrame {
     pub locals: Vec<Type>,
     pub stack: Vec<Type>,
+    /// The last label passed. Each `new` has one, by which frames name its object.
+    pub label: Option<Label>,
+    /// The types that are spelled from a text, by that text and the way in which it is spelled.
+    spelled: FxHashMap<(Symbol, Spelling), Type>,
 }
 
-fn words(values: &[Type]) -> Vec<Type> {
-    if !values.iter().fold(false, |any, value| any | value.is_wide()) {
-        return values.to_vec();
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+enum Spelling {
+    /// The type of a field, or the result of a method, from its descriptor.
+    Result,
+    /// An array of a class, from its name.
+    Array,
+    /// The element of an array, from its name.
+    Element,
+}
+
+/// Charges for making and keeping a frame.
+pub(crate) fn hold_frame(frame: &Frame, budget: &mut RunBudget) -> Result<(), Halt> {
+    let types = frame.locals.len() + frame.stack.len();
+    budget.spend(types)?;
+    budget.hold(size_of::<Frame>() + types * size_of::<Type>())
+}
+
+/// The values in a row of words: the top that follows a long or a double is left out.
+fn values(words: &[Type]) -> impl Iterator<Item = Type> {
+    let mut words = words.iter().copied();
+    std::iter::from_fn(move || {
+        words.next().inspect(|it| _ = (it.words() == 2).then(|| words.next()))
+    })
+}
+
+fn push_words(words: &mut Vec<Type>, value: Type) {
+    words.push(value);
+    words.extend((value.words() == 2).then_some(Type::Top));
+}
+
+/// `None` for a reference, which needs a class, and for void.
+fn primitive(kind: Kind) -> Option<Type> {
+    match kind {
+        Kind::Int => Some(Type::Int),
+        Kind::Float => Some(Type::Float),
+        Kind::Long => Some(Type::Long),
+        Kind::Double => Some(Type::Double),
+        Kind::Void | Kind::Reference => None,
     }
-    let with_second_half =
-        |&value: &Type| [value, Type::TOP].into_iter().take(1 + usize::from(value.is_wide()));
-    values.iter().flat_map(with_second_half).collect()
+}
+
+/// The class whose constructor the instruction calls, if it calls one.
+pub(super) fn constructed_class(call: &Instruction, constants: &Constants<'_>) -> Option<Symbol> {
+    let method = call.constant().filter(|_| call.opcode.0 == op::INVOKESPECIAL)?;
+    let (name, _) = constants.name_and_type_of(method)?;
+    constants.owner(method).filter(|_| constants.utf8(name).is_some_and(|it| it.starts_with(b"<")))
 }
 
 impl RunningFrame {
-    pub fn new(locals: &[Type], stack: &[Type]) -> Self {
-        Self { locals: words(locals), stack: words(stack) }
-    }
-
-    pub fn to_map_frame(&self) -> MapFrame {
-        MapFrame {
-            locals: Type::values(&self.locals).collect(),
-            stack: Type::values(&self.stack).collect(),
+    pub fn reset(&mut self, locals: &[Type], stack: &[Type]) {
+        for (words, values) in [(&mut self.locals, locals), (&mut self.stack, stack)] {
+            words.clear();
+            values.iter().for_each(|&value| push_words(words, value));
         }
     }
 
-    /// The work of executing an instruction, for a budget.
-    pub fn cost(&self, insn: &Insn) -> usize {
-        match insn.operand {
-            Operand::Constructor(_) => 1 + (self.locals.len() + self.stack.len()) / 8,
-            Operand::Local(slot) | Operand::Increment { slot, .. } => {
-                1 + (slot as usize).saturating_sub(self.locals.len()) / 8
-            }
-            _ => 1,
-        }
+    pub fn to_frame(&self) -> Frame {
+        Frame { locals: values(&self.locals).collect(), stack: values(&self.stack).collect() }
     }
 
-    /// `None` if the stack is too short, or for `jsr` and `ret`: ASM throws on these.
-    pub fn execute(&mut self, insn: &Insn, types: &mut TypeTable<'_>) -> Option<()> {
-        if insn.action() == Action::Shuffle {
-            return self.rearrange(op::shuffle(insn.opcode));
+    /// Returns the instruction's effect. `None` if the stack is too short, and for `jsr` and `ret`,
+    /// as ASM throws on these.
+    pub fn execute(
+        &mut self,
+        instruction: &Instruction,
+        constants: &mut Constants<'_>,
+        budget: &mut RunBudget,
+    ) -> Result<Option<Effect>, Halt> {
+        budget.spend(1)?;
+        let (opcode, action) = (instruction.opcode.0, instruction.action());
+        let Some(effect) = instruction.effect(constants) else { return Ok(None) };
+        let (popped, _) = op::stack_words(opcode, effect);
+        let Some(kept) = self.stack.len().checked_sub(popped) else { return Ok(None) };
+        if action == Action::Shuffle {
+            op::shuffle(opcode).apply(&mut self.stack);
+            return Ok(Some(effect));
         }
-        let kept = self.stack.len().checked_sub(insn.pop_words.into())?;
-        let deepest = self.stack.get(kept).copied().unwrap_or(Type::TOP);
+        let deepest = self.stack.get(kept).copied().unwrap_or(Type::Top);
         self.stack.truncate(kept);
-        match (insn.action(), &insn.operand) {
-            (Action::Jsr | Action::Ret, _) => return None,
-            (Action::Store, &Operand::Local(slot)) => {
-                self.store(slot as usize, deepest, insn.pop_words.into())
+        match (action, &instruction.operand) {
+            (Action::Jsr | Action::Ret, _) => return Ok(None),
+            (Action::Store, &Operand::Local(slot)) => self.store(slot, deepest, popped, budget)?,
+            (_, &Operand::Increment(slot, _)) => self.store(slot, Type::Int, 1, budget)?,
+            _ if effect.push == Kind::Reference => {
+                let value = self.reference(instruction, deepest, constants, budget)?;
+                self.stack.push(value.unwrap_or(Type::Top));
             }
-            (_, &Operand::Increment { slot, .. }) => self.store(slot as usize, Type::INT, 1),
-            (_, &Operand::Local(slot)) if insn.opcode == op::ALOAD => {
-                self.stack.push(self.locals.get(slot as usize).copied().unwrap_or(Type::TOP));
-            }
-            (_, &Operand::Constructor(class)) => {
-                let class =
-                    if deepest == Type::UNINITIALIZED_THIS { types.this_class() } else { class };
-                let all = self.locals.iter_mut().chain(&mut self.stack);
-                all.filter(|value| **value == deepest).for_each(|value| *value = class);
-            }
-            _ if insn.opcode == op::AALOAD => {
-                self.stack.push(if deepest == Type::NULL {
-                    deepest
-                } else {
-                    types.lattice.deepen(deepest, -1)
-                });
-            }
-            _ => {
-                self.stack.extend(insn.result);
-                self.stack
-                    .extend(insn.result.filter(|result| result.is_wide()).and(Some(Type::TOP)));
-            }
+            _ => primitive(effect.push).into_iter().for_each(|it| push_words(&mut self.stack, it)),
         }
-        Some(())
+        if let Some(class) = constructed_class(instruction, constants) {
+            budget.spend((self.locals.len() + self.stack.len()) / 8)?;
+            let this = constants.symbol(constants.source().this_class);
+            let class = Type::Object(if deepest == Type::UninitializedThis { this } else { class });
+            let all = self.locals.iter_mut().chain(&mut self.stack);
+            all.filter(|value| **value == deepest).for_each(|value| *value = class);
+        }
+        Ok(Some(effect))
     }
 
-    fn store(&mut self, slot: usize, value: Type, words: usize) {
-        self.locals.resize(self.locals.len().max(slot + words), Type::TOP);
-        self.locals[slot + words - 1] = Type::TOP;
+    fn store(
+        &mut self,
+        slot: u16,
+        value: Type,
+        words: usize,
+        budget: &mut RunBudget,
+    ) -> Result<(), Halt> {
+        let slot = usize::from(slot);
+        budget.spend(slot.saturating_sub(self.locals.len()) / 8)?;
+        self.locals.resize(self.locals.len().max(slot + words), Type::Top);
+        self.locals[slot + words - 1] = Type::Top;
         self.locals[slot] = value;
-        if let Some(split) = self.locals[..slot].last_mut().filter(|previous| previous.is_wide()) {
-            *split = Type::TOP;
+        if let Some(split) = self.locals[..slot].last_mut().filter(|it| it.words() == 2) {
+            *split = Type::Top;
         }
+        Ok(())
     }
 
-    fn rearrange(&mut self, rearrangement: Rearrangement) -> Option<()> {
-        let (height, stack) = (self.stack.len(), &mut self.stack);
-        match rearrangement {
-            Rearrangement::Drop { words } => stack.truncate(height.checked_sub(words)?),
-            Rearrangement::Duplicate { words, under } => {
-                let bottom = height.checked_sub(words + under)?;
-                stack.extend_from_within(height - words..);
-                stack[bottom..].rotate_right(words);
+    /// The reference that an instruction pushes. `operand` is the deepest value that it took.
+    fn reference(
+        &mut self,
+        instruction: &Instruction,
+        operand: Type,
+        constants: &mut Constants<'_>,
+        budget: &mut RunBudget,
+    ) -> Result<Option<Type>, Halt> {
+        let name_of = |class| match constants.entry(class) {
+            Some(Entry::Class(name)) => Some(name),
+            _ => None,
+        };
+        let (text, spelling) = match (instruction.opcode.0, &instruction.operand, operand) {
+            (op::ACONST_NULL, ..) | (op::AALOAD, _, Type::Null) => return Ok(Some(Type::Null)),
+            (op::NEW, ..) => return Ok(self.label.map(Type::Uninitialized)),
+            (_, &Operand::Local(slot), _) => {
+                return Ok(self.locals.get(usize::from(slot)).copied());
             }
-            Rearrangement::Swap => stack.last_chunk_mut::<2>()?.reverse(),
+            (op::CHECKCAST, &Operand::Constant(class), _)
+            | (_, &Operand::Dimensions(class, _), _) => {
+                return Ok(Some(Type::Object(class)));
+            }
+            (op::AALOAD, _, Type::Object(array)) => (name_of(array), Spelling::Element),
+            (op::ANEWARRAY, &Operand::Constant(class), _) => (name_of(class), Spelling::Array),
+            (op::NEWARRAY, &Operand::Immediate(code @ 4..=11), _) => {
+                const ARRAYS: [&[u8]; 8] = [b"[Z", b"[C", b"[F", b"[D", b"[B", b"[S", b"[I", b"[J"];
+                return Ok(Some(Type::Object(constants.raw_class(ARRAYS[code as usize - 4]))));
+            }
+            (_, &Operand::Constant(constant), _) => {
+                let class: &[u8] = match constants.tag(constant) {
+                    tag::STRING => b"java/lang/String",
+                    tag::CLASS => b"java/lang/Class",
+                    tag::METHOD_TYPE => b"java/lang/invoke/MethodType",
+                    tag::METHOD_HANDLE => b"java/lang/invoke/MethodHandle",
+                    _ => b"",
+                };
+                match constants.name_and_type_of(constant) {
+                    Some((_, descriptor)) => (Some(descriptor), Spelling::Result),
+                    None => return Ok(Some(Type::Object(constants.raw_class(class)))),
+                }
+            }
+            _ => return Ok(None),
+        };
+        text.map(|text| self.spell(text, spelling, constants, budget)).transpose()
+    }
+
+    fn spell(
+        &mut self,
+        text: Symbol,
+        spelling: Spelling,
+        constants: &mut Constants<'_>,
+        budget: &mut RunBudget,
+    ) -> Result<Type, Halt> {
+        if let Some(&known) = self.spelled.get(&(text, spelling)) {
+            return Ok(known);
         }
-        Some(())
+        let bytes = constants.utf8(text).unwrap_or_default();
+        budget.spend(bytes.len() / 8)?;
+        let descriptor = match (spelling, bytes) {
+            (Spelling::Result, _) => descriptor::result_type(bytes)?.text,
+            (Spelling::Array, [b'[', ..]) => &[b"[", bytes].concat(),
+            (Spelling::Array, _) => &[b"[L", bytes, b";"].concat(),
+            (Spelling::Element, _) => bytes.strip_prefix(b"[").unwrap_or_default(),
+        };
+        // Only invalid code takes a reference from anything but an array of references.
+        let name = match descriptor {
+            [b'L', name @ .., b';'] | name @ [b'[', ..] => Some(name.to_vec()),
+            _ => None,
+        };
+        budget.hold(if spelling == Spelling::Result { 0 } else { 2 * descriptor.len() })?;
+        let found = name.map_or(Type::Top, |name| Type::Object(constants.raw_class(name)));
+        self.spelled.insert((text, spelling), found);
+        Ok(found)
     }
 }

@@ -1,21 +1,24 @@
 //! Writes a class again with the constant pool that it has, under any flag of `ClassWriter`.
 
 use std::mem::take;
-use std::rc::Rc;
 
-use super::code::{Insn, MapFrame, Node};
-use super::encoder::{Encoder, Entry, FrameSource};
-use super::read::Frames;
+use rustc_hash::FxHashMap;
+
+use super::encoder::{Encoder, FrameSource, MethodWriter, hold_elements};
 use super::results::ClassSizes;
+use super::running_frame::hold_frame;
+use super::second_pass::trim;
 use crate::asm::Options;
 use crate::asm::class_budget::ClassBudget;
-use crate::asm::lattice::type_table::Implied;
-use crate::asm::lattice::typed::Type;
+use crate::asm::lattice::type_table::TypeTable;
+use crate::asm::lattice::typed::{self, TypedLattice};
 use crate::asm::nodes::{DecodedMethod, Nodes};
 use crate::asm::recorder::Progress;
 use crate::asm::writer::Writer;
+use crate::bytecode::Opcode;
 use crate::classfile::stack_map::{Locals, StackMap};
-use crate::classfile::{Body, Class, Error, InvalidCode, opcode as op};
+use crate::classfile::{Body, Class, Error, InsnId, InvalidCode};
+use crate::code::{Element, Frame, Label, Type};
 use crate::dataflow::Halt;
 
 /// What a `ClassWriter` is asked to compute.
@@ -55,28 +58,28 @@ pub fn predict_sizes(
 }
 
 fn write<'a>(class: &'a Class<'a>, flag: WriterFlag, options: Options) -> Result<ClassSizes, Halt> {
-    let mut encoder = Encoder::new(class, options);
-    encoder.symbols.copy_source()?;
+    let mut encoder = Encoder::with_same_pool(class, options)?;
     let (mut body, mut nodes) = (Body::default(), Nodes::default());
-    let (mut writer, mut budget) = (Writer::default(), ClassBudget::new(options.budget));
+    let mut fixpoint = Fixpoint {
+        writer: Writer::default(),
+        types: TypeTable::new(class, TypedLattice::default()),
+        budget: ClassBudget::new(options.budget),
+        classes: FxHashMap::default(),
+    };
     for method in class.methods() {
-        let decoded = DecodedMethod::decode(
-            method,
-            method.code_attribute(),
-            options.asm,
-            &mut body,
-            &mut nodes,
-        )?;
+        let code = method.code_attribute();
+        let decoded = DecodedMethod::decode(method, code, options.asm, &mut body, &mut nodes)?;
         if flag == WriterFlag::Frames {
-            encoder.write_computed(decoded, &mut writer, &mut budget)?;
+            fixpoint.write(decoded, &mut encoder)?;
             continue;
         }
-        let mut code = encoder.read(method, decoded.body)?;
+        let mut code = encoder.read(method, decoded.body, true)?;
+        encoder.hold(&code)?;
         if flag == WriterFlag::Maximums {
-            code.max_locals =
-                decoded.nodes.writer_locals.max(most_declared_locals(decoded.body)) as u32;
+            let locals = decoded.nodes.writer_locals.max(most_declared_locals(decoded.body));
+            code.max_locals = locals.try_into().unwrap_or(u16::MAX);
         }
-        encoder.write(code, decoded.body.code.len(), FrameSource::Compressed)?;
+        encoder.write(code, decoded.body.code.len(), 0, FrameSource::Compressed)?;
     }
     encoder.finish()
 }
@@ -94,82 +97,121 @@ fn most_declared_locals(body: &Body) -> usize {
     counts.max().unwrap_or(0)
 }
 
-impl<'a> Encoder<'a> {
-    fn write_computed(
-        &mut self,
-        decoded: DecodedMethod<'_, 'a>,
-        writer: &mut Writer,
-        budget: &mut ClassBudget,
-    ) -> Result<(), Halt> {
+/// Gives each method the frames that `COMPUTE_FRAMES` finds for it.
+struct Fixpoint<'a> {
+    writer: Writer,
+    types: TypeTable<'a>,
+    budget: ClassBudget,
+    /// The classes and arrays of the writer's lattice that have been named in a frame.
+    classes: FxHashMap<typed::Type, Type>,
+}
+
+impl<'a> Fixpoint<'a> {
+    fn write(&mut self, decoded: DecodedMethod<'_, 'a>, out: &mut Encoder<'a>) -> Result<(), Halt> {
+        let DecodedMethod { method, body, nodes, .. } = decoded;
+        let Self { writer, types, budget, classes } = self;
         writer.build_graph(decoded, budget);
         // Any order reaches the same frames, and this one soonest.
         writer.order.compute(&writer.blocks.graph);
-        match writer.solve(decoded, &mut self.types, budget, true) {
-            Ok(Progress::Finished) => {}
-            Ok(Progress::Unfinished | Progress::NotStarted) => return Err(Halt::OutOfBudget),
-            Err(_) => {
-                return Err(InvalidCode::new("ASM cannot compute the frames of a method").into());
-            }
+        let refusal = InvalidCode::new("ASM cannot compute the frames of a method");
+        if writer.solve(decoded, types, budget, true).or(Err(refusal))? != Progress::Finished {
+            return Err(Halt::OutOfBudget);
         }
+        let mut code = out.read(method, body, false)?;
+        out.hold(&code)?;
+        code.max_locals = nodes.writer_locals.try_into().unwrap_or(u16::MAX);
+
         let is_target = writer.jump_targets(decoded);
-        let (mut frames, mut dead_ends) =
-            (Frames::new(), vec![None; decoded.body.instructions.len()]);
-        for block in writer.blocks.graph.nodes() {
-            let range = writer.blocks.range(block);
-            match writer.solver.reached_frame(block) {
-                Some(reached) if is_target[block.index()] => {
-                    let [locals, stack] =
-                        [reached.locals, reached.stack].map(|words| Type::values(words).collect());
-                    let mut frame = MapFrame { locals, stack };
-                    self.hold_frame(&frame)?;
-                    frame.trim();
-                    frames.push((range.start, frame));
+        let (mut next, mut dead_ends) = (InsnId(0), vec![None; body.instructions.len()]);
+        for element in take(&mut code.elements) {
+            if let Element::Instruction(_) = element {
+                let block = writer.blocks.block_of(next);
+                let range = writer.blocks.range(block);
+                match writer.solver.reached_frame(block) {
+                    Some(reached) if next == range.start && is_target[block.index()] => {
+                        let mut convert = |words| -> Result<Vec<_>, Halt> {
+                            let values = typed::Type::values(words);
+                            values.map(|it| declared(it, body, types, classes, out)).collect()
+                        };
+                        let (locals, stack) = (convert(reached.locals)?, convert(reached.stack)?);
+                        let mut frame = Frame { locals: locals.into(), stack };
+                        trim(&mut frame);
+                        out.budget.spend(reached.locals.len() - frame.locals.len())?;
+                        hold_frame(&frame, &mut out.budget)?;
+                        code.push(frame);
+                    }
+                    Some(_) => {}
+                    None => dead_ends[next.index()] = Some(range.end.index() - 1),
                 }
-                None if !range.is_empty() => {
-                    dead_ends[range.start.index()..range.end.index()]
-                        .fill(Some(range.end.index() - 1));
-                }
-                _ => {}
+                next = next.next();
             }
+            code.push(element);
         }
-        let mut code = self.read_with(decoded.method, decoded.body, frames)?;
-        code.max_locals = decoded.nodes.writer_locals as u32;
-        self.write(code, decoded.body.code.len(), FrameSource::Computed)?;
+        out.write(code, body.code.len(), 0, FrameSource::Computed)?;
         if dead_ends.iter().any(Option::is_some) {
-            self.blank_dead_code(&dead_ends)
+            blank_dead_code(out, &dead_ends)
         } else {
             Ok(())
         }
     }
+}
 
-    /// Overwrites each unreachable block of the last method with `nop`s and an `athrow`.
-    /// `dead_ends` gives, for each unreachable instruction, the last one of its block.
-    fn blank_dead_code(&mut self, dead_ends: &[Option<usize>]) -> Result<(), Halt> {
-        let Some(mut method) = self.methods.pop() else { return Ok(()) };
-        let Entry { code, layout, .. } = &mut method;
-        let frame =
-            Rc::new(MapFrame { locals: Vec::new(), stack: vec![Implied::Throwable.as_type()] });
-        let (mut index, mut dead_bytes) = (0, 0);
-        for (node, offsets) in take(&mut code.nodes).into_iter().zip(layout.offsets.windows(2)) {
-            let is_insn = matches!(node, Node::Insn(_));
-            match dead_ends.get(index).copied().flatten().filter(|_| is_insn) {
-                None => code.nodes.push(node),
-                Some(last) => {
-                    dead_bytes += offsets[1] - offsets[0];
-                    if index == last {
-                        code.nodes.push(Node::Frame(frame.clone()));
-                        (1..take(&mut dead_bytes)).for_each(|_| code.push(Insn::plain(op::NOP)));
-                        code.push(Insn::plain(op::ATHROW));
-                    }
+/// A value of the writer's lattice, as a stack map states it.
+fn declared(
+    value: typed::Type,
+    body: &Body,
+    types: &TypeTable<'_>,
+    classes: &mut FxHashMap<typed::Type, Type>,
+    out: &mut Encoder<'_>,
+) -> Result<Type, Halt> {
+    Ok(match (value, value.element()) {
+        _ if value.is_reference() => match classes.get(&value) {
+            Some(&known) => known,
+            None => {
+                let Some(name) = types.class_name(value) else { return Ok(Type::Top) };
+                out.budget.hold(name.len())?;
+                let class = Type::Object(out.symbols.constants.raw_class(name));
+                *classes.entry(value).or_insert(class)
+            }
+        },
+        (_, typed::Element::Uninitialized(new)) => Type::Uninitialized(Label::own(new, body)),
+        (typed::Type::INT, _) => Type::Int,
+        (typed::Type::FLOAT, _) => Type::Float,
+        (typed::Type::LONG, _) => Type::Long,
+        (typed::Type::DOUBLE, _) => Type::Double,
+        (typed::Type::NULL, _) => Type::Null,
+        (typed::Type::UNINITIALIZED_THIS, _) => Type::UninitializedThis,
+        _ => Type::Top,
+    })
+}
+
+/// Overwrites each unreachable block of the last method with `nop`s and an `athrow`. ASM does that
+/// after it has written the method, so the block keeps its length, and its constants stay in the pool.
+/// `dead_ends` gives, for each unreachable instruction, the last one of its block.
+fn blank_dead_code(encoder: &mut Encoder<'_>, dead_ends: &[Option<usize>]) -> Result<(), Halt> {
+    let Some(mut method) = encoder.methods.pop() else { return Ok(()) };
+    let MethodWriter { code, layout, .. } = &mut method;
+    let throwable = Type::Object(encoder.symbols.constants.class("java/lang/Throwable"));
+    let (mut index, mut dead_bytes) = (0, 0);
+    for (element, offsets) in take(&mut code.elements).into_iter().zip(layout.offsets.windows(2)) {
+        let is_instruction = element.instruction().is_some();
+        match dead_ends.get(index).copied().flatten().filter(|_| is_instruction) {
+            None => code.push(element),
+            Some(last) => {
+                dead_bytes += offsets[1] - offsets[0];
+                if index == last {
+                    code.push(Frame { stack: vec![throwable], ..Frame::default() });
+                    (1..take(&mut dead_bytes)).for_each(|_| code.push(Opcode::NOP));
+                    code.push(Opcode::ATHROW);
                 }
             }
-            index += usize::from(is_insn);
         }
-        let had_long_jump = layout.has_long_jump;
-        self.hold_nodes(code.nodes.len())?;
-        *layout = self.lay_out(code, FrameSource::Computed)?.0;
-        layout.has_long_jump |= had_long_jump;
-        self.methods.push(method);
-        Ok(())
+        index += usize::from(is_instruction);
     }
+    let had_long_jump = layout.has_long_jump;
+    hold_elements(code.elements.len(), &mut encoder.budget)?;
+    *layout = encoder.lay_out(code, 0, FrameSource::Computed)?.0;
+    layout.has_long_jump |= had_long_jump;
+    encoder.methods.push(method);
+    Ok(())
 }

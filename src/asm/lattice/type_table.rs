@@ -57,9 +57,22 @@ impl<'a> TypeTable<'a> {
         }
     }
 
-    pub fn name(&self, id: NameId) -> &'a [u8] {
+    fn name(&self, id: NameId) -> &'a [u8] {
         let index = id.0 as usize;
         IMPLIED_NAMES.get(index).unwrap_or_else(|| &self.names[index - IMPLIED_NAMES.len()])
+    }
+
+    /// The name of a class, or the descriptor of an array. `None` for any other type.
+    pub fn class_name(&self, value: Type) -> Option<Vec<u8>> {
+        let brackets = b"[".repeat(usize::try_from(self.lattice.dimensions(value)).ok()?);
+        match (value.element(), brackets.is_empty()) {
+            (Element::Class(name), true) => Some(self.name(name).to_vec()),
+            (Element::Class(name), false) => {
+                Some([&brackets, &b"L"[..], self.name(name), b";"].concat())
+            }
+            (Element::Simple(letter), false) => Some([brackets, vec![letter]].concat()),
+            _ => None,
+        }
     }
 
     fn class_named(&mut self, name: &'a [u8]) -> Type {

@@ -6,52 +6,16 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::draft::{Draft, Signature};
+use super::callee::{Callee, KnownClass, MAX_SUPERTYPES};
 use super::read;
-use crate::classfile::inline_info::MethodInlineInfo;
+use super::reference::Signature;
 use crate::classfile::{Class, Method, opcode};
 
 /// The classes that have been read are dropped when they add up to this.
 const MAX_CACHED_BYTES: usize = 256 << 20;
-/// A Scala collection has some 50 supertypes, and a broken class path may have a cycle.
-pub(super) const MAX_SUPERTYPES: usize = 256;
 
 /// Gives the class file that has an internal name.
 type ClassSource = Box<dyn Fn(&str) -> Option<Vec<u8>> + Send + Sync>;
-
-#[derive(Debug)]
-pub(super) struct KnownClass {
-    /// The superclass first.
-    pub supertypes: Vec<String>,
-    pub is_final: bool,
-    pub is_function: bool,
-    /// No more memory is taken.
-    pub bytes: usize,
-    /// By name and descriptor.
-    pub methods: FxHashMap<String, Arc<Callee>>,
-}
-
-#[derive(Debug)]
-pub(super) struct Callee {
-    pub signature: Arc<Signature>,
-    pub access: u16,
-    pub info: MethodInlineInfo,
-    pub source: Option<Arc<str>>,
-    /// `None` if it has no code, or invalid code.
-    pub draft: Option<Draft>,
-    /// Whether it has code, and no return leaves more than its result on the stack.
-    pub returns_cleanly: bool,
-    pub private_uses: PrivateUses,
-}
-
-/// What a method uses that only its own class can.
-#[derive(Debug, Default)]
-pub(super) struct PrivateUses {
-    /// A field or a call site, which ties the code to its class.
-    pub is_tied: bool,
-    /// Private and inherited methods, each once. These do not if they are inlined too.
-    pub calls: Vec<Arc<Signature>>,
-}
 
 #[derive(Default)]
 pub(in crate::tools) struct Callees {
@@ -60,7 +24,7 @@ pub(in crate::tools) struct Callees {
     own: Option<(String, Arc<KnownClass>)>,
     others: FxHashMap<String, Option<Arc<KnownClass>>>,
     cached_bytes: usize,
-    /// Depends on `own`.
+    /// The declaration that each call refers to. It is cleared with each new `own`, which can change it.
     resolved: FxHashMap<Arc<Signature>, Option<Arc<Callee>>>,
 }
 

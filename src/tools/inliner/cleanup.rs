@@ -1,9 +1,12 @@
 //! Takes out the stores and branches that the optimizer's first round removes. Its later runs are far
 //! cheaper for it, as each store on one side of a branch makes the analyzer go over the rest again.
 
-use super::draft::{Draft, Operand, Step};
+use super::method_node::{MethodNode, pop};
+use super::reference::Reference;
 use super::values::{self, Origin};
-use crate::classfile::{Action, Instruction, opcode};
+use crate::bytecode::Opcode;
+use crate::classfile::{Action, opcode};
+use crate::code::Element;
 
 #[derive(Debug, Clone, Copy, Default)]
 struct Uses {
@@ -23,36 +26,37 @@ impl Uses {
     }
 }
 
-/// Generic code has a branch for each type of array, and a known type leaves one. They are all alike, so
-/// that for references stands for it.
-pub(super) fn decide_array_tests(draft: &mut Draft) {
+/// Generic code has a branch for each type of array, and where the type is known, scalac keeps only
+/// one of them. They are all alike, so the one for arrays of references is kept here.
+pub(super) fn decide_array_tests(method: &mut MethodNode) {
     let mut decided = Vec::new();
-    values::walk(draft, |index, step, operands, _| {
-        if matches!(step.operand, Operand::ArrayTest)
+    values::walk(method, |position, instruction, operands, _| {
+        if matches!(method.reference(instruction), Reference::ArrayTest)
             && matches!(operands[0].origin, Origin::Array | Origin::TaggedArray)
         {
-            decided.push(index);
+            decided.push(position);
         }
     });
-    for index in decided {
-        if let [test, branch, ..] = &mut draft.code.steps[index..]
-            && branch.instruction.opcode == opcode::IFEQ
+    for position in decided {
+        if let [test, rest @ ..] = &mut method.code.elements[position..]
+            && let Some(Element::Instruction(branch)) =
+                rest.iter_mut().find(|it| it.instruction().is_some())
+            && branch.opcode == Opcode::IFEQ
         {
-            *test = Step { before: test.before, ..Step::plain(opcode::POP) };
-            branch.instruction = Instruction::plain(opcode::GOTO);
+            (*test, branch.opcode) = (Opcode::POP.into(), Opcode::GOTO);
         }
     }
 }
 
-/// The loads stay, as they bring no news to a join.
-pub(super) fn remove_needless_stores(draft: &mut Draft) {
-    let mut uses = vec![Uses::default(); draft.max_locals.into()];
+/// The loads stay, because they do not change the frame at any join.
+pub(super) fn remove_needless_stores(method: &mut MethodNode) {
+    let mut uses = vec![Uses::default(); method.code.max_locals.into()];
     // Stores and loads cancel only if they nest like brackets, with nothing else between them.
-    let (mut open_stores, mut previous) = (Vec::new(), opcode::NOP);
-    values::walk(draft, |_, Step { instruction, .. }, operands, _| {
-        let slot = instruction.slot();
-        match (instruction.action, uses.get_mut(slot)) {
-            (Action::Store, Some(local)) if previous == opcode::ACONST_NULL && local.writes > 0 => {
+    let (mut open_stores, mut previous) = (Vec::new(), Opcode::NOP);
+    values::walk(method, |_, instruction, operands, _| {
+        let slot = values::slot(instruction);
+        match (instruction.action(), uses.get_mut(slot)) {
+            (Action::Store, Some(local)) if previous == Opcode::ACONST_NULL && local.writes > 0 => {
             }
             (Action::Store, Some(local)) => {
                 let value = operands[0];
@@ -69,16 +73,16 @@ pub(super) fn remove_needless_stores(draft: &mut Draft) {
             }
             (Action::Increment, Some(local)) => local.writes += 2,
             (Action::Shuffle, _) => {}
-            // Boxing for the call of a literal goes as well.
-            _ if instruction.opcode == opcode::INVOKESTATIC && operands.len() == 1 => {}
+            // The boxing of an argument for the call of a literal is removed as well.
+            _ if instruction.opcode == Opcode::INVOKESTATIC && operands.len() == 1 => {}
             _ => open_stores.clear(),
         }
         previous = instruction.opcode;
     });
-    for Step { instruction, .. } in &mut draft.code.steps {
-        let is_needless = |slot: usize| uses.get(slot).is_some_and(|local| local.are_needless());
-        if instruction.action == Action::Store && is_needless(instruction.slot()) {
-            *instruction = Instruction::pop(instruction.local_kind());
+    for instruction in method.code.instructions_mut() {
+        let is_needless = uses.get(values::slot(instruction)).is_some_and(|it| it.are_needless());
+        if instruction.action() == Action::Store && is_needless {
+            *instruction = pop(opcode::local_kind(instruction.opcode.0));
         }
     }
 }

@@ -2,10 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::draft::{Closure, Code, Draft, Operand, Signature, Step};
+use rustc_hash::FxHashSet;
+
+use super::method_node::{MethodNode, Replacement, local, pop};
+use super::reference::{Closure, Reference, Signature, call_effect};
 use super::values::{self, Origin};
-use crate::classfile::opcode::INVOKESTATIC;
-use crate::classfile::{Instruction, Kind};
+use crate::bytecode::Opcode;
+use crate::classfile::Kind;
+use crate::code::{Element, Instruction};
 
 /// `apply$mcII$sp` is `apply` for primitives.
 fn unspecialized(method: &Signature) -> &str {
@@ -13,80 +17,96 @@ fn unspecialized(method: &Signature) -> &str {
 }
 
 /// Whether any call takes a function.
-pub(super) fn are_passed(draft: &Draft) -> bool {
-    draft.code.steps.iter().any(|step| {
-        matches!(&step.operand, Operand::Call(call, _) if call.descriptor.contains("Lscala/Function"))
-    })
+pub(super) fn are_passed(method: &MethodNode) -> bool {
+    method.calls().any(|(_, call)| call.descriptor.contains("Lscala/Function"))
 }
 
 /// Whether any call might be that of a literal, so that scalac runs an analysis to find out.
-pub(super) fn may_be_called(draft: &Draft) -> bool {
-    let operands = || draft.code.steps.iter().map(|step| &step.operand);
-    let names = operands().filter_map(|operand| match operand {
-        Operand::Closure(closure) => Some(unspecialized(&closure.factory)),
+pub(super) fn may_be_called(method: &MethodNode) -> bool {
+    let names = method.code.instructions().filter_map(|(_, it)| match method.reference(it) {
+        Reference::Closure(closure) => Some(unspecialized(&closure.factory)),
         _ => None,
     });
-    let names: rustc_hash::FxHashSet<_> = names.collect();
-    draft.code.steps.iter().any(|Step { instruction, operand, .. }| {
-        matches!(operand, Operand::Call(call, _) if names.contains(unspecialized(call)))
-            && instruction.opcode != INVOKESTATIC
-    })
+    let names: FxHashSet<_> = names.collect();
+    method
+        .calls()
+        .any(|(opcode, call)| opcode != Opcode::INVOKESTATIC && names.contains(unspecialized(call)))
+}
+
+fn reference_at(method: &MethodNode, position: usize) -> Reference {
+    let instruction = method.code.elements[position].instruction();
+    instruction.map(|it| method.reference(it).clone()).unwrap_or_default()
 }
 
 /// Returns whether there was any such call.
-pub(super) fn rewrite(draft: &mut Draft) -> bool {
-    let mut calls: BTreeMap<usize, Vec<(usize, Step)>> = BTreeMap::new();
-    values::walk(draft, |index, step, operands, _| {
-        if let (Operand::Call(call, _), Some(receiver)) = (&step.operand, operands.first())
-            && let Origin::Closure(literal) = receiver.origin
-            && let Operand::Closure(closure) = &draft.code.steps[literal].operand
-            && step.instruction.opcode != INVOKESTATIC
+pub(super) fn rewrite(method: &mut MethodNode) -> bool {
+    // By the position of each literal, the positions of its calls.
+    let mut calls: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+    values::walk(method, |position, instruction, operands, _| {
+        if let Reference::Call(call, _) = method.reference(instruction)
+            && let Some(Origin::Closure(literal)) = operands.first().map(|receiver| receiver.origin)
+            && let Reference::Closure(closure) = reference_at(method, literal)
+            && instruction.opcode != Opcode::INVOKESTATIC
             && unspecialized(call) == unspecialized(&closure.factory)
             && closure.factory.types().0.len() + call.types().0.len()
                 == closure.body.kinds(closure.body_has_receiver).0.len()
         {
-            calls.entry(literal).or_default().push((index, step.clone()));
+            calls.entry(literal).or_default().push(position);
         }
     });
-    let (mut pieces, mut most_words) = (Vec::new(), 0);
-    for (literal, calls) in calls {
-        let made = Step { before: 0, ..draft.code.steps[literal].clone() };
-        let Operand::Closure(closure) = made.operand.clone() else { continue };
+    let (mut replacements, mut most_words) = (Vec::new(), 0);
+    let mut replace = |position, elements| {
+        replacements.push(Replacement { position, elements, ..Replacement::default() });
+    };
+    for (&literal, calls) in &calls {
+        let Reference::Closure(closure) = reference_at(method, literal) else { continue };
         let (kinds, _) = closure.body.kinds(closure.body_has_receiver);
-        let locals: Vec<_> = kinds.iter().map(|&kind| (kind, draft.new_local(kind))).collect();
+        let locals: Vec<_> = kinds.iter().map(|&kind| (kind, method.new_local(kind))).collect();
         let captured = &locals[..closure.factory.types().0.len()];
         most_words = most_words.max(u16::try_from(2 * locals.len()).unwrap_or(u16::MAX));
 
-        let stores = captured.iter().rev().map(|&(kind, slot)| Step::store(kind, slot));
-        let loads = captured.iter().map(|&(kind, slot)| Step::load(kind, slot));
-        pieces.push((literal, Vec::from_iter(stores.chain(loads).chain([made])).into()));
-        pieces.extend(calls.iter().map(|(index, call)| (*index, direct(call, &closure, &locals))));
+        let stores = captured.iter().rev().map(|&(kind, slot)| local(Opcode::ISTORE, kind, slot));
+        let loads = captured.iter().map(|&(kind, slot)| local(Opcode::ILOAD, kind, slot));
+        replace(
+            literal,
+            stores.chain(loads).chain([method.code.elements[literal].clone()]).collect(),
+        );
+        calls.iter().for_each(|&call| replace(call, direct_call(method, call, &closure, &locals)));
     }
-    draft.max_stack = draft.max_stack.saturating_add(most_words);
-    let has_changed = !pieces.is_empty();
-    draft.replace(pieces);
-    has_changed
+    method.code.max_stack = method.code.max_stack.saturating_add(most_words);
+    method.replace(replacements);
+    !calls.is_empty()
 }
 
-/// `locals` has one for each parameter of the body: first the captured values, then the arguments.
-fn direct(step: &Step, closure: &Closure, locals: &[(Kind, u16)]) -> Code {
-    let Operand::Call(call, chain) = &step.operand else { return Code::default() };
+/// What takes the place of the call at `position`. `locals` has one for each parameter of the body:
+/// first the captured values, then the arguments.
+fn direct_call(
+    method: &mut MethodNode,
+    position: usize,
+    closure: &Closure,
+    locals: &[(Kind, u16)],
+) -> Vec<Element> {
+    let Reference::Call(call, chain) = reference_at(method, position) else { return Vec::new() };
     let ((given, wanted), (parameters, result)) =
         (call.kinds(false), closure.body.kinds(closure.body_has_receiver));
-    let mut steps = Vec::new();
+    let mut elements = Vec::new();
     for (&given, &(kind, slot)) in given.iter().rev().zip(locals.iter().rev()) {
-        steps.extend(convert(given, kind).into_iter().chain([Step::store(kind, slot)]));
+        elements.extend(convert(method, given, kind));
+        elements.push(local(Opcode::ISTORE, kind, slot));
     }
-    steps.push(Step::pop(Kind::Reference));
-    steps.extend(locals.iter().map(|&(kind, slot)| Step::load(kind, slot)));
-    let operand = Operand::Call(closure.body.clone(), chain.clone());
-    steps.push(Step { operand, ..Step::of(Instruction::call(&parameters, result)) });
-    steps.extend(convert(result, wanted));
-    steps.into()
+    elements.push(pop(Kind::Reference).into());
+    elements.extend(locals.iter().map(|&(kind, slot)| local(Opcode::ILOAD, kind, slot)));
+    let body = Reference::Call(closure.body.clone(), chain);
+    let body = method.add_reference(call_effect(&parameters, result), body);
+    elements.push(Instruction::new(Opcode::INVOKESTATIC, body).into());
+    elements.extend(convert(method, result, wanted));
+    elements
 }
 
 /// Boxes or unboxes. `Unit` is made from nothing.
-fn convert(from: Kind, to: Kind) -> Option<Step> {
+fn convert(method: &mut MethodNode, from: Kind, to: Kind) -> Option<Element> {
     let taken = if from == Kind::Void { &[][..] } else { &[from] };
-    (from != to).then(|| Step::of(Instruction::call(taken, to)))
+    let conversion =
+        (from != to).then(|| method.add_reference(call_effect(taken, to), Reference::Other));
+    Some(Instruction::new(Opcode::INVOKESTATIC, conversion?).into())
 }

@@ -1,19 +1,21 @@
 //! From a class file to what the inliner knows of the class and its methods.
 
+use std::iter::repeat;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::callees::{Callee, KnownClass, MAX_SUPERTYPES, PrivateUses};
-use super::draft::{Closure, Code, Draft, Operand, Signature, Step};
+use super::callee::{Callee, KnownClass, MAX_SUPERTYPES, PrivateUses};
+use super::method_node::MethodNode;
+use super::reference::{Closure, Reference, Signature};
 use super::values;
 use crate::asm::nodes_before;
 use crate::bytecode::{BootstrapMethod, Constant, Member};
 use crate::classfile::constant::Constants;
 use crate::classfile::descriptor::{self, FieldType};
 use crate::classfile::inline_info::InlineInfo;
-use crate::classfile::opcode::{self as op, Action};
-use crate::classfile::{Body, Class, Instruction, Method, PoolIndex, pool};
+use crate::classfile::{Body, Class, Instruction, Method, PoolIndex, opcode as op, pool};
+use crate::code::{self, Code, Element, Label, Operand, Tables};
 
 const ACC_PRIVATE: u16 = 0x0002;
 const ACC_PROTECTED: u16 = 0x0004;
@@ -44,9 +46,10 @@ pub(super) fn class(class: &Class<'_>) -> Option<KnownClass> {
     let hidden = hidden.filter(|member| member.access & (ACC_PRIVATE | ACC_PROTECTED) != 0);
     let mut reader = CodeReader {
         class,
+        constants: code::Constants::new(class),
         hidden: hidden.map(|member| (member.name.0, member.descriptor.0)).collect(),
         bootstraps: BootstrapMethod::all(class).unwrap_or_default(),
-        operands: FxHashMap::default(),
+        references: FxHashMap::default(),
         bytes,
     };
     let source: Option<Arc<str>> = class.source().map(Arc::from);
@@ -58,16 +61,16 @@ pub(super) fn class(class: &Class<'_>) -> Option<KnownClass> {
         let mut info =
             noted.get(&(member.name.0, member.descriptor.0)).copied().unwrap_or_default();
         info.is_final |= member.access & (ACC_FINAL | ACC_PRIVATE) != 0;
-        let (draft, private_uses) = method.and_then(|method| reader.read(method)).unzip();
+        let (node, private_uses) = method.and_then(|method| reader.read(method)).unzip();
         let key = format!("{name}{descriptor}");
         let callee = Callee {
             signature: Arc::new(Signature { owner: class.name().into_owned(), name, descriptor }),
             access: member.access,
             info,
             source: source.clone(),
-            returns_cleanly: draft.as_ref().is_some_and(returns_cleanly),
+            returns_cleanly: node.as_ref().is_some_and(returns_cleanly),
             private_uses: private_uses.unwrap_or_default(),
-            draft,
+            node,
         };
         (key, Arc::new(callee))
     });
@@ -82,87 +85,105 @@ pub(super) fn class(class: &Class<'_>) -> Option<KnownClass> {
     })
 }
 
-fn returns_cleanly(draft: &Draft) -> bool {
-    /// No compiler comes near, and there is no budget here.
-    const MAX_WORDS_PER_STEP: usize = 1000;
-    if draft.copied_words() > MAX_WORDS_PER_STEP * draft.code.steps.len() {
+fn returns_cleanly(method: &MethodNode) -> bool {
+    /// This walk has no budget, so it is refused past a size that no compiler comes near.
+    const MAX_WORDS_PER_INSTRUCTION: usize = 1000;
+    if method.copied_words() > MAX_WORDS_PER_INSTRUCTION * method.instruction_count {
         return false;
     }
     let mut is_clean = true;
-    values::walk(draft, |_, step, _, below| {
-        is_clean &= below == 0 || !matches!(step.instruction.opcode, op::IRETURN..=op::RETURN);
+    values::walk(method, |_, instruction, _, below| {
+        is_clean &= below == 0 || !matches!(instruction.opcode.0, op::IRETURN..=op::RETURN);
     });
     is_clean
 }
 
+/// The slots of the parameters that are arrays.
+fn array_parameters(method: Method<'_>) -> Option<Vec<usize>> {
+    let (mut slots, mut slot) = (Vec::new(), usize::from(!method.is_static()));
+    let note_array = |parameter: FieldType<'_>| {
+        slots.extend((parameter.dimensions > 0).then_some(slot));
+        slot += usize::from(parameter.kind.words());
+    };
+    descriptor::parse_method(method.entry.descriptor, note_array).ok()?;
+    Some(slots)
+}
+
 struct CodeReader<'a> {
     class: &'a Class<'a>,
+    constants: code::Constants<'a>,
     /// The name and descriptor of each member that other classes cannot use.
     hidden: FxHashSet<(u16, u16)>,
     bootstraps: Vec<BootstrapMethod<'a>>,
     /// By constant, so that its names are copied once.
-    operands: FxHashMap<u16, Operand>,
-    /// Taken so far.
+    references: FxHashMap<u16, Reference>,
+    /// The memory that has been taken so far.
     bytes: usize,
 }
 
 impl CodeReader<'_> {
-    fn read(&mut self, method: Method<'_>) -> Option<(Draft, PrivateUses)> {
+    fn read(&mut self, method: Method<'_>) -> Option<(MethodNode, PrivateUses)> {
         let body = Body::of(method).ok().filter(|body| !body.uses_subroutines)?;
         if body.slots_named > body.max_locals.into() {
             return None;
         }
         let before = nodes_before(method, &body)?;
-        let (mut steps, mut uses, mut listed) =
-            (Vec::new(), PrivateUses::default(), FxHashSet::default());
-        for (&instruction, before) in body.instructions.iter().zip(before) {
-            let operand = match instruction.action {
-                Action::Branch | Action::Goto | Action::Switch => {
-                    Operand::Targets(body.jump_targets(&instruction).map(|it| it.index()).collect())
-                }
-                _ if (op::GETSTATIC..=op::INVOKEDYNAMIC).contains(&instruction.opcode) => {
-                    let operand = self.operand(&instruction);
-                    match &operand {
-                        _ if !self.is_hidden(&instruction, &operand) => {}
-                        Operand::Call(call, _) => {
-                            uses.calls.extend(
-                                listed.insert(instruction.constant().0).then(|| call.clone()),
-                            );
-                        }
-                        _ => uses.is_tied = true,
-                    }
-                    operand
-                }
-                _ => self.type_operand(&instruction),
-            };
-            steps.push(Step { before, instruction, operand });
-        }
-        let handlers = body.handlers.iter().map(|it| [it.start, it.end, it.target]);
-        let handlers = handlers.map(|bounds| bounds.map(|id| id.index())).collect();
-        let Body { parameters, max_locals, max_stack, .. } = body;
-        let (mut array_parameters, mut slot) = (Vec::new(), usize::from(!method.is_static()));
-        let note_array = |parameter: FieldType<'_>| {
-            array_parameters.extend((parameter.dimensions > 0).then_some(slot));
-            slot += usize::from(parameter.kind.words());
+        let mut code = Code::read(method, &body, Tables::NONE, &mut self.constants).ok()?;
+        code.drop_unknown_attributes();
+        let elements = Vec::with_capacity(before.iter().map(|&it| it as usize + 1).sum());
+        let elements = std::mem::replace(&mut code.elements, elements);
+        let mut node = MethodNode {
+            code,
+            references: Vec::new(),
+            instruction_count: body.instructions.len(),
+            parameters: body.parameters.clone(),
+            array_parameters: array_parameters(method)?,
         };
-        descriptor::parse_method(method.entry.descriptor, note_array).ok()?;
-        let code = Code { steps, handlers };
-        Some((Draft { code, parameters, array_parameters, max_locals, max_stack }, uses))
+        let (mut uses, mut listed) = (PrivateUses::default(), FxHashSet::default());
+        let instructions = elements.into_iter().filter(|it| it.instruction().is_some());
+        for ((id, decoded), mut element) in body.iter().zip(instructions) {
+            if let Element::Instruction(instruction) = &mut element
+                && let Operand::Constant(symbol) | Operand::Dimensions(symbol, _) =
+                    &mut instruction.operand
+            {
+                let is_member = (op::GETSTATIC..=op::INVOKEDYNAMIC).contains(&decoded.opcode);
+                let reference =
+                    if is_member { self.member(decoded) } else { self.type_reference(decoded) };
+                match &reference {
+                    _ if !is_member || !self.is_hidden(decoded, &reference) => {}
+                    Reference::Call(call, _) => {
+                        uses.calls
+                            .extend(listed.insert(decoded.constant().0).then(|| call.clone()));
+                    }
+                    _ => uses.is_tied = true,
+                }
+                *symbol = node.add_reference(decoded.effect, reference);
+            }
+            // Only the number of the other nodes matters, so all but the label are made lines.
+            let others =
+                [Element::Label(Label::at(id))].into_iter().chain(repeat(Element::Line(0)));
+            node.code.elements.extend(others.take(before[id.index()] as usize));
+            node.code.push(element);
+        }
+        node.code.place(Label::at(body.end()));
+        Some((node, uses))
     }
 
-    fn type_operand(&self, instruction: &Instruction) -> Operand {
+    fn type_reference(&self, instruction: &Instruction) -> Reference {
         match (instruction.opcode, self.class.pool.class_name(instruction.constant())) {
-            (op::INSTANCEOF, Some([b'[', _])) => Operand::ArrayTest,
-            (op::CHECKCAST, Some([b'[', ..])) | (op::NEWARRAY | op::ANEWARRAY, _) => Operand::Array,
-            _ => Operand::None,
+            (op::INSTANCEOF, Some([b'[', _])) => Reference::ArrayTest,
+            (op::CHECKCAST, Some([b'[', ..])) | (op::ANEWARRAY, _) => Reference::Array,
+            _ => Reference::Other,
         }
     }
 
-    fn is_hidden(&self, instruction: &Instruction, operand: &Operand) -> bool {
+    fn is_hidden(&self, instruction: &Instruction, reference: &Reference) -> bool {
         let (pool, constant) = (&self.class.pool, instruction.constant());
         match instruction.opcode {
-            op::INVOKEDYNAMIC => !matches!(operand, Operand::Closure(_)),
-            op::INVOKESPECIAL => matches!(operand, Operand::Call(call, _) if call.name != "<init>"),
+            op::INVOKEDYNAMIC => !matches!(reference, Reference::Closure(_)),
+            op::INVOKESPECIAL => {
+                matches!(reference, Reference::Call(call, _) if call.name != "<init>")
+            }
             _ => {
                 let is_listed = |(name, descriptor): (PoolIndex, PoolIndex)| {
                     self.hidden.contains(&(name.0, descriptor.0))
@@ -173,30 +194,30 @@ impl CodeReader<'_> {
         }
     }
 
-    fn operand(&mut self, instruction: &Instruction) -> Operand {
+    fn member(&mut self, instruction: &Instruction) -> Reference {
         let (constants, index) = (Constants::of(&self.class.pool), instruction.constant());
-        if let Some(known) = self.operands.get(&index.0) {
+        if let Some(known) = self.references.get(&index.0) {
             return known.clone();
         }
         let resolve = || match instruction.opcode {
             _ if self.bytes > MAX_BYTES => None,
             op::INVOKEDYNAMIC => {
-                Some(Operand::Closure(closure(constants, index, &self.bootstraps)?))
+                Some(Reference::Closure(closure(constants, index, &self.bootstraps)?))
             }
-            op::INVOKEVIRTUAL.. => Some(Operand::Call(signature(constants.member(index)?), None)),
+            op::INVOKEVIRTUAL.. => Some(Reference::Call(signature(constants.member(index)?), None)),
             _ => {
                 let (_, descriptor) = self.class.pool.name_and_type(index)?;
-                self.class.pool.utf8(descriptor)?.starts_with(b"[").then_some(Operand::Array)
+                self.class.pool.utf8(descriptor)?.starts_with(b"[").then_some(Reference::Array)
             }
         };
-        let operand = resolve().unwrap_or_default();
-        self.bytes += match &operand {
-            Operand::Call(call, _) => call.bytes(),
-            Operand::Closure(closure) => closure.factory.bytes() + closure.body.bytes(),
+        let reference = resolve().unwrap_or_default();
+        self.bytes += match &reference {
+            Reference::Call(call, _) => call.bytes(),
+            Reference::Closure(closure) => closure.factory.bytes() + closure.body.bytes(),
             _ => 0,
         };
-        self.operands.insert(index.0, operand.clone());
-        operand
+        self.references.insert(index.0, reference.clone());
+        reference
     }
 }
 

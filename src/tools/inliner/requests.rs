@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use super::Generation;
-use super::callees::{Callee, Callees};
-use super::draft::{Chain, Draft, Operand, Signature, Step};
+use super::callee::Callee;
+use super::callees::Callees;
+use super::method_node::MethodNode;
+use super::reference::{Chain, Reference, Signature};
 use super::values::{self, Origin, Value};
+use crate::bytecode::Opcode;
 use crate::classfile::descriptor::FieldType;
 use crate::classfile::opcode::{self as op, Action};
 use crate::classfile::{Kind, pool};
@@ -13,10 +15,20 @@ use crate::dataflow::{Halt, RunBudget};
 
 const ACC_SYNCHRONIZED: u16 = 0x0020;
 const ACC_SYNTHETIC: u16 = 0x1000;
-/// Of calls inside copies, and of private methods that must be copied along.
+/// The deepest nesting of copies, and the most private methods that one copy can take along.
 const MAX_DEPTH: usize = 16;
 
-/// In the order in which they are granted.
+/// The releases of scalac whose inliners choose differently.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::tools) enum Generation {
+    /// One round, for annotated and higher-order methods only, and with no regard to size.
+    Scala212,
+    Scala213,
+    /// It has a port of 2.13's optimizer.
+    Scala3,
+}
+
+/// Why a call is chosen. Calls are inlined in this order, until the method is too long.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Reason {
     Annotated,
@@ -30,7 +42,7 @@ pub(super) enum Reason {
 }
 
 impl Reason {
-    /// The nodes that the method must stay below.
+    /// A call is only inlined for this reason while the method stays below so many nodes.
     pub fn limit(self) -> u32 {
         match self {
             Self::Annotated
@@ -44,7 +56,7 @@ impl Reason {
 }
 
 pub(super) struct Request {
-    pub index: usize,
+    pub position: usize,
     pub reason: Reason,
     pub callee: Arc<Callee>,
     pub chain: Option<Arc<Chain>>,
@@ -54,20 +66,20 @@ pub(super) struct Request {
     pub below: usize,
 }
 
-/// The calls in `draft`, a state of `caller`, that the inliner would copy, most wanted first.
+/// The calls in `method`, the present state of `caller`, that the inliner would copy, most wanted first.
 pub(super) fn find(
-    draft: &Draft,
+    method: &MethodNode,
     caller: &Callee,
     generation: Generation,
     callees: &mut Callees,
     budget: &mut RunBudget,
 ) -> Result<Vec<Request>, Halt> {
     let mut requests = Vec::new();
-    values::walk(draft, |index, step, operands, below| {
-        let Operand::Call(call, chain) = &step.operand else { return };
-        let Some(callee) = callees.target(step.instruction.opcode, call) else { return };
-        let Some(code) = &callee.draft else { return };
-        if budget.spend(code.code.steps.len()).is_err() {
+    values::walk(method, |position, instruction, operands, below| {
+        let Reference::Call(call, chain) = method.reference(instruction) else { return };
+        let Some(callee) = callees.target(instruction.opcode.0, call) else { return };
+        let Some(code) = &callee.node else { return };
+        if budget.spend(code.instruction_count).is_err() {
             return;
         }
         let Some(reason) = reason(&callee, operands, generation, callees) else { return };
@@ -79,10 +91,10 @@ pub(super) fn find(
             && !outer.any(|it| *it == callee.signature)
             // A handler would drop what is on the stack.
             && (below == 0 || code.code.handlers.is_empty())
-            && can_move(&callee, (&caller.signature.owner, generation), callees, &mut MAX_DEPTH.clone());
+            && Destination { class: &caller.signature.owner, generation, tries: MAX_DEPTH }.accepts(&callee, callees);
         if can_copy {
             let (chain, operands) = (chain.clone(), operands.to_vec());
-            requests.push(Request { index, reason, callee, chain, operands, below });
+            requests.push(Request { position, reason, callee, chain, operands, below });
         }
     });
     requests.sort_by_key(|request| request.reason);
@@ -144,49 +156,50 @@ fn is_function(parameter: &FieldType<'_>, callees: &mut Callees) -> bool {
 }
 
 /// The calls by `invokespecial`, other than of constructors.
-fn special_calls(draft: &Draft) -> impl Iterator<Item = &Arc<Signature>> {
-    draft.code.steps.iter().filter_map(|step| match &step.operand {
-        Operand::Call(call, _) if step.instruction.opcode == op::INVOKESPECIAL => {
-            (call.name != "<init>").then_some(call)
-        }
-        _ => None,
-    })
+fn special_calls(method: &MethodNode) -> impl Iterator<Item = &Arc<Signature>> {
+    let special = method.calls().filter(|&(opcode, _)| opcode == Opcode::INVOKESPECIAL);
+    special.map(|(_, call)| call).filter(|call| call.name != "<init>")
 }
 
-/// Whether the callee's code is legal in `class`, once what it calls in private is copied too.
-fn can_move(
-    callee: &Callee,
-    (class, generation): (&str, Generation),
-    callees: &mut Callees,
-    tries: &mut usize,
-) -> bool {
-    if callee.access & ACC_SYNCHRONIZED != 0 || !callee.returns_cleanly || *tries == 0 {
-        return false;
+/// The class into which a callee is to be copied.
+struct Destination<'a> {
+    class: &'a str,
+    generation: Generation,
+    /// How many more methods may be looked at. Private methods can call each other in a circle.
+    tries: usize,
+}
+
+impl Destination<'_> {
+    /// Whether the callee's code is legal in the class, once what it calls in private is copied too.
+    fn accepts(&mut self, callee: &Callee, callees: &mut Callees) -> bool {
+        if callee.access & ACC_SYNCHRONIZED != 0 || !callee.returns_cleanly || self.tries == 0 {
+            return false;
+        }
+        self.tries -= 1;
+        // 2.12 first inlines into a callee that it is compiling too, so that callee's private calls go
+        // along. From its library, it takes along only the trait's method behind a static `f$`.
+        let Signature { owner, name, .. } = &*callee.signature;
+        let is_at_home = owner == self.class;
+        let takes_others = self.generation != Generation::Scala212
+            || !owner.starts_with("scala/")
+            || name.ends_with('$');
+        let goes_along = |call| {
+            takes_others
+                && callees.declaration(call).is_some_and(|inner| {
+                    let is_chosen = inner.info.is_inline
+                        || inner.signature.types().0.iter().any(|it| is_function(it, callees))
+                        || small_method(&inner).is_some();
+                    inner.signature.owner == *owner && is_chosen && self.accepts(&inner, callees)
+                })
+        };
+        is_at_home
+            || !callee.private_uses.is_tied && callee.private_uses.calls.iter().all(goes_along)
     }
-    *tries -= 1;
-    // 2.12 inlines into a callee first, if it compiles that too. From its library it takes along only
-    // the trait's method behind a static `f$`.
-    let Signature { owner, name, .. } = &*callee.signature;
-    let takes_others =
-        generation != Generation::Scala212 || !owner.starts_with("scala/") || name.ends_with('$');
-    let goes_along = |call| {
-        takes_others
-            && callees.declaration(call).is_some_and(|inner| {
-                let is_chosen = inner.info.is_inline
-                    || inner.signature.types().0.iter().any(|it| is_function(it, callees))
-                    || small_method(&inner).is_some();
-                inner.signature.owner == callee.signature.owner
-                    && is_chosen
-                    && can_move(&inner, (class, generation), callees, tries)
-            })
-    };
-    callee.signature.owner == class
-        || !callee.private_uses.is_tied && callee.private_uses.calls.iter().all(goes_along)
 }
 
 fn forwarder(callee: &Callee, callees: &mut Callees) -> Option<Reason> {
     // A trait's method `f` is called through a static `f$`, which counts as what `f` is.
-    let in_trait = special_calls(callee.draft.as_ref()?)
+    let in_trait = special_calls(callee.node.as_ref()?)
         .next()
         .filter(|call| callee.signature.name.strip_suffix('$') == Some(&call.name));
     if let Some(call) = in_trait {
@@ -198,35 +211,33 @@ fn forwarder(callee: &Callee, callees: &mut Callees) -> Option<Reason> {
 
 /// Whether nothing is inlined into the method, as the compiler made it only to forward a call.
 pub(super) fn is_generated_forwarder(method: &Callee) -> bool {
-    let is_mixin = |step: &Step| {
-        matches!(&step.operand, Operand::Call(call, _)
-            if call.name.strip_suffix('$') == Some(&method.signature.name))
-    };
-    let steps = method.draft.iter().flat_map(|draft| &draft.code.steps);
+    let mut calls = method.node.iter().flat_map(MethodNode::calls);
+    let is_mixin = |call: &Signature| call.name.strip_suffix('$') == Some(&method.signature.name);
     small_code(method).is_some()
-        && (method.access & ACC_SYNTHETIC != 0 || steps.into_iter().any(is_mixin))
+        && (method.access & ACC_SYNTHETIC != 0 || calls.any(|(_, call)| is_mixin(call)))
 }
 
 /// As [`small_code`], without a call that only its own class can make.
 fn small_method(callee: &Callee) -> Option<Reason> {
-    small_code(callee).filter(|_| callee.draft.iter().flat_map(special_calls).next().is_none())
+    small_code(callee).filter(|_| callee.node.iter().flat_map(special_calls).next().is_none())
 }
 
-/// For a few instructions without a branch or a field, and with at most one call that is not boxing.
+/// The reason to inline a method of a few instructions that has no branch, no use of a field but
+/// `getstatic`, and at most one call that is not boxing. `None` for any other method.
 fn small_code(callee: &Callee) -> Option<Reason> {
-    let draft = callee.draft.as_ref()?;
+    let node = callee.node.as_ref()?;
     let (parameters, result) = callee.signature.kinds(false);
     let primitives = parameters.iter().chain([&result]).filter(|&&it| it != Kind::Reference);
-    if draft.code.steps.len() > 5 + 2 * parameters.len() + 2 * primitives.count() {
+    if node.instruction_count > 5 + 2 * parameters.len() + 2 * primitives.count() {
         return None;
     }
     let (mut boxes, mut calls) = (0, Vec::new());
-    for Step { instruction, operand, .. } in &draft.code.steps {
-        match (instruction.action, operand) {
-            (_, Operand::Call(call, _)) if is_boxing(&call.owner, &call.name) => boxes += 1,
-            (_, Operand::Call(call, _)) => calls.push(&call.name),
-            (Action::Increment, _) | (_, Operand::Targets(_)) => return None,
-            _ if matches!(instruction.opcode, op::PUTSTATIC..=op::INVOKEDYNAMIC) => return None,
+    for (_, instruction) in node.code.instructions() {
+        match (instruction.action(), node.reference(instruction)) {
+            (_, Reference::Call(call, _)) if is_boxing(&call.owner, &call.name) => boxes += 1,
+            (_, Reference::Call(call, _)) => calls.push(&call.name),
+            (Action::Increment | Action::Branch | Action::Goto | Action::Switch, _) => return None,
+            _ if matches!(instruction.opcode.0, op::PUTSTATIC..=op::INVOKEDYNAMIC) => return None,
             _ => {}
         }
     }

@@ -3,22 +3,19 @@
 //! This is the code of JaCoCo's agent on Java 9 and later. Offline instrumentation differs by a few
 //! constants, and by 27 bytes in the static initializer of an interface.
 
-use std::rc::Rc;
-
-use super::probes::push_int;
-use crate::asm::encoding::code::{Code, Insn, MapFrame, Node, Operand};
-use crate::asm::encoding::symbols::Symbol;
 use crate::asm::encoding::{Encoder, FrameSource, JAVA_6};
-use crate::asm::lattice::typed::Type;
-use crate::classfile::pool::tag;
-use crate::classfile::{Class, opcode as op};
+use crate::bytecode::Opcode;
+use crate::classfile::pool::BAD_REFERENCE;
+use crate::classfile::{ACC_STATIC, Class};
+use crate::code::{Code, Entry, Frame, Instruction, Operand, Symbol, Type};
 use crate::dataflow::Halt;
 
 pub(super) const FIELD: &str = "$jacocoData";
 pub(super) const METHOD: &str = "$jacocoInit";
 const BOOTSTRAP_DESCRIPTOR: &str =
     "(Ljava/lang/invoke/MethodHandles$Lookup;Ljava/lang/String;Ljava/lang/Class;)[Z";
-const OBJECT: &[u8] = b"java/lang/Object";
+const OBJECT: &str = "java/lang/Object";
+const REF_INVOKE_STATIC: u8 = 6;
 const CLINIT: &[u8] = b"<clinit>";
 const ACC_INTERFACE_OR_MODULE: u16 = 0x8200;
 const ACC_ABSTRACT: u16 = 0x0400;
@@ -65,165 +62,153 @@ impl<'e, 'class> ProbeArray<'e, 'class> {
         Self { encoder, class, probes, storage, is_interface }
     }
 
-    /// The instructions that put the array into a local.
-    pub fn prologue(&mut self, method_name: &[u8], slot: u32) -> Vec<Insn> {
-        let mut code = match self.storage {
+    /// Puts, before all other code, the instructions that fetch the array into a local.
+    pub fn add_prologue(&mut self, code: &mut Code, method_name: &[u8], slot: u16) {
+        let rest = std::mem::take(&mut code.elements);
+        match self.storage {
             Storage::DynamicConstant => {
-                let bootstrap = self.own_method(BOOTSTRAP_DESCRIPTOR);
-                let constant = self.encoder.symbols.dynamic(bootstrap, FIELD, "Ljava/lang/Object;");
-                vec![
-                    Insn { operand: Operand::Loadable, ..self.pushing(op::LDC, 0, constant) },
-                    self.cast(),
-                ]
+                let method = self.own_method(BOOTSTRAP_DESCRIPTOR);
+                let constants = &mut self.encoder.symbols.constants;
+                let handle = constants.add(Entry::MethodHandle(REF_INVOKE_STATIC, method));
+                let bootstrap = constants.add_bootstrap(handle, &[]);
+                let name = constants.name_and_type(FIELD, "Ljava/lang/Object;");
+                code.emit(Opcode::LDC, constants.add(Entry::Dynamic(bootstrap, name)));
+                code.emit(Opcode::CHECKCAST, constants.class("[Z"));
             }
-            Storage::Nowhere => self.ask_agent(),
+            Storage::Nowhere => self.ask_agent(code),
             Storage::InterfaceField if method_name == CLINIT => {
-                [self.ask_agent(), vec![Insn::plain(op::DUP), self.store_field()]].concat()
+                self.ask_agent(code);
+                code.push(Opcode::DUP);
+                code.emit(Opcode::PUTSTATIC, self.field());
             }
             Storage::ClassField | Storage::InterfaceField => {
-                let method = self.own_method("()[Z");
-                vec![self.pushing(op::INVOKESTATIC, 0, method)]
+                code.emit(Opcode::INVOKESTATIC, self.own_method("()[Z"));
             }
-        };
-        code.push(Insn::new(op::ASTORE, Operand::Local(slot)));
-        code
+        }
+        code.emit(Opcode::ASTORE, Operand::Local(slot));
+        code.elements.extend(rest);
     }
 
     pub fn add_members(&mut self) -> Result<(), Halt> {
-        let mut names = vec![METHOD];
         match self.storage {
             Storage::Nowhere => return Ok(()),
             Storage::DynamicConstant => {
-                names.push(BOOTSTRAP_DESCRIPTOR);
-                names.extend((self.class.methods().len() > 0).then_some("BootstrapMethods"));
-                let code = [self.ask_agent(), vec![Insn::plain(op::ARETURN)]].concat();
-                // Its three parameters never reach a frame, so only their number matters.
-                self.add_method(code, vec![Type::NULL; 3])?;
+                if self.class.methods().len() > 0 {
+                    self.encoder.symbols.add_text("BootstrapMethods")?;
+                }
+                self.add_method(METHOD, BOOTSTRAP_DESCRIPTOR, |this, code| {
+                    this.ask_agent(code);
+                    code.push(Opcode::ARETURN);
+                })?;
             }
             Storage::ClassField | Storage::InterfaceField => {
-                names.push("()[Z");
-                self.add_getter()?;
+                self.add_method(METHOD, "()[Z", Self::getter)?;
             }
         }
         if self.storage == Storage::InterfaceField
             && !self.class.methods().any(|method| method.entry.name == CLINIT)
         {
-            names.extend(["<clinit>", "()V"]);
-            let code =
-                [self.ask_agent(), vec![self.store_field(), Insn::plain(op::RETURN)]].concat();
-            self.add_method(code, Vec::new())?;
+            self.add_method("<clinit>", "()V", |this, code| {
+                this.ask_agent(code);
+                code.emit(Opcode::PUTSTATIC, this.field());
+                code.push(Opcode::RETURN);
+            })?;
         }
-        names.extend((self.class.major_version < JAVA_5).then_some("Synthetic"));
-        names.into_iter().for_each(|name| self.encoder.symbols.add_text(name));
+        if self.class.major_version < JAVA_5 {
+            self.encoder.symbols.add_text("Synthetic")?;
+        }
         Ok(())
     }
 
-    fn add_method(&mut self, instructions: Vec<Insn>, parameters: Vec<Type>) -> Result<(), Halt> {
-        let nodes = instructions.into_iter().map(Node::Insn).collect();
-        let code =
-            Code { max_locals: parameters.len() as u32, parameters, nodes, ..Code::default() };
-        self.encoder.write(code, 0, FrameSource::Expanded)
+    fn add_method(
+        &mut self,
+        name: &str,
+        descriptor: &str,
+        fill: impl FnOnce(&mut Self, &mut Code),
+    ) -> Result<(), Halt> {
+        let constants = &mut self.encoder.symbols.constants;
+        let [name, descriptor] = [name, descriptor].map(|text| constants.text(text));
+        let mut code = Code::new(ACC_STATIC, name, descriptor, constants).or(Err(BAD_REFERENCE))?;
+        code.max_locals = code.parameters().len() as u16;
+        fill(self, &mut code);
+        self.encoder.write(code, 0, 0, FrameSource::Expanded)?;
+        self.encoder.symbols.add(name)?;
+        self.encoder.symbols.add(descriptor)?;
+        Ok(())
     }
 
     /// Returns the field, or else asks the agent.
-    fn add_getter(&mut self) -> Result<(), Halt> {
-        let mut code = Code::default();
-        let (known, field) = (code.new_label(), self.field());
-        code.push(self.pushing(op::GETSTATIC, 0, field));
-        code.push(Insn::plain(op::DUP));
-        code.push(Insn::jump(op::IFNONNULL, known));
-        code.push(Insn::plain(op::POP));
-        code.nodes.extend(self.ask_agent().into_iter().map(Node::Insn));
+    fn getter(&mut self, code: &mut Code) {
+        let known = code.new_label();
+        code.emit(Opcode::GETSTATIC, self.field());
+        code.push(Opcode::DUP);
+        code.emit(Opcode::IFNONNULL, known);
+        code.push(Opcode::POP);
+        self.ask_agent(code);
         if self.storage == Storage::ClassField {
-            code.push(Insn::plain(op::DUP));
-            code.push(self.store_field());
+            code.push(Opcode::DUP);
+            code.emit(Opcode::PUTSTATIC, self.field());
         }
-        code.nodes.push(Node::Label(known));
+        code.place(known);
         if self.class.major_version >= JAVA_6 {
-            code.nodes.push(Node::Frame(Rc::new(MapFrame {
-                locals: Vec::new(),
-                stack: vec![self.array_type()],
-            })));
+            let array = Type::Object(self.encoder.symbols.constants.class("[Z"));
+            code.push(Frame { stack: vec![array], ..Frame::default() });
         }
-        code.push(Insn::plain(op::ARETURN));
-        self.encoder.write(code, 0, FrameSource::Expanded)
+        code.push(Opcode::ARETURN);
     }
 
     /// Passes the class's checksum, name and number of probes in an `Object[]` to the `equals` of
     /// the agent's object, which leaves the probes in the first element.
-    fn ask_agent(&mut self) -> Vec<Insn> {
-        let symbols = &mut self.encoder.symbols;
-        let agent = symbols.member(tag::FIELD, b"java/lang/$JaCoCo", "data", "Ljava/lang/Object;");
-        let object = symbols.named(tag::CLASS, OBJECT);
+    fn ask_agent(&mut self, code: &mut Code) {
+        let pool = &mut self.encoder.symbols.constants;
         // No class holds its own checksum, and the value makes no other difference.
-        let checksum = symbols.number(tag::LONG, u64::from_be_bytes(*b"JaCoCoID"));
-        let name = symbols.named(tag::STRING, self.class.raw_name);
-        let box_long =
-            symbols.member(tag::METHOD, b"java/lang/Long", "valueOf", "(J)Ljava/lang/Long;");
-        let box_int =
-            symbols.member(tag::METHOD, b"java/lang/Integer", "valueOf", "(I)Ljava/lang/Integer;");
-        let equals = symbols.member(tag::METHOD, OBJECT, "equals", "(Ljava/lang/Object;)Z");
-        let probes = push_int(self.probes, symbols);
-        let small = |value| Insn::plain(op::ICONST_0 + value);
-        let elements = [
-            vec![
-                Insn { result: Some(Type::LONG), ..self.pushing(op::LDC, 0, checksum) },
-                self.pushing(op::INVOKESTATIC, 2, box_long),
-            ],
-            vec![Insn { operand: Operand::Loadable, ..self.pushing(op::LDC, 0, name) }],
-            vec![probes, self.pushing(op::INVOKESTATIC, 1, box_int)],
+        let checksum = pool.add(Entry::Long(i64::from_be_bytes(*b"JaCoCoID")));
+        let name = pool.add(Entry::Text(self.class.raw_name.into()));
+        let arguments = [
+            (
+                Instruction::new(Opcode::LDC, checksum),
+                Some(pool.method("java/lang/Long", "valueOf", "(J)Ljava/lang/Long;")),
+            ),
+            (Instruction::new(Opcode::LDC, pool.add(Entry::String(name))), None),
+            (
+                Instruction::int(self.probes.cast_signed(), pool),
+                Some(pool.method("java/lang/Integer", "valueOf", "(I)Ljava/lang/Integer;")),
+            ),
         ];
-        let mut code = vec![
-            self.pushing(op::GETSTATIC, 0, agent),
-            small(3),
-            self.pushing(op::ANEWARRAY, 1, object),
-        ];
-        for (index, element) in (0..).zip(elements) {
-            code.extend([Insn::plain(op::DUP), small(index)]);
-            code.extend(element);
-            code.push(Insn::plain(op::AASTORE));
+        code.emit(Opcode::GETSTATIC, pool.field("java/lang/$JaCoCo", "data", "Ljava/lang/Object;"));
+        code.push(Opcode::ICONST_3);
+        code.emit(Opcode::ANEWARRAY, pool.class(OBJECT));
+        for (index, (value, boxing)) in (0..).zip(arguments) {
+            code.push(Opcode::DUP);
+            code.push(Instruction::int(index, pool));
+            code.push(value);
+            boxing.into_iter().for_each(|method| code.emit(Opcode::INVOKESTATIC, method));
+            code.push(Opcode::AASTORE);
         }
-        code.extend([
-            Insn::plain(op::DUP_X1),
-            self.pushing(op::INVOKEVIRTUAL, 2, equals),
-            Insn::plain(op::POP),
-        ]);
-        code.extend([small(0), Insn::plain(op::AALOAD), self.cast()]);
-        code
-    }
-
-    /// An instruction of three bytes that pushes a word. Of these words only the array reaches a
-    /// frame, so all get its type.
-    fn pushing(&self, opcode: u8, pop_words: u8, constant: Symbol) -> Insn {
-        Insn {
-            opcode,
-            pop_words,
-            result: Some(self.array_type()),
-            constant: Some(constant),
-            operand: Operand::Fixed(3),
-        }
-    }
-
-    fn array_type(&self) -> Type {
-        self.encoder.types.lattice.deepen(Type::simple(b'Z'), 1)
-    }
-
-    fn cast(&mut self) -> Insn {
-        let class = self.encoder.symbols.named(tag::CLASS, &b"[Z"[..]);
-        self.pushing(op::CHECKCAST, 1, class)
-    }
-
-    fn store_field(&mut self) -> Insn {
-        let field = self.field();
-        Insn { result: None, ..self.pushing(op::PUTSTATIC, 1, field) }
+        code.push(Opcode::DUP_X1);
+        code.emit(Opcode::INVOKEVIRTUAL, pool.method(OBJECT, "equals", "(Ljava/lang/Object;)Z"));
+        code.elements.extend([Opcode::POP, Opcode::ICONST_0, Opcode::AALOAD].map(Into::into));
+        code.emit(Opcode::CHECKCAST, pool.class("[Z"));
     }
 
     fn field(&mut self) -> Symbol {
-        self.encoder.symbols.member(tag::FIELD, self.class.raw_name, FIELD, "[Z")
+        self.own_member(Entry::Field, FIELD, "[Z")
     }
 
-    fn own_method(&mut self, descriptor: &'static str) -> Symbol {
-        let tag = if self.is_interface { tag::INTERFACE_METHOD } else { tag::METHOD };
-        self.encoder.symbols.member(tag, self.class.raw_name, METHOD, descriptor)
+    fn own_method(&mut self, descriptor: &str) -> Symbol {
+        let kind = if self.is_interface { Entry::InterfaceMethod } else { Entry::Method };
+        self.own_member(kind, METHOD, descriptor)
+    }
+
+    fn own_member(
+        &mut self,
+        kind: fn(Symbol, Symbol) -> Entry<'class>,
+        name: &str,
+        descriptor: &str,
+    ) -> Symbol {
+        let constants = &mut self.encoder.symbols.constants;
+        let class = constants.symbol(self.class.this_class);
+        let member = kind(class, constants.name_and_type(name, descriptor));
+        constants.add(member)
     }
 }

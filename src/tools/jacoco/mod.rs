@@ -7,15 +7,13 @@ mod probes;
 mod subroutines;
 
 use self::array::ProbeArray;
-use self::probes::Prober;
-pub(super) use self::probes::push_int;
+use self::probes::{Behaviour, Prober};
 use super::context::Context;
 use super::definition::{Definition, Role};
 use super::harm::refusal;
 use super::release::Release;
 use super::written::Wording;
 use crate::asm::Options;
-use crate::asm::encoding::code::Node;
 use crate::asm::encoding::{ClassSizes, Encoder, FrameSource, JAVA_6};
 use crate::classfile::{Body, Class, Error};
 use crate::dataflow::Halt;
@@ -51,15 +49,6 @@ const WORDING: Wording = Wording {
     for_method: "split the method, or add the class to JaCoCo's excludes",
     for_class: "split the class, or add it to JaCoCo's excludes",
 };
-
-/// The ways in which releases place probes differently.
-#[derive(Debug, Clone, Copy)]
-struct Behaviour {
-    /// One for the array; from 0.8.11, a spare one before it.
-    new_locals: u32,
-    /// Older readers of ASM drop line 0, and later releases ignore it.
-    sees_line_zero: bool,
-}
 
 fn assess(context: &mut Context<'_, '_>) {
     if !context.reads_version(&DEFINITION, &NEWEST_JAVA) {
@@ -113,36 +102,31 @@ fn instrument<'a>(
     behaviour: Behaviour,
     options: Options,
 ) -> Result<ClassSizes, Halt> {
-    let mut encoder = Encoder::new(class, options);
-    encoder.symbols.copy_source()?;
-    let mut prober = Prober {
-        encoder: &mut encoder,
-        behaviour,
-        adds_frames: class.major_version >= JAVA_6,
-        count: 0,
-    };
+    let mut encoder = Encoder::with_same_pool(class, options)?;
+    let mut prober = Prober::new(&mut encoder, behaviour);
     let (mut body, mut methods) = (Body::default(), Vec::new());
     for method in class.methods() {
         body.decode_attribute(method, method.code_attribute())?;
-        let code = prober.encoder.read(method, &body)?;
-        let code = if body.uses_subroutines {
-            subroutines::inline(&code, prober.encoder)?
-        } else {
-            Some(code)
+        let code = prober.encoder.read(method, &body, true)?;
+        let probed = match body.uses_subroutines {
+            true => subroutines::inline(&code, &mut prober.encoder.budget)?
+                .map(|inlined| prober.probe_method(&inlined)),
+            false => Some(prober.probe_method(&code)),
         };
-        methods.push((method, code.map(|code| prober.probe_method(&code)).transpose()?));
+        methods.push((method, probed.transpose()?.ok_or_else(|| code.without_contents())));
     }
+    // The code that fetches the array states the number of probes, so it can only be made now.
     let probes = prober.count;
     let mut array = ProbeArray::new(&mut encoder, class, probes);
     for (method, probed) in methods {
         let original_bytes = method.header().code.len();
-        let Some(mut probed) = probed else {
-            array.encoder.refuse(original_bytes)?;
-            continue;
-        };
-        let prologue = array.prologue(method.entry.name, probed.array);
-        probed.code.nodes.splice(..0, prologue.into_iter().map(Node::Insn));
-        array.encoder.write(probed.code, original_bytes, FrameSource::Expanded)?;
+        match probed {
+            Ok(mut probed) => {
+                array.add_prologue(&mut probed.code, method.entry.name, probed.array);
+                array.encoder.write(probed.code, original_bytes, 0, FrameSource::Expanded)?;
+            }
+            Err(refused) => array.encoder.refuse(refused, original_bytes)?,
+        }
     }
     array.add_members()?;
     encoder.finish()

@@ -3,20 +3,25 @@
 //! A probe goes before each return or throw, on each edge into a label that several edges reach,
 //! and on the way into each line that calls a method.
 
-use std::rc::Rc;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Behaviour;
-use crate::asm::encoding::code::{Code, Insn, Label, MapFrame, Node, Operand};
-use crate::asm::encoding::symbols::Symbols;
-use crate::asm::encoding::{Encoder, RunningFrame};
-use crate::asm::lattice::typed::Type;
-use crate::classfile::pool::tag;
+use crate::asm::encoding::{Encoder, JAVA_6, RunningFrame, hold_elements, hold_frame};
+use crate::bytecode::Opcode;
 use crate::classfile::{Action, InvalidCode, opcode as op};
+use crate::code::{Code, Element, Frame, Instruction, Label, Operand, Type};
 use crate::dataflow::Halt;
+use crate::tools::probed::push_probe;
 
 const UNDERFLOW: InvalidCode = InvalidCode::new("the code does not fit its frames");
+
+/// The ways in which releases place probes differently.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Behaviour {
+    /// One for the array; from 0.8.11, a spare one before it.
+    pub new_locals: u16,
+    /// Older readers of ASM drop line 0, and later releases ignore it.
+    pub sees_line_zero: bool,
+}
 
 #[derive(Debug, Clone, Copy, Default)]
 struct LabelUse {
@@ -41,33 +46,35 @@ impl LabelUse {
 }
 
 /// Each target once, in the order of its first mention.
-fn distinct_targets(insn: &Insn) -> impl Iterator<Item = Label> {
-    let (targets, mut seen) = (insn.targets(), FxHashSet::default());
-    targets.iter().copied().filter(move |&target| targets.len() == 1 || seen.insert(target))
+fn distinct_targets(instruction: &Instruction) -> impl Iterator<Item = Label> {
+    let (is_switch, mut seen) = (instruction.action() == Action::Switch, FxHashSet::default());
+    instruction.targets().filter(move |&target| !is_switch || seen.insert(target))
 }
 
 fn label_uses(code: &Code, behaviour: Behaviour) -> Vec<LabelUse> {
-    let mut uses = vec![LabelUse::default(); code.labels as usize];
+    let mut uses = vec![LabelUse::default(); code.label_count()];
     for handler in &code.handlers {
         uses[handler.start.index()].target();
-        uses[handler.handler.index()].target();
+        uses[handler.target.index()].target();
     }
     let (mut previous, mut last_label, mut line_start) = (None::<Action>, None, None::<Label>);
-    for node in &code.nodes {
-        match node {
-            Node::Label(label) => {
+    for element in &code.elements {
+        match element {
+            Element::Label(label) => {
                 last_label = Some(*label);
                 match previous {
                     None => uses[label.index()].target(),
                     Some(action) => uses[label.index()].is_fallen_into = action.falls_through(),
                 }
             }
-            Node::Line(line) if *line != 0 || behaviour.sees_line_zero => line_start = last_label,
-            Node::Insn(insn) => {
-                previous = Some(insn.action());
-                distinct_targets(insn).for_each(|target| uses[target.index()].target());
+            Element::Line(line) if *line != 0 || behaviour.sees_line_zero => {
+                line_start = last_label
+            }
+            Element::Instruction(instruction) => {
+                previous = Some(instruction.action());
+                distinct_targets(instruction).for_each(|target| uses[target.index()].target());
                 if let (op::INVOKEVIRTUAL..=op::INVOKEDYNAMIC, Some(start)) =
-                    (insn.opcode, line_start)
+                    (instruction.opcode.0, line_start)
                 {
                     uses[start.index()].starts_line_with_call = true;
                 }
@@ -78,166 +85,155 @@ fn label_uses(code: &Code, behaviour: Behaviour) -> Vec<LabelUse> {
     uses
 }
 
-/// The shortest instruction that pushes a number.
-pub(in crate::tools) fn push_int(value: u32, symbols: &mut Symbols<'_>) -> Insn {
-    match value {
-        0..=5 => Insn::plain(op::ICONST_0 + value as u8),
-        6..=127 => Insn::new(op::BIPUSH, Operand::Fixed(2)),
-        128..=32767 => Insn::new(op::SIPUSH, Operand::Fixed(3)),
-        _ => Insn {
-            result: Some(Type::INT),
-            constant: Some(symbols.number(tag::INTEGER, value.into())),
-            ..Insn::new(op::LDC, Operand::Loadable)
-        },
-    }
-}
-
 /// Puts probes into the methods of one class. They are numbered through the class.
 pub(super) struct Prober<'e, 'class> {
     pub encoder: &'e mut Encoder<'class>,
-    pub behaviour: Behaviour,
-    pub adds_frames: bool,
     pub count: u32,
+    behaviour: Behaviour,
+    array_type: Type,
+    adds_frames: bool,
+    running: RunningFrame,
+    /// False after a jump or an exit, until the next declared frame.
+    knows_frame: bool,
 }
 
 /// A method with probes, but as yet without the code that fetches their array.
 pub(super) struct Probed {
     pub code: Code,
     /// The local of the array. It follows the parameters, and moves all other locals up.
-    pub array: u32,
-    parameter_slots: u32,
-    has_frame_here: bool,
+    pub array: u16,
+    parameter_slots: usize,
 }
 
-impl Prober<'_, '_> {
+impl<'e, 'class> Prober<'e, 'class> {
+    pub fn new(encoder: &'e mut Encoder<'class>, behaviour: Behaviour) -> Self {
+        let constants = &mut encoder.symbols.constants;
+        Self {
+            array_type: Type::Object(constants.class("[Z")),
+            adds_frames: constants.source().major_version >= JAVA_6,
+            encoder,
+            count: 0,
+            behaviour,
+            running: RunningFrame::default(),
+            knows_frame: false,
+        }
+    }
+
     pub fn probe_method(&mut self, original: &Code) -> Result<Probed, Halt> {
-        let uses = label_uses(original, self.behaviour);
-        let entry = RunningFrame::new(&original.parameters, &[]);
-        let parameter_slots = entry.locals.len() as u32;
-        let mut out = Probed {
-            code: Code {
-                max_locals: original.max_locals + self.behaviour.new_locals,
-                ..original.emptied()
-            },
-            array: parameter_slots + self.behaviour.new_locals - 1,
-            parameter_slots,
-            has_frame_here: false,
-        };
-        // Unknown after a jump or an exit, until the next declared frame.
-        let mut frame = self.adds_frames.then_some(entry);
-        for node in &original.nodes {
-            match node {
-                Node::Label(label) => {
+        let (uses, added) = (label_uses(original, self.behaviour), self.behaviour.new_locals);
+        self.running.reset(original.parameters(), &[]);
+        self.knows_frame = self.adds_frames;
+        let parameter_slots = self.running.locals.len();
+        let array = (parameter_slots + usize::from(added) - 1).try_into().unwrap_or(u16::MAX);
+        let mut out = Probed { code: original.without_contents(), array, parameter_slots };
+        out.code.max_locals = original.max_locals.saturating_add(added);
+        out.code.elements.reserve(2 * original.elements.len());
+        for element in &original.elements {
+            match element {
+                &Element::Label(label) => {
                     if uses[label.index()].needs_probe() {
                         self.probe(&mut out);
                     }
-                    out.code.nodes.push(node.clone());
+                    self.running.label = Some(label);
+                    out.code.place(label);
                 }
-                Node::Frame(declared) => {
-                    frame = self
-                        .adds_frames
-                        .then(|| RunningFrame::new(&declared.locals, &declared.stack));
-                    self.frame(&mut out, MapFrame::clone(declared))?;
+                Element::Frame(declared) => {
+                    self.running.reset(&declared.locals, &declared.stack);
+                    self.knows_frame = self.adds_frames;
+                    self.frame(&mut out, declared)?;
                 }
-                Node::Insn(insn) => {
-                    if let Some(frame) = &mut frame {
-                        self.encoder.budget.spend(frame.cost(insn))?;
-                        frame.execute(insn, &mut self.encoder.types).ok_or(UNDERFLOW)?;
+                Element::Instruction(instruction) => {
+                    if self.knows_frame {
+                        let Encoder { symbols, budget, .. } = self.encoder;
+                        let effect =
+                            self.running.execute(instruction, &mut symbols.constants, budget);
+                        effect?.ok_or(UNDERFLOW)?;
                     }
-                    self.instruction(&mut out, insn, &uses, frame.as_ref())?;
-                    frame = frame.filter(|_| insn.action().falls_through());
+                    self.instruction(&mut out, instruction.clone(), &uses)?;
+                    self.knows_frame &= instruction.falls_through();
                 }
-                Node::Line(_) | Node::MissingFrame => {}
+                Element::Line(_) => {}
             }
         }
-        self.encoder.hold_nodes(out.code.nodes.len())?;
+        hold_elements(out.code.elements.len(), &mut self.encoder.budget)?;
         Ok(out)
     }
 
     fn instruction(
         &mut self,
         out: &mut Probed,
-        insn: &Insn,
+        mut instruction: Instruction,
         uses: &[LabelUse],
-        after: Option<&RunningFrame>,
     ) -> Result<(), Halt> {
-        let joins: Vec<_> =
-            distinct_targets(insn).filter(|target| uses[target.index()].is_join()).collect();
-        let landing = |this: &mut Self, out: &mut Probed, label| {
-            out.code.nodes.push(Node::Label(label));
-            after.map_or(Ok(()), |frame| this.frame(out, frame.to_map_frame()))
-        };
-        match (insn.action(), &joins[..]) {
-            (Action::Exit, _) | (Action::Goto, [_]) => {
-                self.probe(out);
-                out.push(insn.clone());
-            }
+        let is_join = |target: &Label| uses[target.index()].is_join();
+        match (instruction.action(), &mut instruction.operand) {
+            (Action::Exit, _) => self.probe(out),
+            (Action::Goto, Operand::Target(target)) if is_join(target) => self.probe(out),
             // The branch becomes its opposite, which skips the probe and a goto.
-            (Action::Branch, &[join]) => {
+            (Action::Branch, &mut Operand::Target(join)) if is_join(&join) => {
                 let next = out.code.new_label();
-                out.push(Insn::jump(op::negated(insn.opcode), next));
+                out.code.emit(Opcode(op::negated(instruction.opcode.0)), next);
                 self.probe(out);
-                out.push(Insn::jump(op::GOTO, join));
-                landing(self, out, next)?;
+                out.code.emit(Opcode::GOTO, join);
+                return self.place_with_frame(out, next);
             }
-            // Each such case goes through a probe and a goto that follow the switch.
+            // Each case that is a join goes through a probe and a goto that follow the switch.
             (Action::Switch, _) => {
+                let joins: Vec<_> = distinct_targets(&instruction).filter(is_join).collect();
                 let detours: FxHashMap<_, _> =
                     joins.iter().map(|&join| (join, out.code.new_label())).collect();
-                out.push(insn.retargeted(|target| detours.get(&target).copied().unwrap_or(target)));
+                instruction.retarget(|target| detours.get(&target).copied().unwrap_or(target));
+                out.code.push(instruction);
                 for join in joins {
-                    landing(self, out, detours[&join])?;
+                    self.place_with_frame(out, detours[&join])?;
                     self.probe(out);
-                    out.push(Insn::jump(op::GOTO, join));
+                    out.code.emit(Opcode::GOTO, join);
                 }
+                return Ok(());
             }
-            _ => {
-                let mut moved = insn.clone();
-                if let Operand::Local(slot) | Operand::Increment { slot, .. } = &mut moved.operand
-                    && *slot >= out.parameter_slots
-                {
-                    *slot += self.behaviour.new_locals;
-                }
-                out.push(moved);
+            (_, Operand::Local(slot) | Operand::Increment(slot, _))
+                if usize::from(*slot) >= out.parameter_slots =>
+            {
+                *slot = slot.saturating_add(self.behaviour.new_locals);
             }
+            _ => {}
         }
+        out.code.push(instruction);
         Ok(())
     }
 
     fn probe(&mut self, out: &mut Probed) {
-        out.push(Insn::new(op::ALOAD, Operand::Local(out.array)));
-        out.push(push_int(self.count, &mut self.encoder.symbols));
-        out.push(push_int(1, &mut self.encoder.symbols));
-        out.push(Insn::plain(op::BASTORE));
+        push_probe(&mut out.code, out.array, self.count, &mut self.encoder.symbols.constants);
         self.count += 1;
     }
 
-    /// Adds the array to a frame. Of two frames in one place, the first is kept.
-    fn frame(&mut self, out: &mut Probed, mut frame: MapFrame) -> Result<(), Halt> {
-        self.encoder.hold_frame(&frame)?;
-        if std::mem::replace(&mut out.has_frame_here, true) {
-            return Ok(());
+    /// Places the target of a jump that JaCoCo has added.
+    fn place_with_frame(&mut self, out: &mut Probed, label: Label) -> Result<(), Halt> {
+        out.code.place(label);
+        if self.knows_frame { self.frame(out, &self.running.to_frame()) } else { Ok(()) }
+    }
+
+    /// Adds a frame, with the array among its locals. Of two frames in one place, the first is kept.
+    fn frame(&mut self, out: &mut Probed, frame: &Frame) -> Result<(), Halt> {
+        let mut earlier = out.code.elements.iter().rev();
+        if let Some(Element::Frame(_)) = earlier.find(|it| !matches!(it, Element::Label(_))) {
+            return self.encoder.budget.spend(frame.locals.len() + frame.stack.len());
         }
         let (mut position, mut slot) = (0, 0);
         while let Some(local) = frame.locals.get(position).filter(|_| slot < out.parameter_slots) {
-            (position, slot) = (position + 1, slot + 1 + u32::from(local.is_wide()));
+            (position, slot) = (position + 1, slot + local.words());
         }
-        let mut inserted = vec![Type::TOP; out.array.saturating_sub(slot) as usize];
-        inserted.push(self.encoder.types.lattice.deepen(Type::simple(b'Z'), 1));
+        let (parameters, others) = frame.locals.split_at(position);
+        let mut inserted = vec![Type::Top; usize::from(out.array).saturating_sub(slot)];
+        inserted.push(self.array_type);
         // A long in the last parameter's slot leaves a gap where its second half used to be.
-        if slot > out.parameter_slots && position < frame.locals.len() {
-            inserted.push(Type::TOP);
+        if slot > out.parameter_slots && !others.is_empty() {
+            inserted.push(Type::Top);
         }
-        self.encoder.budget.hold(inserted.len() * size_of::<Type>())?;
-        frame.locals.splice(position..position, inserted);
-        out.code.nodes.push(Node::Frame(Rc::new(frame)));
+        let locals = parameters.iter().chain(&inserted).chain(others).copied().collect();
+        let frame = Frame { locals, stack: frame.stack.clone() };
+        hold_frame(&frame, &mut self.encoder.budget)?;
+        out.code.push(frame);
         Ok(())
-    }
-}
-
-impl Probed {
-    fn push(&mut self, insn: Insn) {
-        self.has_frame_here = false;
-        self.code.push(insn);
     }
 }

@@ -4,10 +4,11 @@
 use bit_set::BitSet;
 use rustc_hash::FxHashMap;
 
-use crate::asm::encoding::Encoder;
-use crate::asm::encoding::code::{Code, Insn, Label, Node, TryCatch};
-use crate::classfile::{Action, InvalidCode, opcode as op};
-use crate::dataflow::Halt;
+use crate::asm::encoding::hold_elements;
+use crate::bytecode::Opcode;
+use crate::classfile::{Action, InvalidCode};
+use crate::code::{Code, Element, Handler, Instruction, Label, Operand};
+use crate::dataflow::{Halt, RunBudget};
 
 const MALFORMED: Halt =
     Halt::Invalid(InvalidCode::new("a subroutine calls itself, or returns without a call"));
@@ -15,39 +16,38 @@ const MALFORMED: Halt =
 /// One copy of a subroutine, or the main code.
 struct Expansion {
     caller: Option<usize>,
-    /// The node at which the subroutine starts.
+    /// The element at which the subroutine starts.
     entry: usize,
     returns_to: Label,
     /// By original label. Labels with nothing of this copy between them become one.
     labels: Vec<Label>,
 }
 
-struct Inliner<'e, 'class> {
-    encoder: &'e mut Encoder<'class>,
+struct Inliner<'e> {
+    budget: &'e mut RunBudget,
     original: &'e Code,
-    /// By label, its node.
+    /// By label, its element.
     positions: Vec<usize>,
-    /// By the node at which a subroutine starts, all its nodes.
+    /// By the element at which a subroutine starts, all its elements.
     extents: FxHashMap<usize, BitSet>,
     expansions: Vec<Expansion>,
     out: Code,
 }
 
 /// `None` if JaCoCo throws.
-pub(super) fn inline(original: &Code, encoder: &mut Encoder<'_>) -> Result<Option<Code>, Halt> {
+pub(super) fn inline(original: &Code, budget: &mut RunBudget) -> Result<Option<Code>, Halt> {
     // Without a call nothing is inlined, so even an unreachable `ret` is met later.
-    if !original.nodes.iter().any(|node| matches!(node, Node::Insn(Insn { opcode: op::JSR, .. }))) {
+    if !original.instructions().any(|(_, it)| it.opcode == Opcode::JSR) {
         return Ok(None);
     }
-    let mut positions = vec![0; original.labels as usize];
-    for (position, node) in original.nodes.iter().enumerate() {
-        if let Node::Label(label) = node {
+    let mut positions = vec![0; original.label_count()];
+    for (position, element) in original.elements.iter().enumerate() {
+        if let Element::Label(label) = element {
             positions[label.index()] = position;
         }
     }
-    let (extents, out) = (FxHashMap::default(), original.emptied());
-    let mut inliner =
-        Inliner { encoder, original, positions, extents, expansions: Vec::new(), out };
+    let (extents, out) = (FxHashMap::default(), original.without_contents());
+    let mut inliner = Inliner { budget, original, positions, extents, expansions: Vec::new(), out };
     inliner.expand(None, 0)?;
     // Copies follow each other in the order of their calls.
     let mut next = 0;
@@ -61,22 +61,22 @@ pub(super) fn inline(original: &Code, encoder: &mut Encoder<'_>) -> Result<Optio
     Ok(Some(inliner.out))
 }
 
-impl Inliner<'_, '_> {
+impl Inliner<'_> {
     /// All that runs from `entry` on without entering another subroutine, with its handlers.
     fn extent(&mut self, entry: usize) -> Result<BitSet, Halt> {
-        let Code { nodes, handlers, .. } = self.original;
+        let Code { elements, handlers, .. } = self.original;
         let position = |label: Label| self.positions[label.index()];
-        self.encoder.budget.hold(nodes.len() / 8)?;
-        let (mut reached, mut pending) = (BitSet::with_capacity(nodes.len()), vec![entry]);
+        self.budget.hold(elements.len() / 8)?;
+        let (mut reached, mut pending) = (BitSet::with_capacity(elements.len()), vec![entry]);
         while let Some(at) = pending.pop() {
-            if at == nodes.len() || !reached.insert(at) {
+            if at == elements.len() || !reached.insert(at) {
                 continue;
             }
-            self.encoder.budget.spend(1 + handlers.len())?;
-            match &nodes[at] {
-                Node::Insn(insn) if insn.action() != Action::Jsr => {
-                    pending.extend(insn.targets().iter().copied().map(position));
-                    pending.extend(insn.action().falls_through().then_some(at + 1));
+            self.budget.spend(1 + handlers.len())?;
+            match &elements[at] {
+                Element::Instruction(instruction) if instruction.action() != Action::Jsr => {
+                    pending.extend(instruction.targets().map(position));
+                    pending.extend(instruction.action().falls_through().then_some(at + 1));
                 }
                 _ => pending.push(at + 1),
             }
@@ -85,7 +85,7 @@ impl Inliner<'_, '_> {
                 .filter(|entry| (position(entry.start)..position(entry.end)).contains(&at));
             pending.extend(
                 covering
-                    .map(|entry| position(entry.handler))
+                    .map(|entry| position(entry.target))
                     .filter(|&start| !reached.contains(start)),
             );
         }
@@ -98,9 +98,10 @@ impl Inliner<'_, '_> {
     }
 
     /// Code that a subroutine shares with its callers belongs to the outermost of them.
-    fn owner(&self, copy: usize, node: usize) -> Option<usize> {
-        let has_node = |&copy: &usize| self.extents[&self.expansions[copy].entry].contains(node);
-        has_node(&copy).then(|| self.chain(copy).filter(has_node).last()).flatten()
+    fn owner(&self, copy: usize, element: usize) -> Option<usize> {
+        let has_element =
+            |&copy: &usize| self.extents[&self.expansions[copy].entry].contains(element);
+        has_element(&copy).then(|| self.chain(copy).filter(has_element).last()).flatten()
     }
 
     fn expand(&mut self, caller: Option<usize>, entry: usize) -> Result<usize, Halt> {
@@ -116,14 +117,14 @@ impl Inliner<'_, '_> {
         let (copy, returns_to) = (self.expansions.len(), self.out.new_label());
         self.expansions.push(Expansion { caller, entry, returns_to, labels: Vec::new() });
         // Pays for emitting the copy as well.
-        let nodes = &self.original.nodes;
-        self.encoder
-            .budget
-            .spend((nodes.len() + self.original.handlers.len()) * (1 + self.chain(copy).count()))?;
-        self.encoder.budget.hold(self.positions.len() * size_of::<Label>())?;
+        let elements = &self.original.elements;
+        self.budget.spend(
+            (elements.len() + self.original.handlers.len()) * (1 + self.chain(copy).count()),
+        )?;
+        self.budget.hold(self.positions.len() * size_of::<Label>())?;
         let (mut labels, mut current) = (vec![returns_to; self.positions.len()], None);
-        for (position, node) in nodes.iter().enumerate() {
-            if let Node::Label(label) = node {
+        for (position, element) in elements.iter().enumerate() {
+            if let Element::Label(label) = element {
                 labels[label.index()] = *current.get_or_insert_with(|| self.out.new_label());
             } else if self.owner(copy, position) == Some(copy) {
                 current = None;
@@ -139,51 +140,51 @@ impl Inliner<'_, '_> {
     }
 
     fn emit(&mut self, copy: usize) -> Result<(), Halt> {
-        let (before, mut last_label) = (self.out.nodes.len() + self.out.handlers.len(), None);
-        for (position, node) in self.original.nodes.iter().enumerate() {
-            match node {
-                Node::Label(label) => {
+        let (before, mut last_label) = (self.out.elements.len() + self.out.handlers.len(), None);
+        for (position, element) in self.original.elements.iter().enumerate() {
+            match element {
+                Element::Label(label) => {
                     let label = self.expansions[copy].labels[label.index()];
                     if last_label.replace(label) != Some(label) {
-                        self.out.nodes.push(Node::Label(label));
+                        self.out.place(label);
                     }
                 }
                 _ if self.owner(copy, position) != Some(copy) => {}
-                Node::Insn(insn) => self.emit_instruction(copy, insn)?,
-                _ => self.out.nodes.push(node.clone()),
+                Element::Instruction(instruction) => self.emit_instruction(copy, instruction)?,
+                _ => self.out.push(element.clone()),
             }
         }
         for entry in &self.original.handlers {
             let [start, end] =
                 [entry.start, entry.end].map(|label| self.expansions[copy].labels[label.index()]);
             if start != end {
-                self.out.handlers.push(TryCatch {
+                self.out.handlers.push(Handler {
                     start,
                     end,
-                    handler: self.target(copy, entry.handler),
+                    target: self.target(copy, entry.target),
                     ..*entry
                 });
             }
         }
-        self.encoder.hold_nodes(self.out.nodes.len() + self.out.handlers.len() - before)
+        hold_elements(self.out.elements.len() + self.out.handlers.len() - before, self.budget)
     }
 
-    fn emit_instruction(&mut self, copy: usize, insn: &Insn) -> Result<(), Halt> {
-        match (insn.action(), insn.targets()) {
-            (Action::Jsr, &[start]) => {
+    fn emit_instruction(&mut self, copy: usize, instruction: &Instruction) -> Result<(), Halt> {
+        match (instruction.action(), &instruction.operand) {
+            (Action::Jsr, &Operand::Target(start)) => {
                 let called = self.expand(Some(copy), self.positions[start.index()])?;
                 // The null stands for the return address, which the subroutine stores.
-                self.out.push(Insn::plain(op::ACONST_NULL));
-                self.out.push(Insn::jump(op::GOTO, self.target(called, start)));
-                self.out.nodes.push(Node::Label(self.expansions[called].returns_to));
+                self.out.push(Opcode::ACONST_NULL);
+                self.out.emit(Opcode::GOTO, self.target(called, start));
+                self.out.place(self.expansions[called].returns_to);
             }
             (Action::Ret, _) if self.expansions[copy].caller.is_none() => return Err(MALFORMED),
-            (Action::Ret, _) => {
-                self.out.push(Insn::jump(op::GOTO, self.expansions[copy].returns_to))
-            }
-            (_, targets) => {
-                self.encoder.budget.hold(size_of_val(targets))?;
-                self.out.push(insn.retargeted(|label| self.target(copy, label)));
+            (Action::Ret, _) => self.out.emit(Opcode::GOTO, self.expansions[copy].returns_to),
+            _ => {
+                self.budget.hold(instruction.targets().count() * size_of::<(i32, Label)>())?;
+                let mut copied = instruction.clone();
+                copied.retarget(|label| self.target(copy, label));
+                self.out.push(copied);
             }
         }
         Ok(())
