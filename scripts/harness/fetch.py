@@ -100,8 +100,8 @@ def download(name: str, folder: Path) -> None:
 @cache
 def fetch(name: str) -> Path:
     CACHE.mkdir(parents=True, exist_ok=True)
-    # A colon would split a class path.
-    folder = CACHE / name.replace(":", "+")
+    # A colon would split a class path, and an equals sign the path of an agent, such as Gradle's own.
+    folder = CACHE / name.replace(":", "+").replace("=", "-")
     # The marker doubles as a lock, and stays empty if a download is interrupted.
     with open(f"{folder}.done", "a") as marker:
         fcntl.flock(marker, fcntl.LOCK_EX)

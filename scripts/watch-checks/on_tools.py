@@ -16,6 +16,7 @@ from support import (
     files,
     java,
     run,
+    saved,
     stopwatch_totals,
     watched_totals,
 )
@@ -95,14 +96,39 @@ def scala_project(bench: Bench) -> None:
     same_bytes(bench, "scala-xml", lambda output: scalac(SCALA, output, "-opt:inline:scala.**", *sources))
 
 
-def kotlin_project(bench: Bench) -> None:
-    sources, kotlin = sources_of(bench, "com.squareup:kotlinpoet:1.12.0", "kt"), fetch("kotlin")
-    # This one names an annotation that Kotlin has since removed.
-    sources = [source for source in sources if source.name != "JvmAnnotations.kt"]
+def kotlinc(output: Path, *sources: Path) -> Command:
+    kotlin = fetch("kotlin")
     main: Command = [java(), *SHORT_RUN, "-cp", kotlin / "*", "org.jetbrains.kotlin.cli.jvm.K2JVMCompiler"]
     libraries = f"{kotlin}/kotlin-stdlib.jar:{kotlin}/kotlin-reflect.jar"
     options = ["-nowarn", "-no-stdlib", "-no-reflect", "-language-version", "1.9", "-cp", libraries]
-    same_bytes(bench, "KotlinPoet", lambda output: [*main, *options, "-d", output, *sources])
+    return [*main, *options, "-d", output, *sources]
+
+
+def kotlin_project(bench: Bench) -> None:
+    sources = sources_of(bench, "com.squareup:kotlinpoet:1.12.0", "kt")
+    # This one names an annotation that Kotlin has since removed.
+    sources = [source for source in sources if source.name != "JvmAnnotations.kt"]
+    same_bytes(bench, "KotlinPoet", lambda output: kotlinc(output, *sources))
+
+
+def kotlin_lines(bench: Bench) -> None:
+    """kotlinc numbers the code of `map` and `filter` past the end of the file."""
+    source, folder = bench.folder() / "Lines.kt", bench.folder()
+    source.write_text("// One.\nfun lengths(words: List<String>): Int {\n  val long = words.filter { it.length > 3 }\n  return long.map { it.length }.size\n}\n")
+    run(bench.watch("--name-after", "0", "-o", folder, "--", *kotlinc(bench.folder(), source)))
+    lines = {(figures["first_line"], figures["last_line"]) for figures in saved(folder) if figures["name"] == "lengths"}
+    assert lines == {(3, 4)}, lines
+
+
+def jacoco(bench: Bench) -> None:
+    """The class fits, and JaCoCo's probes do not. Its agent has loaded ASM before ours starts."""
+    folder = bench.folder()
+    steps = "".join(f"if (x.length == {i}) System.gc();\n" for i in range(4500))
+    (folder / "Covered.java").write_text(f"public class Covered {{ public static void main(String[] x) {{\n{steps}}} }}")
+    run(["javac", "Covered.java"], cwd=folder)
+    agent = next(fetch("jar-org.jacoco:org.jacoco.agent:0.8.13:jar:runtime").glob("*.jar"))
+    said = run(bench.watch("--", "java", *SHORT_RUN, "Covered"), cwd=folder, env={"JAVA_TOOL_OPTIONS": f"-javaagent:{agent}"}).stderr
+    expect(r"failed: the code that JaCoCo adds takes Covered.main\(String\[\]\) at Covered.java:2 past", said)
 
 
 def groovy_project(bench: Bench) -> None:
@@ -181,4 +207,6 @@ def maven(bench: Bench) -> None:
         assert (project / "target/classes/Route$.class").exists() and not re.search("jvmframes: ", said.stdout)
 
 
-CHECKS: list[Check] = [slow_cases, scala_project, kotlin_project, groovy_project, clojure_project, sbt, maven]
+CHECKS: list[Check] = [
+    slow_cases, scala_project, kotlin_project, kotlin_lines, jacoco, groovy_project, clojure_project, sbt, maven,
+]
