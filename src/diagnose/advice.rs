@@ -77,21 +77,17 @@ fn split_sequence(
     // producers that pile up.
     let piles_up = has(Shape::UnreusedLocals) || has(Shape::ManyAssignments);
     let exponent = 2 + i32::from(has(Shape::LateArrivals) && piles_up);
-    let mut advice = match (evidence.measurement.metric, late) {
-        (Metric::Size(_), _) => split::sequence(evidence, all, &[], 1),
-        (Metric::LongJump(_), _) => {
-            split::sequence(evidence, long_jump::skipped(evidence).unwrap_or(all), &[], 1)
-        }
-        (_, Some(late)) => {
-            split::sequence(evidence, region(evidence, late), &starts(late), exponent)
-        }
+    let (code, joins, exponent) = match (evidence.measurement.metric, late) {
+        (Metric::Size(_), _) => (all, Vec::new(), 1),
+        (Metric::LongJump(_), _) => (long_jump::skipped(evidence).unwrap_or(all), Vec::new(), 1),
+        (_, Some(late)) => (region(evidence, late), starts(late), exponent),
         _ if diagnosis.engine == Engine::SourceAnalyzer => {
             let region = producers::region(evidence, &diagnosis.joins).unwrap_or(all);
-            let joins: Vec<_> = diagnosis.joins.iter().flat_map(starts).collect();
-            split::sequence(evidence, region, &joins, exponent)
+            (region, diagnosis.joins.iter().flat_map(starts).collect(), exponent)
         }
-        _ => split::sequence(evidence, all, &[], exponent),
+        _ => (all, Vec::new(), exponent),
     };
+    let mut advice = split::sequence(evidence, evidence.measurement, code, &joins, exponent);
     if has(Shape::ManyAssignments) {
         advice.text.push_str(" Local `def`s will do, as they can assign the same variables.");
     }

@@ -55,7 +55,7 @@ pub(super) fn advice(evidence: &Evidence<'_>, inlining: &Inlining) -> Vec<Advice
         commonest(inlining).0
     );
     vec![
-        split::sequence_for(evidence, measurement, first..last.next(), &calls, EXPONENT),
+        split::sequence(evidence, measurement, first..last.next(), &calls, EXPONENT),
         Advice::new(Remedy::StopInlining, Vec::new(), text),
     ]
 }

@@ -29,18 +29,9 @@ fn list(items: impl ExactSizeIterator<Item = String>) -> String {
     items.take(PARTS_NAMED).collect::<Vec<_>>().join(", ") + more
 }
 
-/// Cuts `whole` at some of the `joins`, which is where statements and cases start.
+/// Cuts `whole` at some of the `joins`, which is where statements and cases start. The parts share
+/// the `measurement`.
 pub(super) fn sequence(
-    evidence: &Evidence<'_>,
-    whole: Range<InsnId>,
-    joins: &[InsnId],
-    exponent: i32,
-) -> Advice {
-    sequence_for(evidence, evidence.measurement, whole, joins, exponent)
-}
-
-/// The same, where the parts share a `measurement` that is not the method's own.
-pub(super) fn sequence_for(
     evidence: &Evidence<'_>,
     measurement: Measurement,
     whole: Range<InsnId>,

@@ -1,7 +1,5 @@
 //! What a file is, by its name and by its first bytes.
 
-use super::Cause;
-
 pub(crate) const JMOD_MAGIC: &[u8] = b"JM\x01\x00";
 pub(crate) const ENTRY_MAGIC: &[u8] = b"PK\x03\x04";
 
@@ -42,22 +40,4 @@ impl Kind {
     pub fn is_read(self) -> bool {
         matches!(self, Self::Class | Self::Archive)
     }
-}
-
-/// Recognizes, from its first bytes, what is commonly found in place of a class or a jar.
-pub(crate) fn impostor(start: &[u8]) -> Option<Cause> {
-    #[rustfmt::skip]
-    const FORMATS: &[(&[u8], &str)] = &[
-        (b"version https://git-lfs.", "a Git LFS pointer; run `git lfs pull` to get the real file"),
-        (b"<", "an HTML or XML page, perhaps from a failed download"),
-        (b"dex\n", "an Android dex file; give the classes that it was made from"),
-        (b"\x1F\x8B", "a gzip file; unpack it first"),
-        (b"\xDA\xDA\xFE\xCA", "a JDK runtime image; give the JDK's jmods folder"),
-    ];
-    if start.is_empty() {
-        return Some(Cause::EmptyFile);
-    }
-    let start = start.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(start).trim_ascii_start();
-    let (_, format) = FORMATS.iter().find(|(magic, _)| start.starts_with(magic))?;
-    Some(Cause::OtherFormat(format))
 }

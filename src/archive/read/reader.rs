@@ -7,7 +7,8 @@ use std::sync::{Arc, Weak};
 use libdeflater::Decompressor;
 use rawzip::{CompressionMethod, ReaderAt};
 
-use super::kind::{self, ENTRY_MAGIC};
+use super::kind::ENTRY_MAGIC;
+use super::problem::other_format;
 use super::source::{Source, number, room};
 use super::zip::{Archive, Entry};
 use super::{Cause, limits};
@@ -36,7 +37,7 @@ impl Reader {
         }
         let class = room(&mut self.class, source.len())?;
         source.read_exact_at(class, 0)?;
-        unless_impostor(class)
+        unless_other_format(class)
     }
 
     pub fn class_entry(&mut self, archive: &Arc<Archive>, entry: &Entry) -> Result<&[u8], Cause> {
@@ -48,7 +49,7 @@ impl Reader {
         let data = data_range(archive, entry, &self.window[header])?;
         let data = self.load(archive, data)?;
         let out = room(&mut self.class, entry.bytes + INFLATE_SLACK)?;
-        unless_impostor(unpack(&mut self.inflater, entry, &self.window[data], out)?)
+        unless_other_format(unpack(&mut self.inflater, entry, &self.window[data], out)?)
     }
 
     /// Makes the window cover `range`, and returns where in the window it is.
@@ -131,6 +132,6 @@ fn unpack<'a>(
     Ok(&out[..len])
 }
 
-fn unless_impostor(class: &[u8]) -> Result<&[u8], Cause> {
-    kind::impostor(class).map_or(Ok(class), Err)
+fn unless_other_format(class: &[u8]) -> Result<&[u8], Cause> {
+    other_format(class).map_or(Ok(class), Err)
 }

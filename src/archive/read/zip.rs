@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use rawzip::{CompressionMethod, ErrorKind, ZipArchive, ZipFileHeaderRecord, ZipLocator};
 
-use super::kind::{self, ENTRY_MAGIC};
+use super::kind::ENTRY_MAGIC;
 use super::origin::text;
+use super::problem::other_format;
 use super::source::{Source, number};
 use super::{Cause, Origin};
 use crate::classfile::MAGIC;
@@ -134,7 +135,7 @@ fn why_no_archive(source: &Source) -> Cause {
         Ok(start) => start,
         Err(error) => return error.into(),
     };
-    if let Some(cause) = kind::impostor(&start) {
+    if let Some(cause) = other_format(&start) {
         cause
     } else if start.starts_with(&MAGIC) {
         Cause::OtherFormat("a class file under the name of an archive")

@@ -12,7 +12,7 @@ use crate::archive::read::arguments::folder_of;
 /// It keeps its permissions. If it is a link, the link is replaced and its target left alone.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let permissions = fs::metadata(path).ok().map(|old| old.permissions());
-    Draft::write(path, permissions, |out| out.write_all(bytes))?.commit(|| Ok(()))
+    TempFile::write(path, permissions, |out| out.write_all(bytes))?.commit(|| Ok(()))
 }
 
 /// Renaming over a device or a pipe would not write to it, but remove it.
@@ -26,13 +26,13 @@ pub(super) fn refuse_special(path: &Path) -> io::Result<()> {
 }
 
 /// The whole new content of a file, beside it under a name that no reader takes for a class or a
-/// jar. Dropping a draft removes it.
-pub(super) struct Draft<'a> {
+/// jar. Dropping it removes it.
+pub(super) struct TempFile<'a> {
     file: NamedTempFile,
     destination: &'a Path,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> TempFile<'a> {
     pub fn builder() -> Builder<'static, 'static> {
         let mut builder = Builder::new();
         builder.prefix(".jvmframes-").suffix(".tmp");
@@ -56,7 +56,8 @@ impl<'a> Draft<'a> {
         let mut out = BufWriter::with_capacity(64 << 10, file.as_file());
         fill(&mut out)?;
         out.into_inner().map_err(io::IntoInnerError::into_error)?;
-        // Only root may give a file away, and only root's builds would lock its owner out.
+        // A build that runs as root must not leave the owner a file that they cannot write. Only root
+        // may change the owner, so a failure does not matter.
         #[cfg(unix)]
         if let Ok(old) = destination.symlink_metadata() {
             use std::os::unix::fs::{MetadataExt, fchown};
@@ -72,7 +73,8 @@ impl<'a> Draft<'a> {
         self.file.path()
     }
 
-    /// `last_check` can call it off. Flushing is slow, so it comes after that.
+    /// Renames it over the destination, unless `last_check` fails. That runs after the slow flush, so
+    /// that little time passes between the check and the rename.
     pub fn commit(self, last_check: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
         // Otherwise a power cut could keep the rename and lose the data, old and new.
         if self.destination.symlink_metadata().is_ok() {

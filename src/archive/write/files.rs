@@ -5,7 +5,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::atomic::{Draft, refuse_special};
+use super::atomic::{TempFile, refuse_special};
 use super::layout::Layout;
 use crate::archive::read::WriteRefusal;
 use crate::archive::read::arguments::folder_of;
@@ -59,9 +59,9 @@ impl InPlace {
         Self::check_folders(path)?;
         unchanged()?;
         let target = path.is_symlink().then(|| path.canonicalize()).transpose()?;
-        let draft = Draft::write(path, Some(fs::metadata(path)?.permissions()), content);
+        let temp = TempFile::write(path, Some(fs::metadata(path)?.permissions()), content);
         // An archive that is overwritten meanwhile may also fail to be read.
-        draft.or_else(|error| unchanged().and(Err(error)))?.commit(unchanged)?;
+        temp.or_else(|error| unchanged().and(Err(error)))?.commit(unchanged)?;
         self.detached.extend(target.map(|target| (path.to_owned(), target)));
         Ok(())
     }
@@ -96,11 +96,11 @@ impl Copy {
         unchanged()?;
         self.layout.make_folders(at, false)?;
         let path = self.layout.path(at);
-        let draft = Draft::write(&path, Some(fs::metadata(at.path())?.permissions()), content)?;
-        if path.is_file() && have_same_content(&path, draft.path())? {
+        let temp = TempFile::write(&path, Some(fs::metadata(at.path())?.permissions()), content)?;
+        if path.is_file() && have_same_content(&path, temp.path())? {
             return Ok(());
         }
-        draft.commit(|| unchanged().and_then(|()| self.check_free(&path)))
+        temp.commit(|| unchanged().and_then(|()| self.check_free(&path)))
     }
 
     /// A second name in the input is a link in the copy.
@@ -118,8 +118,8 @@ impl Copy {
         }
         refuse_special(&path)?;
         self.check_free(&path)?;
-        let link = Draft::builder()
-            .make_in(folder_of(&path), |draft| link(&target, draft, at.path().is_dir()))?;
+        let link = TempFile::builder()
+            .make_in(folder_of(&path), |temp| link(&target, temp, at.path().is_dir()))?;
         Ok(link.persist(path)?)
     }
 

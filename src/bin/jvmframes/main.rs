@@ -12,7 +12,7 @@ mod watch;
 
 use std::process::ExitCode;
 
-use clap::{ColorChoice, Parser};
+use clap::{ColorChoice, CommandFactory, Parser};
 
 use crate::commands::Command;
 use crate::console::Console;
@@ -41,6 +41,6 @@ Exit status:
 fn main() -> ExitCode {
     let cli = Cli::parse();
     let mut console = Console::new(cli.color);
-    let result = cli.command.run(&mut console);
+    let result = cli.command.run(&mut console, Cli::command);
     console.exit_status(result)
 }

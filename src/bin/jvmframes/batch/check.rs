@@ -1,7 +1,6 @@
 //! One run of `check`: the batch, the baseline and the totals.
 
 use std::collections::{HashMap, HashSet};
-use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 
 use jvmframes::archive::{self, path_text};
@@ -13,8 +12,7 @@ use super::{AnalyzedClass, Batch, Summary};
 use crate::console::Console;
 use crate::policy::pairing::unnumbered;
 use crate::policy::{
-    Baseline, BaselineError, BaselineState, Entry, Identity, Ignore, LocatedFinding, Policy,
-    SourceRoots,
+    Baseline, BaselineState, Entry, Identity, Ignore, LocatedFinding, Policy, SourceRoots,
 };
 
 /// What to check, and what to do with the baseline.
@@ -96,7 +94,7 @@ impl Scan {
 
 impl Check {
     /// Problems with the input go to the console, and the rest is still checked.
-    pub fn run(&self, console: &mut Console) -> Result<Checked<'_>, BaselineError> {
+    pub fn run(&self, console: &mut Console) -> Result<Checked<'_>, String> {
         let policy = &self.batch.policy;
         let (path, may_be_missing) =
             (&policy.baseline, self.update_baseline || self.is_baseline_optional);
@@ -141,9 +139,8 @@ impl Check {
             scan.are_all_compiled &= is_compiled;
             scan.findings.extend::<Vec<_>>(findings);
             scan.present.extend(present);
-            Ok::<(), Infallible>(())
         };
-        let Ok(summary) = self.batch.run_keeping(console, |_| false, work, sink);
+        let summary = self.batch.run(console, |_| false, work, sink);
         scan.findings.sort_by(|a, b| (a.rank(), &a.identity).cmp(&(b.rank(), &b.identity)));
         Scan { summary, complete: !console.has_failed(), ..scan }
     }
@@ -156,7 +153,7 @@ impl Check {
         stored: Option<Baseline>,
         scan: &mut Scan,
         console: &mut Console,
-    ) -> Result<BaselineUse<'a>, BaselineError> {
+    ) -> Result<BaselineUse<'a>, String> {
         let policy = &self.batch.policy;
         let (asm, name) = (policy.settings.options.asm, path_text(path));
         let unmatched =

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::snapshot::Snapshot;
 use super::{Batch, RecordedFinding};
-use super::{Measured, SnapshotError, Totals};
+use super::{Measured, Totals};
 use crate::console::Console;
 use crate::policy::exceeds_by;
 use crate::policy::pairing::{Candidate, pair};
@@ -86,32 +86,24 @@ impl Change {
     }
 }
 
-/// The result of a comparison.
+/// The result of a comparison. `docs/diff.md` describes the fields.
 #[derive(Debug, Serialize)]
 pub struct Compared {
-    /// The release replayed.
     #[serde(skip)]
     pub asm: AsmVersion,
-    /// What counted as a regression.
     #[serde(flatten)]
     pub limits: RegressionLimits,
-    /// False if a problem with the input fails the run.
     pub complete: bool,
-    /// How many of the changes are regressions.
     pub regressions: u64,
-    /// The sums over the old build.
     pub old: Totals,
-    /// The sums over the new build.
     pub new: Totals,
-    /// Methods that both builds have.
     pub paired: u64,
-    /// Regressions, then open cases, then the rest; within each, the largest first.
     pub changes: Vec<Change>,
 }
 
 impl Diff {
     /// Compares the builds. Problems with classes go to the console, and the rest is still compared.
-    pub fn run(mut self, console: &mut Console) -> Result<Compared, SnapshotError> {
+    pub fn run(mut self, console: &mut Console) -> Result<Compared, String> {
         let old = Snapshot::open(&self.old, &self.batch.policy.filter)?;
         let new = Snapshot::open(&self.new, &self.batch.policy.filter)?;
         let asm = self.asm.or(new.asm()).or(old.asm()).unwrap_or_default();

@@ -4,68 +4,45 @@ use serde::{Deserialize, Serialize};
 
 use super::{Batch, Record, SortKey, Summary};
 use crate::console::Console;
-use crate::policy::Pattern;
-use crate::text::file::format_version;
+use crate::text::file::parse_versioned;
 use crate::text::serde_text;
 use jvmframes::AsmVersion;
 
 /// Rises when a field goes or changes its meaning. New fields may come at any time.
 pub const FORMAT_VERSION: u32 = 1;
 
-/// The result of a batch.
+/// The result of a batch. `docs/analyze.md` describes the fields.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Document {
-    /// [`FORMAT_VERSION`].
     pub format_version: u32,
-    /// The release replayed.
     #[serde(with = "serde_text")]
     pub asm: AsmVersion,
-    /// The tools that were named, for which the findings are.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tools: Vec<String>,
-    /// Whether `methods` has every method that was read: none was filtered out or cut off.
     pub complete: bool,
-    /// How `methods` was chosen.
     pub selection: Selection,
-    /// Totals over the methods analyzed, listed or not.
     pub summary: Summary,
-    /// In the order of [`Selection::sort`].
     pub methods: Vec<Record>,
 }
 
 /// The flags that chose a report's methods.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Selection {
-    /// `--sort`.
     pub sort: SortKey,
-    /// `--top`, or `None` for `--all`.
     pub top: Option<usize>,
-    /// `--include`.
     pub include: Vec<String>,
-    /// `--exclude`.
     pub exclude: Vec<String>,
-}
-
-/// Why a text is not a usable report.
-#[derive(Debug, thiserror::Error)]
-pub enum DocumentError {
-    /// It is damaged, or something else.
-    #[error("not a report from `jvmframes analyze --all --format json`: {0}")]
-    Malformed(#[from] serde_json::Error),
-    /// It comes from another release of jvmframes.
-    #[error("the report has format version {0}, and this jvmframes reads version {FORMAT_VERSION}")]
-    Version(u32),
 }
 
 impl Document {
     /// Reads a saved report.
-    pub fn parse(json: &str) -> Result<Self, DocumentError> {
-        let parsed = serde_json::from_str::<Self>(json);
-        let version = match &parsed {
-            Ok(document) => document.format_version,
-            Err(_) => format_version(json)?,
-        };
-        if version == FORMAT_VERSION { Ok(parsed?) } else { Err(DocumentError::Version(version)) }
+    pub fn parse(json: &str) -> Result<Self, String> {
+        let malformed = "not a report from `jvmframes analyze --all --format json`";
+        // A report can be large, so only one that has a fault is parsed a second time.
+        match serde_json::from_str::<Self>(json) {
+            Ok(report) if report.format_version == FORMAT_VERSION => Ok(report),
+            _ => parse_versioned(json, FORMAT_VERSION, ["report", malformed]),
+        }
     }
 }
 
@@ -73,9 +50,7 @@ impl Batch {
     /// A report of the first `top` methods in the order of `sort`, or of all.
     pub fn document(&self, sort: SortKey, top: Option<usize>, console: &mut Console) -> Document {
         let (methods, summary) = self.rank(sort, top, console);
-        let texts = |patterns: &[Pattern]| patterns.iter().map(Pattern::to_string).collect();
-        let (include, exclude) =
-            (texts(&self.policy.filter.include), texts(&self.policy.filter.exclude));
+        let [include, exclude] = self.policy.filter.texts();
         Document {
             format_version: FORMAT_VERSION,
             asm: self.policy.settings.options.asm,
@@ -102,7 +77,7 @@ mod tests {
     #[test]
     fn other_versions_and_other_documents_are_told_apart() {
         let parse = |version| Document::parse(&format!(r#"{{"format_version": {version}}}"#));
-        assert!(matches!(parse(2), Err(DocumentError::Version(2))));
-        assert!(matches!(parse(1), Err(DocumentError::Malformed(_))));
+        assert!(parse(2).unwrap_err().starts_with("the report has format version 2"));
+        assert!(parse(1).unwrap_err().starts_with("not a report"));
     }
 }

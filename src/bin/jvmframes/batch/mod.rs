@@ -17,7 +17,7 @@ mod summary;
 
 pub use check::{Check, CheckTotals, Checked};
 pub use diff::{Change, ChangeKind, Compared, Diff, RegressionLimits};
-pub use document::{Document, DocumentError};
+pub use document::Document;
 pub use limits::Limits;
 pub use overview::{Flagged, Histogram, Overview};
 pub use ranking::SortKey;
@@ -26,7 +26,7 @@ pub use record::{Record, RecordedFinding};
 pub use repair::{Repair, RepairTotals, Repairs};
 pub use review::Scope;
 pub use run::{AnalyzedClass, Batch};
-pub use selection::{NoSelection, Selected, outer_archive};
+pub use selection::{Selected, outer_archive};
 pub use selector::Selector;
-pub use snapshot::{Measured, SnapshotError, Totals};
+pub use snapshot::{Measured, Totals};
 pub use summary::Summary;

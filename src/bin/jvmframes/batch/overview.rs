@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::convert::Infallible;
 
 use super::summary::ClassTotals;
 use super::{AnalyzedClass, Batch, Record, Selected, SortKey, Summary};
@@ -82,20 +81,25 @@ impl Batch {
         let work = |class: AnalyzedClass<'_>| {
             (class.records().collect::<Vec<_>>(), diagnose(&class, self.policy.settings.options))
         };
-        let Ok(summary) = self.run(console, work, |(records, mut found)| {
-            records.iter().for_each(|record| histogram.add(record));
-            methods.extend(records);
-            if methods.len() / 2 > rows {
-                sort.keep_first(methods, rows);
-            }
-            if !found.is_empty() {
-                flagged.append(&mut found);
-                flagged
-                    .sort_by_key(|method| Reverse((method.record.severity(), method.record.cost)));
-                flagged.truncate(MAX_FLAGGED);
-            }
-            Ok::<(), Infallible>(())
-        });
+        let summary = self.run(
+            console,
+            |_| true,
+            work,
+            |(records, mut found)| {
+                records.iter().for_each(|record| histogram.add(record));
+                methods.extend(records);
+                if methods.len() / 2 > rows {
+                    sort.keep_first(methods, rows);
+                }
+                if !found.is_empty() {
+                    flagged.append(&mut found);
+                    flagged.sort_by_key(|method| {
+                        Reverse((method.record.severity(), method.record.cost))
+                    });
+                    flagged.truncate(MAX_FLAGGED);
+                }
+            },
+        );
         sort.keep_first(methods, rows);
         Overview { summary, ..overview }
     }

@@ -1,7 +1,6 @@
 //! Finds the top methods without keeping the others.
 
 use std::cmp::Reverse;
-use std::convert::Infallible;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde::{Deserialize, Serialize};
@@ -87,7 +86,7 @@ impl Batch {
             false => class.records().collect(),
         };
         let mut records = Vec::new();
-        let Ok(summary) = self.run_keeping(console, is_candidate, candidates, |candidates| {
+        let summary = self.run(console, is_candidate, candidates, |candidates| {
             records.extend(candidates);
             if records.len() / 2 > top {
                 key.keep_first(&mut records, top);
@@ -97,7 +96,6 @@ impl Batch {
                 let lowest = by_score.map(|record| key.score_of(record).0).min();
                 floor.store(lowest.unwrap_or(u64::MAX), Ordering::Relaxed);
             }
-            Ok::<(), Infallible>(())
         });
         key.keep_first(&mut records, top);
         (records, summary)

@@ -15,42 +15,25 @@ use jvmframes::{Class, Counts, MethodReport, Size};
 /// A method with its place and its counts. `docs/analyze.md` describes the fields.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Record {
-    /// The internal name, such as `demo/Router$`.
     pub class: Arc<str>,
-    /// The method's name.
     pub method: String,
-    /// The method's descriptor.
     pub descriptor: String,
-    /// The file, and the entries that lead to the class, joined by `!`.
     pub origin: Arc<str>,
-    /// See [`Placement::container`](jvmframes::archive::Placement::container).
     pub container: Arc<str>,
-    /// See [`Placement::release`](jvmframes::archive::Placement::release).
     pub release: Option<u32>,
-    /// The source file, such as `demo/Router.scala`.
     pub source: Option<Arc<str>>,
-    /// The smallest line number.
     pub line: Option<u32>,
-    /// Analyzer slots plus writer slots.
     pub cost: u64,
-    /// Roughly how long ASM takes, for display.
     pub estimated_micros: u64,
-    /// How large the method is.
     pub size: Size,
-    /// `None` if the analyzer refuses the method.
     pub analyzer: Option<Counts>,
-    /// `None` if the writer refuses the method.
     pub writer: Option<Counts>,
-    /// Why `analyzer` is `None`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub analyzer_refusal: Option<String>,
-    /// Why `writer` is `None`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub writer_refusal: Option<String>,
-    /// Present with `--limits`, unless both engines refuse the method.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub limits: Option<Box<Limits>>,
-    /// The warnings and errors that `check` gives, gravest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub findings: Vec<RecordedFinding>,
 }
@@ -122,18 +105,14 @@ impl Record {
     }
 
     pub fn status(&self) -> Status {
-        self.findings.first().map_or(Status::Healthy, |gravest| gravest.status)
+        self.findings.first().map_or(Status::Healthy, |worst| worst.status)
     }
 
     /// A key that is higher the more severe the first finding is. It goes by the level, then by the
     /// rule, and then, for a finding about a tool, by the value.
     pub fn severity(&self) -> Option<(Level, Reverse<Rule>, u64)> {
-        let gravest = self.findings.first()?;
-        Some((
-            gravest.level,
-            Reverse(gravest.rule),
-            if gravest.tool.is_some() { gravest.value } else { 0 },
-        ))
+        let worst = self.findings.first()?;
+        Some((worst.level, Reverse(worst.rule), if worst.tool.is_some() { worst.value } else { 0 }))
     }
 
     /// One of the counts, summed over both engines.

@@ -1,5 +1,7 @@
 //! Replays ASM on every class of the input.
 
+use std::convert::Infallible;
+
 use jvmframes::archive::{self, Inputs, Level, Origin, Problem};
 use jvmframes::check::{CheckedMethod, Screening};
 use jvmframes::{Class, MethodReport};
@@ -12,19 +14,17 @@ use crate::policy::{Filter, Policy, PolicyChecker};
 /// What to analyze, and how.
 #[derive(Debug, Clone)]
 pub struct Batch {
-    /// The paths to read.
     pub inputs: Inputs,
     pub policy: Policy,
     pub screening: Screening,
+    /// Whether it is only a part of the input, of which the filter may well leave nothing.
+    pub is_part: bool,
 }
 
 /// A class that has just been analyzed, still on its worker thread.
 pub struct AnalyzedClass<'a> {
-    /// Where it is.
     pub origin: &'a Origin,
-    /// The class file.
     pub bytes: &'a [u8],
-    /// The same, parsed.
     pub class: &'a Class<'a>,
     /// Of those that the filter took, the ones that were kept or have findings.
     pub methods: Vec<CheckedMethod<'a>>,
@@ -48,30 +48,26 @@ impl<'a> AnalyzedClass<'a> {
 }
 
 impl Batch {
-    /// Analyzes every class and calls `work` on it, on several threads. The results go to `sink`
-    /// on the calling thread, in input order, until it fails.
-    pub fn run<T: Send, E>(
-        &self,
-        console: &mut Console,
-        work: impl Fn(AnalyzedClass<'_>) -> T + Sync,
-        sink: impl FnMut(T) -> Result<(), E>,
-    ) -> Result<Summary, E> {
-        self.run_keeping(console, |_| true, work, sink)
+    /// A batch that measures every method.
+    pub fn new(inputs: Inputs, policy: Policy) -> Self {
+        Self { inputs, policy, screening: Screening::MeasureAll, is_part: false }
     }
 
-    /// As [`Batch::run`], but methods without findings whose figures `keep` rejects count only in the summary.
-    pub(super) fn run_keeping<T: Send, E>(
+    /// Analyzes every class and calls `work` on it, on several threads. The results go to `sink` on
+    /// the calling thread, in input order. A method that has no finding, and whose figures `keep`
+    /// rejects, counts only in the summary.
+    pub fn run<T: Send>(
         &self,
         console: &mut Console,
         keep: impl Fn(&MethodReport) -> bool + Sync,
         work: impl Fn(AnalyzedClass<'_>) -> T + Sync,
-        sink: impl FnMut(T) -> Result<(), E>,
-    ) -> Result<Summary, E> {
-        let (summary, filtered_out) = self.run_part(console, keep, work, sink)?;
-        if filtered_out && summary.methods == 0 {
-            self.report_empty_filter(console);
-        }
-        Ok(summary)
+        mut sink: impl FnMut(T),
+    ) -> Summary {
+        let Ok(summary) = self.try_run(console, keep, work, |result| {
+            sink(result);
+            Ok::<(), Infallible>(())
+        });
+        summary
     }
 
     /// A mistyped `include` must not pass for a clean result, so it is an error. An `exclude` that
@@ -88,15 +84,14 @@ impl Batch {
         console.message(if fails { Level::Error } else { Level::Warning }, text);
     }
 
-    /// As [`Batch::run_keeping`], for a part of the input, of which the filter may well leave
-    /// nothing. Also returns whether it left out a class.
-    pub(crate) fn run_part<T: Send, E>(
+    /// As [`Batch::run`], until `sink` fails.
+    pub fn try_run<T: Send, E>(
         &self,
         console: &mut Console,
         keep: impl Fn(&MethodReport) -> bool + Sync,
         work: impl Fn(AnalyzedClass<'_>) -> T + Sync,
         mut sink: impl FnMut(T) -> Result<(), E>,
-    ) -> Result<(Summary, bool), E> {
+    ) -> Result<Summary, E> {
         let policy = &self.policy;
         let analyze = |checker: &mut PolicyChecker<'_>, origin: &Origin, bytes: &[u8]| {
             let class = Class::parse(bytes)?;
@@ -126,7 +121,10 @@ impl Batch {
                 summary.add(&totals);
                 sink(result)
             })?;
+        if filtered_out && summary.methods == 0 && !self.is_part {
+            self.report_empty_filter(console);
+        }
         summary.unreadable = unreadable;
-        Ok((summary, filtered_out))
+        Ok(summary)
     }
 }

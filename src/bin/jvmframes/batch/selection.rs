@@ -1,8 +1,6 @@
 //! Finds the one method that a user means.
 
 use std::cmp::Reverse;
-use std::convert::Infallible;
-use std::fmt;
 use std::path::Path;
 
 use super::selector::{Fit, Names};
@@ -75,44 +73,11 @@ impl Record {
 }
 
 /// Why no single method was found.
-#[derive(Debug)]
-pub enum NoSelection {
-    /// Nothing fits this selector, or without one there is no method at all.
-    Nothing(Option<String>),
-    /// Nothing fits the selector, but this name nearly does.
-    Misspelt { selector: String, nearest: String },
-    /// Several methods fit equally.
-    Ambiguous {
-        /// The selector.
-        selector: String,
-        /// The worst of them.
-        candidates: Vec<Record>,
-        /// How many there are in all.
-        count: usize,
-    },
+pub struct NoSelection {
+    pub message: String,
+    /// If several methods fit equally, the worst of them.
+    pub candidates: Vec<Record>,
 }
-
-impl fmt::Display for NoSelection {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Nothing(None) => f.write_str("no method with code was found"),
-            Self::Nothing(Some(selector)) => {
-                write!(f, "no method matches `{selector}`; `jvmframes analyze` lists the methods")
-            }
-            Self::Misspelt { selector, nearest } => {
-                write!(f, "no method matches `{selector}`; did you mean `{nearest}`?")
-            }
-            Self::Ambiguous { selector, count, .. } => {
-                write!(
-                    f,
-                    "`{selector}` matches {count} methods; give one of these names, or one of these paths"
-                )
-            }
-        }
-    }
-}
-
-impl std::error::Error for NoSelection {}
 
 /// The closest matches so far.
 struct Matches {
@@ -152,11 +117,11 @@ impl Matches {
         let mut fitting: Vec<_> =
             class.methods.iter().filter_map(|method| Some((fit(method)?, method))).collect();
         fitting.sort_by_key(|&(fit, method)| {
-            let gravest = method.findings.first();
+            let worst = method.findings.first();
             (
                 Reverse(fit),
-                gravest.is_none(),
-                gravest.map(|it| it.rank()),
+                worst.is_none(),
+                worst.map(|it| it.rank()),
                 Reverse(method.report.cost()),
             )
         });
@@ -199,7 +164,7 @@ fn higher<Score: PartialOrd, T>(first: (Score, T), second: (Score, T)) -> (Score
 
 impl Batch {
     /// The method that `selector` names. Without one, or with a class's name, the one with the
-    /// gravest finding, or else the costliest. The batch has one path, which may lead into an
+    /// most severe finding, or else the costliest. The batch has one path, which may lead into an
     /// archive as origins do.
     ///
     /// Of several matches, one that is flagged when none of the others is must be the one meant:
@@ -216,8 +181,9 @@ impl Batch {
         if let Some((archive, _)) = inside {
             batch.inputs.arguments = vec![archive.to_owned()];
         }
-        let Ok(_) = batch.run(
+        batch.run(
             console,
+            |_| true,
             |class| {
                 let is_wanted = inside.is_none_or(|(_, place)| is_within(class.origin, place));
                 let found = is_wanted.then(|| Matches::in_class(&class, selector)).flatten();
@@ -227,15 +193,17 @@ impl Batch {
             |(found, near)| {
                 suggestion = suggestion.take().into_iter().chain(near).reduce(higher);
                 best = best.take().into_iter().chain(found).reduce(Matches::merged);
-                Ok::<(), Infallible>(())
             },
         );
-        let selector = selector.map(|selector| selector.text.clone());
-        let Matches { fit, count, candidates, mut worst } =
-            best.ok_or_else(|| match (selector.clone(), suggestion) {
-                (Some(selector), Some((_, nearest))) => NoSelection::Misspelt { selector, nearest },
-                (selector, _) => NoSelection::Nothing(selector),
-            })?;
+        let text = selector.map_or("", |selector| &selector.text);
+        let Some(Matches { fit, count, candidates, mut worst }) = best else {
+            let message = match (selector, suggestion) {
+                (None, _) => "no method with code was found".into(),
+                (_, Some((_, it))) => format!("no method matches `{text}`; did you mean `{it}`?"),
+                _ => format!("no method matches `{text}`; `jvmframes analyze` lists the methods"),
+            };
+            return Err(NoSelection { message, candidates: Vec::new() });
+        };
         let flagged = candidates.iter().filter(|record| !record.findings.is_empty()).count();
         if count == 1 || flagged == 1 || matches!(fit, Fit::Class | Fit::ClassIgnoringCase) {
             if !worst.record.is_exact() {
@@ -243,6 +211,10 @@ impl Batch {
             }
             return Ok(worst);
         }
-        Err(NoSelection::Ambiguous { selector: selector.unwrap_or_default(), candidates, count })
+        let advice = "give one of these names, or one of these paths";
+        Err(NoSelection {
+            message: format!("`{text}` matches {count} methods; {advice}"),
+            candidates,
+        })
     }
 }

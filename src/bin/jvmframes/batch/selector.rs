@@ -11,12 +11,14 @@ const ELLIPSIS: &str = "...";
 #[derive(Debug, Clone)]
 pub struct Selector {
     pub(super) text: String,
-    /// A name may itself hold parentheses, so there is one for each, and one for the whole text.
-    readings: Vec<Reading>,
+    /// A name may itself hold parentheses, so the parameters may start at any of them, or be absent.
+    /// This has one entry for each of those choices.
+    parses: Vec<Parse>,
 }
 
+/// One way to divide a selector into a name and parameters.
 #[derive(Debug, Clone)]
-struct Reading {
+struct Parse {
     name: String,
     /// See [`loose`].
     loose: String,
@@ -34,7 +36,7 @@ pub(super) enum Fit {
     Class,
     /// With `$`, `#` or `::` taken for a dot.
     LooseMethod,
-    /// That only in the name of the class.
+    /// The same, but only within the name of the class.
     Method,
     Exact,
 }
@@ -76,31 +78,31 @@ impl From<String> for Selector {
     fn from(text: String) -> Self {
         let printed = terminal(&text);
         let ends = printed.match_indices('(').map(|(end, _)| end).chain([printed.len()]);
-        let readings = ends.map(|end| {
+        let parses = ends.map(|end| {
             let (name, parameters) = printed.split_at(end);
             let parameters = (!parameters.is_empty()).then(|| parameters.replace(' ', ""));
             let loose = loose(name);
-            Reading {
+            Parse {
                 name: name.replace('/', "."),
                 lowercase: loose.to_lowercase(),
                 loose,
                 parameters,
             }
         });
-        Self { readings: readings.collect(), text }
+        Self { parses: parses.collect(), text }
     }
 }
 
 impl Selector {
     pub(super) fn fit(&self, names: &Names<'_>) -> Option<Fit> {
-        let fit = |it: &Reading| it.fit(names).filter(|_| it.takes(names.descriptor));
-        self.readings.iter().filter_map(fit).max()
+        let fit = |it: &Parse| it.fit(names).filter(|_| it.takes(names.descriptor));
+        self.parses.iter().filter_map(fit).max()
     }
 
     /// From 0 to 1, how like the selector the method's name or its class's is, and whether it is the class's.
     pub(super) fn likeness(&self, names: &Names<'_>) -> (f64, bool) {
         let likeness = |name: &str| {
-            let each = self.readings.iter().map(|Reading { lowercase, .. }| {
+            let each = self.parses.iter().map(|Parse { lowercase, .. }| {
                 let dots = name.rmatch_indices('.').nth(lowercase.matches('.').count());
                 let end = &name[dots.map_or(0, |(at, _)| at + 1)..];
                 // Spares the comparison of a name that is far too long to be meant.
@@ -116,7 +118,7 @@ impl Selector {
     }
 }
 
-impl Reading {
+impl Parse {
     fn fit(&self, names: &Names<'_>) -> Option<Fit> {
         let ends_with = |name: &str, end: &str| {
             name.strip_suffix(end).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))

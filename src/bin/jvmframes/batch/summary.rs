@@ -7,26 +7,17 @@ use serde::{Deserialize, Serialize};
 use jvmframes::MethodReport;
 use jvmframes::check::{Finding, Level, Status};
 
-/// The totals of a batch.
+/// The totals of a batch. `docs/analyze.md` describes the fields.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Summary {
-    /// Classes read, less those of which a filter took no method.
     pub classes: u64,
-    /// Methods analyzed.
     pub methods: u64,
-    /// The sum of their costs.
     pub cost: u64,
-    /// Roughly how long ASM takes for them all.
     pub estimated_micros: u64,
-    /// Methods that cost [`MethodReport::WARNING_COST`] or more.
     pub flagged: u64,
-    /// Those of them that cost [`MethodReport::ERROR_COST`] or more.
     pub exploding: u64,
-    /// Methods whose counts are lower bounds.
     pub inexact: u64,
-    /// Methods for which an engine has no counts.
     pub refused: u64,
-    /// Files and entries that could not be read.
     pub unreadable: u64,
     /// By [`Status`], the methods that have a warning or an error.
     #[serde(skip)]
@@ -42,10 +33,10 @@ pub(super) struct ClassTotals {
 }
 
 impl ClassTotals {
-    /// `findings` are those of one method, gravest first.
+    /// `findings` are those of one method, the most severe first.
     pub fn add_findings(&mut self, findings: &[Finding]) {
-        if let Some(gravest) = findings.first().filter(|it| it.level >= Level::Warning) {
-            self.summary.statuses[gravest.status as usize] += 1;
+        if let Some(worst) = findings.first().filter(|it| it.level >= Level::Warning) {
+            self.summary.statuses[worst.status as usize] += 1;
         }
     }
 

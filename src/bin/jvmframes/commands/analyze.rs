@@ -110,5 +110,5 @@ fn stream_lines(batch: &Batch, out: &mut dyn Write, console: &mut Console) -> io
         class.records().try_for_each(|record| json::write_line(&mut lines, &record))?;
         Ok(lines)
     };
-    batch.run(console, lines, |lines| out.write_all(&lines?)).map(drop)
+    batch.try_run(console, |_| true, lines, |lines| out.write_all(&lines?)).map(drop)
 }

@@ -5,11 +5,10 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use jvmframes::archive::{Inputs, Level};
-use jvmframes::check::Screening;
 use jvmframes::tools::Tool;
 use jvmframes::{AsmVersion, Budget};
 
-use crate::batch::{Batch, NoSelection, Selected, Selector, outer_archive};
+use crate::batch::{Batch, Selected, Selector, outer_archive};
 use crate::console::Console;
 use crate::policy::{Config, Pattern, Quantity, ToolChoice, compilers};
 use crate::report::table;
@@ -75,7 +74,7 @@ impl BatchArgs {
         let mut policy = self.config(console)?.policy;
         let on_disk = |path: &PathBuf| path.to_str().and_then(outer_archive).unwrap_or(path).into();
         policy.open_callees(&Vec::from_iter(paths.iter().map(on_disk)))?;
-        Ok(Batch { inputs: self.input.inputs(paths), policy, screening: Screening::MeasureAll })
+        Ok(Batch::new(self.input.inputs(paths), policy))
     }
 }
 
@@ -106,11 +105,11 @@ impl MethodArgs {
     /// Finds the method. If several fit, lists them and fails.
     pub fn select(&self, console: &mut Console) -> Result<(Selected, Batch), Box<dyn Error>> {
         let batch = self.batch.batch(vec![self.path.clone()], console)?;
-        let selected = batch.select(self.method.as_ref(), console);
-        if let Err(NoSelection::Ambiguous { candidates, .. }) = &selected {
-            candidates.iter().for_each(|candidate| console.remark(table::candidate(candidate)));
-        }
-        Ok((selected?, batch))
+        let selected = batch.select(self.method.as_ref(), console).map_err(|failure| {
+            failure.candidates.iter().for_each(|it| console.remark(table::candidate(it)));
+            failure.message
+        })?;
+        Ok((selected, batch))
     }
 }
 

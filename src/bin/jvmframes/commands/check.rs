@@ -101,7 +101,7 @@ pub fn run(args: Args, console: &mut Console) -> Outcome {
     }
     let inputs = args.batch.input.inputs(args.paths.paths);
     let check = Check {
-        batch: Batch { inputs, policy, screening: Screening::SkipCleared },
+        batch: Batch { screening: Screening::SkipCleared, ..Batch::new(inputs, policy) },
         update_baseline: args.update_baseline,
         is_baseline_optional: args.optional_baseline,
         merged_baseline: args.merge_baseline,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use jvmframes::check::{Limit, Screening};
+use jvmframes::check::Limit;
 
 use crate::batch::{Batch, Diff, RegressionLimits};
 use crate::policy::{Config, Percent, Quantity};
@@ -70,11 +70,7 @@ pub fn run(args: Args, console: &mut Console) -> Outcome {
     let diff = Diff {
         old: args.old,
         new: args.new,
-        batch: Batch {
-            inputs: args.batch.input.inputs(Vec::new()),
-            policy,
-            screening: Screening::MeasureAll,
-        },
+        batch: Batch::new(args.batch.input.inputs(Vec::new()), policy),
         asm,
         limits: RegressionLimits {
             min_cost: args.min_cost.0,

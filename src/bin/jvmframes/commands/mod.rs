@@ -29,7 +29,8 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self, console: &mut Console) -> Outcome {
+    /// `grammar` gives the whole command line, of which this is a part.
+    pub fn run(self, console: &mut Console, grammar: fn() -> clap::Command) -> Outcome {
         match self {
             Self::Analyze(args) => analyze::run(args, console),
             Self::Check(args) => check::run(args, console),
@@ -40,7 +41,7 @@ impl Command {
             Self::Tools(args) => tools::run(&args, console),
             Self::Watch(args) => watch::run(&args, console),
             Self::Agent(args) => agent::run(&args, console),
-            Self::Completions(args) => completions::run(&args, console),
+            Self::Completions(args) => completions::run(&args, grammar(), console),
         }
     }
 }

@@ -1,11 +1,11 @@
 //! The file of known findings. Its format is promised: fields may be added, but never changed.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::fs;
+use std::path::Path;
 
 use jvmframes::AsmVersion;
-use jvmframes::archive::{path_text, write_atomically};
+use jvmframes::archive::write_atomically;
 use jvmframes::check::{Level, Rule, Settings};
 use serde::{Deserialize, Serialize};
 
@@ -13,21 +13,22 @@ use super::keyword::read_rule;
 use super::pairing::{Candidate, pair};
 use super::quantity::exceeds_by;
 use super::{BaselineState, Identity, LocatedFinding, Policy};
-use crate::text::file::{Unreadable, format_version, read_text};
+use crate::text::file::{at, parse_versioned, read_text};
 
 const FORMAT_VERSION: u32 = 1;
 /// Room for a few more lines in a known method.
 const NEW_TOLERANCE: u32 = 10;
 /// What a baseline that states none has always meant.
 const UNSTATED_TOLERANCE: u32 = 1;
+const CONFLICT: &str =
+    "the baseline has a merge conflict; take either side, then run --update-baseline";
+const MALFORMED: &str = "not a baseline, and left as it is";
 
 /// A known finding.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Entry {
-    /// The method.
     #[serde(flatten)]
     pub identity: Identity,
-    /// The rule that it breaks.
     #[serde(deserialize_with = "read_rule")]
     pub rule: Rule,
     /// The name of the tool that the finding is about.
@@ -56,32 +57,6 @@ impl From<&LocatedFinding> for Entry {
             value: finding.value,
         }
     }
-}
-
-/// A baseline that cannot be read or written.
-#[derive(Debug, thiserror::Error)]
-#[error("{}: {reason}", path_text(.path))]
-pub struct BaselineError {
-    path: PathBuf,
-    reason: Reason,
-}
-
-#[derive(Debug, thiserror::Error)]
-enum Reason {
-    #[error("there is no baseline yet; make one with --update-baseline")]
-    Missing,
-    #[error("{0}")]
-    Unreadable(Unreadable),
-    #[error("the baseline has a merge conflict; take either side, then run --update-baseline")]
-    Conflict,
-    #[error("not a baseline, and left as it is: {0}")]
-    Malformed(#[from] serde_json::Error),
-    #[error(
-        "the baseline has format version {0}, and this jvmframes reads version {FORMAT_VERSION}"
-    )]
-    Version(u32),
-    #[error("cannot write the baseline: {0}")]
-    Unwritable(io::Error),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
@@ -115,36 +90,26 @@ impl Baseline {
     }
 
     /// `None` if the file is missing or blank and `may_be_new`.
-    pub fn read(path: &Path, may_be_new: bool) -> Result<Option<Self>, BaselineError> {
-        let baseline = match read_text(path) {
-            Ok(text) if !text.trim().is_empty() => Self::parse(&text).map(Some),
-            Err(cause) if !cause.is_missing() => Err(Reason::Unreadable(cause)),
-            _ => may_be_new.then_some(None).ok_or(Reason::Missing),
-        };
-        baseline.map_err(|reason| BaselineError { path: path.to_owned(), reason })
+    pub fn read(path: &Path, may_be_new: bool) -> Result<Option<Self>, String> {
+        let is_missing = path.try_exists().is_ok_and(|exists| !exists);
+        let text = if is_missing { Ok(String::new()) } else { read_text(path) };
+        let baseline = text.and_then(|text| match text.trim() {
+            "" if may_be_new => Ok(None),
+            "" => Err("there is no baseline yet; make one with --update-baseline".into()),
+            _ if text.lines().any(|line| line.starts_with("<<<<<<<")) => Err(CONFLICT.into()),
+            _ => parse_versioned(&text, FORMAT_VERSION, ["baseline", MALFORMED]).map(Some),
+        });
+        baseline.map_err(|reason| at(path, reason))
     }
 
-    fn parse(text: &str) -> Result<Self, Reason> {
-        if text.lines().any(|line| line.starts_with("<<<<<<<")) {
-            return Err(Reason::Conflict);
-        }
-        match format_version(text)? {
-            FORMAT_VERSION => Ok(serde_json::from_str(text)?),
-            other => Err(Reason::Version(other)),
-        }
-    }
-
-    pub fn write(&self, path: &Path) -> Result<(), BaselineError> {
+    pub fn write(&self, path: &Path) -> Result<(), String> {
         let write = || {
             // Modules may share one baseline through links.
             let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
             target.parent().map(fs::create_dir_all).transpose()?;
             write_atomically(&target, self.text()?.as_bytes())
         };
-        write().map_err(|error| BaselineError {
-            path: path.to_owned(),
-            reason: Reason::Unwritable(error),
-        })
+        write().map_err(|error| at(path, format_args!("cannot write the baseline: {error}")))
     }
 
     /// One entry a line, so that a review shows each change with its method.

@@ -14,19 +14,11 @@ use toml::de::{DeTable, DeValue};
 
 use super::keyword::{Keyword, unknown};
 use super::{FailOn, Filter, Ignore, Pattern, Percent, Policy, Quantity, ToolChoice, Word};
-use crate::text::file::read_text;
+use crate::text::file::{at, read_text};
 use crate::text::serde_text;
 
 const DEFAULT_FILE: &str = "jvmframes.toml";
 const FORMAT_VERSION: &str = "1";
-
-/// A configuration file that cannot be used.
-#[derive(Debug, thiserror::Error)]
-#[error("{place}: {reason}")]
-pub struct ConfigError {
-    place: String,
-    reason: String,
-}
 
 #[rustfmt::skip]
 const TOP_KEYS: &[&str] = &[
@@ -84,17 +76,15 @@ pub struct Config {
 
 impl Config {
     /// Reads the file given, or else `jvmframes.toml` in the working directory if there is one.
-    pub fn load(named: Option<&Path>) -> Result<Self, ConfigError> {
+    pub fn load(named: Option<&Path>) -> Result<Self, String> {
         let default = Some(Path::new(DEFAULT_FILE)).filter(|path| path.symlink_metadata().is_ok());
         let Some(path) = named.or(default) else {
             return Ok(Self::default());
         };
-        let name = path_text(path);
-        let text = read_text(path)
-            .map_err(|error| ConfigError { place: name.to_string(), reason: error.to_string() })?;
+        let text = read_text(path).map_err(|reason| at(path, reason))?;
         let file = parse(&text).map_err(|Fault(span, mut reason)| {
             let Some(before) = span.and_then(|span| text.get(..span.start)) else {
-                return ConfigError { place: name.to_string(), reason };
+                return at(path, reason);
             };
             let line = before.matches('\n').count();
             if text.lines().nth(line).is_some_and(|line| line.contains('\\')) {
@@ -102,7 +92,7 @@ impl Config {
                     " (in double quotes a backslash starts an escape: write paths with /)",
                 );
             }
-            ConfigError { place: format!("{name}:{}", line + 1), reason }
+            format!("{}:{}: {reason}", path_text(path), line + 1)
         })?;
         let tools = file.tools.iter().map(|choice| choice.0.clone()).collect();
         let asm = file.asm.as_ref().map(|asm| asm.0);

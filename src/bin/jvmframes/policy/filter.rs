@@ -59,6 +59,11 @@ impl Filter {
         self.include.is_empty() && self.exclude.is_empty()
     }
 
+    /// The patterns of `include` and of `exclude`, as they were written.
+    pub fn texts(&self) -> [Vec<String>; 2] {
+        [&self.include, &self.exclude].map(|list| list.iter().map(Pattern::to_string).collect())
+    }
+
     /// Whether to analyze this method of the class with this internal name.
     pub fn takes(&self, class: &str, method: &str) -> bool {
         let any = |patterns: &[Pattern]| patterns.iter().any(|it| it.matches(class, method));

@@ -14,7 +14,7 @@ mod settings;
 mod sources;
 mod tool_choice;
 
-pub use baseline::{Baseline, BaselineError, Entry};
+pub use baseline::{Baseline, Entry};
 pub use checker::PolicyChecker;
 pub use config::Config;
 pub use filter::{Filter, Pattern};

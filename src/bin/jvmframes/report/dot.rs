@@ -47,11 +47,11 @@ pub fn write(out: &mut dyn Write, record: &Record, explanation: &Explanation) ->
                 / most.max(SHADES).saturating_sub(1);
         let lines = block.lines.map_or(String::new(), |lines| format!("{lines}\\n"));
         let visits = counted(block.visits.into(), "visit", "visits");
-        let (guilt, border) =
+        let (repeats, border) =
             if block.repeats_work { ("\\nsets off repeats", ", penwidth=4") } else { ("", "") };
         let ink = if shade > 6 { ", fontcolor=\"#ffffff\"" } else { "" };
         let label = format!(
-            "{lines}bytes {}-{}\\n{visits}{guilt}",
+            "{lines}bytes {}-{}\\n{visits}{repeats}",
             block.offsets.start,
             block.offsets.end - 1
         );

@@ -66,7 +66,7 @@ fn write_rows(out: &mut dyn Write, methods: &[Record]) -> io::Result<()> {
 }
 
 pub(super) fn status(record: &Record) -> (Status, Style) {
-    let style = match record.findings.first().map(|gravest| gravest.level) {
+    let style = match record.findings.first().map(|worst| worst.level) {
         Some(Level::Error) => ERROR,
         Some(_) => WARNING,
         None => GOOD,
@@ -74,7 +74,7 @@ pub(super) fn status(record: &Record) -> (Status, Style) {
     (record.status(), style)
 }
 
-/// The gravest finding and every error in full, and the others by name.
+/// The most severe finding and every error in full, and the others by name.
 pub(super) fn sentences<'a>(findings: impl Iterator<Item = &'a RecordedFinding>) -> Vec<String> {
     let (mut sentences, mut others) = (Vec::new(), Vec::new());
     for finding in findings {

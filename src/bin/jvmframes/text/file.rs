@@ -1,34 +1,44 @@
-//! Reads the files that users edit.
+//! Reads the files that users edit or store. An error is a message that lacks the file's name.
 
+use std::fmt::Display;
 use std::path::Path;
 use std::{fs, io};
 
-/// Why a file could not be read, without its name.
-#[derive(Debug, thiserror::Error)]
-#[error("{}", match .0.kind() {
-    io::ErrorKind::NotFound => "no such file or folder".to_owned(),
-    io::ErrorKind::PermissionDenied => "permission denied".to_owned(),
-    _ => .0.to_string(),
-})]
-pub struct Unreadable(io::Error);
+use jvmframes::archive::path_text;
+use serde::de::DeserializeOwned;
 
-impl Unreadable {
-    pub fn is_missing(&self) -> bool {
-        self.0.kind() == io::ErrorKind::NotFound
-    }
+/// A message about a file.
+pub fn at(path: &Path, message: impl Display) -> String {
+    format!("{}: {message}", path_text(path))
 }
 
 /// UTF-8, or UTF-16 with a byte order mark.
-pub fn read_text(path: &Path) -> Result<String, Unreadable> {
-    Ok(encoding_rs::UTF_8.decode(&fs::read(path).map_err(Unreadable)?).0.into_owned())
+pub fn read_text(path: &Path) -> Result<String, String> {
+    let bytes = fs::read(path).map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => "no such file or folder".to_owned(),
+        io::ErrorKind::PermissionDenied => "permission denied".to_owned(),
+        _ => error.to_string(),
+    })?;
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
-/// The `format_version` of a JSON document, whose other fields may be those of any version.
-pub fn format_version(json: &str) -> serde_json::Result<u32> {
+/// Parses a JSON document whose `format_version` must be `version`. Messages call it `name`, and
+/// start with `malformed` if it is no such document.
+pub fn parse_versioned<T: DeserializeOwned>(
+    json: &str,
+    version: u32,
+    [name, malformed]: [&str; 2],
+) -> Result<T, String> {
     #[derive(serde::Deserialize)]
     #[serde(expecting = "an object with a `format_version`")]
     struct Versioned {
         format_version: u32,
     }
-    Ok(serde_json::from_str::<Versioned>(json)?.format_version)
+    let malformed = |error| format!("{malformed}: {error}");
+    match serde_json::from_str::<Versioned>(json).map_err(malformed)?.format_version {
+        found if found == version => serde_json::from_str(json).map_err(malformed),
+        found => Err(format!(
+            "the {name} has format version {found}, and this jvmframes reads version {version}"
+        )),
+    }
 }

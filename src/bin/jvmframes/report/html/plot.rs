@@ -28,9 +28,9 @@ const POINT_RADIUS: f64 = 8.0;
 struct Axes([u32; 2]);
 
 impl Axes {
-    fn around(cloud: &Histogram) -> Self {
+    fn around(histogram: &Histogram) -> Self {
         let decades = |cell: u16| (f64::from(cell) / Histogram::STEPS) as u32 + 1;
-        Self(cloud.cells.keys().fold(MIN_DECADES, |[x, y], &(column, row)| {
+        Self(histogram.cells.keys().fold(MIN_DECADES, |[x, y], &(column, row)| {
             [x.max(decades(column)), y.max(decades(row))]
         }))
     }
@@ -61,7 +61,7 @@ pub(super) fn write(
          <figure><svg class=plot viewBox=\"0 0 1000 372\" role=img aria-label=\"Size against cost\">"
     )?;
     write_axes(out, axes)?;
-    write_cloud(out, axes, &overview.histogram)?;
+    write_cells(out, axes, &overview.histogram)?;
     write_guides(out, axes)?;
     write_points(out, axes, sections)?;
     writeln!(
@@ -105,11 +105,11 @@ fn write_axes(out: &mut dyn Write, axes: Axes) -> io::Result<()> {
 }
 
 /// One path for each shade.
-fn write_cloud(out: &mut dyn Write, axes: Axes, cloud: &Histogram) -> io::Result<()> {
+fn write_cells(out: &mut dyn Write, axes: Axes, histogram: &Histogram) -> io::Result<()> {
     let step = 1.0 / Histogram::STEPS;
     let (width, height) = (axes.x(step) - LEFT, BOTTOM - axes.y(step));
     let mut paths: BTreeMap<u32, String> = BTreeMap::new();
-    for (&(column, row), count) in &cloud.cells {
+    for (&(column, row), count) in &histogram.cells {
         let (x, y) = (axes.x(f64::from(column) * step), axes.y(f64::from(row) * step));
         *paths.entry(count.ilog10().min(4)).or_default() +=
             &format!("M{x:.1} {y:.1}h{width:.1}v-{height:.1}h-{width:.1}z");

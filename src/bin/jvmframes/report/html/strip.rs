@@ -1,4 +1,4 @@
-//! Visits along a method's source lines, with the guilty joins marked below.
+//! Visits along a method's source lines, with marks below for the joins that set off repeated work.
 
 use std::io::{self, Write};
 
