@@ -1,4 +1,4 @@
-//! Bytes to methods, instructions and debug tables, and back. Section numbers refer to the JVMS.
+//! Bytes to methods, instructions and debug tables. Section numbers refer to the JVMS.
 
 mod body;
 mod class;
@@ -25,7 +25,6 @@ mod synthetic;
 #[cfg(test)]
 mod tests;
 pub(crate) mod type_annotations;
-pub(crate) mod write;
 
 pub(crate) use body::{Body, CodeAttribute, Handler, InsnId, Instruction};
 pub(crate) use class::{ACC_STATIC, MAGIC};

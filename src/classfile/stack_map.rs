@@ -30,8 +30,6 @@ pub(crate) enum Declared {
     Object(PoolIndex),
     /// Made by the `new` at this offset.
     Uninitialized(u16),
-    /// Never in a file: the class of the nth reference parameter, which may have no constant.
-    Parameter(u16),
 }
 
 impl Declared {

@@ -9,14 +9,14 @@ use super::instruction::{Instruction, Operand, Switch, rises};
 use super::label::Label;
 use super::layout::{FAR_BRANCH_BYTES, Layout};
 use super::put::Put;
-use super::stack_map;
+use super::stack_map::{self, Frame};
 use crate::bytecode::Opcode;
 use crate::classfile::pool::{BAD_REFERENCE, tag};
 use crate::classfile::stack_map::STACK_MAP_VERSION;
 use crate::classfile::{Body, opcode as op};
 
 /// The attributes that are added if the code has something to put in them.
-const TABLES: [(&str, Contents); 6] = [
+static TABLES: [(&str, Contents); 6] = [
     ("LineNumberTable", Contents::Lines),
     ("LocalVariableTable", Contents::Variables),
     ("LocalVariableTypeTable", Contents::VariableTypes),
@@ -25,21 +25,6 @@ const TABLES: [(&str, Contents); 6] = [
     ("RuntimeInvisibleTypeAnnotations", Contents::Annotations { are_visible: false }),
 ];
 
-/// As [`assemble`], for code in which no instruction has moved since it was read from `body`, so that
-/// its [verbatim](Contents::Verbatim) attributes still hold.
-pub(crate) fn assemble_in_place(
-    code: &Code,
-    body: &Body,
-    constants: &mut Constants<'_>,
-) -> Result<Vec<u8>, AssemblyError> {
-    let layout = Layout::of(code, constants)?;
-    // Only an `ldc` of a long or a double has no encoding of the length that it was read from.
-    if layout.length() as usize != body.code.len() {
-        return Err(BAD_REFERENCE.into());
-    }
-    assemble(code, &layout, constants)
-}
-
 /// The contents of the `Code` attribute. The maximums and the frames are taken as they are, so the
 /// caller has to see to [far branches](Layout::far_branches). After an error, the pool is as before.
 pub(crate) fn assemble(
@@ -47,11 +32,23 @@ pub(crate) fn assemble(
     layout: &Layout,
     constants: &mut Constants<'_>,
 ) -> Result<Vec<u8>, AssemblyError> {
-    layout.require_fit()?;
-    let mark = constants.mark();
-    let bytes = Vec::with_capacity(2 * layout.length() as usize + 64);
-    let written = Assembler { code, layout, constants, bytes }.attribute();
-    written.inspect_err(|_| constants.roll_back(mark))
+    Assembler { code, layout, constants, bytes: Vec::new() }.run(&[])
+}
+
+/// As [`assemble`], for code in which no instruction has moved since it was read from `body`, so that
+/// its [verbatim](Contents::Verbatim) attributes still hold. If it has no frame among its elements, it
+/// can be given `frames`, each with the position of its instruction.
+pub(crate) fn assemble_in_place(
+    (code, layout): (&Code, &Layout),
+    frames: &[(usize, Frame)],
+    body: &Body,
+    constants: &mut Constants<'_>,
+) -> Result<Vec<u8>, AssemblyError> {
+    // Only an `ldc` of a long or a double has no encoding of the length that it was read from.
+    if layout.length() as usize != body.code.len() {
+        return Err(BAD_REFERENCE.into());
+    }
+    Assembler { code, layout, constants, bytes: Vec::new() }.run(frames)
 }
 
 struct Assembler<'s, 'a> {
@@ -62,12 +59,21 @@ struct Assembler<'s, 'a> {
 }
 
 impl Assembler<'_, '_> {
-    fn attribute(mut self) -> Result<Vec<u8>, AssemblyError> {
+    fn run(mut self, frames: &[(usize, Frame)]) -> Result<Vec<u8>, AssemblyError> {
+        self.layout.require_fit()?;
+        self.bytes.reserve(2 * self.layout.length() as usize + 64);
+        let mark = self.constants.mark();
+        self.attribute(frames).inspect_err(|_| self.constants.roll_back(mark))?;
+        Ok(self.bytes)
+    }
+
+    fn attribute(&mut self, frames: &[(usize, Frame)]) -> Result<(), AssemblyError> {
         let (code, length) = (self.code, self.layout.length());
         self.bytes.u16(code.max_stack);
         self.bytes.u16(code.max_locals);
         self.bytes.u32(length);
-        let (mut lines, mut frames) = (Vec::new(), Vec::new());
+        let frames = frames.iter().map(|(at, frame)| (self.layout.offsets[*at] as u16, frame));
+        let (mut lines, mut frames) = (Vec::new(), Vec::from_iter(frames));
         for (position, element) in code.elements.iter().enumerate() {
             let offset = self.layout.offsets[position] as u16;
             match element {
@@ -103,8 +109,7 @@ impl Assembler<'_, '_> {
             };
             has_rows && !code.attributes.iter().any(|old| old.contents == *contents)
         };
-        let tables = TABLES;
-        let new = tables.iter().filter(|(_, contents)| is_needed(contents));
+        let new = TABLES.iter().filter(|(_, contents)| is_needed(contents));
         let new: Vec<_> = new.map(|(name, it)| (self.constants.text(name), it)).collect();
         self.bytes.u16(count(code.attributes.len() + new.len(), "attributes")?);
         for (name, contents) in code.attributes.iter().map(|it| (it.name, &it.contents)).chain(new)
@@ -131,7 +136,7 @@ impl Assembler<'_, '_> {
             self.bytes[start - 6..start - 4].copy_from_slice(&name.to_be_bytes());
             self.bytes[start - 4..start].copy_from_slice(&length.to_be_bytes());
         }
-        Ok(self.bytes)
+        Ok(())
     }
 
     /// Writes the encoding for which the layout has left room.

@@ -34,7 +34,9 @@ pub struct Constants<'a> {
     indexed_depth: u8,
     /// The answers of [`Self::canonical`] so far, by symbol.
     canonical: Vec<Option<Symbol>>,
-    deferred_classes: FxHashMap<Vec<u8>, Symbol>,
+    deferred_classes: FxHashMap<Cow<'a, [u8]>, Symbol>,
+    /// The pool's classes by name, which take a tenth of the time of `by_value` to index.
+    own_classes: Option<FxHashMap<&'a [u8], Symbol>>,
     own_bootstraps: OnceLock<Vec<Bootstrap>>,
     added_bootstraps: IndexSet<Bootstrap, FxBuildHasher>,
     /// The constant at each new index, and their bytes. A long or a double takes two indices.
@@ -66,6 +68,7 @@ impl<'a> Constants<'a> {
             indexed_depth: 0,
             canonical: Vec::new(),
             deferred_classes: FxHashMap::default(),
+            own_classes: None,
             own_bootstraps: OnceLock::new(),
             added_bootstraps: IndexSet::default(),
             pooled: Vec::new(),
@@ -223,11 +226,11 @@ impl<'a> Constants<'a> {
 
     /// As [`Self::raw_class`], but the pool is only searched if the class is ever written, so the
     /// symbol is not canonical. Few of the classes in frames are spelled out in a stack map.
-    pub(crate) fn deferred_class(&mut self, name: &[u8]) -> Symbol {
-        self.deferred_classes.get(name).copied().unwrap_or_else(|| {
-            let text = self.push(Entry::Text(name.to_vec().into()));
+    pub(crate) fn deferred_class(&mut self, name: Cow<'a, [u8]>) -> Symbol {
+        self.deferred_classes.get(&name).copied().unwrap_or_else(|| {
+            let text = self.push(Entry::Text(name.clone()));
             let class = self.push(Entry::Class(text));
-            self.deferred_classes.insert(name.to_vec(), class);
+            self.deferred_classes.insert(name, class);
             class
         })
     }
@@ -344,7 +347,12 @@ impl Constants<'_> {
     }
 
     fn append(&mut self, symbol: Symbol) -> Result<u16, AssemblyError> {
-        let symbol = self.canonical(symbol);
+        // The classes of frames are often all that is added, and do not repay an index of the whole pool.
+        let symbol = match self.tag(symbol) {
+            tag::CLASS if self.indexed_depth == 0 => self.own_class(symbol).unwrap_or(symbol),
+            tag::UTF8 if self.indexed_depth == 0 => symbol,
+            _ => self.canonical(symbol),
+        };
         let mut entry = self.entry(symbol).ok_or(BAD_REFERENCE)?;
         if let Some(index) = self.known_index(symbol) {
             return Ok(index);
@@ -376,6 +384,17 @@ impl Constants<'_> {
         self.pooled.extend(std::iter::repeat_n(symbol, width.into()));
         self.pooled_bytes.extend(bytes);
         Ok(index)
+    }
+
+    /// The pool's own constant for a new class, if it has one.
+    fn own_class(&mut self, class: Symbol) -> Option<Symbol> {
+        let pool = &self.class.pool;
+        self.own_classes.get_or_insert_with(|| {
+            let named = |index| Some((pool.class_name(PoolIndex(index as u16))?, Symbol(index)));
+            // Any number of classes can share one long name, so those are left to be added again.
+            (1..pool.len() as u32).filter_map(named).filter(|(name, _)| name.len() < 1024).collect()
+        });
+        self.own_classes.as_ref()?.get(self.raw_class_name(class)?).copied()
     }
 
     pub(crate) fn mark(&self) -> Mark {

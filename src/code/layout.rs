@@ -28,7 +28,10 @@ pub(crate) struct Layout {
 impl Layout {
     /// An `ldc` of a constant that has no index yet is taken to be wide.
     pub fn of(code: &Code, constants: &Constants<'_>) -> Result<Self, AssemblyError> {
-        let resolved = Resolved::of(code, constants)?;
+        Ok(Self::of_resolved(code, Resolved::of(code, constants)?, constants))
+    }
+
+    pub fn of_resolved(code: &Code, resolved: Resolved, constants: &Constants<'_>) -> Self {
         let offsets = Vec::with_capacity(code.elements.len() + 1);
         let mut layout = Self { resolved, offsets, far_branches: Vec::new() };
         // The positions of all jumps that are too far, in order.
@@ -54,7 +57,7 @@ impl Layout {
             far = now_far;
         }
         far.retain(|&it| code.elements[it].instruction().is_some_and(Instruction::falls_through));
-        Ok(Self { far_branches: far, ..layout })
+        Self { far_branches: far, ..layout }
     }
 
     fn place(&mut self, code: &Code, mut far: &[usize], constants: &Constants<'_>) {

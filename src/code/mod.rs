@@ -19,6 +19,7 @@ mod stack_map;
 pub(crate) use assembler::{assemble, assemble_in_place};
 pub(crate) use class_patch::ClassPatch;
 pub use constants::Constants;
+pub(crate) use entry::part_of;
 pub use entry::{Entry, Symbol};
 pub use error::AssemblyError;
 pub use form::{AnnotationTarget, Code, Element, Handler, Scope, TypeAnnotation, Variable};

@@ -130,6 +130,7 @@ impl Code {
         constants: &Constants<'_>,
     ) -> Result<Vec<(InsnId, u16)>, InvalidCode> {
         let (body, mut lines, mut seen) = (labels.body, Vec::new(), Vec::new());
+        self.attributes.reserve(body.attributes().size_hint().0 + 1);
         for attribute in body.attributes() {
             let name = constants.symbol(attribute.name);
             let contents = match attribute.kind {

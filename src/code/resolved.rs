@@ -105,6 +105,11 @@ impl Resolved {
         exits && self.transfers.len() == 1 && code.handlers.is_empty()
     }
 
+    /// Whether a handler covers no instruction, which a JVM refuses.
+    pub fn has_empty_handler(&self, code: &Code) -> bool {
+        code.handlers.iter().any(|it| self.position(it.start) == self.position(it.end))
+    }
+
     /// Refuses code that lacks a frame which the verifier needs (§4.10.1).
     pub fn require_frames(&self, code: &Code) -> Result<(), AssemblyError> {
         let mut needed: Vec<_> = self.entry_points(code).chain(self.after_exits(code)).collect();

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::constants::Constants;
-use super::entry::{Entry, Symbol};
+use super::entry::{Entry, Symbol, part_of};
 use super::error::AssemblyError;
 use super::label::Label;
 use super::put::Put;
@@ -101,7 +101,9 @@ pub(super) fn entry_locals(
             Kind::Double => Type::Double,
             Kind::Reference => {
                 let class = parameter.element_class().filter(|_| parameter.dimensions == 0);
-                Type::Object(constants.deferred_class(class.unwrap_or(parameter.text)))
+                Type::Object(
+                    constants.deferred_class(part_of(&text, class.unwrap_or(parameter.text))),
+                )
             }
         });
     })?;
@@ -120,7 +122,7 @@ pub(super) fn expand(
     let mut extend = |types: &mut Vec<Type>, list: DeclaredList<'_>| {
         for declared in list.iter() {
             types.push(match declared {
-                Declared::Top | Declared::Parameter(_) => Type::Top,
+                Declared::Top => Type::Top,
                 Declared::Int => Type::Int,
                 Declared::Float => Type::Float,
                 Declared::Long => Type::Long,

@@ -88,7 +88,8 @@ impl<'a> ClassEditor<'a> {
         Resolved::of(code, self.constants())?;
         code.label_allocations();
         let mut request = self.computer.request(hierarchy, true);
-        Ok(self.computer.compute(code, &mut self.types, &mut request)?)
+        let computed = self.computer.compute(code, &mut self.types, &mut request)?;
+        Ok(computed.apply(code, &self.types.constants)?)
     }
 
     /// The types throughout code of any length, from the frames that it declares.
@@ -211,7 +212,7 @@ impl<'a> ClassEditor<'a> {
         let mut layout = Layout::of(&code, constants)?;
         layout.require_fit()?;
         let (resolved, version) = (&layout.resolved, constants.source().major_version);
-        if code.handlers.iter().any(|it| resolved.position(it.start) == resolved.position(it.end)) {
+        if resolved.has_empty_handler(&code) {
             return Err(AssemblyError::from(InvalidCode::new("a handler covers nothing")).into());
         }
         let raised = raise_maximums(&mut code, resolved, constants);

@@ -12,7 +12,7 @@ use super::value::Type;
 use crate::bytecode::Opcode;
 use crate::classfile::stack_map::STACK_MAP_VERSION;
 use crate::classfile::{Error, InvalidCode};
-use crate::code::{self, Code, Element, Frame, Layout, Resolved};
+use crate::code::{self, AssemblyError, Code, Constants, Element, Frame, Layout, Resolved};
 use crate::dataflow::{Budget, RunBudget, RunLimit};
 
 /// A verifier only knows that `this` is uninitialized from seeing it so in some local.
@@ -38,6 +38,14 @@ pub(crate) struct Request<'s> {
     pub class_budget: RunBudget,
 }
 
+/// The frames that some code needs, which are not among its elements yet.
+pub(crate) struct Computed {
+    pub(super) resolved: Resolved,
+    /// Each with the position of its instruction.
+    pub(super) frames: Vec<(usize, Frame)>,
+    dead: Vec<DeadRun>,
+}
+
 impl FrameComputer {
     pub fn new(budget: Budget) -> Self {
         Self { budget, ..Self::default() }
@@ -52,13 +60,13 @@ impl FrameComputer {
         Request { hierarchy, wants_frames, class_budget: RunBudget::new(limit) }
     }
 
-    /// Each `new` must have [its label](Code::label_allocations). No instruction moves.
+    /// Sets the maximums, and finds the frames. Each `new` must have [its label](Code::label_allocations).
     pub fn compute(
         &mut self,
         code: &mut Code,
         types: &mut TypePool<'_>,
         request: &mut Request<'_>,
-    ) -> Result<(), FrameError> {
+    ) -> Result<Computed, FrameError> {
         self.run(code, types, request).map_err(|fault| fault.in_code(code, &types.constants))
     }
 
@@ -67,53 +75,50 @@ impl FrameComputer {
         code: &mut Code,
         types: &mut TypePool<'_>,
         request: &mut Request<'_>,
-    ) -> Result<(), Fault> {
+    ) -> Result<Computed, Fault> {
         let resolved = Resolved::of(code, &types.constants)?;
+        let mut computed = Computed { resolved, frames: Vec::new(), dead: Vec::new() };
+        let Computed { resolved, frames, dead } = &mut computed;
         let limit = RunLimit {
             work: self.budget.method_work.min(request.class_budget.left().work),
             memory: self.budget.method_memory,
         };
-        let (mut frames, mut dead) = (Vec::new(), Vec::new());
         let max_stack = if resolved.uses_subroutines {
             if types.constants.source().major_version > STACK_MAP_VERSION {
                 return Err(Error::Subroutines.into());
             }
-            heights::max_stack(code, &resolved, &types.constants)?
+            heights::max_stack(code, resolved, &types.constants)?
         } else if resolved.is_straight(code) {
             let mut own = RunBudget::new(limit);
-            self.inference.run_straight(code, &resolved, types, &mut own)?;
+            self.inference.run_straight(code, resolved, types, &mut own)?;
             request.class_budget.absorb(&own)?;
             self.inference.machine.max_stack
         } else {
-            self.inference.solve(code, &resolved, request.hierarchy, types, limit)?;
+            self.inference.solve(code, resolved, request.hierarchy, types, limit)?;
             request.class_budget.spend(self.inference.solver.work_done() as usize)?;
             if request.wants_frames {
-                (frames, dead) = self.declare(code, types, request)?;
+                self.declare(code, types, request, frames, dead)?;
             }
             self.inference.machine.max_stack
         };
         // Dead code throws, and the verifier of old classes wants room even for a dead handler.
         let max_stack = max_stack.max(usize::from(!dead.is_empty() || !code.handlers.is_empty()));
         heights::set_maximums(code, max_stack, resolved.slots_named, &types.constants)?;
-        let layout = (!dead.is_empty()).then(|| Layout::of(code, &types.constants)).transpose()?;
-        dead_code::uncover(code, &resolved, &dead)?;
-        if !frames.is_empty() || code.has_frames() {
-            insert(code, frames, &dead, layout);
-        }
-        Ok(())
+        Ok(computed)
     }
 
-    /// The frames that the solved code needs, each with the position of its instruction, and the
-    /// runs of code that no path reaches.
+    /// Lists the frames that the solved code needs, and the runs of code that no path reaches.
     fn declare(
         &mut self,
         code: &mut Code,
         types: &mut TypePool<'_>,
         request: &mut Request<'_>,
-    ) -> Result<(Vec<(usize, Element)>, Vec<DeadRun>), Fault> {
+        frames: &mut Vec<(usize, Frame)>,
+        dead: &mut Vec<DeadRun>,
+    ) -> Result<(), Fault> {
         let Self { inference: Inference { machine, regions, solver, entry, .. }, locals, .. } =
             self;
-        let (mut frames, mut dead) = (Vec::new(), Vec::<DeadRun>::new());
+        let mut memory = RunBudget::new(self.budget.into());
         // A stack map compares its first frame with the parameters, so both need the same symbols.
         let parameter_slots = code.parameters.iter().map(|it| it.words()).sum();
         types.declare_all(&entry[..parameter_slots], code, locals)?;
@@ -131,7 +136,7 @@ impl FrameComputer {
                 (None, _) => {
                     let throwable = types.named(b"java/lang/Throwable");
                     stack.push(types.declare(throwable, code)?);
-                    frames.push((range.start, Frame { locals: Arc::default(), stack }.into()));
+                    frames.push((range.start, Frame { locals: Arc::default(), stack }));
                     dead.push(DeadRun {
                         positions: range,
                         labels: code.new_label()..code.new_label(),
@@ -150,22 +155,33 @@ impl FrameComputer {
             types.declare_all(machine.slots(), code, locals)?;
             types.declare_all(&machine.stack, code, &mut stack)?;
             if locals[..] != shared[..] {
+                memory.hold(size_of_val(&locals[..]))?;
                 shared = locals[..].into();
             }
             request.class_budget.spend(machine.frame().width() / 4 + locals.len() / 4)?;
-            frames.push((range.start, Frame { locals: shared.clone(), stack }.into()));
+            frames.push((range.start, Frame { locals: shared.clone(), stack }));
         }
-        Ok((frames, dead))
+        Ok(())
     }
 }
 
-/// Puts `frames` in the place of the code's own, and blanks the `dead` code, which needs the layout.
-fn insert(
-    code: &mut Code,
-    frames: Vec<(usize, Element)>,
-    dead: &[DeadRun],
-    layout: Option<Layout>,
-) {
+impl Computed {
+    /// Whether [`Self::apply`] would do no more than insert the frames.
+    pub(super) fn only_adds_frames(&self, code: &Code) -> bool {
+        self.dead.is_empty() && !self.resolved.has_empty_handler(code)
+    }
+
+    /// Puts the frames in the place of the code's own, blanks dead code, and drops empty handlers. No
+    /// instruction moves.
+    pub fn apply(self, code: &mut Code, constants: &Constants<'_>) -> Result<(), AssemblyError> {
+        let layout = Layout::of_resolved(code, self.resolved, constants);
+        dead_code::uncover(code, &layout.resolved, &self.dead)?;
+        insert(code, self.frames, &self.dead, &layout);
+        Ok(())
+    }
+}
+
+fn insert(code: &mut Code, frames: Vec<(usize, Frame)>, dead: &[DeadRun], layout: &Layout) {
     let room = Vec::with_capacity(code.elements.len() + frames.len());
     let (old, mut dead) = (std::mem::replace(&mut code.elements, room), dead.iter().peekable());
     let mut frames = frames.into_iter().peekable();
@@ -175,11 +191,11 @@ fn insert(
                 .insert(code.elements.len() - is_new(&element), Element::Label(ended.labels.end));
         }
         if let Some((_, frame)) = frames.next_if(|&(at, _)| at == position) {
-            code.elements.insert(code.elements.len() - is_new(&element), frame);
+            code.elements.insert(code.elements.len() - is_new(&element), frame.into());
         }
-        match (&element, dead.peek().zip(layout.as_ref())) {
+        match (&element, dead.peek()) {
             (Element::Frame(_), _) => {}
-            (Element::Instruction(_), Some((run, layout))) if run.positions.start <= position => {
+            (Element::Instruction(_), Some(run)) if run.positions.start <= position => {
                 if run.positions.start == position {
                     code.place(run.labels.start);
                 }

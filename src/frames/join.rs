@@ -101,16 +101,16 @@ impl<'h> Joiner<'h> {
         let name = pool::text(types.text(class));
         self.work += QUESTION + name.len();
         let found = if Type::class(class) == types.this {
-            types.superclass_name().map(<[u8]>::to_vec)
+            types.superclass_name().map(Into::into)
         } else {
             let failed = |error: HierarchyError| FrameErrorKind::Hierarchy {
                 class: name.to_string(),
                 reason: error.to_string(),
             };
             let answer = hierarchy.superclass(&name).map_err(failed)?;
-            answer.map(|name| simd_cesu8::mutf8::encode(&name).into_owned())
+            answer.map(|name| simd_cesu8::mutf8::encode(&name).into_owned().into())
         };
-        let found = found.map(|name| types.intern(&name));
+        let found = found.map(|name| types.intern(name));
         types.names[class.0 as usize].superclass = found;
         Ok(found)
     }

@@ -1,13 +1,13 @@
 //! Gives each method of a class its stack map and its maximums.
 
-use super::computer::{FrameComputer, Request};
+use super::computer::{Computed, FrameComputer, Request};
 use super::error::{Fault, FrameError};
 use super::hierarchy::Hierarchy;
 use super::type_pool::TypePool;
 use crate::classfile::stack_map::{STACK_MAP_VERSION, StackMap};
 use crate::classfile::{Body, Class, CodeAttribute, Error, Method, debug};
 use crate::code::{
-    AssemblyError, Attribute, ClassPatch, Code, Contents, Tables, assemble_in_place,
+    AssemblyError, Attribute, ClassPatch, Code, Contents, Layout, Tables, assemble_in_place,
 };
 use crate::dataflow::Budget;
 
@@ -56,8 +56,8 @@ impl Reframer {
         let mut request = self.computer.request(has_frames.then_some(hierarchy), has_frames);
         let (mut types, mut patch) = (TypePool::for_class(class), ClassPatch::default());
         for method in class.methods() {
-            let code = self.compute(method, &mut types, &mut request)?;
-            let contents = self.assemble(method, code, &mut types, &mut request);
+            let computed = self.compute(method, &mut types, &mut request)?;
+            let contents = self.assemble(method, computed, &mut types, &mut request);
             if let Some(contents) = contents.map_err(|fault| fault.in_method(method))? {
                 patch.replace_code(method, contents);
             }
@@ -71,7 +71,7 @@ impl Reframer {
         method: Method<'_>,
         types: &mut TypePool<'_>,
         request: &mut Request<'_>,
-    ) -> Result<Code, FrameError> {
+    ) -> Result<(Code, Computed), FrameError> {
         let Self { body, computer } = self;
         let decoded = body.decode_attribute(method, method.code_attribute());
         let decoded = decoded.and_then(|()| StackMap::of(body).refuse_unknown_frames());
@@ -81,15 +81,14 @@ impl Reframer {
         let annotations = !body.handlers.is_empty();
         let code = read(Tables { annotations, ..Tables::NONE }).or_else(|_| read(Tables::NONE));
         let mut code = code.map_err(|error: AssemblyError| Fault::from(error).in_method(method))?;
-        computer.compute(&mut code, types, request)?;
-        Ok(code)
+        computer.compute(&mut code, types, request).map(|computed| (code, computed))
     }
 
     /// The new contents of the `Code` attribute, or `None` if the old are right.
     fn assemble(
         &self,
         method: Method<'_>,
-        mut code: Code,
+        (mut code, computed): (Code, Computed),
         types: &mut TypePool<'_>,
         request: &mut Request<'_>,
     ) -> Result<Option<Vec<u8>>, Fault> {
@@ -98,10 +97,10 @@ impl Reframer {
         code.max_locals =
             max_locals.or(Err(Error::TooLarge("over 65,535 locals or words of stack")))?;
         let old_table = body.attributes().find(|found| found.kind == CodeAttribute::StackMapTable);
-        let is_unchanged = (code.max_stack, code.max_locals) == (body.max_stack, body.max_locals)
-            && code.handlers.len() == body.handlers.len();
-        match (old_table, code.has_frames()) {
-            (None, false) if is_unchanged => return Ok(None),
+        let keeps_maximums = (code.max_stack, code.max_locals) == (body.max_stack, body.max_locals);
+        let only_adds_frames = computed.only_adds_frames(&code);
+        match (old_table, !computed.frames.is_empty()) {
+            (None, false) if keeps_maximums && only_adds_frames => return Ok(None),
             // Keeping the name spares a search of the pool.
             (Some(old), true) => {
                 let name = types.constants.symbol(old.name);
@@ -109,7 +108,15 @@ impl Reframer {
             }
             _ => {}
         }
-        let contents = assemble_in_place(&code, body, &mut types.constants)?;
+        let constants = &mut types.constants;
+        // Handing the frames straight to the assembler spares two passes over nearly every method.
+        let (layout, frames) = if only_adds_frames {
+            (Layout::of_resolved(&code, computed.resolved, constants), computed.frames)
+        } else {
+            computed.apply(&mut code, constants)?;
+            (Layout::of(&code, constants)?, Vec::new())
+        };
+        let contents = assemble_in_place((&code, &layout), &frames, body, constants)?;
         let growth = contents.len().saturating_sub(method.entry.code.len());
         request.class_budget.spend(growth / 2).and(request.class_budget.hold(growth))?;
         Ok(Some(contents))

@@ -11,7 +11,7 @@ use super::value::{NameId, Type};
 use crate::classfile::descriptor::{self, FieldType};
 use crate::classfile::pool::{self, BAD_REFERENCE, tag};
 use crate::classfile::{Class, InvalidCode, Kind};
-use crate::code::{self, Code, Constants, Element, Entry, MISPLACED, Resolved, Symbol};
+use crate::code::{self, Code, Constants, Element, Entry, MISPLACED, Resolved, Symbol, part_of};
 
 pub(super) const TOO_MANY_DIMENSIONS: InvalidCode =
     InvalidCode::new("an array has over 255 dimensions");
@@ -41,7 +41,7 @@ pub(super) struct Signature {
 pub(crate) struct TypePool<'a> {
     pub constants: Constants<'a>,
     pub(super) this: Type,
-    pub(super) names: IndexMap<Box<[u8]>, Name, FxBuildHasher>,
+    pub(super) names: IndexMap<Cow<'a, [u8]>, Name, FxBuildHasher>,
     /// The last [`Name::mark`] that was given out.
     pub(super) searches: u64,
     /// By the symbol of a class and by that of its name; `TOP` until it is needed.
@@ -77,7 +77,7 @@ impl<'a> TypePool<'a> {
             array_constants: FxHashMap::default(),
         };
         types.named(b"java/lang/Object");
-        let this = types.intern(class.raw_name);
+        let this = types.intern(class.raw_name.into());
         types.names[this.0 as usize].constant = Some(types.constants.symbol(class.this_class));
         types.this = Type::class(this);
         types
@@ -85,14 +85,15 @@ impl<'a> TypePool<'a> {
 
     /// It would take 8 million names, far more than a class or its budget has room for, to pass
     /// [`Type::MAX_NAMES`].
-    pub(super) fn intern(&mut self, name: &[u8]) -> NameId {
-        let known = self.names.get_index_of(name);
-        let index = known.unwrap_or_else(|| self.names.insert_full(name.into(), Name::default()).0);
+    pub(super) fn intern(&mut self, name: Cow<'a, [u8]>) -> NameId {
+        let entry = self.names.entry(name);
+        let index = entry.index();
+        entry.or_default();
         NameId(index.min(Type::MAX_NAMES - 1) as u32)
     }
 
-    pub(super) fn named(&mut self, name: &[u8]) -> Type {
-        Type::class(self.intern(name))
+    pub(super) fn named(&mut self, name: &'a [u8]) -> Type {
+        Type::class(self.intern(name.into()))
     }
 
     pub(super) fn text(&self, name: NameId) -> &[u8] {
@@ -110,10 +111,14 @@ impl<'a> TypePool<'a> {
         class.pool.class_name(class.supertypes().next()?)
     }
 
-    /// `TOP` for void.
-    fn of_descriptor(&mut self, field: FieldType<'_>) -> Result<Type, InvalidCode> {
+    /// The type of a `field` within the `descriptor`; `TOP` for void.
+    fn of_descriptor(
+        &mut self,
+        descriptor: &Cow<'a, [u8]>,
+        field: FieldType<'_>,
+    ) -> Result<Type, InvalidCode> {
         let element = match field.element_class() {
-            Some(name) => self.named(name),
+            Some(name) => Type::class(self.intern(part_of(descriptor, name))),
             None if field.dimensions == 0 => Type::of_kind(field.kind),
             None => Type::primitive(field.element_letter()),
         };
@@ -143,9 +148,11 @@ impl<'a> TypePool<'a> {
         };
         let name = self.utf8(text)?;
         let found = match self.classes.get(text) {
-            Type::TOP if name.starts_with(b"[") => self.of_descriptor(FieldType::parse(&name)?)?,
+            Type::TOP if name.starts_with(b"[") => {
+                self.of_descriptor(&name, FieldType::parse(&name)?)?
+            }
             Type::TOP => {
-                let name = self.intern(&name);
+                let name = self.intern(name);
                 let known = &mut self.names[name.0 as usize].constant;
                 // A constant of the pool can be written without a search for it.
                 *known = known.or(self.constants.own_index(class).and(Some(class)));
@@ -176,7 +183,7 @@ impl<'a> TypePool<'a> {
                 FieldType::parse(&text)?
             };
             signature = Signature {
-                result: self.of_descriptor(result)?,
+                result: self.of_descriptor(&text, result)?,
                 first_parameter: first as u32,
                 parameter_count: (self.parameters.len() - first) as u8,
                 is_constructor: false,
@@ -288,7 +295,7 @@ impl<'a> TypePool<'a> {
         );
         known.unwrap_or_else(|| {
             let spelling = self.spelling(of).into_owned();
-            let constant = self.constants.deferred_class(&spelling);
+            let constant = self.constants.deferred_class(spelling.into());
             match name {
                 Some(name) => self.names[name].constant = Some(constant),
                 None => _ = self.array_constants.insert(of, constant),

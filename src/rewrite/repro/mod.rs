@@ -15,7 +15,7 @@ use crate::classfile::{
     ACC_STATIC, Body, Class, CodeAttribute, Error, MAGIC, Method, PoolIndex, debug,
 };
 use crate::code::{Attribute, ClassPatch, Code, Constants, Contents, Instruction};
-use crate::code::{Operand, Put, Tables, assemble_in_place};
+use crate::code::{Layout, Operand, Put, Tables, assemble_in_place};
 
 /// Java 11: the oldest version that has every kind of constant, and one that ASM 7.0 reads.
 const MAX_MAJOR_VERSION: u16 = 55;
@@ -42,7 +42,9 @@ pub fn anonymous_copy(method: Method<'_>) -> Result<Vec<u8>, Error> {
     };
     code.attributes = attributes.into_iter().map(verbatim).collect();
     for method in copy.methods() {
-        patch.replace_code(method, assemble_in_place(&code, &body, &mut constants)?);
+        let layout = Layout::of(&code, &constants)?;
+        patch
+            .replace_code(method, assemble_in_place((&code, &layout), &[], &body, &mut constants)?);
     }
     Ok(patch.write(&mut constants)?)
 }
