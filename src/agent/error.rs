@@ -1,7 +1,7 @@
 //! Why a class cannot be patched.
 
 use crate::classfile;
-use crate::code::AssemblyError;
+use crate::edit;
 
 /// Why a class cannot be patched.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -18,5 +18,5 @@ pub enum Error {
     UnknownWorklist,
     /// The code cannot be read, or cannot be written with the hooks in it.
     #[error(transparent)]
-    Unwritable(#[from] AssemblyError),
+    Unwritable(#[from] edit::Error),
 }

@@ -6,9 +6,9 @@ use super::engines::{self, Engine, HandlerMerges, Role};
 use super::resume::LoopEntry;
 use crate::bytecode::Opcode;
 use crate::classfile::{Action, Method, PoolIndex};
-use crate::code::{AssemblyError, Code, Constants, Element, Frame, Handler, Instruction, Label};
+use crate::code::{Code, Constants, Element, Frame, Handler, Instruction, Label};
 use crate::code::{Operand, Type};
-use crate::edit::ClassEditor;
+use crate::edit::{self, ClassEditor};
 
 const HOOKS: &str = "jvmframes/agent/Hooks";
 /// The most that a hook takes from the operand stack.
@@ -38,7 +38,7 @@ pub(super) fn insert<'a>(
     engine: Engine,
     method: Method<'a>,
     editor: &mut ClassEditor<'a>,
-) -> Result<(), AssemblyError> {
+) -> Result<(), edit::Error> {
     let Some(role) = engines::role(engine, method) else { return Ok(()) };
     let mut code = editor.read(method)?;
     let original = std::mem::take(&mut code.elements);

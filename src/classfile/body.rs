@@ -234,15 +234,13 @@ impl Body {
         }
     }
 
-    /// The rows of the exception table, for a layout that puts each instruction at `offset`.
-    pub fn exception_table(&self, offset: impl Fn(InsnId) -> u16) -> Vec<[u16; 4]> {
+    /// The rows of the exception table, as the class file has them.
+    #[cfg(test)]
+    pub fn exception_table(&self) -> Vec<[u16; 4]> {
         let row = |handler: &Handler| {
-            [
-                offset(handler.start),
-                offset(handler.end),
-                offset(handler.target),
-                handler.catch_type.map_or(0, |class| class.0),
-            ]
+            let [start, end, target] =
+                [handler.start, handler.end, handler.target].map(|id| self.offset_of(id));
+            [start, end, target, handler.catch_type.map_or(0, |class| class.0)]
         };
         self.handlers.iter().map(row).collect()
     }

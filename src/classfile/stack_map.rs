@@ -47,10 +47,6 @@ impl Declared {
             _ => return None,
         })
     }
-
-    pub fn words(self) -> usize {
-        if matches!(self, Self::Long | Self::Double) { 2 } else { 1 }
-    }
 }
 
 /// A list of types that is known to be well formed, decoded on demand.

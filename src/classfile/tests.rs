@@ -59,7 +59,7 @@ fn classfile_parser_reads_the_same_methods_and_instructions() {
             assert_eq!((body.max_stack, body.max_locals), (code.max_stack, code.max_locals));
             let rows = code.exception_table.iter();
             let rows = rows.map(|row| [row.start_pc, row.end_pc, row.handler_pc, row.catch_type]);
-            assert_eq!(body.exception_table(|id| body.offset_of(id)), Vec::from_iter(rows));
+            assert_eq!(body.exception_table(), Vec::from_iter(rows));
 
             let parsed = code_parser(&code.code).unwrap().1;
             assert_eq!(parsed.len(), body.instructions.len(), "{method:?}");

@@ -8,7 +8,8 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use crate::classfile::opcode::{self as op, OPCODES};
+use crate::bytecode::Opcode;
+use crate::classfile::opcode as op;
 use crate::classfile::{Action, Body, Class, InsnId, Pool, PoolIndex};
 use crate::dataflow::{Halt, RunBudget};
 
@@ -66,7 +67,7 @@ pub(super) fn finally_blocks(body: &Body) -> Vec<Range<InsnId>> {
     let (mut next_load, mut blocks) = (FxHashMap::default(), Vec::new());
     let throws = |id: InsnId| {
         let found = body.instructions.get(id.index());
-        found.is_some_and(|it| OPCODES[usize::from(it.opcode)].mnemonic == "athrow")
+        found.is_some_and(|it| it.opcode == Opcode::ATHROW.byte())
     };
     for (id, instruction) in body.iter().rev() {
         match instruction.opcode {

@@ -25,7 +25,7 @@ fn a_branch_over_a_goto_is_turned_round_and_the_tables_follow() {
     sample.handlers = vec![[4, 9, 11, 0]];
     let body = sample.rewritten();
     assert_eq!(body.code, [ILOAD_0, IFNE, 0, 5, ICONST_5, IRETURN, ICONST_0, IRETURN, ATHROW]);
-    assert_eq!(body.exception_table(|id| body.offset_of(id)), [[4, 6, 8, 0]]);
+    assert_eq!(body.exception_table(), [[4, 6, 8, 0]]);
     assert_eq!(attribute(&body, CodeAttribute::LineNumbers), table(&[[0, 10], [4, 12], [6, 13]]));
     assert_eq!(attribute(&body, CodeAttribute::Variables), table(&[[0, 8, INT, INT, 0]]));
     assert_eq!(attribute(&body, CodeAttribute::StackMapTable), [0, 3, 4, 1, 65, 7, 0, OBJECT]);
