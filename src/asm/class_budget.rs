@@ -16,7 +16,8 @@ impl ClassBudget {
 
     /// What the next replay of a method with so many nodes may use.
     pub fn run_limit(&self, nodes: u32) -> RunLimit {
-        // Linear in the input, so an exhausted class still ends quickly.
+        // Even once the budget is spent, a method gets enough for ordinary code. That is linear in its
+        // length, so the class still ends quickly.
         let guaranteed = 8 * u64::from(nodes) + 1000;
         RunLimit {
             work: self.left.max(guaranteed).min(self.budget.method_work),

@@ -1,4 +1,4 @@
-//! One run of one engine, as a tool makes it: no bound, no second order, and any release.
+//! One run of one engine, as a tool makes it. It finds no `bound` and no `ordered_merges`.
 
 use super::analyzer::Pass;
 use super::nodes::DecodedMethod;
@@ -30,8 +30,8 @@ impl WriterInput {
     pub const STREAMED: Self = Self { streamed: true, sorts_locals: false, ignores_limits: true };
 }
 
-/// Each takes `code` as the contents of the method's `Code` attribute, and the release and the
-/// rest from the replayer's options, for which `state` must have been made.
+/// Each of these takes `code` as the contents of the method's `Code` attribute. The release and the
+/// other settings come from the replayer's options, for which `state` must have been made.
 impl Replayer {
     pub(crate) fn run_analyzer<'class>(
         &mut self,

@@ -54,7 +54,7 @@ pub(super) struct Nodes {
     before: Vec<u32>,
     /// As [`Options::streaming`](super::Options::streaming). Set it before [`Nodes::find`].
     pub streaming: bool,
-    /// If streaming, the same without the labels that only debug tables need. Otherwise empty.
+    /// If streaming, `before` without the labels that only debug tables need. Otherwise it is empty.
     before_streamed: Vec<u32>,
     pub count: u32,
     pub smallest_line: Option<u16>,
@@ -213,7 +213,8 @@ impl Nodes {
             else {
                 break;
             };
-            // It first looks at the table when it has already passed the place of a label at 0.
+            // A frame brings a label with it, except at offset 0: the reader first looks at the table
+            // when it has already passed the place for that label.
             if instruction != InsnId(0) {
                 self.label(instruction);
             }

@@ -86,14 +86,16 @@ impl Replayer {
         report
     }
 
-    /// After a method with very many `frame_slots`, the buffers would add to those of the next job.
+    /// Frees the buffers after a method with very many `frame_slots`. Kept, they would come on top
+    /// of the memory of whatever runs next.
     pub(crate) fn free_buffers_after(&mut self, frame_slots: u64) {
         if frame_slots > 1 << 22 {
             *self = Self::new(self.options);
         }
     }
 
-    /// Leaves out the report's names, and what [`Self::add_other_orders`] gives.
+    /// Counts both engines' work. The report lacks its names, and what [`Self::add_other_orders`]
+    /// gives.
     pub(super) fn count<'class>(
         &mut self,
         method: Method<'class>,
@@ -187,7 +189,8 @@ impl Replayer {
         Some((0..=body.end().0).map(|id| heights.before(InsnId(id))).collect())
     }
 
-    /// The method must be the one just measured.
+    /// What the release `asm` charges against its compute limits, for the method that was just
+    /// counted.
     pub(super) fn predict_limits<'class>(
         &mut self,
         method: Method<'class>,

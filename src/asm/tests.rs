@@ -48,7 +48,8 @@ fn the_random_methods_have_the_shapes_that_matter() {
     assert!(analyzers.filter(|counts| counts.merges > counts.ordered_merges).count() > 20);
 }
 
-/// The plain run has no runs, no sparse changes, no short cuts for whole methods, and always solves twice.
+/// The plain run has no runs, no sparse changes, no short cuts for whole methods, and always solves
+/// twice.
 #[test]
 fn the_fast_paths_give_what_the_plain_solver_gives() {
     let assorted = include_bytes!("../../classfiles/java/demo/Assorted.class").to_vec();

@@ -12,7 +12,7 @@ use crate::classfile::{Action, InsnId, Instruction, Pool, PoolIndex};
 
 const UNREACHED: u32 = u32::MAX;
 
-/// The engines that only a replay can tell about.
+/// For each engine, whether it takes a replay to tell if it accepts the method.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct NeedsReplay {
     pub analyzer: bool,
@@ -89,10 +89,10 @@ impl HeightCheck {
     }
 }
 
-/// For code whose heights fit: whether the sizes of its values cannot trouble the analyzer either.
+/// Whether the analyzer is sure to accept the sizes of the values, in code whose stack heights fit.
 ///
-/// That is so if each instruction takes whole values, no long or double is shuffled or on the stack at a
-/// label or a jump, and no load of one word names a local that ever gets one.
+/// That is so if each instruction takes whole values, no long or double is shuffled or on the stack
+/// at a label or a jump, and no load of one word names a local that ever gets one.
 fn has_plain_sizes(DecodedMethod { body, nodes, .. }: DecodedMethod<'_, '_>) -> bool {
     let bit = |slot: usize, is_set: bool| u64::from(is_set) << (slot % 64);
     let mut wide_locals =
@@ -124,7 +124,8 @@ fn has_plain_sizes(DecodedMethod { body, nodes, .. }: DecodedMethod<'_, '_>) -> 
     body.max_stack <= 64 && wide_locals & narrow_loads == 0
 }
 
-/// The names that the writer looks up, and the decoder has not.
+/// Checks the names that the writer will look up for this instruction, which the decoder has not
+/// checked.
 #[inline]
 pub(super) fn has_sound_names(instruction: &Instruction, pool: &Pool<'_>) -> bool {
     let constant = instruction.constant();

@@ -91,7 +91,8 @@ pub struct Variable {
     pub descriptor: Symbol,
 }
 
-/// An annotation on a type within the code (§4.7.20). It can be moved, copied within its class, or dropped.
+/// An annotation on a type within the code (§4.7.20). It can be moved, copied within its class, or
+/// dropped.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TypeAnnotation {
     /// The part of the code that it is about.
@@ -108,7 +109,8 @@ pub struct TypeAnnotation {
 pub enum AnnotationTarget {
     /// A variable.
     Variable(Vec<Scope>),
-    /// The class caught by this entry of [`Code::handlers`]. [`Code::replace_handlers`] keeps it right.
+    /// The class caught by this entry of [`Code::handlers`]. [`Code::replace_handlers`] keeps it
+    /// right.
     Handler(usize),
     /// An instruction, such as a cast.
     Instruction(Label),
@@ -162,7 +164,8 @@ impl From<Frame> for Element {
 }
 
 impl Code {
-    /// Code without instructions, for a method with those flags, and the texts of a name and a descriptor.
+    /// Code without instructions, for a method with those flags, and the texts of a name and a
+    /// descriptor.
     pub(crate) fn new(
         access: u16,
         name: Symbol,
@@ -278,8 +281,9 @@ impl Code {
         variables.map(|variable| &mut variable.scope).chain(annotated)
     }
 
-    /// Removes the instructions for whose number, counted from 0, `is_removed` holds. Their frames go
-    /// with them, and so do the lines that are left with no instruction. Their labels pass to what follows.
+    /// Removes the instructions for whose number, counted from 0, `is_removed` holds. Their frames
+    /// go with them, and so do the lines that are left with no instruction. Their labels pass to
+    /// what follows.
     pub fn remove_instructions(&mut self, mut is_removed: impl FnMut(usize) -> bool) {
         let mut index = self.instructions().count();
         // Going backwards: whether the next instruction is removed, the last line that starts at it,

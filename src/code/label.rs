@@ -23,7 +23,8 @@ impl Label {
         InsnId::new(self.index())
     }
 
-    /// In code that was read from `body`, the label by which frames and annotations name that instruction.
+    /// In code that was read from `body`, the label by which frames and annotations name that
+    /// instruction.
     pub(crate) fn own(instruction: InsnId, body: &Body) -> Self {
         Self(u32::from(body.end().0) + 1 + u32::from(instruction.0))
     }

@@ -28,7 +28,7 @@ pub use instruction::{Instruction, Operand, Switch};
 pub use label::Label;
 pub(crate) use layout::Layout;
 pub(crate) use put::Put;
-pub(crate) use read::Tables;
+pub(crate) use read::{Tables, instruction as read_instruction};
 pub(crate) use resolved::Resolved;
 pub(crate) use stack_map::MISPLACED;
 pub use stack_map::{Frame, Type};

@@ -211,8 +211,9 @@ impl Code {
     }
 }
 
+/// One instruction of a decoded method. Its targets are as [`Label::at`] gives them.
 #[inline]
-fn instruction(body: &Body, id: InsnId, constants: &Constants<'_>) -> Instruction {
+pub(crate) fn instruction(body: &Body, id: InsnId, constants: &Constants<'_>) -> Instruction {
     let decoded = &body[id];
     let (opcode, slot, constant) = (decoded.opcode, decoded.slot() as u16, decoded.constant());
     let bytes = &body.code[decoded.offset.into()..];

@@ -68,12 +68,22 @@ impl Frame {
     /// The locals that a stack map has to spell out after a frame that had `previous`. `None` if it
     /// cannot state this frame as a difference.
     pub(crate) fn appended_to(&self, previous: &[Type]) -> Option<&[Type]> {
+        self.appended_by(previous, |own, other| own == other)
+    }
+
+    /// As [`Self::appended_to`], with `are_same` to compare two rows of locals of one length.
+    pub(crate) fn appended_by(
+        &self,
+        previous: &[Type],
+        are_same: impl FnOnce(&[Type], &[Type]) -> bool,
+    ) -> Option<&[Type]> {
         let (locals, shared) = (&self.locals[..], previous.len().min(self.locals.len()));
         let is_close = matches!(
             (locals.len().abs_diff(previous.len()), self.stack.len()),
             (0..=3, 0) | (0, 1)
         );
-        let agrees = || std::ptr::eq(locals, previous) || locals[..shared] == previous[..shared];
+        let agrees =
+            || std::ptr::eq(locals, previous) || are_same(&locals[..shared], &previous[..shared]);
         (is_close && agrees()).then(|| &locals[shared..])
     }
 }

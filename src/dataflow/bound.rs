@@ -17,7 +17,7 @@ pub(crate) struct VisitCost {
 /// Sums over the reachable nodes.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Sums {
-    /// ASM's nodes.
+    /// How many of ASM's nodes they stand for.
     pub nodes: u64,
     /// The frames sent if each is visited once.
     pub least_sends: u64,
@@ -31,7 +31,8 @@ pub(crate) struct VisitBounds {
 }
 
 impl VisitBounds {
-    /// No node's frame may change more than `max_changes` times.
+    /// Sums the frames sent over all nodes, given that no node's frame changes more than
+    /// `max_changes` times.
     pub fn sum(
         &mut self,
         graph: &Graph,
@@ -48,7 +49,8 @@ impl VisitBounds {
         }
         let mut sums = Sums::default();
         for &node in &order.nodes {
-            // Each visit needs one of a predecessor, and those have all been added by now.
+            // Each visit follows a visit of a predecessor, and in this order those have all been
+            // added.
             let visits = self.visits[node.index()].min(most);
             if visits == 0 {
                 continue;

@@ -255,7 +255,7 @@ impl<L: Lattice, M: Monitor> Solver<L, M> {
         self.budget.hold(bytes)
     }
 
-    /// Of all the frames so far.
+    /// The highest stack in any frame so far.
     pub fn highest_stack(&self) -> usize {
         self.frames.highest_stack
     }

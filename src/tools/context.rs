@@ -27,11 +27,11 @@ pub(super) struct Context<'a, 'class> {
     pub is_named: bool,
     /// The methods that the user asked about, in the class's order, less any that cannot be decoded.
     pub all_methods: &'a [(Method<'class>, MethodMetrics)],
-    /// Those of them on which an engine's work or a size guard can matter.
+    /// Those of `all_methods` on which an engine's work or a size guard can matter.
     pub methods: &'a [(Method<'class>, MethodMetrics)],
     /// A delay below this is of no interest, so a ceiling below it spares the replay.
     pub min_time: Duration,
-    /// Set to the release's ASM.
+    /// Its options name the ASM of `release`.
     pub replayer: &'a mut Replayer,
     /// Each tool has the budget of a class to itself.
     pub state: ClassState<'class>,
@@ -39,7 +39,7 @@ pub(super) struct Context<'a, 'class> {
     pub callees: &'a mut Callees,
     pub writer_runs: &'a mut WriterRuns,
     pub harms: Vec<(Option<Method<'class>>, Harm)>,
-    /// For the methods whose delay comes from inlining.
+    /// What inlining does to each method whose delay comes from it.
     pub inlinings: Vec<(Method<'class>, Inlining)>,
 }
 
@@ -99,14 +99,14 @@ impl<'class> Context<'_, 'class> {
         Ok(run)
     }
 
-    /// For code that a compiler makes of `method`. A run that is far shorter than any delay of
-    /// interest counts as nothing.
+    /// Runs the analysis of producers on code that a compiler makes of `method`. A run that is far
+    /// shorter than any delay of interest counts as nothing.
     pub fn run_sources_on(&mut self, method: Method<'_>, code: (Body, Vec<u32>)) -> SourceCounts {
         let negligible = self.min_time / 100;
         self.replayer.run_sources_on(method, code, negligible, &mut self.state).unwrap_or_default()
     }
 
-    /// A verdict on a method, or on the class as a whole.
+    /// Reports a harm to a method, or for `None` to the class as a whole.
     pub fn report(&mut self, method: Option<Method<'class>>, harm: Harm) {
         self.harms.push((method, harm));
     }
@@ -123,7 +123,8 @@ impl<'class> Context<'_, 'class> {
         }
     }
 
-    /// Reports the runs if they take long enough, or may.
+    /// Reports a delay if the runs take long enough. If a budget cut them short before that, the
+    /// verdict is undecided.
     pub fn report_runs(&mut self, method: Method<'class>, runs: Runs) {
         let Some(longest) = runs.0.iter().max_by_key(|run| run.time) else { return };
         let delay = Delay { time: runs.total(), engine: longest.engine, exact: runs.are_exact() };

@@ -7,7 +7,7 @@ use super::harm::{Guard, Harm};
 /// What is skipped, the formula, the method's size by it, and the smallest size that is skipped.
 pub(super) type Row = (&'static str, &'static str, u64, u64);
 
-/// The first of `rows` that is reached, so put first the one that skips the most.
+/// Reports the first of `rows` that is reached, so the one that skips the most must come first.
 pub(super) fn reached(rows: &[Row]) -> Option<Harm> {
     let &(skipped, formula, size, limit) = rows.iter().find(|(.., size, limit)| size >= limit)?;
     let percent = rows.iter().map(|(.., size, limit)| size.saturating_mul(100) / limit).max()?;

@@ -72,7 +72,8 @@ impl Labels {
         self.lines + u64::from(self.is_target) + u64::from(self.bounds_variable)
     }
 
-    /// Labels and lines that have a label after them. The last label has none, nor has its line.
+    /// How many of the labels and lines have a label after them, as kotlinc counts only those. That is
+    /// all but the last label and its line.
     fn before_a_label(self) -> u64 {
         self.count().saturating_sub(1) + self.lines.saturating_sub(1)
     }
@@ -95,7 +96,8 @@ fn labels(body: &Body) -> Vec<Labels> {
     labels
 }
 
-/// The length as kotlinc counts it: in all, and summed over the handlers if those count. A label, a
+/// The length of the method as kotlinc counts it, and the sum of the lengths of its try ranges, which
+/// is 0 if it has too few handlers for that guard. A label, a
 /// line or a `nop` counts only if a label follows it.
 fn lengths(body: &Body) -> (u64, u64) {
     let labels = labels(body);

@@ -2,8 +2,11 @@
 //!
 //! It keeps the reader's own labels, so its writer runs as a streamed one does. When that throws,
 //! Kover goes on with the class as it was, and reports none of it as covered.
+//!
+//! It leaves out the probes of closing braces, as is done here. It also has filters for much code that
+//! compilers generate. Those are not modelled, so a length can come out too high.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::{Context, Runs};
 use super::definition::{Definition, Role};
@@ -14,9 +17,9 @@ use super::written::Wording;
 use crate::asm::encoding::JAVA_6;
 use crate::asm::encoding::counts::{GOTO_BYTES, InstructionCounts, PROBE_BYTES};
 use crate::asm::{Refusal, Work, WriterInput};
-use crate::bytecode::Opcode;
-use crate::classfile::{Action, Method};
-use crate::code::{Code, Element, Instruction, Label};
+use crate::bytecode::{Member, Opcode};
+use crate::classfile::{Action, Method, opcode as op};
+use crate::code::{Code, Constants, Element, Instruction, Label};
 use crate::dataflow::Halt;
 
 pub(super) const DEFINITION: Definition = Definition {
@@ -35,9 +38,10 @@ const WORDING: Wording = Wording {
 };
 
 const SKIPPED_PACKAGES: [&[u8]; 5] = [b"java/", b"sun/", b"com/sun/", b"jdk/", b"com/intellij/rt/"];
-/// From here on the array is a dynamic constant, and before that a field.
+/// In classes from this version on, the array of probes is a dynamic constant. In older ones it is
+/// a field.
 const JAVA_11: u16 = 55;
-/// A probe and a `goto`.
+/// A detour is a probe and a `goto`, through which a jump is sent.
 const DETOUR_BYTES: usize = PROBE_BYTES + GOTO_BYTES;
 
 fn assess(context: &mut Context<'_, '_>) {
@@ -76,10 +80,28 @@ pub(super) struct LinesAndBranches {
     probes: u32,
     /// The probes of one line share a number.
     numbers: FxHashMap<u16, u32>,
-    /// The current line. This and the next field start afresh with each method.
+    /// The current line. This and the fields below start afresh with each method.
     line: Option<u16>,
+    /// The lines of the method that get no probe.
+    closing_lines: FxHashSet<u16>,
     /// The line of the last jump to each label so far.
     jumped_from: FxHashMap<Label, Option<u16>>,
+}
+
+/// Whether the code returns or jumps, and does no more on the way than drop a value or load `Unit`.
+fn only_leaves(elements: &[Element], constants: &Constants<'_>) -> bool {
+    let leaves = |it: &Instruction| matches!(it.opcode.0, op::GOTO | op::IRETURN..=op::RETURN);
+    let is_unit = |field: Member<'_>| {
+        field.owner == "kotlin/Unit"
+            && field.name == "INSTANCE"
+            && field.descriptor == "Lkotlin/Unit;"
+    };
+    let is_idle = |it: &Instruction| match it.opcode {
+        Opcode::GETSTATIC => it.constant().and_then(|it| constants.member(it)).is_some_and(is_unit),
+        opcode => matches!(opcode, Opcode::NOP | Opcode::POP),
+    };
+    let instructions = || elements.iter().filter_map(Element::instruction);
+    instructions().all(|it| leaves(it) || is_idle(it)) && instructions().any(leaves)
 }
 
 impl LinesAndBranches {
@@ -91,7 +113,40 @@ impl LinesAndBranches {
     fn probe_line(&mut self, line: u16, out: &mut Probed<'_, '_>) {
         let number = *self.numbers.entry(line).or_insert(self.probes);
         self.probes += u32::from(number == self.probes);
-        out.probe(number);
+        if self.closing_lines.contains(&line) {
+            // Kover forgets the line, but does not use its number again.
+            self.numbers.remove(&line);
+        } else {
+            out.probe(number);
+        }
+    }
+
+    /// Finds the lines that Kover takes for closing braces. Such a line is new to the class, is not
+    /// its method's only line, and does nothing but jump or return.
+    fn find_closing_lines(&mut self, code: &Code, constants: &Constants<'_>) {
+        self.closing_lines.clear();
+        let (mut seen, mut count) = (FxHashSet::default(), 1);
+        let stretches = code.elements.chunk_by(|_, next| !matches!(next, Element::Line(_)));
+        let mut stretches = stretches
+            .filter_map(|stretch| match stretch {
+                [Element::Line(line), rest @ ..] => Some((*line, rest)),
+                _ => None,
+            })
+            .peekable();
+        while let Some((line, rest)) = stretches.next() {
+            // Kover judges a line when it meets the next, which it has counted by then.
+            count += u32::from(stretches.peek().is_some_and(|&(next, _)| next != line));
+            self.closing_lines.remove(&line);
+            if seen.insert(line)
+                && !self.numbers.contains_key(&line)
+                && count > 1
+                && only_leaves(rest, constants)
+            {
+                self.closing_lines.insert(line);
+                seen.remove(&line);
+                count -= 1;
+            }
+        }
     }
 
     fn goto(&mut self, target: Label, out: &mut Probed<'_, '_>) {
@@ -161,19 +216,22 @@ impl Placement for LinesAndBranches {
     fn copy(&mut self, code: &Code, out: &mut Probed<'_, '_>) -> Result<(), Halt> {
         self.line = None;
         self.jumped_from = FxHashMap::default();
+        self.find_closing_lines(code, out.constants());
         // A line also counts as started where another line jumps into its middle.
-        let mut starts_line = false;
+        let (mut enters_line, mut started) = (false, Vec::new());
         for element in &code.elements {
             match (element, self.line) {
                 (Element::Label(label), _) => {
                     let from = self.jumped_from.get(label).copied().flatten();
-                    starts_line |= from.is_some() && from != self.line;
+                    enters_line |= from.is_some() && from != self.line;
                 }
-                (&Element::Line(line), _) => (self.line, starts_line) = (Some(line), true),
+                (&Element::Line(line), _) => {
+                    (self.line, enters_line) = (Some(line), false);
+                    started.push(line);
+                }
                 (Element::Instruction(instruction), Some(line)) => {
-                    if std::mem::take(&mut starts_line) {
-                        self.probe_line(line, out);
-                    }
+                    started.extend(std::mem::take(&mut enters_line).then_some(line));
+                    started.drain(..).for_each(|line| self.probe_line(line, out));
                     match instruction.action() {
                         Action::Branch => self.branch(instruction, out),
                         Action::Switch => self.switch(instruction, out),

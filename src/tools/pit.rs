@@ -43,10 +43,10 @@ const WORDING: Wording = Wording {
     for_class: "split the class, or add it to PIT's excludedClasses",
 };
 
-/// For older classes it computes no frames.
+/// PIT computes no frames for classes older than this.
 const JAVA_7: u16 = 51;
-/// Each mutant also costs a run of tests, beside which a shorter time in ASM is not felt.
-const FELT_PER_MUTANT: Duration = Duration::from_millis(10);
+/// Each mutant also costs a run of the tests, so a shorter time than this in ASM goes unnoticed.
+const NOTICEABLE_PER_MUTANT: Duration = Duration::from_millis(10);
 
 fn assess(context: &mut Context<'_, '_>) {
     if !context.reads_version(&DEFINITION, &NEWEST_JAVA) {
@@ -59,15 +59,16 @@ fn assess(context: &mut Context<'_, '_>) {
     let whole = context.class;
     let mutants = LazyCell::new(|| mutants(whole));
     for &(method, metrics) in context.methods {
-        let may_be_felt = metrics.writer.writer_time() >= FELT_PER_MUTANT;
-        let covers_easily = covers_easily(&metrics, context);
-        if (covers_easily && !may_be_felt) || context.fails_on(method) {
+        let may_be_noticed = metrics.writer.writer_time() >= NOTICEABLE_PER_MUTANT;
+        let has_cheap_coverage = has_cheap_coverage(&metrics, context);
+        if (has_cheap_coverage && !may_be_noticed) || context.fails_on(method) {
             continue;
         }
         let per_mutant =
-            may_be_felt.then(|| context.run_writer_with(method, WriterInput::STREAMED).ok());
-        let per_mutant = per_mutant.flatten().filter(|it| it.work.writer_time() >= FELT_PER_MUTANT);
-        if covers_easily && per_mutant.is_none() {
+            may_be_noticed.then(|| context.run_writer_with(method, WriterInput::STREAMED).ok());
+        let per_mutant =
+            per_mutant.flatten().filter(|it| it.work.writer_time() >= NOTICEABLE_PER_MUTANT);
+        if has_cheap_coverage && per_mutant.is_none() {
             continue;
         }
         let is_probed = gets_probes(method);
@@ -90,7 +91,7 @@ fn assess(context: &mut Context<'_, '_>) {
 }
 
 /// Whether the ceiling rules out a delay and a failure in the run for coverage.
-fn covers_easily(metrics: &MethodMetrics, context: &Context<'_, '_>) -> bool {
+fn has_cheap_coverage(metrics: &MethodMetrics, context: &Context<'_, '_>) -> bool {
     let sorted = metrics.with_sorted_locals();
     sorted.writer.writer_time() < context.min_time
         && !(context.release.asm.has_limits()
@@ -167,6 +168,8 @@ impl Placement for Blocks {
             }
             out.keep(element)?;
         }
+        // PIT skips one number after each method.
+        self.probes += 1;
         Ok(())
     }
 }

@@ -34,7 +34,8 @@ pub fn predict(bytes: &[u8], tools: &[Tool]) -> Result<Vec<Verdict>, Error> {
 #[derive(Debug)]
 pub struct Predictor {
     tools: Vec<Tool>,
-    /// Whether the caller chose them, and so vouches for a class that names no compiler.
+    /// Whether the caller chose the tools. A chosen compiler is then taken to have made each class
+    /// that does not show which compiler made it.
     are_named: bool,
     min_time: Duration,
     budget: Budget,

@@ -6,24 +6,25 @@ use super::harm::Harm;
 use super::written::Wording;
 use crate::asm::encoding::ceiling::{Growth, GrowthCeiling};
 use crate::asm::encoding::counts::{InstructionCounts, PROBE_BYTES};
-use crate::asm::encoding::{ClassSizes, Encoder, hold_elements, hold_frame, write_edited};
+use crate::asm::encoding::{ClassSizes, Encoder, hold_elements, hold_frame, values, write_edited};
 use crate::asm::{LocalsSorter, Options};
 use crate::bytecode::Opcode;
 use crate::classfile::{Class, Error, Method};
 use crate::code::{Code, Constants, Element, Frame, Instruction, Operand, Type};
 use crate::dataflow::Halt;
 
-/// More than either tool needs to fetch its array.
+/// A ceiling on the code with which either tool fetches its array.
 const PROLOGUE_BYTES: usize = 48;
-/// A load of one byte can become a wide one.
+/// The most that an instruction grows when its local is renumbered: from one byte to a wide form of
+/// four.
 const RENUMBERED_BYTES: usize = 3;
 
 /// Where a tool puts its probes.
 pub(super) trait Placement: Default {
-    /// No byte of code brings more bytes of probes and jumps with it.
+    /// A ceiling on the bytes of probes and jumps that are added for each byte of code.
     const MOST_BYTES_PER_BYTE: usize;
 
-    /// No more bytes of probes and jumps are added to this code.
+    /// A ceiling on the bytes of probes and jumps that are added to this code.
     fn most_bytes(counts: &InstructionCounts) -> usize;
 
     /// The length of the code that puts the array on the stack. `None` if the method gets no probes.
@@ -55,6 +56,10 @@ fn saturated(slot: u32) -> u16 {
 }
 
 impl Probed<'_, '_> {
+    pub fn constants(&self) -> &Constants<'_> {
+        &self.encoder.symbols.constants
+    }
+
     pub fn probe(&mut self, number: u32) {
         let array = saturated(self.sorter.added_local());
         push_probe(&mut self.code, array, number, &mut self.encoder.symbols.constants);
@@ -88,20 +93,16 @@ impl Probed<'_, '_> {
             words.resize(words.len().max(place + value.words()), Type::Top);
             words[place] = value;
         }
-        // The second half of a long or a double is not listed.
-        let mut is_second_half = false;
-        words.retain(|value| {
-            let is_listed = !is_second_half;
-            is_second_half = is_listed && value.words() == 2;
-            is_listed
-        });
-        words
+        values(words)
     }
 }
 
 /// The class with probes. The code that fetches their array counts by its length alone, so the
 /// count of constants is a lower bound.
-fn write<'a, P: Placement>(class: &'a Class<'a>, options: Options) -> Result<ClassSizes, Error> {
+pub(super) fn write<'a, P: Placement>(
+    class: &'a Class<'a>,
+    options: Options,
+) -> Result<ClassSizes, Error> {
     let mut placement = P::default();
     write_edited(class, options, &mut |encoder, method, code| {
         let Some(prologue) = P::prologue_bytes(method, code) else { return Ok(None) };

@@ -14,7 +14,8 @@ use crate::classfile::Method;
 
 pub(super) const COMPILERS: &[Compiler] = &[Compiler::Scala2, Compiler::Scala3];
 
-/// Each with the ASM that its `scala-asm` is a copy of. Releases before these have ASM 6.0 or older.
+/// Each release is listed with the ASM that its `scala-asm` is a copy of. Releases before these
+/// have ASM 6.0 or older.
 #[rustfmt::skip]
 pub(super) const RELEASES: &[Release] = &[
     Release::new("2.12.7", (6, 2, 0)), Release::new("2.12.8", (6, 2, 0)),
@@ -69,13 +70,14 @@ fn assess(context: &mut Context<'_, '_>) {
     context.replay_second_pass(WriterFlag::Frames);
 }
 
-/// Later releases find unreachable code by walking the instructions. The size guard of these never
-/// stops the run, as it reads the number of locals before anything has computed it.
+/// Whether the release runs the analyzer to find unreachable code. Later ones just walk the
+/// instructions. The run has a size guard, which never stops it: the guard reads the number of
+/// locals before anything has computed it.
 fn runs_analyzer(release: [u32; 3]) -> bool {
     matches!(release, [2, 12, ..=11] | [2, 13, ..=2])
 }
 
-/// No [`replay`] takes longer.
+/// A ceiling on the time that [`replay`] gives.
 pub(super) fn ceiling(release: [u32; 3], metrics: &MethodMetrics) -> Duration {
     let analyzer = runs_analyzer(release).then(|| metrics.analyzer.analyzer_time());
     metrics.writer.writer_time() + analyzer.unwrap_or_default()

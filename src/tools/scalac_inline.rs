@@ -21,7 +21,8 @@ pub(super) const DEFINITION: Definition = Definition {
     assess,
 };
 
-/// Once the call of a function literal is rewritten, real compiles make nine or ten runs.
+/// How often scalac runs the analysis of producers on the method at one stage. Once the call of a
+/// function literal is rewritten, real compiles make nine or ten runs over all stages.
 fn source_runs(stage: Stage, weights: Weights) -> u32 {
     match stage {
         Stage::Written | Stage::Round => 1,
@@ -99,6 +100,7 @@ fn assess_inlined<'class>(
     runs.add(Engine::SourceAnalyzer, time, exact && inlining.is_some());
     context.report_runs(method, runs);
 
+    // `explain` blames inlining only if it takes most of the time and lengthens the method by half.
     let adds_much = |it: &Inlining| 2 * it.nodes[1] >= 3 * it.nodes[0];
     if let Some(mut inlining) = inlining.filter(|it| is_the_cause && adds_much(it)) {
         let mut budget = RunBudget::new(context.state.budget.run_limit(nodes));

@@ -71,8 +71,10 @@ pub(super) fn assess_method<'class>(
     }
 }
 
-/// For the few sizes at which only the analyses of types and nullness run; elsewhere the producers
-/// cost more. Their frames change where the writer's do, but they have one for each node.
+/// Adds the analyses of types and nullness. They matter only at the few sizes at which a guard
+/// stops the analysis of producers, which otherwise costs far more. Their frames change where the
+/// writer's do, but they have a frame for each node where the writer has one for each block, so its
+/// count is scaled up.
 pub(super) fn add_types<'class>(
     context: &mut Context<'_, 'class>,
     method: Method<'class>,
@@ -116,7 +118,7 @@ fn assess_producers<'class>(
         return;
     }
     let mut runs = scalac::replay(context, method);
-    // A stall that plain scalac has too is reported once.
+    // Unless this tool is named, plain scalac is asked too, and reports a stall of its own itself.
     if context.is_named || runs.total() < context.min_time || optimizer.total() >= context.min_time
     {
         runs.extend(optimizer);
@@ -124,12 +126,12 @@ fn assess_producers<'class>(
     }
 }
 
-/// As how many runs with a `SourceInterpreter` the local optimizations count.
+/// The number of runs with a `SourceInterpreter` that the local optimizations amount to.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Weights {
-    /// On the method as they find it.
+    /// The runs on the method as the optimizer first finds it.
     pub first: u32,
-    /// In the rounds that a [`tuple_match`] adds.
+    /// The runs in the rounds that a [`tuple_match`] adds.
     later: u32,
 }
 
@@ -156,7 +158,7 @@ impl Weights {
         ceiling.time() * (self.first + self.later) >= time
     }
 
-    /// With whether it is exact.
+    /// The time of the later runs, and whether it is exact.
     pub fn later_time(self, context: &mut Context<'_, '_>, method: Method<'_>) -> (Duration, bool) {
         let code = (self.later > 0).then(|| tuple_match::later_code(method)).flatten();
         let run = |code| context.run_sources_on(method, code);
@@ -164,7 +166,8 @@ impl Weights {
     }
 }
 
-/// Scala 3 keeps the label that it makes for each local and each jump, though few are written.
+/// The length of the method's list inside the compiler, which its guards go by. Scala 3 keeps the
+/// label that it makes for each local and each jump, though few of them reach the class file.
 pub(super) fn nodes_in_compiler(release: [u32; 3], metrics: &MethodMetrics) -> u32 {
     match release {
         [2, ..] => metrics.nodes,

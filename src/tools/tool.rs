@@ -7,7 +7,9 @@ use std::str::FromStr;
 use super::compiler::Compiler;
 use super::definition::{Definition, Role};
 use super::release::Release;
-use super::{groovyc, jacoco, kotlinc, kover, pit, scalac, scalac_inline, scalac_opt, shade};
+use super::{
+    groovyc, jacoco, kotlinc, kover, pit, probed, scalac, scalac_inline, scalac_opt, shade,
+};
 use crate::asm::encoding::write_with_new_pool;
 use crate::asm::{AsmVersion, ClassSizes, Options};
 use crate::classfile::{Class, Error};
@@ -103,8 +105,9 @@ impl Tool {
         self.definition.releases.iter().map(move |release| Self { release: Some(release), ..self })
     }
 
-    /// The length of each method and of the constant pool after JaCoCo or shading, and so how much
-    /// room is left. `None` for other tools. For shading, the count of constants is a lower bound.
+    /// The length of each method and of the constant pool after a coverage tool or shading, and so how
+    /// much room is left. `None` for a compiler. For all but JaCoCo, the count of constants is a lower
+    /// bound. For Kover, a length can be too high, as it gives some generated code no probes.
     ///
     /// ```
     /// use jvmframes::{Budget, Class, tools::Tool};
@@ -128,6 +131,12 @@ impl Tool {
         match self.name() {
             name if name == jacoco::DEFINITION.name => Some(jacoco::write(class, release, options)),
             name if name == shade::DEFINITION.name => Some(write_with_new_pool(class, options)),
+            name if name == pit::DEFINITION.name => {
+                Some(probed::write::<pit::Blocks>(class, options))
+            }
+            name if name == kover::DEFINITION.name => {
+                Some(probed::write::<kover::LinesAndBranches>(class, options))
+            }
             _ => None,
         }
     }

@@ -1,8 +1,10 @@
 //! The rounds that scalac's optimizer adds for `(a, b) match`.
 //!
-//! Each case tests the new tuple for null. A round removes only one of these tests, and that is a
-//! change which calls for another round. The first has already removed the locals into which each
-//! case copies the tuple's elements, so the later rounds cost what the rest of the cases costs.
+//! Each case tests the new tuple for null. A round of the optimizer removes only one of these tests,
+//! and any change calls for another round, up to ten. The first round also removes the locals into
+//! which each case copies the tuple's elements, so the later rounds run on cheaper code.
+//!
+//! `classfiles/tuples.jar` holds such matches, and the tests compare them with real compiles.
 
 use rustc_hash::FxHashMap;
 
@@ -11,15 +13,16 @@ use crate::classfile::opcode::{self as op, Action};
 use crate::classfile::{Body, Instruction, Method};
 
 const MAX_ROUNDS: u32 = 10;
-/// A round has three runs, on code that has shrunk to about half.
+/// A round has three runs, but the code has shrunk to about half by then, so two rounds count as
+/// three.
 const RUNS_IN_TWO_ROUNDS: u32 = 3;
 
-/// Any method may take two rounds.
+/// Any method can take two rounds, so up to two tests add nothing.
 fn runs_for(null_tests: u32) -> u32 {
     if null_tests > 2 { (null_tests.min(MAX_ROUNDS) - 1) * RUNS_IN_TWO_ROUNDS / 2 } else { 0 }
 }
 
-/// No less than [`later_runs`], and without decoding.
+/// A ceiling on [`later_runs`] that needs no decoding: it counts each byte that could be an `ifnull`.
 pub(super) fn most_later_runs(method: Method<'_>) -> u32 {
     runs_for(memchr::memchr_iter(op::IFNULL, method.header().code).count() as u32)
 }
@@ -29,7 +32,7 @@ fn calls_tuple(method: Method<'_>, opcode: u8, call: &Instruction) -> bool {
     call.opcode == opcode && class().is_some_and(|name| name.starts_with(b"scala/Tuple"))
 }
 
-/// As how many runs on [`later_code`] the added rounds count.
+/// The number of runs on [`later_code`] that the added rounds amount to.
 pub(super) fn later_runs(method: Method<'_>, body: &Body) -> u32 {
     let mut tests_by_slot = FxHashMap::default();
     for (first, second) in body.instructions.iter().zip(&body.instructions[1..]) {

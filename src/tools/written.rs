@@ -11,16 +11,17 @@ use crate::asm::{
 use crate::classfile::Error;
 use crate::text::grouped;
 
-/// A class file's major version, less the number of its Java.
+/// A class file's major version is this much higher than the number of its Java.
 const VERSION_OFFSET: u16 = 44;
 const LAST_WITHOUT_LIMITS: AsmVersion = AsmVersion::new((9, 10, 1));
 
-/// A tool's own words.
+/// The parts of a failure's message that differ from tool to tool.
 pub(super) struct Wording {
     /// What comes before "the method from 1 to 2 bytes".
     pub growth: &'static str,
-    /// The remedies.
+    /// The remedy for a method that is too large.
     pub for_method: &'static str,
+    /// The remedy for a constant pool that is too large.
     pub for_class: &'static str,
 }
 
@@ -51,13 +52,14 @@ impl Context<'_, '_> {
         }
     }
 
-    /// Reports a class that is too new. `newest_java` has a number for each of the tool's releases.
+    /// Whether the tool can read the class; if it is too new, that is reported. `newest_java` has a
+    /// number for each of the tool's releases.
     pub fn reads_version(&mut self, tool: &Definition, newest_java: &[u16]) -> bool {
         let java = self.class.major_version.saturating_sub(VERSION_OFFSET);
         let mut releases = tool.releases.iter().zip(newest_java);
         let too_old = releases
             .find(|&(release, &newest)| java > newest && release.version == self.release.version);
-        // Any tool will catch up with Java, so this is no news to those who do not name it.
+        // Each tool supports a new Java sooner or later, so only a user who names the tool is told.
         if let Some((release, newest)) = too_old.filter(|_| self.is_named) {
             let reason = format!(
                 "the class is for Java {java}, and release {} reads up to Java {newest}",

@@ -2,11 +2,10 @@
 
 use crate::assembler::{Code, class};
 use crate::support::zip::jar;
-use crate::support::{Sandbox, jvmframes};
+use crate::support::{SECONDS_PER_COST, Sandbox, jvmframes};
 
 const CLASSES: &str = "classfiles/inliner/2.13.18";
 const TOOL: [&str; 2] = ["--tool", "scalac-inline@2.13.18"];
-const SECONDS_PER_COST: f64 = 1.5 / 250e6;
 
 /// The caller in `app`, and its callee in `lib`.
 fn caller_and_library() -> Sandbox {

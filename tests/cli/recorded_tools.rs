@@ -3,15 +3,11 @@
 
 use serde_json::Value;
 
-use crate::support::jvmframes;
+use crate::support::{SECONDS_PER_COST, jvmframes};
 
 const JAR: &str = "classfiles/tools.jar";
 const LIMITS: &str = include_str!("../../classfiles/counts/tools-limits.tsv");
 const SECONDS: &str = include_str!("../../classfiles/counts/tools-seconds.tsv");
-const SECONDS_PER_COST: f64 = 1.5 / 250e6;
-const LONGEST_METHOD: u32 = 65_535;
-/// The predicted length of a method with probes is off by up to this many bytes.
-const LENGTH_ERROR: u32 = 6;
 
 fn rows<const COLUMNS: usize>(table: &str) -> Vec<[&str; COLUMNS]> {
     let cells = table.lines().skip(1).map(|row| row.split('\t').collect::<Vec<_>>());
@@ -47,10 +43,8 @@ fn pit_and_kover_fail_on_the_same_side_of_each_limit_as_the_real_ones() {
         let message = failures.first().map(|finding| finding["message"].as_str().unwrap());
         let agrees = match (thrown, message) {
             ("-", _) => message.is_none(),
-            ("MethodTooLargeException", _) => {
-                // A method that passes is predicted to have the longest length at most.
-                let predicted = message.map_or(LONGEST_METHOD, predicted_length);
-                predicted.abs_diff(length.parse().unwrap()) <= LENGTH_ERROR
+            ("MethodTooLargeException", Some(message)) => {
+                Ok(predicted_length(message)) == length.parse()
             }
             ("LimitExceededException", Some(message)) => message.contains("of the operations"),
             ("JSR/RET are not supported", Some(message)) => message.contains("subroutines"),

@@ -13,6 +13,9 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
+/// Turns the `value` of a `tool-stall` finding into the time that it stands for.
+pub const SECONDS_PER_COST: f64 = 1.5 / 250e6;
+
 /// `scripts/check-platforms` names a script here that starts the binary in an emulator.
 pub const BINARY: &str = match option_env!("JVMFRAMES_TEST_LAUNCHER") {
     Some(launcher) => launcher,

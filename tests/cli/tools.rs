@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Sandbox, jvmframes};
+use crate::support::{SECONDS_PER_COST, Sandbox, jvmframes};
 
 /// scalac 2.12.9 takes over a minute on the first, and no time on the second.
 const SLOW: &str = "classfiles/router-2.12.9";
@@ -154,5 +154,23 @@ fn scalac_fails_where_the_real_one_stalls() {
         } else if seconds < 1.0 {
             run.clean().shows(" of 1 class.");
         }
+    }
+}
+
+/// Without the rounds that a tuple match adds, two of these stalls pass, and the estimates are off
+/// by up to 2.8 times.
+#[test]
+fn a_tuple_match_costs_about_what_it_does_in_the_real_optimizer() {
+    let table = include_str!("../../classfiles/counts/tuples-seconds.tsv");
+    assert_eq!(table.lines().count(), 5);
+    for row in table.lines().skip(1) {
+        let [class, tool, real] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("{row}") };
+        let arguments = ["--tool", tool, "--include", class, "classfiles/tuples.jar"];
+        let report = jvmframes(&[&["check", "--format", "json"], &arguments[..]].concat()).json();
+        let (stall, real) = (&report["findings"][0], real.parse::<f64>().unwrap());
+        assert_eq!(stall["rule"], "tool-stall", "{row}");
+        let estimate = stall["value"].as_f64().unwrap() * SECONDS_PER_COST;
+        assert!((real / 2.5..real * 2.5).contains(&estimate), "{row}: {estimate}");
+        assert!(real < 2.0 || stall["level"] == "error", "{row}");
     }
 }

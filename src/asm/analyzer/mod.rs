@@ -113,7 +113,8 @@ impl Analyzer {
         {
             sums.least_sends - copies
         } else {
-            // Invalid code can fail in this order alone, which is nothing to ASM.
+            // Invalid code can fail in this order alone. ASM does not use this order, so that is no
+            // refusal.
             counts.exact &= self.solve_with_fallback(decoded, budget, Pass::Ordered)
                 != Ok(Progress::Unfinished);
             self.solver.monitor.tally.later_arrivals.merges
@@ -127,7 +128,8 @@ impl Analyzer {
         budget: &mut ClassBudget,
         pass: Pass,
     ) -> Result<Progress, Refusal> {
-        // A frame left over from another node can differ anywhere, so there is no change to follow.
+        // ASM 9.7 can send a handler a frame that is left over from another node. That can differ
+        // in any slot, so the fast path, which follows only the slots that changed, does not hold.
         let has_stale_frames = decoded.behaviour.handler_frames
             == HandlerFrames::BeforeAndLastExecuted
             && !decoded.body.handlers.is_empty();

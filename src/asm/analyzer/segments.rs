@@ -42,8 +42,8 @@ pub(in crate::asm) struct Segments {
     pub graph: Graph,
     /// The last one lies past the end of the code.
     pub segments: Vec<Segment>,
-    /// For each instruction that starts a segment, and the end of the code, the segment of the first node
-    /// before it.
+    /// For each instruction that starts a segment, and the end of the code, the segment of the
+    /// first node before it.
     entries: Vec<NodeId>,
     /// For each instruction and the end of the code.
     cuts: Vec<Cut>,

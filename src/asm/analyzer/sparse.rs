@@ -123,8 +123,8 @@ impl Analysis for SparseRun<'_, '_> {
 }
 
 impl SparseRun<'_, '_> {
-    /// A [`Segment`] of several nodes changes no handler's frame, and no visit ends inside it if it has
-    /// handlers. Counts its merges into them, and returns the other edges.
+    /// A [`Segment`] of several nodes changes no handler's frame, and no visit ends inside it if it
+    /// has handlers. Counts its merges into them, and returns the other edges.
     #[inline]
     fn count_idle_handlers<'e>(
         &self,
@@ -159,7 +159,8 @@ impl SparseRun<'_, '_> {
         }
         let halves_before = self.steps.halves_unset;
         self.steps.last.halves_unset = 0;
-        // A segment with handlers is one node here, so these are all that its two frames can differ in.
+        // A segment that still has handlers here is a single node, so its frames before and after can
+        // only differ in the slots that this one instruction writes.
         let mut written = 0..0;
         for id in (instructions.start.0..instructions.end.0).map(InsnId) {
             self.steps
@@ -171,7 +172,8 @@ impl SparseRun<'_, '_> {
             instructions.clone(),
             solver.monitor.tally.later_arrivals.slots,
         );
-        // Which halves a store unsets depends on types that a later frame may have lost.
+        // A store also unsets the other half of a long or a double. Whether it does depends on
+        // types that a later frame may have lost, so the summary must be made now.
         if self.steps.halves_unset > halves_before {
             self.summarize(segment, solver)?;
         }
@@ -193,7 +195,8 @@ impl SparseRun<'_, '_> {
         Ok(())
     }
 
-    /// Executes the segment once more, to list its accesses. Few segments are ever visited again and need that.
+    /// Executes the segment once more, to list its accesses. Few segments are ever visited again
+    /// and need that.
     #[cold]
     fn summarize(
         &mut self,
@@ -213,7 +216,8 @@ impl SparseRun<'_, '_> {
         let later = (instructions.start.0..instructions.end.0)
             .skip(1)
             .map(|id| nodes.before(InsnId(id)) + 1);
-        // The first instruction's label may belong to a segment of its own, so count back from the end.
+        // The first instruction's label may belong to a segment of its own, so count back from the
+        // end.
         let mut node = positions.end - 1 - later.sum::<u32>();
         let mut width = locals + frame.stack.len() as u64;
         let mut slots = u64::from(node - positions.start) * width;

@@ -14,12 +14,12 @@ use super::work::Work;
 use super::{Counts, LocalsSorter, Usage, analyzer, writer};
 use crate::classfile::Class;
 
-/// The dimensions of a decoded method, and its ceilings. They saturate.
+/// The dimensions of a decoded method, and its ceilings. The ceilings saturate.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct MethodMetrics {
     pub bytes: u32,
     pub instructions: u32,
-    /// Those that store to a local or increment it.
+    /// The instructions that store to a local or increment it.
     pub writes: u32,
     pub nodes: u32,
     pub max_locals: u32,
@@ -27,16 +27,16 @@ pub(crate) struct MethodMetrics {
     pub handlers: u32,
     /// The targets of all jumps and switches, with repeats. With no handler either, code is straight.
     pub jumps: u32,
-    /// The nodes that each handler covers, summed. At least that many.
+    /// A ceiling on the nodes that each handler covers, summed over the handlers.
     pub covered: u64,
-    /// The writer's blocks, at least that many.
+    /// A ceiling on the number of the writer's blocks.
     pub blocks: u32,
     /// The writer's own `max_locals`.
     pub writer_locals: u32,
     sorted: SortedLocals,
-    /// No run of the analyzer with a `BasicInterpreter` does more.
+    /// A ceiling on the work of the analyzer with a `BasicInterpreter`.
     pub analyzer: Work,
-    /// No run of the writer does more, fed from a `ClassNode` or streamed.
+    /// A ceiling on the work of the writer, whether it is fed from a `ClassNode` or streamed.
     pub writer: Work,
 }
 
@@ -47,7 +47,7 @@ struct SortedLocals {
     visits_factor: u32,
 }
 
-/// What the instructions alone do not tell.
+/// The two figures that a ceiling needs, and that the instructions alone do not tell.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Heights {
     /// The most times that a slot of the writer can change.
@@ -61,8 +61,9 @@ fn work(merges: u64, width: u64) -> Work {
     Work { merges, slots: merges.saturating_mul(width) }
 }
 
-/// How often a slot of the writer can change in any release. Given a class, in those of its methods
-/// in which `aaload` gets only arrays.
+/// How often a slot of the writer can change in any release. Given a class, the figure can be far
+/// lower, but it then holds only for those of its methods in which `aaload` is given nothing but
+/// arrays.
 pub(super) fn lattice_height(class: Option<&Class<'_>>) -> u64 {
     let has_no_deep_arrays =
         |class: &Class<'_>| memchr::memmem::find(&class.bytes[..class.pool_end], b"[[[").is_none();
@@ -71,7 +72,7 @@ pub(super) fn lattice_height(class: Option<&Class<'_>>) -> u64 {
 }
 
 impl MethodMetrics {
-    /// A trifling method uses less than this percentage of each compute limit.
+    /// A [trivial](Self::is_trivial) method uses less than this percentage of each compute limit.
     pub(super) const TRIVIAL_PERCENT: u64 = 10;
 
     pub(super) fn of(decoded: DecodedMethod<'_, '_>, heights: Heights) -> Self {
@@ -102,7 +103,8 @@ impl MethodMetrics {
         let edges = blocks + jumps + covered_instructions;
         let width = nodes.writer_locals as u64 + heights.stack;
         metrics.writer = work(edges.saturating_mul(1 + heights.lattice * slots), width);
-        // Locals of one word only change places. Otherwise as many more slots can change as there are.
+        // Sorting only moves locals of one word about. With longs or doubles it can multiply the
+        // slots, and so the changes of a frame, by as much as it multiplies the locals.
         match body.names_wide_local {
             true => metrics.sorted.visits_factor = LocalsSorter::most_locals(1),
             false => metrics.sorted.added = 1,
@@ -155,7 +157,8 @@ impl MethodMetrics {
         !self.has_subroutines() && (self.writer.slots > most_slots || self.writer.merges > 18_000)
     }
 
-    /// Most methods are short and straight, and far below every size guard and compute limit.
+    /// Whether the method is short and straight, as most are. It is then far below every size guard
+    /// and compute limit.
     pub fn is_trivial(&self) -> bool {
         self.jumps + self.handlers == 0
             && self.nodes < 200
@@ -164,23 +167,24 @@ impl MethodMetrics {
             && !self.has_subroutines()
     }
 
-    /// Such a method has no ceiling for the analyzer.
+    /// Whether it uses `jsr` or `ret`, which shows in that the analyzer has no ceiling.
     pub fn has_subroutines(&self) -> bool {
         self.analyzer.merges == u64::MAX
     }
 
-    /// The slots of a frame for each node.
+    /// The slots that it takes to keep a frame for each node.
     pub fn frame_slots(&self) -> u64 {
         u64::from(self.nodes) * u64::from(self.max_locals + self.max_stack)
     }
 
-    /// No analyzer that does at most `work` is charged more against its limits.
+    /// A ceiling on what the analyzer charges against its limits, if it does at most `work`.
     pub fn analyzer_usage(&self, work: Work) -> Usage {
         let (nodes, handlers) = (2 * u64::from(self.nodes) + 1, u64::from(self.handlers));
         let frame_bytes = 16 + 4 * u64::from(self.max_locals + self.max_stack);
         // Every visit but a node's first follows a merge, and every frame sent is a merge or a first.
         let visits = work.merges.saturating_add(nodes);
-        // A node's copies, flags and handler list; a call's arguments, which come from the stack.
+        // A visit allocates copies of the frame, flags, a list of handlers, and for a call a list
+        // of its arguments, which is no longer than the stack.
         let bytes_each = 2 * frame_bytes + 128 + 16 * handlers;
         let operations_each = 10 * nodes + 64 + 8 * handlers;
         let bytes = match (handlers, self.jumps) {
@@ -193,7 +197,7 @@ impl MethodMetrics {
         Usage { bytes, max_bytes, operations, max_operations, exact: false }
     }
 
-    /// No writer that does at most `work` is charged more against its limits.
+    /// A ceiling on what the writer charges against its limits, if it does at most `work`.
     pub fn writer_usage(&self, work: Work) -> Usage {
         // A merge into a handler goes over the locals twice, and each visit over the handlers.
         let for_slots = work.slots.saturating_mul(if self.handlers == 0 { 50 } else { 100 });

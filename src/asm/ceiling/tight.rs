@@ -11,7 +11,7 @@ use super::{Heights, MethodMetrics, SortedLocals, work};
 use crate::asm::nodes::DecodedMethod;
 use crate::classfile::{Action, Body, InsnId, Kind, opcode as op};
 
-/// As a number of paths: round a loop, or to a handler.
+/// The number of paths to the head of a loop, or to a handler.
 const COUNTLESS: u32 = u32::MAX;
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -20,14 +20,15 @@ struct Local {
     writes_left: u16,
     is_ever_set: bool,
     is_ever_wide: bool,
-    /// At least the number of reference types that it gets, or else the lattice's height.
+    /// A ceiling on the number of reference types stored to it. It stops at the lattice's height.
     types: u8,
     /// The same for its stores of two words, which a sorter gives a place of their own.
     wide_types: u8,
 }
 
 impl Local {
-    /// Whether the locals keep their places or are sorted. A primitive can only turn to top.
+    /// How often the local can change, whether or not the locals are sorted. A primitive changes at
+    /// most once, to top.
     fn changes(self) -> u8 {
         if self.is_ever_set { self.types.max(1) + self.wide_types } else { 0 }
     }
@@ -45,8 +46,8 @@ pub(in crate::asm) struct TightCeiling {
 }
 
 impl TightCeiling {
-    /// As [`MethodMetrics::of`], with the lower ceiling where that is worth its time. `stack_before` gives the
-    /// words on the stack at a jump's target.
+    /// As [`MethodMetrics::of`], with the lower ceiling where that is worth its time.
+    /// `stack_before` gives the words on the stack at a jump's target.
     pub fn metrics(
         &mut self,
         decoded: DecodedMethod<'_, '_>,
@@ -120,7 +121,7 @@ impl TightCeiling {
         }
         self.locals.resize(body.slots_named, Local::default());
         if let Some(this) = self.locals.first_mut().filter(|_| decoded.method.is_constructor()) {
-            // It gets its class without a store.
+            // `this` changes without a store, when a constructor is called on it.
             this.types = height;
         }
         self.writes.clear();

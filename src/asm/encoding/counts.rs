@@ -16,10 +16,10 @@ const SHORT: usize = 1500;
 pub(crate) struct InstructionCounts {
     pub bytes: usize,
     pub lines: usize,
-    /// Those of its stack map.
+    /// The entries of its stack map.
     pub frames: usize,
     pub parameter_slots: usize,
-    /// Those that the parameters take or an instruction names.
+    /// The slots that the parameters take or an instruction names.
     pub slots: usize,
     pub handlers: usize,
     /// Instructions that jump, switch, return or throw.
@@ -31,15 +31,16 @@ pub(crate) struct InstructionCounts {
     pub gotos: usize,
     pub switches: usize,
     pub calls: usize,
-    /// Those of two bytes.
+    /// The `ldc`s of two bytes, which grow if their constant moves past index 255.
     pub ldcs: usize,
     pub increments: usize,
     /// Loads, stores and `ret`.
     pub local_uses: usize,
-    /// Those that get longer if their slot moves up by two.
+    /// These two kinds of use can get longer if their slot moves up by two.
     pub uses_of_slots_below_4: usize,
     pub uses_of_slots_from_254: usize,
-    /// In bytes, with the instruction. Switches count too, for a tool that sends their cases through gotos.
+    /// The longest distance that a jump spans, in bytes and with the instruction itself. Switches
+    /// count too, because a tool can send their cases through gotos.
     pub longest_jump: usize,
 }
 
@@ -72,8 +73,8 @@ impl InstructionCounts {
         counts
     }
 
-    /// No probe is longer. Its array is in a local just after the parameters, so its `aload` is
-    /// hardly ever wide.
+    /// A ceiling on the length of a probe. Its array is in a local just after the parameters, so
+    /// its `aload` is hardly ever wide.
     pub fn probe_bytes(&self) -> usize {
         if self.parameter_slots < 254 { PROBE_BYTES - 2 } else { PROBE_BYTES }
     }

@@ -158,14 +158,15 @@ impl<'a> Encoder<'a> {
             self.symbols.add(class)?;
         }
         let mut layout = Layout::new(code, skipped_bytes);
-        let (mut previous, mut frame_bytes) = (None, array_bytes(3 + code.parameters.len()));
+        let (mut previous, mut frame_bytes) =
+            (&code.parameters, array_bytes(3 + code.parameters.len()));
         for element in &mut code.elements {
             layout.place(element, &mut self.symbols)?;
             if let Element::Frame(frame) = element
                 && frames != FrameSource::Compressed
             {
-                let before = previous.unwrap_or_else(|| self.canonical(&code.parameters));
-                previous = Some(self.add_classes(frame, &before)?);
+                self.add_classes(frame, previous)?;
+                previous = &frame.locals;
                 frame_bytes += array_bytes(3 + frame.locals.len() + frame.stack.len());
             }
         }
@@ -173,27 +174,25 @@ impl<'a> Encoder<'a> {
         Ok((layout, frame_bytes))
     }
 
-    /// A stack map only names the types that the frame before does not imply (§4.7.4). Takes the
-    /// canonical locals of that frame, and returns those of this one.
-    fn add_classes(&mut self, frame: &Frame, previous: &[Type]) -> Result<Arc<[Type]>, Halt> {
+    /// A stack map only names the types that the frame before does not imply (§4.7.4).
+    fn add_classes(&mut self, frame: &Frame, previous: &[Type]) -> Result<(), Halt> {
         self.budget.spend(frame.locals.len() + frame.stack.len())?;
-        let frame = Frame { locals: self.canonical(&frame.locals), stack: frame.stack.clone() };
-        let appended = frame.appended_to(previous).filter(|_| self.class.major_version >= JAVA_6);
+        // ASM compares classes by name, and one name can have several symbols.
+        let constants = &mut self.symbols.constants;
+        let is_same = |pair: (&Type, &Type)| match pair {
+            (&Type::Object(a), &Type::Object(b)) if a != b => {
+                constants.canonical(a) == constants.canonical(b)
+            }
+            (a, b) => a == b,
+        };
+        let appended = frame.appended_by(previous, |a, b| a.iter().zip(b).all(is_same));
+        let appended = appended.filter(|_| self.class.major_version >= JAVA_6);
         for value in appended.unwrap_or(&frame.locals).iter().chain(&frame.stack) {
             if let Type::Object(class) = *value {
                 self.symbols.add(class)?;
             }
         }
-        Ok(frame.locals)
-    }
-
-    /// ASM compares classes by name, and one name can have several symbols.
-    fn canonical(&mut self, types: &[Type]) -> Arc<[Type]> {
-        let canonical = |&value| match value {
-            Type::Object(class) => Type::Object(self.symbols.constants.canonical(class)),
-            other => other,
-        };
-        types.iter().map(canonical).collect()
+        Ok(())
     }
 
     /// Goes on past a compute limit, so that the figures are those of the whole job.
@@ -264,7 +263,9 @@ impl<'a> Encoder<'a> {
     ) -> Result<bool, Halt> {
         let Self { symbols, running, budget, .. } = self;
         let first_new_label = code.label_count();
-        widen_jumps(code, layout);
+        if layout.has_long_jump {
+            widen_jumps(code, layout);
+        }
         let work = match has_frames {
             true => insert_frames(code, first_new_label, running, &mut symbols.constants, budget)?,
             false => Some(FrameWork::default()),

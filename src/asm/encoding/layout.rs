@@ -77,9 +77,9 @@ impl Layout {
         Ok(())
     }
 
-    /// A backward jump that is too far is widened at once. A `goto` is then done with. A branch becomes
-    /// its opposite over a `goto_w`, and needs the next pass for the frame that must follow. Returns
-    /// the bytes that this adds to a branch.
+    /// A backward jump that is too far is widened at once. A `goto` is then done with. A branch
+    /// becomes its opposite over a `goto_w`, and needs the next pass for the frame that must
+    /// follow. Returns the bytes that this adds to a branch.
     fn place_jump(&mut self, target: Label, instruction: &mut Instruction) -> u32 {
         let (position, offset) = (self.offsets.len() - 1, self.length());
         let is_branch = instruction.action() == Action::Branch;
@@ -120,7 +120,8 @@ impl Layout {
         let switches = switches.map(|(position, _)| i64::from(self.offsets[position]));
         let mut growing: Vec<_> = switches.map(|offset| (offset, offset % 4)).collect();
         growing.extend(self.jumps.iter().filter(|jump| jump.is_far).map(growth));
-        // Each jump that enough growth would put out of reach, with its first and its present distance.
+        // Each jump that enough growth would put out of reach, with its first and its present
+        // distance.
         let mut endangered = Vec::new();
         for (index, jump) in self.jumps.iter().enumerate().filter(|(_, jump)| !jump.is_far) {
             let distance = self.distance(jump.offset, jump.target);

@@ -1,9 +1,9 @@
 //! What `ClassWriter.toByteArray` makes of a class: the length of each method, the constant pool,
 //! and the second pass that follows a jump past 32 KB.
 //!
-//! It works on the editable form of [`crate::code`], but writes no bytes. ASM orders its constants and
-//! widens its jumps otherwise than our assembler does, and the figures must be known past the limits of
-//! the format, so they are counted.
+//! It works on the editable form of [`crate::code`], but writes no bytes. ASM orders its constants
+//! and widens its jumps otherwise than our assembler does, and the figures must be known past the
+//! limits of the format, so they are counted.
 
 pub(crate) mod ceiling;
 pub(crate) mod counts;
@@ -20,5 +20,5 @@ pub(crate) use encoder::{Encoder, FrameSource, JAVA_6, hold_elements};
 pub(crate) use new_pool::{write_edited, write_with_new_pool};
 pub(crate) use results::MAX_SIZE;
 pub use results::{ClassSizes, MethodSizes, WriteFailure};
-pub(crate) use running_frame::{RunningFrame, hold_frame};
+pub(crate) use running_frame::{RunningFrame, hold_frame, values};
 pub use same_pool::{WriterFlag, predict_sizes};

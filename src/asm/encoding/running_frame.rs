@@ -38,11 +38,14 @@ pub(crate) fn hold_frame(frame: &Frame, budget: &mut RunBudget) -> Result<(), Ha
 }
 
 /// The values in a row of words: the top that follows a long or a double is left out.
-fn values(words: &[Type]) -> impl Iterator<Item = Type> {
-    let mut words = words.iter().copied();
-    std::iter::from_fn(move || {
-        words.next().inspect(|it| _ = (it.words() == 2).then(|| words.next()))
-    })
+pub(crate) fn values(mut words: Vec<Type>) -> Vec<Type> {
+    let mut is_second_half = false;
+    words.retain(|value| {
+        let is_listed = !is_second_half;
+        is_second_half = is_listed && value.words() == 2;
+        is_listed
+    });
+    words
 }
 
 fn push_words(words: &mut Vec<Type>, value: Type) {
@@ -72,12 +75,15 @@ impl RunningFrame {
     pub fn reset(&mut self, locals: &[Type], stack: &[Type]) {
         for (words, values) in [(&mut self.locals, locals), (&mut self.stack, stack)] {
             words.clear();
-            values.iter().for_each(|&value| push_words(words, value));
+            match values.iter().any(|value| value.words() == 2) {
+                true => values.iter().for_each(|&value| push_words(words, value)),
+                false => words.extend_from_slice(values),
+            }
         }
     }
 
     pub fn to_frame(&self) -> Frame {
-        Frame { locals: values(&self.locals).collect(), stack: values(&self.stack).collect() }
+        Frame { locals: values(self.locals.clone()).into(), stack: values(self.stack.clone()) }
     }
 
     /// Returns the instruction's effect. `None` if the stack is too short, and for `jsr` and `ret`,

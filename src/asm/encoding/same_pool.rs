@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::encoder::{Encoder, FrameSource, MethodWriter, hold_elements};
 use super::results::ClassSizes;
 use super::running_frame::hold_frame;
-use super::second_pass::trim;
+use super::second_pass::{take_elements, trim};
 use crate::asm::Options;
 use crate::asm::class_budget::ClassBudget;
 use crate::asm::lattice::type_table::TypeTable;
@@ -123,7 +123,7 @@ impl<'a> Fixpoint<'a> {
 
         let is_target = writer.jump_targets(decoded);
         let (mut next, mut dead_ends) = (InsnId(0), vec![None; body.instructions.len()]);
-        for element in take(&mut code.elements) {
+        for element in take_elements(&mut code) {
             if let Element::Instruction(_) = element {
                 let block = writer.blocks.block_of(next);
                 let range = writer.blocks.range(block);
@@ -193,7 +193,7 @@ fn blank_dead_code(encoder: &mut Encoder<'_>, dead_ends: &[Option<usize>]) -> Re
     let MethodWriter { code, layout, .. } = &mut method;
     let throwable = Type::Object(encoder.symbols.constants.class("java/lang/Throwable"));
     let (mut index, mut dead_bytes) = (0, 0);
-    for (element, offsets) in take(&mut code.elements).into_iter().zip(layout.offsets.windows(2)) {
+    for (element, offsets) in take_elements(code).into_iter().zip(layout.offsets.windows(2)) {
         let is_instruction = element.instruction().is_some();
         match dead_ends.get(index).copied().flatten().filter(|_| is_instruction) {
             None => code.push(element),

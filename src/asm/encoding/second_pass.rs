@@ -1,7 +1,7 @@
 //! The pass that follows a long jump. To insert a frame after each widened branch, ASM runs through
 //! every method of the class, and merges into a new frame at every instruction.
 
-use std::mem::take;
+use std::mem::{replace, take};
 
 use super::layout::{Layout, WIDE_JUMP_BYTES};
 use super::running_frame::{RunningFrame, constructed_class, hold_frame};
@@ -21,10 +21,16 @@ pub(super) struct FrameWork {
     pub bytes: u64,
 }
 
+/// Empties the code, so that it can be filled again with a few more elements.
+pub(super) fn take_elements(code: &mut Code) -> Vec<Element> {
+    let room = Vec::with_capacity(code.elements.len() + code.elements.len() / 4);
+    replace(&mut code.elements, room)
+}
+
 /// Turns each jump that is too far into a wide one. A branch becomes its opposite, over a `goto_w`.
 pub(super) fn widen_jumps(code: &mut Code, layout: &Layout) {
     let mut far = layout.jumps.iter().filter(|jump| jump.is_far).peekable();
-    for (position, element) in take(&mut code.elements).into_iter().enumerate() {
+    for (position, element) in take_elements(code).into_iter().enumerate() {
         match (element, far.next_if(|jump| jump.position == position)) {
             (Element::Instruction(jump), Some(_)) if jump.action() == Action::Branch => {
                 let next = code.new_label();
@@ -56,7 +62,7 @@ pub(super) fn insert_frames(
     let locals = usize::from(code.max_locals);
     let (mut work, mut needs_frame) = (FrameWork::default(), false);
     running.reset(code.parameters(), &[]);
-    for mut element in take(&mut code.elements) {
+    for mut element in take_elements(code) {
         match &mut element {
             Element::Label(label) => {
                 running.label = Some(*label);

@@ -35,7 +35,8 @@ pub(crate) struct BlockEffects {
     current: BlockEffect,
 }
 
-/// By opcode: whether it only pops, and pushes a local, a primitive or the type that its constant gives.
+/// By opcode: whether it only pops, and pushes a local, a primitive or the type that its constant
+/// gives.
 static IS_PLAIN: [bool; 256] = {
     let (mut table, mut index) = ([false; 256], 0);
     while index < OPCODES.len() {

@@ -17,7 +17,7 @@ use crate::asm::nodes::DecodedMethod;
 use crate::classfile::Body;
 
 impl MethodMetrics {
-    /// The same argument from the dimensions alone. A block ends at a jump or before its target,
+    /// As [`ceiling`], from the dimensions alone. A block ends at a jump or before its target,
     /// and leaves no more values than fit on the stack, nor than two for each instruction.
     pub fn source_ceiling(&self) -> SourceCounts {
         if self.jumps == 0 && self.handlers == 0 {
@@ -42,7 +42,7 @@ impl MethodMetrics {
     }
 }
 
-/// No count of a method that ASM accepts is higher than this one's.
+/// A ceiling on each count, for a method that ASM accepts.
 pub(super) fn ceiling(decoded: DecodedMethod<'_, '_>) -> SourceCounts {
     let DecodedMethod { body, nodes, .. } = decoded;
     let jumps = body.all_jump_targets().count() as u64;
@@ -80,7 +80,8 @@ pub(super) fn ceiling(decoded: DecodedMethod<'_, '_>) -> SourceCounts {
     }
 }
 
-/// For each local, "not assigned", the parameter if it can be one, and the instructions that set it.
+/// How many producers each local has: "not assigned", the parameter if it is one, and each instruction
+/// that sets it.
 fn local_producers(body: &Body) -> Vec<u64> {
     let mut producers = vec![2; body.parameter_slots()];
     producers.resize(body.slots_named, 1);
@@ -90,7 +91,7 @@ fn local_producers(body: &Body) -> Vec<u64> {
     producers
 }
 
-/// In words, of which a value has at least one.
+/// A ceiling on the values that are still on the stack when their block ends. It counts their words.
 fn values_that_outlive_blocks(body: &Body) -> u64 {
     let mut starts = BitSet::with_capacity(body.instructions.len() + 1);
     starts.extend(body.all_jump_targets().map(|target| target.index()));

@@ -43,8 +43,9 @@ impl Replayer {
         count(decoded, &mut ClassBudget::new(options.budget))
     }
 
-    /// As [`Self::count_sources`], within the budget of a class, and only if the run `can_matter`. That
-    /// is given the decoded code and a ceiling, which is far lower than [`MethodMetrics::source_ceiling`](super::MethodMetrics::source_ceiling).
+    /// As [`Self::count_sources`], within the budget of a class, and only if the run `can_matter`.
+    /// That is given the decoded code and a ceiling, which is far lower than the one from the
+    /// dimensions alone.
     pub(crate) fn run_sources(
         &mut self,
         method: Method<'_>,
@@ -107,7 +108,7 @@ pub(super) fn profile(decoded: DecodedMethod<'_, '_>, budget: &mut ClassBudget) 
 struct Replayed {
     counts: SourceCounts,
     segments: Segments,
-    /// Of each segment's first node.
+    /// How often each segment's first node was visited.
     visits: Vec<u32>,
 }
 
@@ -122,7 +123,8 @@ fn replay(
         return Err(Refusal::Subroutines);
     }
     let granularity = match decoded.behaviour.handler_frames {
-        // A frame left over from another node can bring a handler news anywhere.
+        // ASM 9.7 can send a handler a frame that is left over from another node, so any node can
+        // change it.
         HandlerFrames::BeforeAndLastExecuted if !body.handlers.is_empty() => Granularity::Nodes,
         _ if recorder.trace.is_some() => Granularity::NodesUnderHandlers,
         _ => Granularity::Segments,

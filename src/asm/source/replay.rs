@@ -41,7 +41,7 @@ struct State {
     is_reached: bool,
     is_pending: bool,
     visits: u32,
-    /// At the last visit.
+    /// As they were at the last visit.
     elements: Elements,
 }
 
@@ -60,14 +60,14 @@ pub(super) struct Replay<'a, 'class> {
     transfers: &'a Transfers,
     budget: &'a mut RunBudget,
     states: Vec<State>,
-    /// A row for each segment.
+    /// The frame at the start of each segment, as one row of bits each.
     frames: Vec<Word>,
-    /// The same, as each was when it was last visited.
+    /// Those frames as they were when each segment was last visited.
     visited: Vec<Word>,
     pending: Vec<NodeId>,
     /// The producers that the present segment's frame has gained since its last visit.
     gained: Vec<Word>,
-    /// The same for the frame that is being merged into.
+    /// The producers that are new to the frame that is being merged into.
     arriving: Vec<Word>,
     /// For each large slot that has gained any, the sizes of its set.
     growth: Vec<Option<(u64, u64)>>,
@@ -180,7 +180,8 @@ impl<'a, 'class> Replay<'a, 'class> {
                 thrown[..words].copy_from_slice(&after.row[..words]);
                 self.send(edge.target, thrown, after.elements.locals, locals + 1)?;
             }
-            // A segment of several nodes writes no local, so the others bring the handler no news.
+            // A segment of several nodes writes no local, so its later nodes do not change the
+            // handler's frame.
             let merges = (nodes_visited - 1) * decoded.frames_to_handlers();
             self.recorder.tally.later_arrivals += Work { merges, slots: merges * (locals + 1) };
             self.compared += merges * before.locals;

@@ -1,4 +1,5 @@
-//! A frame that serves both engines, as long as the code gives each instruction values of the right size.
+//! A frame that serves both engines, as long as the code gives each instruction values of the right
+//! size.
 
 use crate::asm::lattice::block_effect::calls_constructor;
 use crate::asm::validity::has_sound_names;
@@ -8,7 +9,8 @@ use crate::classfile::{Action, Body, InsnId, Instruction, Kind, Pool};
 /// The most locals and stack values, together. Frames of one size are copied and compared in bulk.
 pub(super) const SLOTS: usize = 32;
 
-/// A [`Kind`] in the low byte, and above it where a reference comes from. Equal values have equal types.
+/// A [`Kind`] in the low byte, and above it where a reference comes from. Equal values have equal
+/// types.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 struct Value(u32);
 
@@ -118,7 +120,7 @@ impl Frame {
             (_, op::AALOAD) => return None,
             (_, op::INVOKESPECIAL) => {
                 if calls_constructor(instruction, pool).ok()? && operand.is(Kind::Reference) {
-                    // It would be known by the same instruction as the result.
+                    // The constructed object is known by this instruction, and a result would be too.
                     (instruction.effect.push == Kind::Void).then_some(())?;
                     let constructed = Value::new(Kind::Reference, id.index());
                     let renew = |value| if value == operand { constructed } else { value };
@@ -133,7 +135,7 @@ impl Frame {
         Some(())
     }
 
-    /// Only for values of one word.
+    /// `None` unless each value that is moved takes one word.
     fn rearrange(&mut self, rearrangement: Rearrangement) -> Option<()> {
         let (taken, left) = rearrangement.words();
         let kept = self.width.checked_sub(taken).filter(|&it| it >= self.locals)?;

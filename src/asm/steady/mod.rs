@@ -97,7 +97,8 @@ impl SteadyPass {
             start = end;
         }
 
-        // Past this, the writer's bound depends on the dimensions of the method's arrays.
+        // With more paths than this, the writer's bound depends on the height of its lattice, and
+        // so on the dimensions of the method's arrays, which this pass does not know.
         let is_bound_known = most_paths <= 1 + LEAST_HEIGHT * changing_slots(decoded, 0);
         self.outcome.lacks_bound = !(is_bound_known && self.loop_heads.is_empty());
         let Outcome { analyzer, writer, .. } = &mut self.outcome;
@@ -144,7 +145,8 @@ impl SteadyPass {
         };
         let Join { first_source, frame: kept, .. } = &self.joins[index];
         if target <= source || !kept.is_same(frame) {
-            // Every path to `source` must lead through this.
+            // Every path to `source` must lead through this instruction, so that its frame arrives
+            // later.
             let dominator = if target <= source { target } else { *first_source };
             let enters_between = |other: &Join| {
                 other.first_source < dominator

@@ -172,7 +172,8 @@ impl Writer {
         &self.entry_locals[..decoded.body.parameter_slots()]
     }
 
-    /// The work of the last solve. Unlike the analyzer, the writer calls `merge` for a first frame too.
+    /// The work of the last solve. Unlike the analyzer, the writer calls `merge` for a first frame
+    /// too.
     pub fn work(&self) -> Work {
         let mut work = self.solver.monitor.tally.first_arrivals;
         work += self.solver.monitor.tally.later_arrivals;

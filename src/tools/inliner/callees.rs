@@ -24,7 +24,8 @@ pub(in crate::tools) struct Callees {
     own: Option<(String, Arc<KnownClass>)>,
     others: FxHashMap<String, Option<Arc<KnownClass>>>,
     cached_bytes: usize,
-    /// The declaration that each call refers to. It is cleared with each new `own`, which can change it.
+    /// The declaration that each call refers to. It is cleared with each new `own`, which can
+    /// change it.
     resolved: FxHashMap<Arc<Signature>, Option<Arc<Callee>>>,
 }
 
@@ -33,7 +34,7 @@ impl Callees {
         Self { source: Some(source), ..Self::default() }
     }
 
-    /// Turns to the methods of `class`. Returns false if it is too large for that.
+    /// Makes `class` the one that is being compiled. Returns false if it is too large for that.
     pub fn enter(&mut self, class: &Class<'_>) -> bool {
         self.resolved.clear();
         self.own = read::class(class).map(|known| (class.name().into_owned(), Arc::new(known)));
@@ -62,7 +63,8 @@ impl Callees {
         found
     }
 
-    /// The declaration that a call refers to (JVMS §5.4.3.3): in a superclass, or else in an interface.
+    /// The declaration that a call refers to (JVMS §5.4.3.3): in a superclass, or else in an
+    /// interface.
     pub(super) fn declaration(&mut self, call: &Arc<Signature>) -> Option<Arc<Callee>> {
         if let Some(known) = self.resolved.get(call) {
             return known.clone();
@@ -86,7 +88,7 @@ impl Callees {
         found
     }
 
-    /// The same, if no override can run in its place.
+    /// The declaration that a call refers to, if no override can run in its place.
     pub(super) fn target(&mut self, opcode: u8, call: &Arc<Signature>) -> Option<Arc<Callee>> {
         let callee = self.declaration(call).filter(|_| call.name != "<init>")?;
         let is_static = matches!(opcode, opcode::INVOKESTATIC | opcode::INVOKESPECIAL);

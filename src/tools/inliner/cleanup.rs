@@ -10,7 +10,7 @@ use crate::code::Element;
 
 #[derive(Debug, Clone, Copy, Default)]
 struct Uses {
-    /// Not counting the inliner's `null` after the last use.
+    /// The `null` that the inliner stores after the last use is not counted.
     writes: u32,
     reads: u32,
     /// Whether the last write so far copies a local, or keeps a function literal.

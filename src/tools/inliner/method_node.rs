@@ -13,7 +13,8 @@ use crate::code::{Code, Element, Handler, Instruction, Label, Operand, Symbol};
 #[derive(Debug, Clone)]
 pub(in crate::tools) struct MethodNode {
     /// It has one element for each node of ASM's list, and then a label for its end. Frames count
-    /// as lines here. Its `max_locals` saturates, far past the size at which any analysis is still run.
+    /// as lines here. Its `max_locals` saturates, far past the size at which any analysis is still
+    /// run.
     pub code: Code,
     /// The code comes from many classes, so its symbols are indices into this, and into no pool.
     /// Each instruction has one of its own.

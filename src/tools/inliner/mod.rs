@@ -49,13 +49,14 @@ pub(crate) struct Inlining {
 /// The states of a method in which scalac asks for the producers of its values.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Stage {
-    /// As written. 2.12 looks for the function literals among the arguments.
+    /// Before any inlining. Only 2.12 analyzes this, to find the function literals among the
+    /// arguments.
     Written,
     /// After a round of inlining, to find the calls of function literals.
     Round,
     /// At the start of the local optimizations, and whether any such call was rewritten.
     Inlined { has_rewritten: bool },
-    /// In their later rounds, which follow such a rewrite.
+    /// In the later rounds of the local optimizations, which only follow such a rewrite.
     CleanedUp,
 }
 
@@ -72,6 +73,15 @@ pub(super) struct Inliner<'a> {
     budget: &'a mut RunBudget,
 }
 
+/// The method with so many nodes. The compiler holds labels that it does not write to the class.
+fn as_written(method: &Callee, nodes: u32) -> Option<MethodNode> {
+    let mut node = method.node.clone()?;
+    let labels = (node.nodes()..nodes).map(|_| Element::Label(node.code.new_label()));
+    let labels: Vec<_> = labels.collect();
+    node.code.elements.splice(..0, labels);
+    Some(node)
+}
+
 impl<'a> Inliner<'a> {
     /// `callees` must have entered the method's class, and the compiler holds the method as so
     /// many `nodes`. `None` if the code is invalid.
@@ -83,11 +93,7 @@ impl<'a> Inliner<'a> {
         budget: &'a mut RunBudget,
     ) -> Option<Self> {
         let caller = callees.own_method(method)?;
-        let mut node = caller.node.clone()?;
-        let unwritten_labels = nodes.saturating_sub(node.nodes());
-        let labels =
-            Vec::from_iter((0..unwritten_labels).map(|_| Element::Label(node.code.new_label())));
-        node.code.elements.splice(..0, labels);
+        let node = as_written(&caller, nodes)?;
         let has_limits = generation != Generation::Scala212;
         Some(Self { callees, generation, has_limits, caller, node, calls: Vec::new(), budget })
     }
@@ -97,10 +103,11 @@ impl<'a> Inliner<'a> {
         mut self,
         mut analyze: impl FnMut(Stage, &MethodNode),
     ) -> Result<Option<Inlining>, Halt> {
-        let written = self.node.clone();
+        let nodes = self.node.nodes();
         if requests::is_generated_forwarder(&self.caller) || !self.inline_batch()? {
             return Ok(None);
         }
+        let Some(written) = as_written(&self.caller, nodes) else { return Ok(None) };
         if self.generation == Generation::Scala212 && closures::are_passed(&written) {
             analyze(Stage::Written, &written);
         }
@@ -120,7 +127,8 @@ impl<'a> Inliner<'a> {
         Ok(Some(Inlining { calls, nodes, unlimited_nodes: nodes[1], locals }))
     }
 
-    /// For [`Inlining::unlimited_nodes`], or as far as the budget goes.
+    /// Finds [`Inlining::unlimited_nodes`]. If the budget runs out, it gives the length reached by
+    /// then.
     pub fn nodes_without_limits(mut self) -> u32 {
         self.has_limits = false;
         let _out_of_budget = self.run_rounds(&mut |_, _| ());

@@ -1,21 +1,19 @@
 //! From a class file to what the inliner knows of the class and its methods.
 
-use std::iter::repeat;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::callee::{Callee, KnownClass, MAX_SUPERTYPES, PrivateUses};
 use super::method_node::MethodNode;
 use super::reference::{Closure, Reference, Signature};
-use super::values;
 use crate::asm::nodes_before;
 use crate::bytecode::{BootstrapMethod, Constant, Member};
 use crate::classfile::constant::Constants;
 use crate::classfile::descriptor::{self, FieldType};
 use crate::classfile::inline_info::InlineInfo;
 use crate::classfile::{Body, Class, Instruction, Method, PoolIndex, opcode as op, pool};
-use crate::code::{self, Code, Element, Label, Operand, Tables};
+use crate::code::{self, Code, Element, Handler, Label, Operand};
 
 const ACC_PRIVATE: u16 = 0x0002;
 const ACC_PROTECTED: u16 = 0x0004;
@@ -68,7 +66,7 @@ pub(super) fn class(class: &Class<'_>) -> Option<KnownClass> {
             access: member.access,
             info,
             source: source.clone(),
-            returns_cleanly: node.as_ref().is_some_and(returns_cleanly),
+            returns_cleanly: OnceLock::new(),
             private_uses: private_uses.unwrap_or_default(),
             node,
         };
@@ -83,19 +81,6 @@ pub(super) fn class(class: &Class<'_>) -> Option<KnownClass> {
         is_final: info.is_final || class.access_flags() & ACC_FINAL != 0,
         is_function: info.is_function,
     })
-}
-
-fn returns_cleanly(method: &MethodNode) -> bool {
-    /// This walk has no budget, so it is refused past a size that no compiler comes near.
-    const MAX_WORDS_PER_INSTRUCTION: usize = 1000;
-    if method.copied_words() > MAX_WORDS_PER_INSTRUCTION * method.instruction_count {
-        return false;
-    }
-    let mut is_clean = true;
-    values::walk(method, |_, instruction, _, below| {
-        is_clean &= below == 0 || !matches!(instruction.opcode.0, op::IRETURN..=op::RETURN);
-    });
-    is_clean
 }
 
 /// The slots of the parameters that are arrays.
@@ -128,10 +113,16 @@ impl CodeReader<'_> {
             return None;
         }
         let before = nodes_before(method, &body)?;
-        let mut code = Code::read(method, &body, Tables::NONE, &mut self.constants).ok()?;
-        code.drop_unknown_attributes();
-        let elements = Vec::with_capacity(before.iter().map(|&it| it as usize + 1).sum());
-        let elements = std::mem::replace(&mut code.elements, elements);
+        let [name, descriptor] = method.entry.texts.map(|text| self.constants.symbol(text));
+        let mut code =
+            Code::new(method.entry.access, name, descriptor, &mut self.constants).ok()?;
+        (code.max_stack, code.max_locals) = (body.max_stack, body.max_locals);
+        code.label_count = u32::from(body.end().0) + 1;
+        code.elements.reserve(before.iter().map(|&it| it as usize + 1).sum());
+        code.handlers.extend(body.handlers.iter().map(|it| {
+            let [start, end, target] = [it.start, it.end, it.target].map(Label::at);
+            Handler { start, end, target, catch_type: None }
+        }));
         let mut node = MethodNode {
             code,
             references: Vec::new(),
@@ -140,11 +131,10 @@ impl CodeReader<'_> {
             array_parameters: array_parameters(method)?,
         };
         let (mut uses, mut listed) = (PrivateUses::default(), FxHashSet::default());
-        let instructions = elements.into_iter().filter(|it| it.instruction().is_some());
-        for ((id, decoded), mut element) in body.iter().zip(instructions) {
-            if let Element::Instruction(instruction) = &mut element
-                && let Operand::Constant(symbol) | Operand::Dimensions(symbol, _) =
-                    &mut instruction.operand
+        for (id, decoded) in body.iter() {
+            let mut instruction = code::read_instruction(&body, id, &self.constants);
+            if let Operand::Constant(symbol) | Operand::Dimensions(symbol, _) =
+                &mut instruction.operand
             {
                 let is_member = (op::GETSTATIC..=op::INVOKEDYNAMIC).contains(&decoded.opcode);
                 let reference =
@@ -160,10 +150,11 @@ impl CodeReader<'_> {
                 *symbol = node.add_reference(decoded.effect, reference);
             }
             // Only the number of the other nodes matters, so all but the label are made lines.
-            let others =
-                [Element::Label(Label::at(id))].into_iter().chain(repeat(Element::Line(0)));
-            node.code.elements.extend(others.take(before[id.index()] as usize));
-            node.code.push(element);
+            if let Some(lines) = before[id.index()].checked_sub(1) {
+                node.code.place(Label::at(id));
+                (0..lines).for_each(|_| node.code.push(Element::Line(0)));
+            }
+            node.code.push(instruction);
         }
         node.code.place(Label::at(body.end()));
         Some((node, uses))

@@ -25,7 +25,7 @@ impl Signature {
         (parameters, result.map_or(Kind::Void, |result| result.kind))
     }
 
-    /// The same, with the receiver if there is one.
+    /// The kinds of the parameters, after that of the receiver if there is one, and of the result.
     pub fn kinds(&self, has_receiver: bool) -> (Vec<Kind>, Kind) {
         let (parameters, result) = self.types();
         let receiver = has_receiver.then_some(Kind::Reference);

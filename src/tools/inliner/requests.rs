@@ -66,7 +66,8 @@ pub(super) struct Request {
     pub below: usize,
 }
 
-/// The calls in `method`, the present state of `caller`, that the inliner would copy, most wanted first.
+/// The calls in `method`, the present state of `caller`, that the inliner would copy, most wanted
+/// first.
 pub(super) fn find(
     method: &MethodNode,
     caller: &Callee,
@@ -172,7 +173,7 @@ struct Destination<'a> {
 impl Destination<'_> {
     /// Whether the callee's code is legal in the class, once what it calls in private is copied too.
     fn accepts(&mut self, callee: &Callee, callees: &mut Callees) -> bool {
-        if callee.access & ACC_SYNCHRONIZED != 0 || !callee.returns_cleanly || self.tries == 0 {
+        if callee.access & ACC_SYNCHRONIZED != 0 || !callee.returns_cleanly() || self.tries == 0 {
             return false;
         }
         self.tries -= 1;

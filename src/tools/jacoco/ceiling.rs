@@ -10,8 +10,8 @@ pub(super) struct Probes;
 
 impl GrowthCeiling for Probes {
     /// The worst is a load of one byte that grows to two, with a probe after it. A branch has two
-    /// probes and a `goto` for its three bytes, and a case of a switch has a detour for its four. There
-    /// is at most a frame for each instruction, and one more for each of its edges.
+    /// probes and a `goto` for its three bytes, and a case of a switch has a detour for its four.
+    /// There is at most a frame for each instruction, and one more for each of its edges.
     fn by_length(bytes: usize) -> Growth {
         Growth { bytes: PROLOGUE + (1 + PROBE_BYTES) * bytes, probes: bytes, frames: 2 * bytes }
     }

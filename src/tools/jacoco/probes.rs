@@ -17,15 +17,16 @@ const UNDERFLOW: InvalidCode = InvalidCode::new("the code does not fit its frame
 /// The ways in which releases place probes differently.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Behaviour {
-    /// One for the array; from 0.8.11, a spare one before it.
+    /// JaCoCo adds one local for the array, and from 0.8.11 on a spare one before it.
     pub new_locals: u16,
-    /// Older readers of ASM drop line 0, and later releases ignore it.
+    /// Whether line 0 counts as a line. The ASM in older releases drops it, and later releases
+    /// ignore it.
     pub sees_line_zero: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
 struct LabelUse {
-    /// Jumps, handlers and the method's entry. The start of a `try` counts as one too.
+    /// How many jumps and handlers lead to it. The method's entry and the start of a `try` count too.
     targeted: u8,
     is_fallen_into: bool,
     starts_line_with_call: bool,
@@ -230,7 +231,7 @@ impl<'e, 'class> Prober<'e, 'class> {
         if slot > out.parameter_slots && !others.is_empty() {
             inserted.push(Type::Top);
         }
-        let locals = parameters.iter().chain(&inserted).chain(others).copied().collect();
+        let locals = [parameters, &inserted, others].concat().into();
         let frame = Frame { locals, stack: frame.stack.clone() };
         hold_frame(&frame, &mut self.encoder.budget)?;
         out.code.push(frame);

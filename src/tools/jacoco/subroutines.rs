@@ -19,16 +19,16 @@ struct Expansion {
     /// The element at which the subroutine starts.
     entry: usize,
     returns_to: Label,
-    /// By original label. Labels with nothing of this copy between them become one.
+    /// The new label for each original one. Labels with nothing of this copy between them become one.
     labels: Vec<Label>,
 }
 
 struct Inliner<'e> {
     budget: &'e mut RunBudget,
     original: &'e Code,
-    /// By label, its element.
+    /// The position of each label among the elements.
     positions: Vec<usize>,
-    /// By the element at which a subroutine starts, all its elements.
+    /// The positions of all elements of each subroutine, by the position at which it starts.
     extents: FxHashMap<usize, BitSet>,
     expansions: Vec<Expansion>,
     out: Code,
@@ -116,7 +116,7 @@ impl Inliner<'_> {
         }
         let (copy, returns_to) = (self.expansions.len(), self.out.new_label());
         self.expansions.push(Expansion { caller, entry, returns_to, labels: Vec::new() });
-        // Pays for emitting the copy as well.
+        // This charge covers the later emitting of the copy too.
         let elements = &self.original.elements;
         self.budget.spend(
             (elements.len() + self.original.handlers.len()) * (1 + self.chain(copy).count()),
