@@ -6,6 +6,7 @@ use std::ops::Range;
 use classfile_parser::field_info::field_parser;
 
 use super::error::{Error, Warning};
+use super::numbers::ACC_SYNTHETIC;
 use super::pool::{self, Pool, PoolIndex};
 use super::reader::Reader;
 
@@ -16,7 +17,6 @@ const NEWEST_MAJOR_VERSION: u16 = 72;
 const PREVIEW: u16 = 0xFFFF;
 pub(crate) const ACC_STATIC: u16 = 0x0008;
 const ACC_BRIDGE: u16 = 0x0040;
-const ACC_SYNTHETIC: u16 = 0x1000;
 /// Methods share names in the pool, so a small class could otherwise make a report of gigabytes.
 const MAX_NAME_BYTES: usize = 64 << 20;
 

@@ -13,6 +13,7 @@ pub(crate) mod inline_info;
 pub(crate) mod members;
 #[cfg(feature = "archive")]
 mod module;
+pub(crate) mod numbers;
 pub(crate) mod opcode;
 pub(crate) mod pool;
 mod pool_index;

@@ -14,10 +14,10 @@ use super::harm::refusal;
 use super::probed::{Placement, Probed};
 use super::release::Release;
 use super::written::Wording;
-use crate::asm::encoding::JAVA_6;
 use crate::asm::encoding::counts::{GOTO_BYTES, InstructionCounts, PROBE_BYTES};
 use crate::asm::{Refusal, Work, WriterInput};
 use crate::bytecode::{Member, Opcode};
+use crate::classfile::numbers::{JAVA_6, JAVA_11};
 use crate::classfile::{Action, Method, opcode as op};
 use crate::code::{Code, Constants, Element, Instruction, Label};
 use crate::dataflow::Halt;
@@ -38,9 +38,6 @@ const WORDING: Wording = Wording {
 };
 
 const SKIPPED_PACKAGES: [&[u8]; 5] = [b"java/", b"sun/", b"com/sun/", b"jdk/", b"com/intellij/rt/"];
-/// In classes from this version on, the array of probes is a dynamic constant. In older ones it is
-/// a field.
-const JAVA_11: u16 = 55;
 /// A detour is a probe and a `goto`, through which a jump is sent.
 const DETOUR_BYTES: usize = PROBE_BYTES + GOTO_BYTES;
 
@@ -206,6 +203,7 @@ impl Placement for LinesAndBranches {
 
     fn prologue_bytes(method: Method<'_>, code: &Code) -> Option<u32> {
         let has_lines = code.elements.iter().any(|element| matches!(element, Element::Line(_)));
+        // From Java 11 on, the array of probes is a dynamic constant. In older classes it is a field.
         (has_lines && !method.is_bridge()).then_some(if method.class.major_version >= JAVA_11 {
             5
         } else {

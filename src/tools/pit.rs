@@ -15,6 +15,7 @@ use super::release::Release;
 use super::written::Wording;
 use crate::asm::encoding::counts::{InstructionCounts, PROBE_BYTES};
 use crate::asm::{Engine, MethodMetrics, WriterInput};
+use crate::classfile::numbers::JAVA_7;
 use crate::classfile::{Action, Body, Class, Method, opcode as op};
 use crate::code::{Code, Element, Instruction};
 use crate::dataflow::Halt;
@@ -43,8 +44,6 @@ const WORDING: Wording = Wording {
     for_class: "split the class, or add it to PIT's excludedClasses",
 };
 
-/// PIT computes no frames for classes older than this.
-const JAVA_7: u16 = 51;
 /// Each mutant also costs a run of the tests, so a shorter time than this in ASM goes unnoticed.
 const NOTICEABLE_PER_MUTANT: Duration = Duration::from_millis(10);
 
@@ -53,6 +52,7 @@ fn assess(context: &mut Context<'_, '_>) {
         return;
     }
     context.report_probes::<Blocks>(&WORDING);
+    // PIT computes no frames for older classes.
     if context.class.major_version < JAVA_7 {
         return;
     }

@@ -13,11 +13,10 @@ use super::definition::{Definition, Role};
 use super::guards::{self, Row};
 use super::{scalac, tuple_match};
 use crate::asm::{Engine, MethodMetrics, SourceCounts};
+use crate::classfile::numbers::JAVA_17;
 use crate::classfile::{Body, Method};
 
 const FIRST_SCALA_3_WITH_OPTIMIZER: [u32; 3] = [3, 8, 3];
-/// Scala 3.8 and later make classes for no older Java.
-const JAVA_17: u16 = 61;
 
 /// Nullness is tracked once and types twice, each at 20 ns a slot.
 const TYPED_NANOS_PER_SLOT: u64 = 3 * 20;
@@ -48,6 +47,7 @@ fn assess(context: &mut Context<'_, '_>) {
 }
 
 pub(super) fn has_optimizer(context: &Context<'_, '_>) -> bool {
+    // Scala 3.8 and later make classes for no older Java than 17.
     let is_old_scala_3 = ([3, 0, 0]..FIRST_SCALA_3_WITH_OPTIMIZER)
         .contains(&context.release.numbers())
         || context.compiler == Some(Compiler::Scala3) && context.class.major_version < JAVA_17;

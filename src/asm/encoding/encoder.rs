@@ -11,12 +11,10 @@ use super::symbol_table::SymbolTable;
 use crate::asm::charges::array_bytes;
 use crate::asm::writer::{MAX_BYTES, MAX_OPERATIONS};
 use crate::asm::{AsmVersion, Options, Usage};
+use crate::classfile::numbers::JAVA_6;
 use crate::classfile::{Body, Class, InvalidCode, Method};
 use crate::code::{AssemblyError, Code, Element, Frame, Tables, Type};
 use crate::dataflow::{Halt, RunBudget, RunLimit};
-
-/// The first class version whose frames go into a `StackMapTable`.
-pub(crate) const JAVA_6: u16 = 50;
 
 /// How the frames of a method reach the writer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -16,7 +16,7 @@ mod same_pool;
 mod second_pass;
 mod symbol_table;
 
-pub(crate) use encoder::{Encoder, FrameSource, JAVA_6, hold_elements};
+pub(crate) use encoder::{Encoder, FrameSource, hold_elements};
 pub(crate) use new_pool::{write_edited, write_with_new_pool};
 pub(crate) use results::MAX_SIZE;
 pub use results::{ClassSizes, MethodSizes, WriteFailure};

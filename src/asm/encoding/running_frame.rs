@@ -168,8 +168,8 @@ impl RunningFrame {
             (op::AALOAD, _, Type::Object(array)) => (name_of(array), Spelling::Element),
             (op::ANEWARRAY, &Operand::Constant(class), _) => (name_of(class), Spelling::Array),
             (op::NEWARRAY, &Operand::Immediate(code @ 4..=11), _) => {
-                const ARRAYS: [&[u8]; 8] = [b"[Z", b"[C", b"[F", b"[D", b"[B", b"[S", b"[I", b"[J"];
-                return Ok(Some(Type::Object(constants.raw_class(ARRAYS[code as usize - 4]))));
+                let name = vec![b'[', op::ARRAY_LETTERS[code as usize - 4]];
+                return Ok(Some(Type::Object(constants.raw_class(name))));
             }
             (_, &Operand::Constant(constant), _) => {
                 let class: &[u8] = match constants.tag(constant) {

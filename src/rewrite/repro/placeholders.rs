@@ -4,13 +4,13 @@ use rustc_hash::FxHashMap;
 
 use crate::asm::lattice::type_table::IMPLIED_NAMES;
 use crate::classfile::descriptor::{self, FieldType};
+use crate::classfile::numbers::REF_INVOKE_STATIC;
 use crate::classfile::pool::{BAD_REFERENCE, tag};
 use crate::classfile::{Class, Error, PoolIndex};
 use crate::code::Put;
 
 const FULL: Error =
     Error::TooLarge("the anonymous copy needs more constants than a class can hold");
-const REF_INVOKE_STATIC: u8 = 6;
 
 pub(super) struct Placeholders<'a> {
     class: &'a Class<'a>,

@@ -12,14 +12,11 @@ use crate::bytecode::{BootstrapMethod, Constant, Member};
 use crate::classfile::constant::Constants;
 use crate::classfile::descriptor::{self, FieldType};
 use crate::classfile::inline_info::InlineInfo;
+use crate::classfile::numbers::{
+    ACC_FINAL, ACC_PRIVATE, ACC_PROTECTED, REF_INVOKE_STATIC, REF_NEW_INVOKE_SPECIAL,
+};
 use crate::classfile::{Body, Class, Instruction, Method, PoolIndex, opcode as op, pool};
 use crate::code::{self, Code, Element, Handler, Label, Operand};
-
-const ACC_PRIVATE: u16 = 0x0002;
-const ACC_PROTECTED: u16 = 0x0004;
-const ACC_FINAL: u16 = 0x0010;
-const REF_INVOKE_STATIC: u8 = 6;
-const REF_NEW_INVOKE_SPECIAL: u8 = 8;
 
 /// For the code and the names of one class, which is enough for 2 MB of code. Any number of
 /// members can share one long name, and each gets a copy.

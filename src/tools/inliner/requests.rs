@@ -9,12 +9,11 @@ use super::reference::{Chain, Reference, Signature};
 use super::values::{self, Origin, Value};
 use crate::bytecode::Opcode;
 use crate::classfile::descriptor::FieldType;
+use crate::classfile::numbers::{ACC_SYNCHRONIZED, ACC_SYNTHETIC};
 use crate::classfile::opcode::{self as op, Action};
 use crate::classfile::{Kind, pool};
 use crate::dataflow::{Halt, RunBudget};
 
-const ACC_SYNCHRONIZED: u16 = 0x0020;
-const ACC_SYNTHETIC: u16 = 0x1000;
 /// The deepest nesting of copies, and the most private methods that one copy can take along.
 const MAX_DEPTH: usize = 16;
 

@@ -3,8 +3,11 @@
 //! This is the code of JaCoCo's agent on Java 9 and later. Offline instrumentation differs by a few
 //! constants, and by 27 bytes in the static initializer of an interface.
 
-use crate::asm::encoding::{Encoder, FrameSource, JAVA_6};
+use crate::asm::encoding::{Encoder, FrameSource};
 use crate::bytecode::Opcode;
+use crate::classfile::numbers::{
+    ACC_ABSTRACT, ACC_INTERFACE, ACC_MODULE, JAVA_5, JAVA_6, JAVA_8, JAVA_11, REF_INVOKE_STATIC,
+};
 use crate::classfile::pool::BAD_REFERENCE;
 use crate::classfile::{ACC_STATIC, Class};
 use crate::code::{Code, Entry, Frame, Instruction, Operand, Symbol, Type};
@@ -15,13 +18,7 @@ pub(super) const METHOD: &str = "$jacocoInit";
 const BOOTSTRAP_DESCRIPTOR: &str =
     "(Ljava/lang/invoke/MethodHandles$Lookup;Ljava/lang/String;Ljava/lang/Class;)[Z";
 const OBJECT: &str = "java/lang/Object";
-const REF_INVOKE_STATIC: u8 = 6;
 const CLINIT: &[u8] = b"<clinit>";
-const ACC_INTERFACE_OR_MODULE: u16 = 0x8200;
-const ACC_ABSTRACT: u16 = 0x0400;
-const JAVA_5: u16 = 49;
-const JAVA_8: u16 = 52;
-const JAVA_11: u16 = 55;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Storage {
@@ -48,7 +45,7 @@ impl<'e, 'class> ProbeArray<'e, 'class> {
         class: &'class Class<'class>,
         probes: u32,
     ) -> Self {
-        let is_interface = class.access_flags() & ACC_INTERFACE_OR_MODULE != 0;
+        let is_interface = class.access_flags() & (ACC_INTERFACE | ACC_MODULE) != 0;
         let has_bodies = class.method_infos().any(|method| {
             method.access & ACC_ABSTRACT == 0 && class.pool.utf8(method.name) != Some(CLINIT)
         });

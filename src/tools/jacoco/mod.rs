@@ -14,7 +14,8 @@ use super::harm::refusal;
 use super::release::Release;
 use super::written::Wording;
 use crate::asm::Options;
-use crate::asm::encoding::{ClassSizes, Encoder, FrameSource, JAVA_6};
+use crate::asm::encoding::{ClassSizes, Encoder, FrameSource};
+use crate::classfile::numbers::JAVA_6;
 use crate::classfile::{Body, Class, Error};
 use crate::dataflow::Halt;
 

@@ -5,8 +5,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::asm::encoding::{Encoder, JAVA_6, RunningFrame, hold_elements, hold_frame};
+use crate::asm::encoding::{Encoder, RunningFrame, hold_elements, hold_frame};
 use crate::bytecode::Opcode;
+use crate::classfile::numbers::JAVA_6;
 use crate::classfile::{Action, InvalidCode, opcode as op};
 use crate::code::{Code, Element, Frame, Instruction, Label, Operand, Type};
 use crate::dataflow::Halt;
