@@ -44,7 +44,8 @@ impl Blocks {
     pub fn cut(&mut self, body: &Body, starts: impl Iterator<Item = InsnId>) {
         self.starts.clear();
         self.starts.extend(starts);
-        // A running sum of marks, as blocks have no length that a branch could learn.
+        // Marking each start and summing the marks needs no inner loop, whose length the processor
+        // could not predict.
         self.owners.clear();
         self.owners.resize(body.end().index() + 1, NodeId::ENTRY);
         self.starts[1..].iter().for_each(|start| self.owners[start.index()] = NodeId(1));

@@ -11,6 +11,13 @@ pub(crate) fn constants_of(attribute: &str, contents: &[u8]) -> Vec<PoolIndex> {
     walk.found
 }
 
+/// Passes over one annotation (§4.7.16). `None` if it is malformed.
+pub(super) fn skip_annotation(reader: &mut Reader<'_>) -> Option<()> {
+    let mut walk = Walk { reader: *reader, found: Vec::new() };
+    let values = walk.annotation_head()?;
+    walk.values(values).map(|()| *reader = walk.reader)
+}
+
 struct Walk<'a> {
     reader: Reader<'a>,
     found: Vec<PoolIndex>,

@@ -5,8 +5,8 @@ use classfile_parser::code_attribute::{Instruction as Parsed, instruction_parser
 use super::body::{Body, CodeAttribute, Handler, InsnId, Instruction};
 use super::class::Method;
 use super::descriptor::{self, Kind};
+use super::encodings::{ENCODINGS, Encoding};
 use super::error::InvalidCode;
-use super::forms::{FORMS, Form};
 use super::opcode::{self as op, Action};
 use super::pool::{BAD_REFERENCE, Pool, PoolIndex, tag};
 use super::reader::Reader;
@@ -21,7 +21,7 @@ const BAD_JUMP: InvalidCode = InvalidCode::new("jump to no instruction");
 struct Totals {
     slots_named: u32,
     first_written: u16,
-    /// Of [`Form::uses`].
+    /// Of [`Encoding::uses`].
     uses: u32,
 }
 
@@ -33,11 +33,11 @@ impl Default for Totals {
 
 impl Totals {
     #[inline]
-    fn add(&mut self, form: &Form, operand: u16) {
-        let slots = u32::from(operand & form.if_slot) + u32::from(form.slot_words);
+    fn add(&mut self, encoding: &Encoding, operand: u16) {
+        let slots = u32::from(operand & encoding.if_slot) + u32::from(encoding.slot_words);
         self.slots_named = self.slots_named.max(slots);
-        self.first_written = self.first_written.min(operand | form.unless_written);
-        self.uses += form.uses;
+        self.first_written = self.first_written.min(operand | encoding.unless_written);
+        self.uses += encoding.uses;
     }
 }
 
@@ -143,18 +143,19 @@ impl Body {
             }
             let offset = position as u16;
             let rest = &bytes[position..end];
-            let form = &FORMS[usize::from(rest[0])];
-            if (1..=rest.len()).contains(&form.length.into()) {
+            let encoding = &ENCODINGS[usize::from(rest[0])];
+            if (1..=rest.len()).contains(&encoding.length.into()) {
                 // Its constant has no summary yet, or is unsuitable.
-                let constant = PoolIndex(form.operand([bytes[position + 1], bytes[position + 2]]));
-                pool.summary(constant, form.role).ok_or(BAD_REFERENCE.at(offset))?;
+                let constant =
+                    PoolIndex(encoding.operand([bytes[position + 1], bytes[position + 2]]));
+                pool.summary(constant, encoding.role).ok_or(BAD_REFERENCE.at(offset))?;
                 continue;
             }
             let id = self.end();
-            let (form, length) =
+            let (encoding, length) =
                 self.decode_irregular(offset, rest, pool).map_err(|invalid| invalid.at(offset))?;
             self.starts[position] = id.0;
-            totals.add(form, self[id].operand);
+            totals.add(encoding, self[id].operand);
             position += length;
         }
         if let Some(cut_off) = self.instructions.last().filter(|_| position > end) {
@@ -185,44 +186,44 @@ impl Body {
             && let Some(start) = starts.get_mut(position)
             && instructions.len() < instructions.capacity()
         {
-            let form = &FORMS[usize::from(opcode)];
-            let operand = form.operand([high, low]);
-            let Some(summary) = summaries(PoolIndex(operand & form.if_constant)) else { break };
-            if !summary.has(form.role) {
+            let encoding = &ENCODINGS[usize::from(opcode)];
+            let operand = encoding.operand([high, low]);
+            let Some(summary) = summaries(PoolIndex(operand & encoding.if_constant)) else { break };
+            if !summary.has(encoding.role) {
                 break;
             }
-            let effect = summary.added_to(form.summary, form.parts);
+            let effect = summary.added_to(encoding.summary, encoding.parts);
             *start = instructions.len() as u16;
             instructions.push(Instruction {
                 offset: position as u16,
                 operand,
                 effect,
-                ..form.instruction
+                ..encoding.instruction
             });
-            totals.add(form, operand);
-            position += usize::from(form.length);
+            totals.add(encoding, operand);
+            position += usize::from(encoding.length);
         }
         (self.instructions, *sums) = (instructions, totals);
         position
     }
 
-    /// Adds the instruction, and returns its form (for `wide`, that of what it widens) and its length.
+    /// Adds the instruction, and returns its encoding (for `wide`, that of what it widens) and its length.
     #[cold]
     fn decode_irregular(
         &mut self,
         offset: u16,
         bytes: &[u8],
         pool: &Pool<'_>,
-    ) -> Result<(&'static Form, usize), InvalidCode> {
+    ) -> Result<(&'static Encoding, usize), InvalidCode> {
         use Parsed::*;
-        let is_cut_off = FORMS[usize::from(bytes[0])].length > 0;
+        let is_cut_off = ENCODINGS[usize::from(bytes[0])].length > 0;
         if is_cut_off || (bytes[0] == op::TABLESWITCH && !has_valid_range(bytes, offset)) {
             return Err(BAD_INSTRUCTION);
         }
         let (rest, parsed) =
             instruction_parser(bytes, usize::from(offset)).map_err(|_| BAD_INSTRUCTION)?;
-        let form = &FORMS[usize::from(bytes[usize::from(bytes[0] == op::WIDE)])];
-        let mut instruction = Instruction { offset, ..form.instruction };
+        let encoding = &ENCODINGS[usize::from(bytes[usize::from(bytes[0] == op::WIDE)])];
+        let mut instruction = Instruction { offset, ..encoding.instruction };
         instruction.operand = match parsed {
             GotoW(by) | JsrW(by) => jump(offset, by)?,
             Tableswitch { default, offsets, .. } => {
@@ -244,7 +245,7 @@ impl Body {
             _ => return Err(BAD_INSTRUCTION),
         };
         self.instructions.push(instruction);
-        Ok((form, bytes.len() - rest.len()))
+        Ok((encoding, bytes.len() - rest.len()))
     }
 
     fn add_switch(

@@ -7,8 +7,8 @@ pub(crate) mod constant_uses;
 pub(crate) mod debug;
 mod decode;
 pub(crate) mod descriptor;
+pub(crate) mod encodings;
 mod error;
-pub(crate) mod forms;
 pub(crate) mod inline_info;
 pub(crate) mod members;
 #[cfg(feature = "archive")]

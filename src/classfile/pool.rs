@@ -10,8 +10,9 @@ use super::reader::Reader;
 use super::search::for_each_index;
 use super::summary::Summary;
 
-/// By tag, in three bits each: the length of an entry's contents, apart from any text and the second half
-/// of a long or a double. 0 for an unknown tag. Each position waits for this, and a table takes longer.
+/// The length of an entry's contents, in three bits for each tag. It leaves out any text and the second
+/// half of a long or a double, and is 0 for an unknown tag. The place of the next entry depends on this
+/// length, so it is kept in a register: a table in memory would slow down every step.
 const FIXED_LENGTHS: u64 = {
     let (mut lengths, mut tag) = (0, 0);
     while tag <= tag::PACKAGE {
@@ -77,7 +78,7 @@ impl<'a> Pool<'a> {
                 return Err(Error::Corrupt(format!("constant {index} has unknown tag {tag}")));
             }
             entries.push(entry(position as u32 + 1, tag, SUMMARIES[usize::from(tag)]));
-            // Tags come in no order that a branch could learn.
+            // The processor cannot predict the next tag, so the length is chosen without a branch.
             let text = usize::from(u16::from_be_bytes([high, low]));
             position += 1 + fixed + select_unpredictable(tag == tag::UTF8, text, 0);
             if matches!(tag, tag::LONG | tag::DOUBLE) {
@@ -163,8 +164,8 @@ impl<'a> Pool<'a> {
         if known.has(role) { Some(known) } else { self.summarize(index).filter(|it| it.has(role)) }
     }
 
-    /// For a caller that will decode most methods. In one go this takes less time than at the first
-    /// use of each member, which no branch can predict.
+    /// Works out the summary of every field and method, for a caller that will decode most of the code.
+    /// That is quicker than doing each at its first use, which the processor cannot predict.
     pub fn summarize_members(&self) {
         let is_member = |entry: &Entry| matches!(entry.tag, tag::FIELD..=tag::INTERFACE_METHOD);
         for_each_index(&self.entries, is_member, |index| _ = self.summarize(PoolIndex(index)));

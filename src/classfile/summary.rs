@@ -22,7 +22,8 @@ pub(super) mod role {
     pub const INSTANCE_METHOD: u8 = 64;
     /// A text that has been read as the descriptor of a method. No instruction asks for it.
     pub const METHOD_TEXT: u8 = 128;
-    /// The same for a field. Its summary differs from the unknown one in what it pops.
+    /// A text that has been read as the descriptor of a field. It needs no bit, as such a summary pops
+    /// a value and so differs from [`Summary::UNKNOWN`](super::Summary::UNKNOWN).
     pub const FIELD_TEXT: u8 = 0;
 }
 
@@ -35,7 +36,7 @@ pub(super) mod part {
 impl Summary {
     /// Of a constant whose descriptor has not been read yet, or that has no role.
     pub const UNKNOWN: Self = Self(0);
-    /// Of a text that is no descriptor: as that of `V`, which no field has.
+    /// Of a text that is no descriptor. It is what a field of type `V` would get, and no field has that type.
     const MALFORMED: Self =
         Self::new(Effect { pop_values: 1, pop_words: 0, push: Kind::Void }, role::FIELD_TEXT);
     pub const NONE: Self = Self::pushing(Kind::Void, role::NONE);
@@ -48,7 +49,7 @@ impl Summary {
         Self::new(Effect { pop_values: 0, pop_words: 0, push }, roles)
     }
 
-    /// As far as the tag tells.
+    /// The summary of a constant, as far as its tag alone tells it.
     pub const fn of_tag(tag: u8) -> Self {
         let loadable = match tag {
             tag::CLASS => return Self::pushing(Kind::Reference, role::CLASS | role::LOADABLE),

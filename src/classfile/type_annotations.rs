@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::constant_uses::skip_annotation;
 use super::error::InvalidCode;
 use super::reader::Reader;
 
@@ -61,34 +62,4 @@ fn read<'a>(reader: &mut Reader<'a>) -> Option<TypeAnnotation<'a>> {
     reader.take(2 * usize::from(path_length))?;
     skip_annotation(reader)?;
     Some(TypeAnnotation { target_type, target, rest: &rest[..rest.len() - reader.rest.len()] })
-}
-
-/// Annotations nest to any depth (§4.7.16.1), so the open lists are kept on the heap.
-fn skip_annotation(reader: &mut Reader<'_>) -> Option<()> {
-    struct List {
-        remaining: u16,
-        named: bool,
-    }
-    let annotation = |reader: &mut Reader<'_>| {
-        let _type = reader.u16()?;
-        Some(List { remaining: reader.u16()?, named: true })
-    };
-    let mut open = vec![annotation(reader)?];
-    while let Some(list) = open.last_mut() {
-        if list.remaining == 0 {
-            open.pop();
-            continue;
-        }
-        list.remaining -= 1;
-        if list.named {
-            let _name = reader.u16()?;
-        }
-        match reader.u8()? {
-            b'@' => open.push(annotation(reader)?),
-            b'[' => open.push(List { remaining: reader.u16()?, named: false }),
-            b'e' => _ = reader.u32()?,
-            _ => _ = reader.u16()?,
-        }
-    }
-    Some(())
 }

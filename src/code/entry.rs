@@ -109,7 +109,6 @@ impl Entry<'_> {
 }
 
 /// A `part` of the bytes of `text`, which borrows from the class if the text does.
-#[expect(clippy::ptr_arg, reason = "whether it is borrowed is the point")]
 pub(crate) fn part_of<'a>(text: &Cow<'a, [u8]>, part: &[u8]) -> Cow<'a, [u8]> {
     match *text {
         Cow::Borrowed(whole) => {

@@ -6,7 +6,7 @@ use super::label::Label;
 use crate::bytecode::Opcode;
 use crate::classfile::opcode::{self as op, Effect, OPCODES};
 use crate::classfile::pool::tag;
-use crate::classfile::{Action, Kind, forms};
+use crate::classfile::{Action, Kind, encodings};
 
 /// One instruction. The assembler chooses among its encodings, such as `iload_1` and `wide iload`.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -154,7 +154,7 @@ impl Instruction {
         let opcode = self.opcode.0;
         let op::Opcode { action, effect, .. } = OPCODES[usize::from(opcode)];
         let suits = match self.operand {
-            Operand::None => forms::is_one_byte(opcode),
+            Operand::None => encodings::is_one_byte(opcode),
             Operand::Local(_) => matches!(action, Action::Load | Action::Store | Action::Ret),
             Operand::Increment(..) => action == Action::Increment,
             Operand::Immediate(value) => {
@@ -164,7 +164,7 @@ impl Instruction {
                 )
             }
             Operand::Constant(symbol) => {
-                return forms::effect_with(opcode, |role| constants.summary(symbol, role));
+                return encodings::effect_with(opcode, |role| constants.summary(symbol, role));
             }
             Operand::Dimensions(class, lengths) => {
                 let suits = opcode == op::MULTIANEWARRAY && constants.tag(class) == tag::CLASS;

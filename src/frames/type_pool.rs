@@ -112,6 +112,7 @@ impl<'a> TypePool<'a> {
     }
 
     /// The type of a `field` within the `descriptor`; `TOP` for void.
+    #[expect(clippy::ptr_arg, reason = "a name is only copied if the descriptor is not borrowed")]
     fn of_descriptor(
         &mut self,
         descriptor: &Cow<'a, [u8]>,

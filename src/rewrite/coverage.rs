@@ -100,7 +100,7 @@ fn mark_finally_copies(
     }
     for block in blocks {
         marks.add(block.start.index()..block.end.index() + 1);
-        // With the goto that may follow a copy.
+        // The length of a copy includes the goto that may follow it.
         let length = block.end.index() - block.start.index() - 1;
         let mut ranges = ranges.remove(&block.start).unwrap_or_default();
         ranges.sort_by_key(|range| range.start);

@@ -162,8 +162,8 @@ impl<'a, 'class> PassManager<'a, 'class> {
         }
         let mark = self.rewriter.types.constants.mark();
         let cause = self.charged(version, |this, limit, run_budget| {
-            let unrestrained = (Passes::STRAIGHTEN, Coverage::Ignored);
-            match this.candidate(method, version, unrestrained, goal, limit, run_budget) {
+            let unconstrained = (Passes::STRAIGHTEN, Coverage::Ignored);
+            match this.candidate(method, version, unconstrained, goal, limit, run_budget) {
                 Ok(found) if found.score <= version.score / 2 => Ok(remainder::COVERAGE.to_owned()),
                 _ => remainder::explain(method, &version.code, limit, run_budget),
             }

@@ -1,8 +1,8 @@
 //! Applies passes to a method's code once, with no regard to whether that helps.
 
 use super::obstacle::Obstacle;
-use super::slot_reuse::{Allocation, Constraints, infers_types};
-use super::straighten::{Restraints, straighten};
+use super::slot_reuse::{Allocation, SlotConstraints, infers_types};
+use super::straighten::{JumpConstraints, straighten};
 use super::{coverage, declared_types, pinning};
 use crate::bytecode::Opcode;
 use crate::classfile::stack_map::StackMap;
@@ -76,20 +76,21 @@ impl<'class> Rewriter<'class> {
         let (frame_work, mut rewritten) = (WORK_PER_TYPE * types, None);
         if passes.straighten {
             run_budget.spend(frame_work)?;
-            let mut restraints = self.restraints(method, &body, coverage, run_budget)?;
+            let mut constraints = self.constraints(method, &body, coverage, run_budget)?;
             if body.transfers.iter().any(|&id| body[id].action == Action::Goto) {
                 let mut code = self.read(method, &body)?;
                 for goto in declared_types::narrowing_gotos(&body, &code, &self.types.constants) {
-                    restraints.frozen[goto.index()] = true;
+                    constraints.frozen[goto.index()] = true;
                 }
-                self.has_straightened = straighten(&body, &restraints, &mut code);
+                self.has_straightened = straighten(&body, &constraints, &mut code);
                 if self.has_straightened {
                     rewritten = Some(self.write(method, code, &mut body)?);
                 }
             }
         }
         if passes.reuse_slots {
-            let allocation = Allocation::of(method, &body, Constraints::ALL, limit, run_budget)?;
+            let allocation =
+                Allocation::of(method, &body, SlotConstraints::ALL, limit, run_budget)?;
             if allocation.max_locals < body.max_locals.into() {
                 run_budget.spend(frame_work)?;
                 let mut code = self.read(method, &body)?;
@@ -152,23 +153,24 @@ impl<'class> Rewriter<'class> {
         Ok(contents)
     }
 
-    fn restraints(
+    fn constraints(
         &mut self,
         method: Method<'class>,
         body: &Body,
         coverage: Coverage,
         run_budget: &mut RunBudget,
-    ) -> Result<Restraints, Obstacle> {
+    ) -> Result<JumpConstraints, Obstacle> {
         let count = body.instructions.len();
-        let mut restraints = Restraints { frozen: vec![false; count], lines: vec![None; count] };
+        let mut constraints =
+            JumpConstraints { frozen: vec![false; count], lines: vec![None; count] };
         if coverage == Coverage::Kept {
-            restraints.lines = debug::line_of_each(body)?;
-            restraints.frozen =
+            constraints.lines = debug::line_of_each(body)?;
+            constraints.frozen =
                 match self.is_kotlin.get_or_insert_with(|| coverage::is_kotlin(method.class)) {
                     true => vec![true; count],
                     false => coverage::filtered(body, method.pool(), run_budget)?,
                 };
         }
-        Ok(restraints)
+        Ok(constraints)
     }
 }

@@ -1,7 +1,7 @@
 //! Says what keeps a method's frames large when the passes can do no more, and what to do.
 
 use super::obstacle::Obstacle;
-use super::slot_reuse::{Allocation, Constraints};
+use super::slot_reuse::{Allocation, SlotConstraints};
 use super::webs::Webs;
 use crate::classfile::{Body, Method, debug};
 use crate::dataflow::{RunBudget, RunLimit};
@@ -31,8 +31,8 @@ pub(super) fn explain(
         ));
     }
     // Each constraint is lifted in turn, until the method needs half the slots.
-    let mut constraints = Constraints::ALL;
-    type Lift = fn(&mut Constraints);
+    let mut constraints = SlotConstraints::ALL;
+    type Lift = fn(&mut SlotConstraints);
     let causes: [(Lift, &str); 3] = [
         (
             |it| it.inferred_types = false,

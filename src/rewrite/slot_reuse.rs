@@ -28,7 +28,7 @@ pub(super) struct Allocation {
 /// What an allocation respects besides liveness. An allocation that ignores one of these is never
 /// written. It only shows how many slots that constraint costs.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Constraints {
+pub(super) struct SlotConstraints {
     /// A lock gets no new neighbour in its slot: see [`lock_webs`].
     pub locks: bool,
     /// Nor does any reference, if the JVM [infers the types](infers_types).
@@ -37,7 +37,7 @@ pub(super) struct Constraints {
     pub retention: bool,
 }
 
-impl Constraints {
+impl SlotConstraints {
     pub const ALL: Self = Self { locks: true, inferred_types: true, retention: true };
 }
 
@@ -87,7 +87,7 @@ impl Allocation {
     pub fn of(
         method: Method<'_>,
         body: &Body,
-        constraints: Constraints,
+        constraints: SlotConstraints,
         limit: RunLimit,
         run_budget: &mut RunBudget,
     ) -> Result<Self, Obstacle> {
@@ -209,7 +209,7 @@ fn groups(
     webs: &Webs,
     group_of: &[usize],
     fixed: usize,
-    constraints: Constraints,
+    constraints: SlotConstraints,
 ) -> Vec<Group> {
     let infers_types = constraints.inferred_types && infers_types(method, body);
     let is_lock = lock_webs(body, webs);

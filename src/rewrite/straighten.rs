@@ -8,13 +8,13 @@ use crate::bytecode::Opcode;
 use crate::classfile::{Action, Body, InsnId, opcode};
 use crate::code::{Code, Instruction, Label};
 
-/// Judged by the old offsets, so it leaves room for switch padding to grow.
+/// A distance is measured in the old code, so this leaves room for the padding of switches to grow.
 const MAX_BRANCH_DISTANCE: u16 = 32_000;
 /// Ends a cycle of gotos. A longer chain is shortened further by the next round.
 const MAX_HOPS: usize = 64;
 
 /// What straightening may not touch.
-pub(super) struct Restraints {
+pub(super) struct JumpConstraints {
     /// For each instruction: no jump among these changes, and no path bypasses one.
     pub frozen: Vec<bool>,
     /// The line of each instruction. A goto only gives its job to code of its own line.
@@ -24,9 +24,9 @@ pub(super) struct Restraints {
 /// Whether it changed `code`, which was read from `body`.
 ///
 /// A switch keeps its targets, since coverage tools count a branch for each distinct one.
-pub(super) fn straighten(body: &Body, restraints: &Restraints, code: &mut Code) -> bool {
+pub(super) fn straighten(body: &Body, constraints: &JumpConstraints, code: &mut Code) -> bool {
     let instructions = code.instructions_mut().collect();
-    let mut pass = Straightener { body, restraints, instructions };
+    let mut pass = Straightener { body, constraints, instructions };
     let has_skipped = pass.skip_gotos();
     let useless = pass.useless_gotos();
     code.remove_instructions(|index| useless[index]);
@@ -52,7 +52,7 @@ fn pinned_gotos(body: &Body) -> Vec<bool> {
 
 struct Straightener<'a> {
     body: &'a Body,
-    restraints: &'a Restraints,
+    constraints: &'a JumpConstraints,
     /// Those of the form, by their place in `body`.
     instructions: Vec<&'a mut Instruction>,
 }
@@ -60,7 +60,7 @@ struct Straightener<'a> {
 impl Straightener<'_> {
     /// Whether `heir` may do the job of the instruction at `goto`, and stand for its line.
     fn can_replace(&self, heir: InsnId, goto: InsnId) -> bool {
-        let Restraints { frozen, lines } = self.restraints;
+        let JumpConstraints { frozen, lines } = self.constraints;
         self.body[goto].action == Action::Goto
             && !(frozen[heir.index()] || frozen[goto.index()])
             && lines[heir.index()] == lines[goto.index()]

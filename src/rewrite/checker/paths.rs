@@ -25,7 +25,7 @@ pub(super) struct Steps<'a> {
     pub instructions: Vec<InsnId>,
     /// For each instruction and the end of the code, how many steps lie before it.
     pub before: Vec<Step>,
-    /// For the same, the step that runs next from there; `None` for an endless cycle of gotos.
+    /// For each of those places, the step that runs next from there; `None` for an endless cycle of gotos.
     reached: Vec<Option<Step>>,
 }
 
@@ -78,7 +78,7 @@ impl<'a> Steps<'a> {
         Way { step, lines: entered }
     }
 
-    /// Coverage tools count a branch for each.
+    /// Coverage tools count a branch for each distinct target.
     fn distinct_targets(&self, id: InsnId) -> usize {
         self.body.jump_targets(&self.body[id]).collect::<BTreeSet<_>>().len()
     }

@@ -9,7 +9,7 @@ use super::summary::{Summary, part, role};
 /// Aligned, so that finding one takes a shift and it lies in one cache line.
 #[derive(Debug, Clone, Copy)]
 #[repr(align(32))]
-pub(super) struct Form {
+pub(super) struct Encoding {
     /// In its general form, with any slot that the opcode implies as the operand.
     pub instruction: Instruction,
     /// 0 if it varies or the instruction is rare, and so left to the general parser.
@@ -18,7 +18,7 @@ pub(super) struct Form {
     /// a length of 0, no constant fits.
     pub role: u8,
     pub parts: u32,
-    /// The effect of `instruction`, to add those to.
+    /// The effect of `instruction` alone, to which those parts are added.
     pub summary: Summary,
     /// Shifts the two bytes after the opcode down to the operand: 0, 8, or 16 to leave nothing.
     pub shift: u8,
@@ -29,11 +29,12 @@ pub(super) struct Form {
     pub if_slot: u16,
     /// 0 if the instruction writes its slot; otherwise all ones.
     pub unless_written: u16,
-    /// To be summed: the low half is 1 if it writes its slot, and the high half if it names two.
+    /// Two counters that the decoder adds up in one step. The low half is 1 if the instruction writes
+    /// its slot, and the high half is 1 if it names a long or a double.
     pub uses: u32,
 }
 
-impl Form {
+impl Encoding {
     /// From the two bytes after the opcode.
     #[inline]
     pub fn operand(&self, next: [u8; 2]) -> u16 {
@@ -41,23 +42,23 @@ impl Form {
     }
 }
 
-const _: () = assert!(size_of::<Form>() == 32);
+const _: () = assert!(size_of::<Encoding>() == 32);
 
 /// Indexed by the first byte of an instruction.
-pub(super) static FORMS: [Form; 256] = {
-    let mut forms = [form(op::WIDE); 256];
+pub(super) static ENCODINGS: [Encoding; 256] = {
+    let mut encodings = [encoding(op::WIDE); 256];
     let mut opcode = 0;
     while opcode < OPCODES.len() {
-        forms[opcode] = form(opcode as u8);
+        encodings[opcode] = encoding(opcode as u8);
         opcode += 1;
     }
-    forms
+    encodings
 };
 
 /// Whether an instruction in its general form is no more than its opcode.
 #[inline]
 pub(crate) fn is_one_byte(opcode: u8) -> bool {
-    FORMS[usize::from(opcode)].length == 1
+    ENCODINGS[usize::from(opcode)].length == 1
 }
 
 /// The effect of an instruction that names a constant. `summary` is given the role that the
@@ -67,12 +68,13 @@ pub(crate) fn effect_with(
     opcode: u8,
     summary: impl FnOnce(u8) -> Option<Summary>,
 ) -> Option<Effect> {
-    let form = &FORMS[usize::from(opcode)];
-    let summary = summary(form.role).filter(|it| form.role != role::NONE && it.has(form.role))?;
-    Some(summary.added_to(form.summary, form.parts))
+    let encoding = &ENCODINGS[usize::from(opcode)];
+    let summary =
+        summary(encoding.role).filter(|it| encoding.role != role::NONE && it.has(encoding.role))?;
+    Some(summary.added_to(encoding.summary, encoding.parts))
 }
 
-const fn form(raw: u8) -> Form {
+const fn encoding(raw: u8) -> Encoding {
     let (opcode, slot) = match raw {
         op::ILOAD_0..=op::ALOAD_3 => (op::ILOAD + (raw - op::ILOAD_0) / 4, (raw - op::ILOAD_0) % 4),
         op::ISTORE_0..=op::ASTORE_3 => {
@@ -113,7 +115,7 @@ const fn form(raw: u8) -> Form {
         _ => 0,
     };
     let writes = matches!(action, Action::Store | Action::Increment);
-    Form {
+    Encoding {
         instruction: Instruction { offset: 0, opcode, action, effect, operand: slot as u16 },
         length,
         role: if length == 0 { 0 } else { role },
