@@ -3,6 +3,7 @@ import json
 import os
 import shutil
 import signal
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -190,12 +191,9 @@ def warm_gradle(bench: Bench) -> None:
 
 
 def warm_mill(bench: Bench) -> None:
-    build = f"""//| mill-jvm-version: system
-import mill.*, scalalib.*
-object core extends ScalaModule {{ def scalaVersion = "{SCALA}" }}
-"""
+    build = f'import mill._, scalalib._\nobject core extends ScalaModule {{ def scalaVersion = "{SCALA}" }}\n'
     project = write(bench.folder(), {"build.mill": build, ".mill-jvm-opts": "\n".join([*SHORT_RUN, "-Xss16m"]), "core/src/Slow.scala": source("scala")})
-    mill: Command = [java(), *SHORT_RUN, "-jar", fetch("conda-mill=1.0.6") / "libexec/mill/mill-assembly.jar", "core.compile"]
+    mill: Command = [java(), *SHORT_RUN, "-jar", fetch("conda-mill=0.12.10") / "libexec/mill/mill.jar", "core.compile"]
     with own_daemons(bench) as env:
         cures_warm(bench, "a Mill daemon", mill, project / "core/src/Slow.scala", project, env)
 
@@ -206,11 +204,14 @@ def warm_bloop(bench: Bench) -> None:
     paths = {"directory": str(project), "sources": [f"{project}/src"], "out": f"{project}/out", "classesDir": f"{project}/out/classes"}
     core = {"name": "core", "dependencies": [], "classpath": compiler, "scala": scala, **paths}
     write(project, {".bloop/core.json": json.dumps({"version": "1.4.0", "project": core}), "src/Slow.scala": source("scala")})
-    client: Command = [java(), *SHORT_RUN, "-cp", jars(f"maven-ch.epfl.scala:bloop-cli_2.13:{BLOOP}"), "bloop.cli.Bloop"]
+    class_path = jars(f"maven-ch.epfl.scala:bloop-frontend_2.12:{BLOOP}")
     # A Unix socket's path must be short.
-    with tempfile.TemporaryDirectory() as sockets, own_daemons(bench) as env:
-        env |= {"XDG_DATA_HOME": sockets}
-        cures_warm(bench, "a Bloop server", [*client, "compile", "core"], project / "src/Slow.scala", project, env)
+    with tempfile.TemporaryDirectory() as sockets:
+        server: Command = [java(), *SHORT_RUN, "-Xss16m", "-cp", class_path, "bloop.BloopServer", f"daemon:{sockets}"]
+        with bench.start(server) as bloop:
+            bloop.wait_for("started on")
+            client: Command = [sys.executable, Path(__file__).with_name("nailgun.py"), f"{sockets}/socket", "compile", "core"]
+            cures_warm(bench, "a Bloop server", client, project / "src/Slow.scala", project, {})
 
 
 CHECKS: list[Check] = [sbt_recipe, maven_recipes, gradle_recipe, warm_gradle, warm_mill, warm_bloop]

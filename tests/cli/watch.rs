@@ -239,6 +239,20 @@ fn a_method_has_one_line_and_one_row_for_all_its_engines() {
 }
 
 #[test]
+fn many_quick_cures_do_not_bury_a_slow_method() {
+    let cured = |id: u32| {
+        method(json!({"id": id, "name": format!("m{id}"), "news": "cured", "cured": true}))
+    };
+    let slow = method(json!({"id": 0, "name": "m0", "news": "slow"}));
+    let events: Vec<_> = (1..200).map(cured).chain([slow, cured(0)]).collect();
+    let run = reporting(&Sandbox::new(), &["--cure"], &events);
+    assert_eq!(run.stderr.matches("jvmframes: cured: ").count(), 11);
+    assert_says(&run, "slow: demo.Router$.m0(int)");
+    assert_says(&run, "cured: demo.Router$.m0(int) at Router.scala:12 in ASM's writer, in 31,000");
+    assert_says(&run, "200 methods were cured");
+}
+
+#[test]
 fn the_tool_that_makes_a_method_too_large_is_named() {
     let said = |caller: &str| {
         let event = method(json!({"news": "failed", "failure": "size", "caller": caller}));
@@ -332,7 +346,7 @@ fn only_a_running_jvm_is_attached_to() {
     let mut child = Command::new("sleep").arg("60").spawn().unwrap();
     let pid = child.id().to_string();
     let attach = || sandbox.run(&["watch", "--agent-dir", "a", "--pid", &pid]).exits(2);
-    attach().says(&format!("error: process {pid} (sleep) is not a JVM"));
+    assert_says(&attach(), &format!("error: process {pid} (sleep) is not a JVM"));
     assert!(child.try_wait().unwrap().is_none());
     child.kill().unwrap();
     child.wait().unwrap();

@@ -1,5 +1,6 @@
 package jvmframes.agent;
 
+import java.lang.ref.SoftReference;
 import java.lang.ref.WeakReference;
 import java.nio.charset.StandardCharsets;
 import java.util.Queue;
@@ -7,8 +8,21 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 
 /** Finds the source maps (JSR 45) of the named methods' classes, which tell where inlined lines belong. */
 final class SourceMaps {
-  private final Queue<AwaitedClass> awaited = new ConcurrentLinkedQueue<>();
+  private final Queue<Awaited> awaited = new ConcurrentLinkedQueue<>();
   private volatile WeakReference<Object> lastSought = new WeakReference<>(null);
+
+  /** The writer of a class whose map is yet to come. */
+  private static final class Awaited extends SoftReference<Object> {
+    final String name;
+
+    /** The map comes just after the file's name and on another thread, so it is read one look later. */
+    boolean hadFileName;
+
+    Awaited(String name, Object classWriter) {
+      super(classWriter);
+      this.name = name;
+    }
+  }
 
   /** kotlinc gives the writer the name of the file and the map only after the last method. */
   static boolean comesLate(Run run) {
@@ -32,7 +46,7 @@ final class SourceMaps {
       return event(run.method.owner, classWriter);
     }
     if (comesLate(run)) {
-      awaited.add(new AwaitedClass(run.method.owner, classWriter));
+      awaited.add(new Awaited(run.method.owner, classWriter));
     }
     return "";
   }
@@ -40,7 +54,7 @@ final class SourceMaps {
   /** The events for the maps that have come since the last call. */
   String takeArrivals(boolean jvmEnds) {
     StringBuilder events = new StringBuilder();
-    for (AwaitedClass each : awaited) {
+    for (Awaited each : awaited) {
       Object classWriter = each.get();
       if (classWriter == null) {
         awaited.remove(each);

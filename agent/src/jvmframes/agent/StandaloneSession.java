@@ -2,14 +2,19 @@ package jvmframes.agent;
 
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** The jar from {@code jvmframes agent} in a build's own options. It cures, and says what it cured. */
 final class StandaloneSession extends Session {
   /** It is found on the PATH. The jar goes to other machines, where a path may lead anywhere. */
   private static final String PROGRAM = "jvmframes";
 
+  private static final int MAX_CURES_SAID = 10;
+
   /** A daemon compiles the same method again and again, but one message is enough. */
   private final Set<String> said = ConcurrentHashMap.newKeySet();
+
+  private final AtomicInteger cures = new AtomicInteger();
 
   private StandaloneSession() {
     super(PROGRAM, JarSettings.cureAfter());
@@ -35,7 +40,10 @@ final class StandaloneSession extends Session {
 
   @Override
   void cured(Run run) {
-    say("cured " + describe(run));
+    // Describing a method takes time, and an optimizer can have hundreds cured.
+    if (cures.get() <= MAX_CURES_SAID && said.add("cured " + run.method + run.engine())) {
+      say(cures.incrementAndGet() <= MAX_CURES_SAID ? "cured " + describe(run) : "further cures go unmentioned");
+    }
   }
 
   @Override

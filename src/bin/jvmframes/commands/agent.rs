@@ -24,7 +24,7 @@ pub struct Args {
     #[arg(long)]
     force: bool,
 
-    /// Cure a method once ASM has made this many merges in one run over it
+    /// Cure a method once it has taken this many merges, in the writer or over all the analyzer's runs
     #[arg(long, value_name = "MERGES", default_value_t = DEFAULT_CURE_AFTER)]
     cure_after: u64,
 

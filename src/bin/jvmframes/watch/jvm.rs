@@ -61,7 +61,9 @@ impl Jvm {
             sleep(BETWEEN_LOOKS);
         }
         if !is_jvm(process) {
-            return Err(format!("process {pid} ({}) is not a JVM", process.name().display()));
+            let name = process.name().display();
+            let unless = if HAS_PROC { "" } else { ", or hides that with -XX:-UsePerfData" };
+            return Err(format!("process {pid} ({name}) is not a JVM{unless}"));
         }
         let folder = process.cwd().unwrap_or(Path::new(""));
         let options = Words::of_jvm(process.cmd(), process.environ(), folder);
@@ -154,12 +156,12 @@ pub(super) fn is_called_java(process: &Process) -> bool {
 
 /// A name proves nothing, and will do only on Windows, where attaching sends no signal.
 pub(super) fn is_jvm(process: &Process) -> bool {
-    if HAS_PROC {
-        let maps = fs::read(format!("/proc/{}/maps", process.pid())).unwrap_or_default();
-        memchr::memmem::find(&maps, b"/libjvm.so").is_some()
-    } else {
-        counters(process.pid(), process.start_time()).is_some()
-            || (cfg!(windows) && is_called_java(process))
+    match fs::read(format!("/proc/{}/maps", process.pid())) {
+        Ok(maps) => memchr::memmem::find(&maps, b"/libjvm.so").is_some(),
+        Err(_) => {
+            counters(process.pid(), process.start_time()).is_some()
+                || (cfg!(windows) && is_called_java(process))
+        }
     }
 }
 

@@ -20,6 +20,8 @@ pub(super) const POLL: Duration = Duration::from_millis(100);
 const LAST_REPORT: Duration = Duration::from_millis(450);
 /// With a low threshold every method is named, which would bury the build's own output.
 const MAX_NAMED: u64 = 100;
+/// An optimizer can have hundreds of methods cured before any of them is slow.
+const MAX_QUICK_CURES: u64 = 10;
 
 /// What the user has asked for.
 pub struct Preferences {
@@ -39,12 +41,22 @@ pub struct Watcher<'a> {
     lines: Lines,
     called_slow: BTreeSet<MethodKey>,
     named: u64,
+    quick_cures: u64,
 }
 
 impl<'a> Watcher<'a> {
     pub fn new(session: Session, console: &'a mut Console, preferences: Preferences) -> Self {
         let (findings, lines, called_slow) = Default::default();
-        Self { session, console, preferences, findings, lines, called_slow, named: 0 }
+        Self {
+            session,
+            console,
+            preferences,
+            findings,
+            lines,
+            called_slow,
+            named: 0,
+            quick_cures: 0,
+        }
     }
 
     /// The command that watches a running JVM as this one does.
@@ -156,6 +168,15 @@ impl<'a> Watcher<'a> {
         if news == News::Slow && !self.called_slow.insert(findings::key(cost)) {
             return;
         }
+        if news == News::Cured && !self.called_slow.contains(&findings::key(cost)) {
+            self.quick_cures += 1;
+            if self.quick_cures == MAX_QUICK_CURES + 1 {
+                self.say("further methods that are cured before they are slow are only counted");
+            }
+            if self.quick_cures > MAX_QUICK_CURES {
+                return;
+            }
+        }
         self.named += 1;
         if self.named <= MAX_NAMED || matches!(news, News::Failed | News::Unsettled) {
             self.say(wording::news(news, cost, &self.findings));
@@ -178,7 +199,7 @@ impl<'a> Watcher<'a> {
         saver.save_figures(id, cost)?;
         if let Some(copy) = copy.and_then(|name| Path::new(name).file_name()) {
             let path = saver.save_class(id, &self.session.folder().join(copy))?;
-            if self.named <= MAX_NAMED {
+            if saver.count() <= MAX_NAMED {
                 self.say(format_args!("saved: {}", path.display()));
             }
         }

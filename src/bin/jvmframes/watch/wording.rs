@@ -33,7 +33,7 @@ pub fn news(news: News, cost: &Cost, findings: &Findings) -> String {
     let since = if cost.partial { " since watch attached" } else { "" };
     match (news, cost.failure) {
         (News::Slow, _) => slow(&findings.method_of(cost)),
-        (News::Cured, _) => format!("cured: {method} in ASM's {engine}, after {merges}{since}"),
+        (News::Cured, _) => format!("cured: {method} in ASM's {engine}, in {merges}{since}"),
         (News::NotCured, _) => {
             let reason = cost.not_cured.as_deref().unwrap_or_default();
             format!("not cured: {method} in ASM's {engine}: {reason}")
