@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from cure_cases import CASES
-from support import Bench, Check, Command, expect, fetch, java, run, watched_totals
+from support import STOPWATCH, Bench, Check, Command, expect, fetch, java, run, stopwatch_totals, watched_totals
 
 MAX_RATIO = 1.2
 # The results of these kinds of run are the same in any order. A repeated kind is an optimizer's later run.
@@ -155,8 +155,10 @@ def endless(bench: Bench) -> None:
 def threshold(bench: Bench) -> None:
     """Only a method past the threshold is cured, also in parallel, and the merges of cheap runs add up."""
     command = bench.tool("9.4", "analyzer:20", "analyzer:300", "parallel:300")
-    cured = run(bench.watch("--cure", "--", *command))
+    # The stopwatch is another agent, which has put calls of its own at the start and the end of `analyze`.
+    cured = run([STOPWATCH, *bench.watch("--cure", "--", *command)])
     assert cured.stdout == run(command).stdout
+    assert watched_totals(cured.stderr) == stopwatch_totals(cured.stderr)[1:], cured.stderr
     assert watched_totals(cured.stderr)[1] < 5 * 20_000, cured.stderr
     expect("5 methods were cured", cured.stderr)
 

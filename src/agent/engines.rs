@@ -3,7 +3,7 @@
 use super::error::Error;
 use crate::classfile::opcode::{GETFIELD, GETSTATIC, INVOKEVIRTUAL, PUTFIELD};
 use crate::classfile::pool::tag;
-use crate::classfile::{Body, Class, InsnId, Instruction, Method, Pool, PoolIndex};
+use crate::classfile::{self, Action, Body, Class, InsnId, Instruction, Method, Pool, PoolIndex};
 
 const IALOAD: u8 = 46;
 
@@ -101,7 +101,7 @@ fn writer(class: &Class<'_>) -> Result<Engine, Error> {
     let solver = class.methods().find(|&method| is_compute_all_frames(method));
     let solver = solver.ok_or(Error::Lacks("method", "computeAllFrames"))?;
     require_fields(&class.pool, &WRITER_FIELDS)?;
-    let body = Body::of(solver).map_err(crate::classfile::Error::from)?;
+    let body = Body::of(solver).map_err(classfile::Error::from)?;
     // A stack needs the mark of the list's end only to start and to stop. A queue needs it to append.
     let marks = uses(&class.pool, &body, GETSTATIC, "EMPTY_LIST").count();
     Ok(Engine::Writer { queues: marks > 2 })
@@ -113,7 +113,7 @@ fn analyzer(class: &Class<'_>, analyze: Method<'_>) -> Result<Engine, Error> {
     if !class.methods().any(is_analyzer_merge) {
         return Err(Error::Lacks("method", "merge"));
     }
-    let body = Body::of(analyze).map_err(crate::classfile::Error::from)?;
+    let body = Body::of(analyze).map_err(classfile::Error::from)?;
     worklist_pop(pool, &body).ok_or(Error::UnknownWorklist)?;
     let is_own_array = |&field: &PoolIndex| {
         pool.owner(field).and_then(|owner| pool.class_name(owner)) == Some(class.raw_name)
@@ -140,6 +140,17 @@ pub(super) fn worklist_pop(pool: &Pool<'_>, analyze: &Body) -> Option<InsnId> {
         |id: InsnId| analyze.instructions.get(id.index()).is_some_and(|it| it.opcode == IALOAD);
     let stores = uses(pool, analyze, PUTFIELD, "numInstructionsToProcess");
     stores.map(|(id, _)| id).find(|id| is_load(id.next()))
+}
+
+/// The branch by which `analyze` tests whether its worklist is empty.
+pub(super) fn worklist_test<'b>(
+    pool: &'b Pool<'_>,
+    analyze: &'b Body,
+) -> Option<(InsnId, &'b Instruction)> {
+    let loads = uses(pool, analyze, GETFIELD, "numInstructionsToProcess");
+    let next =
+        loads.filter_map(|(id, _)| Some((id.next(), analyze.instructions.get(id.next().index())?)));
+    next.filter(|(_, found)| found.action == Action::Branch).last()
 }
 
 /// The instructions with this opcode whose field or method has this name.

@@ -8,7 +8,7 @@ use crate::bytecode::Opcode;
 use crate::classfile::{Action, Method, PoolIndex};
 use crate::code::{Code, Constants, Element, Frame, Handler, Instruction, Label};
 use crate::code::{Operand, Type};
-use crate::edit::{self, ClassEditor};
+use crate::edit::{ClassEditor, Error};
 
 const HOOKS: &str = "jvmframes/agent/Hooks";
 /// The most that a hook takes from the operand stack.
@@ -22,6 +22,7 @@ type Hook = (&'static str, &'static str);
 const ANALYZER_BEGINS: Hook =
     ("analyzerBegins", "(Ljava/lang/Object;Ljava/lang/String;Ljava/lang/Object;)Z");
 const SPARE_FRAME: Hook = ("spareFrame", "(Ljava/lang/Object;I)Ljava/lang/Object;");
+const VISIT_ENDS: Hook = ("visitEnds", "()Z");
 const ANALYZER_MERGES: Hook = ("analyzerMerges", "(Ljava/lang/Object;[Ljava/lang/Object;II)Z");
 const ANALYZER_MERGED: Hook = ("analyzerMerged", "()V");
 const WRITER_BEGINS: Hook = ("writerBegins", "(Ljava/lang/Object;)V");
@@ -38,14 +39,18 @@ pub(super) fn insert<'a>(
     engine: Engine,
     method: Method<'a>,
     editor: &mut ClassEditor<'a>,
-) -> Result<(), edit::Error> {
+) -> Result<(), Error> {
     let Some(role) = engines::role(engine, method) else { return Ok(()) };
     let mut code = editor.read(method)?;
+    let entry = matches!(role, Role::Analyze).then(|| LoopEntry::of(method)).flatten();
+    if let Some(entry) = &entry {
+        add_loop_exit(&mut code, entry, editor)?;
+    }
     let original = std::mem::take(&mut code.elements);
     code.max_stack = code.max_stack.max(MAX_ARGUMENTS);
     let mut patch = Patch { method, code, original, constants: editor.constants() };
     match role {
-        Role::Analyze => patch.analyze(),
+        Role::Analyze => patch.analyze(entry.as_ref()),
         Role::AnalyzerMerge { frames, handler_merges } => {
             patch.analyzer_merge(frames, handler_merges)
         }
@@ -59,6 +64,29 @@ pub(super) fn insert<'a>(
     editor.replace_code(method, &code)
 }
 
+/// Ends a visit of the cure just after the loop. It has skipped whatever another agent has put at the
+/// method's start, so it must skip what that agent has put before the return.
+fn add_loop_exit(
+    code: &mut Code,
+    entry: &LoopEntry,
+    editor: &mut ClassEditor<'_>,
+) -> Result<(), Error> {
+    let exit = code.instructions().nth(entry.exit.index());
+    let position = exit.map_or(code.elements.len(), |(position, _)| position);
+    let frame = if code.has_frames() { editor.types(code)?.before(position)? } else { None };
+    let hook = editor.constants().method(HOOKS, VISIT_ENDS.0, VISIT_ENDS.1);
+    let otherwise = code.new_label();
+    let added = [
+        Instruction::new(Opcode::INVOKESTATIC, hook).into(),
+        Instruction::new(Opcode::IFEQ, otherwise).into(),
+        Opcode::ACONST_NULL.into(),
+        Opcode::ARETURN.into(),
+        Element::Label(otherwise),
+    ];
+    code.elements.splice(position..position, added.into_iter().chain(frame.map(Element::from)));
+    Ok(())
+}
+
 /// A method whose code is built anew around its original elements.
 struct Patch<'e, 'a> {
     method: Method<'a>,
@@ -69,13 +97,13 @@ struct Patch<'e, 'a> {
 }
 
 impl Patch<'_, '_> {
-    fn analyze(&mut self) {
+    fn analyze(&mut self, entry: Option<&LoopEntry>) {
         self.load(0..3);
         self.call(ANALYZER_BEGINS);
         // A run whose first hook could not even be called has not begun, and must not be ended.
         let begun = self.here();
-        match LoopEntry::of(self.method) {
-            Some(entry) => self.if_true(|patch| patch.enter_loop(&entry)),
+        match entry {
+            Some(entry) => self.if_true(|patch| patch.enter_loop(entry)),
             None => self.code.push(Opcode::POP),
         }
         self.keep_original(Some(ENDS));

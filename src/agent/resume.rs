@@ -1,9 +1,9 @@
-//! Finds a way into the analyzer's loop that skips its set-up. The cure visits nodes through it.
+//! Finds a way into the analyzer's loop that skips its set-up, and the way out. The cure visits nodes through them.
 
 use super::engines;
 use crate::analysis::{Liveness, Options, solve};
 use crate::bytecode::{Code, Opcode};
-use crate::classfile::{Body, Method};
+use crate::classfile::{Body, InsnId, Method};
 use crate::code::Label;
 use crate::frames::{FrameType, TypedFrames};
 
@@ -15,6 +15,8 @@ const MAX_FRAMES: usize = 2;
 /// The head of the loop in `Analyzer.analyze`, and the variables that must be set before a jump to it.
 pub(super) struct LoopEntry {
     pub head: Label,
+    /// The first instruction after the loop.
+    pub exit: InsnId,
     /// The slot and the class of each frame that the loop works in.
     pub frames: Vec<(u16, String)>,
     /// The slots that only the verifier wants filled, each with the opcodes that store a zero in it.
@@ -32,6 +34,12 @@ impl LoopEntry {
         let later = body.iter().filter(|&(id, _)| id > pop);
         let jumps_back = later.flat_map(|(_, instruction)| body.jump_targets(instruction));
         let head = jumps_back.filter(|&target| target <= pop).max()?;
+        let (test, branch) = engines::worklist_test(analyze.pool(), &body)?;
+        let exit = match Opcode(branch.opcode) {
+            Opcode::IFLE | Opcode::IFEQ => branch.target(),
+            Opcode::IFGT | Opcode::IFNE => test.next(),
+            _ => return None,
+        };
 
         let offset = body.offset_of(head).into();
         let types = TypedFrames::of(analyze).ok()?.at(offset).filter(|it| it.stack.is_empty())?;
@@ -39,7 +47,8 @@ impl LoopEntry {
         let liveness = solve(&code, Liveness, Options::default()).ok()?;
         let live = liveness.cursor().before(offset)?.locals.clone();
 
-        let mut entry = Self { head: Label::at(head), frames: Vec::new(), unused: Vec::new() };
+        let mut entry =
+            Self { head: Label::at(head), exit, frames: Vec::new(), unused: Vec::new() };
         for (slot, local) in (0..=u16::MAX).zip(types.locals.into_iter().zip(live)).skip(PARAMETERS)
         {
             match local {

@@ -25,7 +25,10 @@ fn hooks(class: &str, method: &str) -> Vec<String> {
 
 #[test]
 fn each_engine_is_hooked_at_its_entry_and_at_every_way_out() {
-    assert_eq!(hooks("Analyzer", "analyze"), ["analyzerBegins", "spareFrame", "ends", "endsWith"]);
+    assert_eq!(
+        hooks("Analyzer", "analyze"),
+        ["analyzerBegins", "spareFrame", "visitEnds", "ends", "ends", "endsWith"]
+    );
     assert_eq!(hooks("Analyzer", "merge"), ["analyzerMerges", "analyzerMerged"]);
     assert_eq!(hooks("Analyzer", "getFrames"), [""; 0]);
     assert_eq!(hooks("Writer", "computeAllFrames"), ["writerBegins", "ends", "endsWith"]);

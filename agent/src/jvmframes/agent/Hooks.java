@@ -44,6 +44,16 @@ public final class Hooks extends ThreadLocal<RunStack> {
     return ((AnalyzerRun) STACKS.get().current(analyzer)).spareFrame(number);
   }
 
+  /** Just after the loop of {@code Analyzer.analyze}, which returns at once if this returns true. */
+  public static boolean visitEnds() {
+    try {
+      Run run = STACKS.get().innermost();
+      return run != null && run.phase() == Run.Phase.CURING;
+    } catch (Throwable fault) {
+      return false;
+    }
+  }
+
   /**
    * At the start of {@code Analyzer.merge}, which returns at once if this returns true. {@code
    * handlerMerges} is one of the constants of {@link PausedAnalyzer}.
