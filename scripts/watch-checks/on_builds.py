@@ -17,6 +17,7 @@ KOTLIN = "2.2.21"
 GROOVY = "4.0.32"
 BLOOP = "2.0.10"
 LANGUAGES = {"scala": "scala", "kotlin": "kt", "groovy": "groovy"}
+SBT_OPTIONS = ["-Dsbt.override.build.repos=true", "-Dsbt.repository.config=repositories"]
 SHORT = " ".join(SHORT_RUN)
 # With so many variables a warm compiler is at it for long enough to be attached to.
 SLOW = 450
@@ -84,7 +85,7 @@ def sbt_project(bench: Bench) -> tuple[Path, Command]:
         "project/build.properties": "sbt.version=1.12.7\n",
         "build.sbt": f'ThisBuild / scalaVersion := "{SCALA}"\nlazy val core = project\n',
         "repositories": "[repositories]\nlocal\nmaven-central\n",
-        ".jvmopts": "\n".join([*SHORT_RUN, "-Xss16m", "-Dsbt.override.build.repos=true", "-Dsbt.repository.config=repositories", ""]),
+        ".jvmopts": "\n".join([*SHORT_RUN, "-Xss16m", *SBT_OPTIONS, ""]),
         "core/src/main/scala/Slow.scala": source("scala"),
     })
     return project, [fetch("sbt") / "share/sbt/bin/sbt", "-Dsbt.color=false", "-Dsbt.server.autostart=false"]
@@ -190,12 +191,14 @@ def warm_gradle(bench: Bench) -> None:
             expect(CURED.format("Scala"), watch.text())
 
 
-def warm_mill(bench: Bench) -> None:
-    build = f'import mill._, scalalib._\nobject core extends ScalaModule {{ def scalaVersion = "{SCALA}" }}\n'
-    project = write(bench.folder(), {"build.mill": build, ".mill-jvm-opts": "\n".join([*SHORT_RUN, "-Xss16m"]), "core/src/Slow.scala": source("scala")})
-    mill: Command = [java(), *SHORT_RUN, "-jar", fetch("conda-mill=0.12.10") / "libexec/mill/mill.jar", "core.compile"]
-    with own_daemons(bench) as env:
-        cures_warm(bench, "a Mill daemon", mill, project / "core/src/Slow.scala", project, env)
+def warm_sbt(bench: Bench) -> None:
+    """sbt's thin client reaches the server through a Unix socket."""
+    project, _ = sbt_project(bench)
+    launcher = fetch("sbt") / "share/sbt/bin"
+    with own_daemons(bench) as env, tempfile.TemporaryDirectory() as sockets:
+        env |= {"SBT_GLOBAL_SERVER_DIR": sockets}
+        client: Command = [java(), *SHORT_RUN, *SBT_OPTIONS, "-jar", launcher / "sbt-launch.jar", "--client", f"--sbt-script={launcher}/sbt"]
+        cures_warm(bench, "an sbt server", [*client, "core/compile"], project / "core/src/main/scala/Slow.scala", project, env)
 
 
 def warm_bloop(bench: Bench) -> None:
@@ -204,7 +207,8 @@ def warm_bloop(bench: Bench) -> None:
     paths = {"directory": str(project), "sources": [f"{project}/src"], "out": f"{project}/out", "classesDir": f"{project}/out/classes"}
     core = {"name": "core", "dependencies": [], "classpath": compiler, "scala": scala, **paths}
     write(project, {".bloop/core.json": json.dumps({"version": "1.4.0", "project": core}), "src/Slow.scala": source("scala")})
-    class_path = jars(f"maven-ch.epfl.scala:bloop-frontend_2.12:{BLOOP}")
+    # Two of Bloop's jars are called io, and only one of them is kept under that name.
+    class_path = jars(f"maven-ch.epfl.scala:bloop-frontend_2.12:{BLOOP}") + ":" + jars("jar-org.scala-sbt:io_2.12:1.10.4")
     # A Unix socket's path must be short.
     with tempfile.TemporaryDirectory() as sockets:
         server: Command = [java(), *SHORT_RUN, "-Xss16m", "-cp", class_path, "bloop.BloopServer", f"daemon:{sockets}"]
@@ -214,4 +218,4 @@ def warm_bloop(bench: Bench) -> None:
             cures_warm(bench, "a Bloop server", client, project / "src/Slow.scala", project, {})
 
 
-CHECKS: list[Check] = [sbt_recipe, maven_recipes, gradle_recipe, warm_gradle, warm_mill, warm_bloop]
+CHECKS: list[Check] = [sbt_recipe, maven_recipes, gradle_recipe, warm_gradle, warm_sbt, warm_bloop]
