@@ -43,6 +43,7 @@ pub mod diagnose;
 pub mod edit;
 pub mod frames;
 mod rewrite;
+mod split_checker;
 pub mod text;
 pub mod tools;
 
