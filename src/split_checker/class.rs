@@ -14,7 +14,11 @@ const POOL_COUNT: std::ops::Range<usize> = 8..10;
 
 /// Proves that `after` is `before` with some of its methods split, and with no other change. Each method
 /// has a budget of its own.
-pub(crate) fn check_class(before: &Class<'_>, after: &Class<'_>, budget: Budget) -> Result<(), Unproved> {
+pub(crate) fn check_class(
+    before: &Class<'_>,
+    after: &Class<'_>,
+    budget: Budget,
+) -> Result<(), Unproved> {
     let mut comparison = Comparison::new(before, after, budget)?;
     for (old, new) in before.methods().zip(after.methods()) {
         if old.code_attribute() != new.code_attribute() {
@@ -27,7 +31,11 @@ pub(crate) fn check_class(before: &Class<'_>, after: &Class<'_>, budget: Budget)
 }
 
 /// As [`check_class`], but it compares the code of only one method.
-pub(crate) fn check_method(before: Method<'_>, after: &Class<'_>, budget: Budget) -> Result<(), Unproved> {
+pub(crate) fn check_method(
+    before: Method<'_>,
+    after: &Class<'_>,
+    budget: Budget,
+) -> Result<(), Unproved> {
     let mut comparison = Comparison::new(before.class, after, budget)?;
     let new = after.methods().find(|it| it.entry.texts == before.entry.texts);
     comparison.check(before, new.ok_or(Reason::ClassChanged)?)
@@ -44,8 +52,11 @@ struct Comparison<'a> {
 impl<'a> Comparison<'a> {
     fn new(before: &Class<'_>, after: &'a Class<'a>, budget: Budget) -> Result<Self, Reason> {
         let added = || after.methods().skip(before.methods().len());
-        let parts: FxHashMap<_, _> = added().map(|it| ([it.entry.name, it.entry.descriptor], it)).collect();
-        if before.method_infos().count() + parts.len() != after.method_infos().count() || !only_grew(before, after) {
+        let parts: FxHashMap<_, _> =
+            added().map(|it| ([it.entry.name, it.entry.descriptor], it)).collect();
+        if before.method_infos().count() + parts.len() != after.method_infos().count()
+            || !only_grew(before, after)
+        {
             return Err(Reason::ClassChanged);
         }
         Ok(Self { editor: ClassEditor::with_budget(after, budget), parts, budget })
@@ -97,11 +108,13 @@ fn read(method: Method<'_>, frames: bool, constants: &mut Constants<'_>) -> Resu
 /// old constants and the old methods.
 fn only_grew(before: &Class<'_>, after: &Class<'_>) -> bool {
     let (old, new) = (before.bytes, after.bytes);
-    let ([_, old_methods, old_end], [_, new_methods, new_end]) = (before.table_starts, after.table_starts);
+    let ([_, old_methods, old_end], [_, new_methods, new_end]) =
+        (before.table_starts, after.table_starts);
     let (mut old_from, mut new_from) = (old_methods + 2, new_methods + 2);
     let has_same_methods = before.methods().zip(after.methods()).all(|(a, b)| {
         // The length of an attribute stands just before its contents.
-        let is_same = old[old_from..a.entry.code.start - 4] == new[new_from..b.entry.code.start - 4];
+        let is_same =
+            old[old_from..a.entry.code.start - 4] == new[new_from..b.entry.code.start - 4];
         (old_from, new_from) = (a.entry.code.end, b.entry.code.end);
         is_same
     });

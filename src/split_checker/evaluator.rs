@@ -48,11 +48,16 @@ pub(super) enum Stop {
 /// Where the assumed exception goes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Catch {
-    At { depth: usize, handler: u32 },
+    At {
+        depth: usize,
+        handler: u32,
+    },
     Nowhere,
     /// That depends on a class which the assumption does not mention.
     Unknown,
-    Undecided { depth: usize },
+    Undecided {
+        depth: usize,
+    },
 }
 
 pub(super) struct Evaluator<'r> {
@@ -163,7 +168,8 @@ impl<'r> Evaluator<'r> {
             Op::Switch(ref cases, default) => {
                 let Some(key) = self.lowest(operands[0]) else { return EFFECT };
                 let case = cases.get(cases.partition_point(|case| case.0 < key));
-                let is_case = case.filter(|it| self.compare(operands[0], it.0) == Some(Ordering::Equal));
+                let is_case =
+                    case.filter(|it| self.compare(operands[0], it.0) == Some(Ordering::Equal));
                 next = is_case.map_or(default, |case| case.1);
             }
             Op::Cast(class) if self.passes_cast(operands[0], class) => result = Some(operands[0]),
@@ -176,7 +182,8 @@ impl<'r> Evaluator<'r> {
                     return EFFECT;
                 }
                 self.budget.spend(8 + usize::from(cells) * 4)?;
-                let zero = if kind == Kind::Reference { Value::NULL } else { self.numbers.value(kind, 0) };
+                let zero =
+                    if kind == Kind::Reference { Value::NULL } else { self.numbers.value(kind, 0) };
                 let cells = vec![zero; cells.into()];
                 result = Some(self.values.new_holder(Holder::Carrier { kind, cells }));
             }
@@ -200,7 +207,8 @@ impl<'r> Evaluator<'r> {
 
     /// Whether the original is about to make just such an array, on the same line as `step`.
     fn makes(&self, original: &Activation, (kind, length): (Kind, Value), step: &Step) -> bool {
-        let is_alike = |it: &Step| matches!(it.op, Op::NewArray(of) if of == kind) && it.line == step.line;
+        let is_alike =
+            |it: &Step| matches!(it.op, Op::NewArray(of) if of == kind) && it.line == step.line;
         self.step(original.site()).is_ok_and(is_alike) && original.stack.last() == Some(&length)
     }
 
@@ -220,7 +228,8 @@ impl<'r> Evaluator<'r> {
         let slots = self.routines[usize::from(part.0)].slots;
         self.budget.spend(8 + slots / 4 + thread.callers.len())?;
         arguments.iter().for_each(|&argument| self.values.note_stored(argument));
-        let mut caller = std::mem::replace(&mut thread.top, Activation::new(part, arguments, slots));
+        let mut caller =
+            std::mem::replace(&mut thread.top, Activation::new(part, arguments, slots));
         caller.pop(step.popped);
         // Calls that jump to the same code afterwards count as one.
         let next = match self.step(Site(caller.routine, caller.next + 1))? {
@@ -249,7 +258,9 @@ impl<'r> Evaluator<'r> {
 
     /// Ends the activations above that depth.
     fn unwind(&mut self, thread: &mut Thread, depth: usize) -> Result<(), Reason> {
-        while let Some(caller) = (thread.callers.len() > depth).then(|| thread.callers.pop()).flatten() {
+        while let Some(caller) =
+            (thread.callers.len() > depth).then(|| thread.callers.pop()).flatten()
+        {
             if !thread.top.locks.is_empty() {
                 return Err(Reason::Monitor);
             }
@@ -331,7 +342,14 @@ impl<'r> Evaluator<'r> {
             },
             _ => return None,
         };
-        let tests = [order.is_eq(), order.is_ne(), order.is_lt(), order.is_ge(), order.is_gt(), order.is_le()];
+        let tests = [
+            order.is_eq(),
+            order.is_ne(),
+            order.is_lt(),
+            order.is_ge(),
+            order.is_gt(),
+            order.is_le(),
+        ];
         Some(tests[usize::from(opcode - op::IFEQ) % tests.len()])
     }
 
@@ -381,12 +399,15 @@ impl<'r> Evaluator<'r> {
     }
 
     fn learn(&mut self, frame: &DeclaredClasses, original: &Activation) -> Result<(), Reason> {
-        for (classes, words) in [(&frame.locals, &original.locals), (&frame.stack, &original.stack)] {
+        for (classes, words) in [(&frame.locals, &original.locals), (&frame.stack, &original.stack)]
+        {
             self.budget.spend(classes.len() / 2)?;
             for &(word, class) in classes.iter() {
                 match words.get(word) {
                     // The verifier has found this class to be a `class`, which holds on every path.
-                    Some(&Value::THIS) => self.types_of_this = self.types.with(self.types_of_this, class),
+                    Some(&Value::THIS) => {
+                        self.types_of_this = self.types.with(self.types_of_this, class)
+                    }
                     Some(&value) => self.learn_type(value, class),
                     None => {}
                 }

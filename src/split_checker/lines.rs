@@ -15,13 +15,16 @@ pub(super) fn lost(routines: &[Routine], reached: &[bool]) -> Option<Site> {
         *twins.entry((step.line, sort(&step.op, step.opcode), step.operand)).or_default() += 1;
         lines.insert(step.line);
     }
-    let number = original.steps.iter().zip(reached).position(|(step, &is_reached)| match step.op {
-        _ if !is_reached || step.line.is_none() => false,
-        Op::Goto(_) | Op::Switch(..) | Op::Return => !lines.contains(&step.line),
-        _ => {
-            let left = twins.entry((step.line, sort(&step.op, step.opcode), step.operand)).or_default();
-            left.checked_sub(1).map(|fewer| *left = fewer).is_none()
-        }
-    })?;
+    let number =
+        original.steps.iter().zip(reached).position(|(step, &is_reached)| match step.op {
+            _ if !is_reached || step.line.is_none() => false,
+            Op::Goto(_) | Op::Switch(..) | Op::Return => !lines.contains(&step.line),
+            _ => {
+                let left = twins
+                    .entry((step.line, sort(&step.op, step.opcode), step.operand))
+                    .or_default();
+                left.checked_sub(1).map(|fewer| *left = fewer).is_none()
+            }
+        })?;
     Some(Site(RoutineId::ORIGINAL, number as u32))
 }

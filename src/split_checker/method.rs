@@ -30,19 +30,22 @@ pub(super) fn check(
         method: pool::text(constants.utf8(code.name).unwrap_or_default()).into_owned(),
         instruction,
     };
-    let signature = |code: &Code| (code.access, [code.name, code.descriptor].map(|it| constants.utf8(it)));
+    let signature =
+        |code: &Code| (code.access, [code.name, code.descriptor].map(|it| constants.utf8(it)));
     if signature(codes[0]) != signature(codes[1]) || codes.len() > u16::MAX.into() {
         return Err(Reason::ClassChanged.into());
     }
     let (mut rules, mut parts) = (PartRules::new(class, codes[0], constants), FxHashMap::default());
     for (index, part) in codes.iter().enumerate().skip(2) {
         let call = rules.admit(part, constants);
-        let call = call.map_err(|reason| Unproved { reason, places: vec![place(part, constants, None)] })?;
+        let call =
+            call.map_err(|reason| Unproved { reason, places: vec![place(part, constants, None)] })?;
         parts.insert(call, RoutineId(index as u16));
     }
 
     let limit = RunLimit { work: budget.method_work.min(MAX_WORK), ..budget.into() };
-    let (mut types, mut numbers, mut budget) = (Types::new(), Numbers::default(), RunBudget::new(limit));
+    let (mut types, mut numbers, mut budget) =
+        (Types::new(), Numbers::default(), RunBudget::new(limit));
     let mut decoder = Decoder {
         constants,
         types: &mut types,
@@ -70,7 +73,8 @@ pub(super) fn check(
     };
     prove(&mut evaluator, &entry).map_err(|(reason, sites)| {
         let places = sites.into_iter().map(|site| {
-            let instruction = evaluator.step(site).ok().map(|it| (site.1 as usize, Opcode(it.opcode)));
+            let instruction =
+                evaluator.step(site).ok().map(|it| (site.1 as usize, Opcode(it.opcode)));
             place(codes[usize::from(site.0.0)], constants, instruction)
         });
         Unproved { reason, places: places.collect() }

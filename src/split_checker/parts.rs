@@ -31,32 +31,43 @@ impl PartRules {
     pub fn new(class: &Class<'_>, original: &Code, constants: &mut Constants<'_>) -> Self {
         let store = match constants.utf8(original.name) {
             Some(b"<init>") => Some(Opcode::PUTFIELD),
-            Some(b"<clinit>") if class.major_version >= STRICT_FINALS_VERSION => Some(Opcode::PUTSTATIC),
+            Some(b"<clinit>") if class.major_version >= STRICT_FINALS_VERSION => {
+                Some(Opcode::PUTSTATIC)
+            }
             _ => None,
         };
         let (mut methods, mut final_stores) = (FxHashSet::default(), FxHashSet::default());
         for method in class.method_infos() {
-            let [name, descriptor] = [method.name, method.descriptor].map(|it| constants.symbol(it));
+            let [name, descriptor] =
+                [method.name, method.descriptor].map(|it| constants.symbol(it));
             methods.insert(constants.add(Entry::NameAndType(name, descriptor)));
         }
         for field in class.field_infos().filter(|field| field.access & ACC_FINAL != 0) {
             let Some(store) = store else { break };
             let [name, descriptor] = [field.name, field.descriptor].map(|it| constants.symbol(it));
             let rest = constants.add(Entry::NameAndType(name, descriptor));
-            final_stores.insert((store, constants.add(Entry::Field(constants.symbol(class.this_class), rest))));
+            final_stores.insert((
+                store,
+                constants.add(Entry::Field(constants.symbol(class.this_class), rest)),
+            ));
         }
         Self { access: original.access, methods, final_stores }
     }
 
     /// Checks a part, and gives the opcode and the canonical constant that call it.
-    pub fn admit(&mut self, part: &Code, constants: &mut Constants<'_>) -> Result<(u8, Symbol), Reason> {
+    pub fn admit(
+        &mut self,
+        part: &Code,
+        constants: &mut Constants<'_>,
+    ) -> Result<(u8, Symbol), Reason> {
         let class = constants.source();
         let is_interface = class.access_flags() & ACC_INTERFACE != 0;
         // Coverage tools skip a synthetic method.
         let free = ACC_STATIC | (self.access & ACC_SYNTHETIC);
         let has_plain_name = constants.utf8(part.name).is_some_and(|name| !name.starts_with(b"<"));
         // `ireturn` narrows its value to the declared type.
-        let result = constants.utf8(part.descriptor).and_then(|it| descriptor::result_type(it).ok());
+        let result =
+            constants.utf8(part.descriptor).and_then(|it| descriptor::result_type(it).ok());
         let keeps_result = result.is_some_and(|it| it.kind != Kind::Int || it.text == b"I");
         let signature = constants.add(Entry::NameAndType(part.name, part.descriptor));
         if part.access & !free != ACC_PRIVATE | (self.access & ACC_STRICT)
@@ -67,7 +78,8 @@ impl PartRules {
         }
         for (_, instruction) in part.instructions() {
             let opcode = instruction.opcode;
-            if let (Opcode::PUTFIELD | Opcode::PUTSTATIC, Some(field)) = (opcode, instruction.constant())
+            if let (Opcode::PUTFIELD | Opcode::PUTSTATIC, Some(field)) =
+                (opcode, instruction.constant())
                 && self.final_stores.contains(&(opcode, constants.canonical(field)))
             {
                 return Err(Reason::FinalStore);

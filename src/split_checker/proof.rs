@@ -85,7 +85,8 @@ impl<'e, 'r> Proof<'e, 'r> {
         checked_rows: &mut Option<[RowsId; 2]>,
     ) -> Result<bool, Reason> {
         let (original, split) = (&state.original.top, &state.split.top);
-        let (step, twin) = (self.evaluator.step(original.site())?, self.evaluator.step(split.site())?);
+        let (step, twin) =
+            (self.evaluator.step(original.site())?, self.evaluator.step(split.site())?);
         self.evaluator.budget.spend(2 + step.popped / 4)?;
         match (&step.op, original.stack.last()) {
             (&Op::NewArray(kind), Some(&length)) => {
@@ -97,7 +98,8 @@ impl<'e, 'r> Proof<'e, 'r> {
             return self.explore_keys(state, twin).map(|()| false);
         }
         // The assembler negates a test to jump further than 32 KB.
-        let is_negated = matches!(step.op, Op::Branch(_)) && twin.opcode == op::negated(step.opcode);
+        let is_negated =
+            matches!(step.op, Op::Branch(_)) && twin.opcode == op::negated(step.opcode);
         if (step.opcode != twin.opcode && !is_negated) || step.operand != twin.operand {
             return Err(Reason::OtherInstruction);
         }
@@ -212,7 +214,8 @@ impl<'e, 'r> Proof<'e, 'r> {
             let evaluator = &mut *self.evaluator;
             let throwable = evaluator.types.with(TypeSet::default(), TypeId::THROWABLE);
             let types = evaluator.types.with(throwable, is);
-            let exception = evaluator.values.new_object(Object { types, origin: None, was_stored: false });
+            let exception =
+                evaluator.values.new_object(Object { types, origin: None, was_stored: false });
             evaluator.assumption = Assumption::Thrown { exception, is, is_not };
             let escapes_both = evaluator.catch(&state.original, step.rows)? == Catch::Nowhere
                 && evaluator.catch(&state.split, twin.rows)? == Catch::Nowhere
@@ -256,7 +259,8 @@ impl<'e, 'r> Proof<'e, 'r> {
 
     /// Takes both versions to their next effect. False if no path goes on from `state`.
     fn advance(&mut self, state: &mut State, is_throwing: bool) -> Result<bool, Reason> {
-        let stop = self.evaluator.run(&mut state.original, is_throwing, None, &mut state.released)?;
+        let stop =
+            self.evaluator.run(&mut state.original, is_throwing, None, &mut state.released)?;
         self.catch_up(state, stop, is_throwing, 0)
     }
 
@@ -269,7 +273,8 @@ impl<'e, 'r> Proof<'e, 'r> {
         forks: usize,
     ) -> Result<bool, Reason> {
         let awaited = (stop == Stop::Effect).then_some(&state.original.top);
-        let reached = self.evaluator.run(&mut state.split, is_throwing, awaited, &mut state.released);
+        let reached =
+            self.evaluator.run(&mut state.split, is_throwing, awaited, &mut state.released);
         self.note(state);
         match reached? {
             Stop::Undecided { .. } if forks == MAX_FORKS => Err(Reason::OutOfBudget),
@@ -289,7 +294,9 @@ impl<'e, 'r> Proof<'e, 'r> {
             reached if reached != stop => Err(Reason::OtherInstruction),
             Stop::Escaped | Stop::Endless => Ok(false),
             // A return lets go of everything, so nothing is left to join or to keep.
-            Stop::Effect if matches!(self.evaluator.step(state.original.top.site())?.op, Op::Return) => {
+            Stop::Effect
+                if matches!(self.evaluator.step(state.original.top.site())?.op, Op::Return) =>
+            {
                 self.match_effect(state, &mut None)
             }
             Stop::Effect => {
@@ -307,12 +314,14 @@ impl<'e, 'r> Proof<'e, 'r> {
         let shape = state.shape();
         let known = self.states.get(&shape);
         let (old, old_values) = known.map_or((state, &*values), |(state, values)| (state, values));
-        let joined = Joiner::new([old_values, values], types, *types_of_this).join([old, state], budget)?;
+        let joined =
+            Joiner::new([old_values, values], types, *types_of_this).join([old, state], budget)?;
         if known != Some(&joined) {
             let bytes = |(state, values): &(State, Values)| 4 * state.size() + values.bytes() + 128;
             let growth = bytes(&joined).saturating_sub(known.map_or(0, bytes));
             budget.hold(growth + std::mem::take(&mut types.allocated))?;
-            self.pending.insert((state.original.top.next, self.states.insert_full(shape, joined).0));
+            self.pending
+                .insert((state.original.top.next, self.states.insert_full(shape, joined).0));
         }
         Ok(())
     }

@@ -148,7 +148,11 @@ impl Decoder<'_, '_> {
                 }
                 Element::Instruction(instruction) => {
                     let step = self.step(instruction, steps.len() as u32 + 1, is_original, number);
-                    steps.push(Step { line, frame: frame.take(), ..step.ok_or(Reason::InvalidCode)? });
+                    steps.push(Step {
+                        line,
+                        frame: frame.take(),
+                        ..step.ok_or(Reason::InvalidCode)?
+                    });
                     self.budget.hold(std::mem::take(&mut self.types.allocated))?;
                 }
                 Element::Label(_) | Element::Frame(_) => {}
@@ -223,7 +227,8 @@ impl Decoder<'_, '_> {
         is_original: bool,
         number: impl Fn(Label) -> u32,
     ) -> Option<Step> {
-        const CELLS: [Kind; 5] = [Kind::Int, Kind::Long, Kind::Float, Kind::Double, Kind::Reference];
+        const CELLS: [Kind; 5] =
+            [Kind::Int, Kind::Long, Kind::Float, Kind::Double, Kind::Reference];
         let (opcode, effect) = (instruction.opcode.0, instruction.effect(self.constants)?);
         let constant = instruction.constant().map(|it| self.constants.canonical(it));
         let immediate = match instruction.operand {
@@ -253,7 +258,9 @@ impl Decoder<'_, '_> {
             (_, op::ATHROW, _) => Op::Throw,
             (Action::Exit, ..) => Op::Return,
             (_, op::CHECKCAST, _) => Op::Cast(self.class(constant?)?),
-            (_, op::IALOAD..=op::AALOAD, _) => Op::LoadCell(CELLS[usize::from(opcode - op::IALOAD)]),
+            (_, op::IALOAD..=op::AALOAD, _) => {
+                Op::LoadCell(CELLS[usize::from(opcode - op::IALOAD)])
+            }
             (_, op::IASTORE..=83, _) => Op::StoreCell(CELLS[usize::from(opcode - op::IASTORE)]),
             (_, op::NEWARRAY, Operand::Immediate(6 | 7 | 10 | 11)) => {
                 Op::NewArray(Kind::from_letter(op::ARRAY_LETTERS[immediate as usize - 4])?)
@@ -290,7 +297,9 @@ impl Decoder<'_, '_> {
             op::FCONST_0..=op::FCONST_2 => {
                 (Kind::Float, f32::from(opcode - op::FCONST_0).to_bits().into())
             }
-            op::DCONST_0 | op::DCONST_1 => (Kind::Double, f64::from(opcode - op::DCONST_0).to_bits()),
+            op::DCONST_0 | op::DCONST_1 => {
+                (Kind::Double, f64::from(opcode - op::DCONST_0).to_bits())
+            }
             op::BIPUSH | op::SIPUSH => int(immediate.into()),
             op::LDC => match self.constants.entry(constant?)? {
                 Entry::Int(value) => int(value),

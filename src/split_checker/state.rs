@@ -93,7 +93,9 @@ impl State {
     /// States that agree in this have the same places, and can be joined.
     pub fn shape(&self) -> Vec<u32> {
         let all = self.original.activations().chain(self.split.activations());
-        all.flat_map(|it| [it.next, it.routine.0.into(), it.stack.len() as u32, it.locks.len() as u32])
-            .collect()
+        all.flat_map(|it| {
+            [it.next, it.routine.0.into(), it.stack.len() as u32, it.locks.len() as u32]
+        })
+        .collect()
     }
 }

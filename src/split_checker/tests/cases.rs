@@ -83,8 +83,12 @@ fn a_carrier_next_to_an_array_just_like_it() {
         &[("call p", "swap; call p", OtherValue)],
     );
     proves_only(
-        &[original, "m ()V; int 1; ints; astore 0; int 1; ints; dup; aload 0; call p; use 1; return", fill],
-        &[("int 7", "int 8", OtherInstruction)],
+        &[
+            original,
+            "m ()V; int 1; ints; astore 0; int 1; ints; dup; aload 0; call p; use 1; return",
+            fill,
+        ],
+        &[("int 7", "int 8", OtherValue)],
     );
 }
 
@@ -119,7 +123,11 @@ fn switches_that_go_round_hide_no_effect() {
 #[test]
 fn an_endless_loop() {
     proves_only(
-        &["m ()V; getI; pop; A: goto A", "m ()V; call p; aconst_null; athrow", "p ()V; getI; pop; A: goto A"],
+        &[
+            "m ()V; getI; pop; A: goto A",
+            "m ()V; call p; aconst_null; athrow",
+            "p ()V; getI; pop; A: goto A",
+        ],
         &[("goto A", "return", OtherInstruction)],
     );
 }
@@ -152,7 +160,10 @@ fn handlers_in_order_that_see_what_a_part_wrote() {
 #[test]
 fn the_order_of_rows_counts() {
     let original = "m ()I; A: getI; B: ireturn; H: int 1; ireturn; G: int 2; ireturn; catch A B H E; catch A B G F";
-    proves_only(&[original, original], &[("H E; catch A B G F", "G F; catch A B H E", OtherHandler)]);
+    proves_only(
+        &[original, original],
+        &[("H E; catch A B G F", "G F; catch A B H E", OtherHandler)],
+    );
 }
 
 #[test]
@@ -163,7 +174,10 @@ fn a_cast_to_a_type_that_the_value_had() {
             "m ()V; call p; checkcast S; checkcast V; use 1; return",
             "p ()Ljava/lang/Object;; get; areturn",
         ],
-        &[("checkcast S", "checkcast W", OtherInstruction), ("checkcast V", "nop", OtherInstruction)],
+        &[
+            ("checkcast S", "checkcast W", OtherInstruction),
+            ("checkcast V", "nop", OtherInstruction),
+        ],
     );
 }
 
@@ -198,10 +212,20 @@ fn a_copy_made_on_one_path_lives_no_longer_than_the_last_of_the_original() {
 #[test]
 fn a_monitor_stays_in_one_method() {
     let original = "m (LS;)V; aload 0; monitorenter; aload 0; monitorexit; return";
-    let (enter, exit) = ("p (LS;)V; aload 0; monitorenter; return", "p (LS;)V; aload 0; monitorexit; return");
-    assert_eq!(verdict(&[original, "m (LS;)V; aload 0; call p; return", &original.replacen('m', "p", 1)]), Ok(()));
-    assert_eq!(verdict(&[original, "m (LS;)V; aload 0; call p; aload 0; monitorexit; return", enter]), Err(Monitor));
-    assert_eq!(verdict(&[original, "m (LS;)V; aload 0; monitorenter; aload 0; call p; return", exit]), Err(Monitor));
+    let (enter, exit) =
+        ("p (LS;)V; aload 0; monitorenter; return", "p (LS;)V; aload 0; monitorexit; return");
+    assert_eq!(
+        verdict(&[original, "m (LS;)V; aload 0; call p; return", &original.replacen('m', "p", 1)]),
+        Ok(())
+    );
+    assert_eq!(
+        verdict(&[original, "m (LS;)V; aload 0; call p; aload 0; monitorexit; return", enter]),
+        Err(Monitor)
+    );
+    assert_eq!(
+        verdict(&[original, "m (LS;)V; aload 0; monitorenter; aload 0; call p; return", exit]),
+        Err(Monitor)
+    );
 }
 
 #[test]
@@ -214,6 +238,10 @@ fn a_final_store_stays_in_its_initializer() {
         ],
         &[("getI", "aload 0; getI; putfield f; int 0", FinalStore), ("dup", "aload 1", BadCall)],
     );
-    let moved = ["<clinit> ()V; getI; putstatic s; return", "<clinit> ()V; call p; return", "p ()V; getI; putstatic s; return"];
+    let moved = [
+        "<clinit> ()V; getI; putstatic s; return",
+        "<clinit> ()V; call p; return",
+        "p ()V; getI; putstatic s; return",
+    ];
     assert_eq!(verdict(&moved), Err(FinalStore));
 }

@@ -49,7 +49,8 @@ fn parse(text: &str, all: &[&str], editor: &mut ClassEditor<'_>) -> Code {
     let mut code = editor.new_code(access, name, descriptor).unwrap();
     let (constants, mut labels) = (editor.constants(), FxHashMap::default());
     for statement in text.split("; ").skip(1) {
-        let mut label = |code: &mut Code, name| *labels.entry(name).or_insert_with(|| code.new_label());
+        let mut label =
+            |code: &mut Code, name| *labels.entry(name).or_insert_with(|| code.new_label());
         let mut words: Vec<_> = statement.split_whitespace().collect();
         while let Some(name) = words.first().and_then(|word| word.strip_suffix(':')) {
             let label = label(&mut code, name);
@@ -74,18 +75,27 @@ fn parse(text: &str, all: &[&str], editor: &mut ClassEditor<'_>) -> Code {
             ["get"] => outside("get", "()LS;"),
             ["getI"] => outside("get", "()I"),
             ["useI"] => outside("use", "(I)V"),
-            ["use", count] => outside("use", &format!("({})V", "Ljava/lang/Object;".repeat(count.parse().unwrap()))),
+            ["use", count] => outside(
+                "use",
+                &format!("({})V", "Ljava/lang/Object;".repeat(count.parse().unwrap())),
+            ),
             ["call", name] => {
-                let (access, _, descriptor) = all.iter().map(|it| head(it)).find(|it| it.1 == name).unwrap();
-                let opcode = if access & 0x08 == 0 { Opcode::INVOKESPECIAL } else { Opcode::INVOKESTATIC };
+                let (access, _, descriptor) =
+                    all.iter().map(|it| head(it)).find(|it| it.1 == name).unwrap();
+                let opcode =
+                    if access & 0x08 == 0 { Opcode::INVOKESPECIAL } else { Opcode::INVOKESTATIC };
                 Instruction::new(opcode, constants.method("T", name, descriptor))
             }
-            ["super"] => Instruction::new(Opcode::INVOKESPECIAL, constants.method("java/lang/Object", "<init>", "()V")),
+            ["super"] => Instruction::new(
+                Opcode::INVOKESPECIAL,
+                constants.method("java/lang/Object", "<init>", "()V"),
+            ),
             ["int", value] => Instruction::int(value.parse().unwrap(), constants),
             ["ints"] => Instruction::new(Opcode::NEWARRAY, Operand::Immediate(10)),
             ["objects"] => Instruction::new(Opcode::ANEWARRAY, constants.class("java/lang/Object")),
             ["switch", default, ref cases @ ..] => {
-                let cases = cases.chunks(2).map(|it| (it[0].parse().unwrap(), label(&mut code, it[1])));
+                let cases =
+                    cases.chunks(2).map(|it| (it[0].parse().unwrap(), label(&mut code, it[1])));
                 Instruction::switch(cases.collect(), label(&mut code, default))
             }
             [mnemonic, ref rest @ ..] => {
@@ -95,7 +105,9 @@ fn parse(text: &str, all: &[&str], editor: &mut ClassEditor<'_>) -> Code {
                     ("iinc", [slot]) => Operand::Increment(slot.parse().unwrap(), 1),
                     ("checkcast", [class]) => constants.class(class).into(),
                     ("putfield" | "putstatic", [field]) => constants.field("T", field, "I").into(),
-                    (_, [word]) => word.parse().map_or_else(|_| label(&mut code, word).into(), Operand::Local),
+                    (_, [word]) => {
+                        word.parse().map_or_else(|_| label(&mut code, word).into(), Operand::Local)
+                    }
                     _ => panic!("{statement}"),
                 };
                 Instruction::new(Opcode(opcode as u8), operand)
