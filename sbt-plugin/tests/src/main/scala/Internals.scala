@@ -2,7 +2,5 @@ package jvmframes.sbtplugin
 
 /** Lets the test scripts try many inputs on a function without loading a build for each. */
 object Internals {
-  def compilerTools(scalaVersion: String, options: Seq[String]): Seq[String] = CompilerTools(scalaVersion, options)
-
-  def suggestion(message: String): String = Suggestion.inSbt(message, "app")
+  def quoted(method: String): String = Report.quoted(method)
 }

@@ -1,6 +1,7 @@
 import java.io.{PrintWriter, StringWriter}
 
 import jvmframes.sbtplugin.Internals
+import jvmframes.sbtplugin.JvmframesPlugin.autoImport.jvmframesCompilerTools
 import sbt.Keys._
 import sbt._
 import sbt.complete.DefaultParsers.spaceDelimited
@@ -24,18 +25,16 @@ object TestSupport extends AutoPlugin {
       command("writeSteps") { case (root, Seq(path, steps)) =>
         IO.write(root / path, Shapes.optionalSteps(file(path).base, steps.toInt))
       },
-      // optimizes ANSWER SCALA_VERSION SCALAC_OPTION...
-      command("optimizes") { case (_, answer +: version +: options) =>
-        val tools = Internals.compilerTools(version, options)
-        assert(tools == Seq(if (answer.toBoolean) s"scalac-opt@$version" else s"scalac@$version"), tools)
-      },
-      // Each line of the file is a method, a tab, and the method as a finding spells it for a shell.
+      // Each line of the file is a method, which sbt must read back from the command that a finding suggests.
       command("suggests") { case (root, Seq(path)) =>
-        for (Array(method, word) <- IO.readLines(root / path).map(_.split("\t", 2))) {
-          val suggested = Internals.suggestion(s"help: run: jvmframes explain --tool scalac 'my dir/A.class' $word")
-          val arguments = suggested.stripPrefix("help: run: app / jvmframesExplain")
-          assert(Parser.parse(arguments, spaceDelimited("<method>")) == Right(Seq(method)), suggested)
-        }
+        for (method <- IO.readLines(root / path))
+          assert(Parser.parse(s" ${Internals.quoted(method)}", spaceDelimited("<method>")) == Right(Seq(method)), method)
+      },
+      // compilerTools TOOL...: the value of jvmframesCompilerTools.
+      Command("compilerTools")(_ => spaceDelimited("<tool>")) { (state, expected) =>
+        val (next, tools) = Project.extract(state).runTask(Compile / jvmframesCompilerTools, state)
+        assert(tools == expected, tools)
+        next
       },
       command("forgetLog") { case (_, Seq()) => log.getBuffer.setLength(0) },
       // logged TIMES PART...: so many lines have all the parts, in which ROOT stands for the build's folder.

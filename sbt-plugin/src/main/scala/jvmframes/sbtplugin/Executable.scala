@@ -8,7 +8,9 @@ import sbt._
 import scala.util.Properties.isWin
 import scala.util.matching.Regex
 
-private[sbtplugin] final case class Output(status: Int, stdout: String, stderr: String)
+private[sbtplugin] final case class Output(status: Int, stdout: String, stderr: String) {
+  def foundSomething: Boolean = status == 1
+}
 
 /** Finds and runs the binary that `jvmframesBinary` names, in the build's `root`. */
 private[sbtplugin] final class Executable(name: String, resolver: BinaryResolver, val root: File, scratch: File) {
@@ -21,7 +23,18 @@ private[sbtplugin] final class Executable(name: String, resolver: BinaryResolver
     case _                                => search()
   }
 
-  def run(arguments: Seq[String]): Output = {
+  /** Fails the task unless the binary did its whole job. */
+  def run(arguments: Seq[String], log: Logger): Output = {
+    log.debug(s"Running $location ${arguments.mkString(" ")}")
+    val output = execute(arguments)
+    if (output.status != 0 && !output.foundSomething) {
+      log.error(output.stderr.stripLineEnd)
+      throw new Failure(s"jvmframes ${arguments.head} exited with status ${output.status}")
+    }
+    output
+  }
+
+  private def execute(arguments: Seq[String]): Output = {
     // Files need no threads to drain them, unlike pipes.
     val (stdout, stderr) = (scratch / "stdout", scratch / "stderr")
     IO.createDirectory(scratch)

@@ -3,7 +3,6 @@ package jvmframes.sbtplugin
 import sbt.Keys._
 import sbt._
 import sbt.complete.DefaultParsers.spaceDelimited
-import sbt.internal.inc.Analysis
 import sbt.plugins.JvmPlugin
 import xsbti.compile.CompileAnalysis
 
@@ -47,6 +46,9 @@ object JvmframesPlugin extends AutoPlugin {
   // It cannot depend on `compile`, which would be a cycle, so both ask for it only after compiling.
   private val jvmframesGate = taskKey[Unit]("Checks the classes as they are.").withRank(KeyRanks.Invisible)
 
+  /** Marks the default of `jvmframesCompilerTools`, which a check need not run. */
+  private val AsksTheBinary: Tags.Tag = Tags.Tag("jvmframes-compiler-tools")
+
   override def globalSettings: Seq[Setting[_]] = Seq(
     jvmframesOnCompile := false,
     jvmframesFailOnFindings := true,
@@ -70,7 +72,7 @@ object JvmframesPlugin extends AutoPlugin {
     jvmframesAnalyze := commandsAfterCompile.value.analyze(spaceDelimited("<flag of jvmframes analyze>").parsed),
     jvmframesExplain := commandsAfterCompile.value.explain(spaceDelimited("<method>").parsed),
     jvmframesUpdateBaseline := commandsAfterCompile.value.updateBaseline(),
-    jvmframesCompilerTools := CompilerTools(scalaVersion.value, (compile / scalacOptions).value),
+    jvmframesCompilerTools.set(askForCompilerTools.tag(AsksTheBinary), NoPosition),
     jvmframesInlineFrom := dependencyClasspath.value.files,
   )
 
@@ -99,35 +101,45 @@ object JvmframesPlugin extends AutoPlugin {
       resourceDirectories = resourceDirectories.value,
       sourceDirectories = sourceDirectories.value,
       sources = sources.value,
-      madeByScalac = madeByScalac.value,
-      compilerTools = jvmframesCompilerTools.value,
+      compilerFlags = compilerFlags.value,
       extraTools = jvmframesExtraTools.value,
       inlineFrom = jvmframesInlineFrom.value.map(IO.resolve(root, _)).filter(_.exists),
       config = jvmframesConfig.value.map(IO.resolve(root, _)).orElse(Some(root / "jvmframes.toml").filter(_.exists)),
       baseline = IO.resolve(root, baseline.value),
     )
     val log = streams.value.log
+    new Commands(new Runner(executable.value, subject, scratch.value, log), subject, scratch.value, log)
+  }
+
+  private def executable: Def.Initialize[Task[Executable]] = Def.task {
+    val root = (ThisBuild / baseDirectory).value
     // This one has the resolvers of project/plugins.sbt, where the plugin itself came from.
     val resolution = (updateSbtClassifiers / dependencyResolution).value
-    val resolver = new BinaryResolver(resolution, updateConfiguration.value, root / "project/target/jvmframes", log)
-    val binary = new Executable(jvmframesBinary.value, resolver, root, scratch.value)
-    new Commands(new Runner(binary, subject, scratch.value, log), subject, scratch.value, log)
+    val resolver = new BinaryResolver(resolution, updateConfiguration.value, root / "project/target/jvmframes", streams.value.log)
+    new Executable(jvmframesBinary.value, resolver, root, scratch.value)
+  }
+
+  private def scalacFlags: Def.Initialize[Task[Seq[String]]] = Def.task {
+    s"--compiler=scalac@${scalaVersion.value}" +: (compile / scalacOptions).value.map(option => s"--scalac-option=$option")
+  }
+
+  private def askForCompilerTools: Def.Initialize[Task[Seq[String]]] = Def.task {
+    executable.value.run("tools" +: scalacFlags.value, streams.value.log).stdout.split('\n').toList
+  }
+
+  /** The binary works the tools out during the check itself, unless the build has set them. */
+  private def compilerFlags: Def.Initialize[Task[Seq[String]]] = Def.settingDyn {
+    if (jvmframesCompilerTools.taskValue.tags.contains(AsksTheBinary)) scalacFlags
+    else Def.task(jvmframesCompilerTools.value.map(tool => s"--compiler=$tool"))
   }
 
   /** `streams` alone is shared by all Scala versions of a cross-build. */
   private def scratch: Def.Initialize[Task[File]] = Def.task(streams.value.cacheDirectory / scalaVersion.value)
 
-  // These two take the analysis from the step before `compile`, as the gate cannot depend on that.
+  // This takes the analysis from the step before `compile`, as the gate cannot depend on that.
   private def diagnostics: Def.Initialize[Task[Diagnostics]] = Def.task {
     val analysis = manipulateBytecode.value.analysis
     new Diagnostics((compile / bspReporter).value, analysis, fileConverter.value, scratch.value / "published")
-  }
-
-  private def madeByScalac: Def.Initialize[Task[Set[File]]] = Def.task {
-    val converter = fileConverter.value
-    val relations = manipulateBytecode.value.analysis.asInstanceOf[Analysis].relations
-    val products = relations.allSources.filterNot(_.name.endsWith(".java")).flatMap(relations.products)
-    products.map(converter.toPath(_).toFile).toSet
   }
 
   /** A file of its own for each project, configuration and binary version of Scala. Projects can share a base

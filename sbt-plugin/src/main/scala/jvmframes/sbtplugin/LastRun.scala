@@ -11,13 +11,13 @@ private[sbtplugin] final class LastRun(file: File) {
   private val store = CacheStore(file)
 
   /** A missing or damaged store is only a reason to run again. */
-  def recall(fingerprint: String): Option[Output] =
-    Try(store.read[(String, Int, String, String)]()).toOption.collect { case (`fingerprint`, status, stdout, stderr) =>
-      Output(status, stdout, stderr)
+  def recall(fingerprint: Boolean => String): Option[Output] =
+    Try(store.read[(String, Boolean, Int, String, String)]()).toOption.collect {
+      case (stored, inlines, status, stdout, stderr) if stored == fingerprint(inlines) => Output(status, stdout, stderr)
     }
 
-  def remember(fingerprint: String, output: Output): Unit =
-    store.write((fingerprint, output.status, output.stdout, output.stderr))
+  def remember(fingerprint: Boolean => String, inlines: Boolean, output: Output): Unit =
+    store.write((fingerprint(inlines), inlines, output.status, output.stdout, output.stderr))
 }
 
 private[sbtplugin] object LastRun {

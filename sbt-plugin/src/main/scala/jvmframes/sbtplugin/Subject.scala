@@ -9,16 +9,15 @@ private[sbtplugin] final case class Subject(
     resourceDirectories: Seq[File],
     sourceDirectories: Seq[File],
     sources: Seq[File],
-    madeByScalac: Set[File],
-    compilerTools: Seq[String],
+    compilerFlags: Seq[String],
     extraTools: Seq[String],
     inlineFrom: Seq[File],
     config: Option[File],
     baseline: File,
 ) {
 
-  /** For the classes that scalac did not make, when they are checked apart from those that it did. */
-  def javaBaseline: File = file(baseline.getPath.stripSuffix(".json") + "-java.json")
+  /** Where an earlier release kept the Java findings of a mixed project. An update moves them to `baseline`. */
+  def formerBaseline: File = file(baseline.getPath.stripSuffix(".json") + "-java.json")
 
   /** Leaves out resources, which sbt copies beside the compiler's output once something runs or packages it. */
   def classFiles(): Seq[File] =
