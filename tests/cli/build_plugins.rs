@@ -60,6 +60,8 @@ fn scalacs_options_tell_whether_it_optimizes() {
         ("scalac-opt", "2.13.16", "-opt local -feature"),
         ("scalac-opt", "2.13.16", "-opt:inline:<sources>"),
         ("scalac-opt", "2.13.0-RC1", "-opt:_"),
+        ("scalac-opt", "2", "-opt:local"),
+        ("scalac-opt", "3", "-opt"),
         ("scalac", "3.3.6", "-opt:local"),
         ("scalac", "3.8.2", "-opt"),
         ("scalac", "3.9.0", "-opt:false -Wopt:all"),
@@ -111,6 +113,7 @@ fn tools_add_up_and_none_is_asked_twice() {
         assert_eq!(report["inlines"], added == "scalac-inline");
     }
     sandbox.run(&["check", "--compiler=scalac@2.13.99", "out"]).clean();
+    sandbox.run(&["check", "--compiler=jacoco", "out"]).exits(2);
 }
 
 #[test]

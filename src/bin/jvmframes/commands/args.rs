@@ -194,7 +194,7 @@ struct BuildArgs {
 #[derive(clap::Args)]
 pub struct CompilerArgs {
     /// A compiler that the build runs; it counts as a named tool only for its own classes (repeatable)
-    #[arg(long, value_name = "NAME[@VERSION]")]
+    #[arg(long, value_name = "NAME[@VERSION]", value_parser = parse_compiler)]
     compiler: Vec<ToolChoice>,
 
     /// One of scalac's options, which tell whether it optimizes (repeatable)
@@ -207,6 +207,11 @@ impl CompilerArgs {
     pub fn resolve(&self) -> Vec<Tool> {
         self.compiler.iter().map(|it| compilers::resolve(it, &self.scalac_option)).collect()
     }
+}
+
+fn parse_compiler(text: &str) -> Result<ToolChoice, String> {
+    let choice = Some(text.parse::<ToolChoice>()?).filter(|choice| choice.tool.is_compiler());
+    choice.ok_or_else(|| "it is not a compiler; give it to --add-tool".into())
 }
 
 fn with_default(help: &str, default: impl std::fmt::Display) -> String {

@@ -17,11 +17,13 @@ const ANALYZING: &[&str] = &[
 /// The tool that a compiler counts as: `scalac` is `scalac-opt` if its options turn the optimizer on.
 pub fn resolve(compiler: &ToolChoice, scalac_options: &[String]) -> Tool {
     let tool = compiler.tool;
-    let version = compiler.version().or(tool.releases().last().and_then(Tool::version));
-    let optimizer = Tool::all().find(|it| it.name() == SCALAC[1]);
-    optimizer
-        .filter(|_| tool.name() == SCALAC[0] && optimizes(version.unwrap_or(""), scalac_options))
-        .map_or(tool, |optimizer| in_release_of(optimizer, tool))
+    // `2.13` stands for the newest release of its series, and no version for either language.
+    let full = compiler.version().filter(|version| version.split('.').count() >= 3);
+    let versions = full.or(tool.version()).map_or(["2.13.0", "3.8.3"], |version| [version; 2]);
+    let is_optimizer =
+        tool.name() == SCALAC[0] && versions.iter().any(|it| optimizes(it, scalac_options));
+    let optimizer = Tool::all().find(|it| is_optimizer && it.name() == SCALAC[1]);
+    optimizer.map_or(tool, |optimizer| in_release_of(optimizer, tool))
 }
 
 /// The tools for a class that one of `compilers` made, if the user has also `named` some.
