@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::layout::Layout;
 use super::results::{ClassSizes, MAX_SIZE, MethodSizes, WriteFailure};
 use super::running_frame::{RunningFrame, hold_frame};
-use super::second_pass::{FrameWork, insert_frames, widen_jumps};
+use super::second_pass::{FrameWork, fill_frames, widen_jumps};
 use super::symbol_table::SymbolTable;
 use crate::asm::charges::array_bytes;
 use crate::asm::writer::{MAX_BYTES, MAX_OPERATIONS};
@@ -120,7 +120,7 @@ impl<'a> Encoder<'a> {
         let usage = usage(FrameWork { bytes, ..FrameWork::default() });
         let result = MethodSizes {
             original_bytes: original_bytes as u32,
-            bytes: layout.length(),
+            bytes: layout.length,
             has_long_jump: false,
             merges: 0,
             slots: 0,
@@ -185,9 +185,11 @@ impl<'a> Encoder<'a> {
         };
         let appended = frame.appended_by(previous, |a, b| a.iter().zip(b).all(is_same));
         let appended = appended.filter(|_| self.class.major_version >= JAVA_6);
-        for value in appended.unwrap_or(&frame.locals).iter().chain(&frame.stack) {
-            if let Type::Object(class) = *value {
-                self.symbols.add(class)?;
+        for values in [appended.unwrap_or(&frame.locals), &frame.stack] {
+            for value in values {
+                if let Type::Object(class) = *value {
+                    self.symbols.add(class)?;
+                }
             }
         }
         Ok(())
@@ -260,12 +262,10 @@ impl<'a> Encoder<'a> {
         has_frames: bool,
     ) -> Result<bool, Halt> {
         let Self { symbols, running, budget, .. } = self;
-        let first_new_label = code.label_count();
-        if layout.has_long_jump {
-            widen_jumps(code, layout);
-        }
+        let empty_frames = layout.has_long_jump.then(|| widen_jumps(code, layout, has_frames));
+        let empty_frames = empty_frames.unwrap_or_default();
         let work = match has_frames {
-            true => insert_frames(code, first_new_label, running, &mut symbols.constants, budget)?,
+            true => fill_frames(code, &empty_frames, running, &mut symbols.constants, budget)?,
             false => Some(FrameWork::default()),
         };
         let Some(mut work) = work else {
@@ -275,7 +275,7 @@ impl<'a> Encoder<'a> {
         let frame_bytes;
         (*layout, frame_bytes) = self.lay_out(code, layout.offsets[0], FrameSource::Expanded)?;
         work.bytes += if has_frames { frame_bytes } else { 0 };
-        result.bytes = layout.length();
+        result.bytes = layout.length;
         result.merges += work.merges;
         result.slots += work.slots;
         result.usage = usage(work);

@@ -29,6 +29,8 @@ pub(super) struct Jump {
 pub(super) struct Layout {
     /// For each element, and for the end of the code.
     pub offsets: Vec<u32>,
+    /// The length of the code that has been placed.
+    pub length: u32,
     /// In the order of the code.
     pub jumps: Vec<Jump>,
     /// Whether the class must be read and written again for this method's sake.
@@ -44,11 +46,12 @@ impl Layout {
     pub fn new(code: &Code, first_offset: u32) -> Self {
         let mut offsets = Vec::with_capacity(code.elements.len() + 1);
         offsets.push(first_offset);
-        Self { offsets, labels: vec![NOT_PLACED; code.label_count()], ..Self::default() }
-    }
-
-    pub fn length(&self) -> u32 {
-        self.offsets.last().copied().unwrap_or(0)
+        Self {
+            offsets,
+            length: first_offset,
+            labels: vec![NOT_PLACED; code.label_count()],
+            ..Self::default()
+        }
     }
 
     /// Places the next element, and adds its constant to the pool.
@@ -58,7 +61,7 @@ impl Layout {
         element: &mut Element,
         symbols: &mut SymbolTable<'_>,
     ) -> Result<(), InvalidCode> {
-        let mut offset = self.length();
+        let mut offset = self.length;
         match element {
             Element::Label(label) => self.labels[label.index()] = offset,
             Element::Instruction(instruction) => {
@@ -66,14 +69,17 @@ impl Layout {
                 {
                     offset += self.place_jump(*target, instruction);
                 }
-                let index = instruction.constant().map(|it| symbols.add(it)).transpose()?;
+                let index = match instruction.operand {
+                    Operand::Constant(it) | Operand::Dimensions(it, _) => symbols.add(it)?,
+                    _ => 0,
+                };
                 let words = || instruction.stack_words(&symbols.constants);
-                offset +=
-                    instruction.length(offset, |_| index < Some(256) && words() == Some((0, 1)));
+                offset += instruction.length(offset, |_| index < 256 && words() == Some((0, 1)));
             }
             _ => {}
         }
         self.offsets.push(offset);
+        self.length = offset;
         Ok(())
     }
 
@@ -81,7 +87,7 @@ impl Layout {
     /// becomes its opposite over a `goto_w`, and needs the next pass for the frame that must
     /// follow. Returns the bytes that this adds to a branch.
     fn place_jump(&mut self, target: Label, instruction: &mut Instruction) -> u32 {
-        let (position, offset) = (self.offsets.len() - 1, self.length());
+        let (position, offset) = (self.offsets.len() - 1, self.length);
         let is_branch = instruction.action() == Action::Branch;
         let is_far = self.distance(offset, target) < i16::MIN.into();
         if is_far && !is_branch {

@@ -65,8 +65,11 @@ fn primitive(kind: Kind) -> Option<Type> {
 }
 
 /// The class whose constructor the instruction calls, if it calls one.
+#[inline]
 pub(super) fn constructed_class(call: &Instruction, constants: &Constants<'_>) -> Option<Symbol> {
-    let method = call.constant().filter(|_| call.opcode.0 == op::INVOKESPECIAL)?;
+    let (op::INVOKESPECIAL, &Operand::Constant(method)) = (call.opcode.0, &call.operand) else {
+        return None;
+    };
     let (name, _) = constants.name_and_type_of(method)?;
     constants.owner(method).filter(|_| constants.utf8(name).is_some_and(|it| it.starts_with(b"<")))
 }

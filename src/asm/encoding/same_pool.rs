@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::encoder::{Encoder, FrameSource, MethodWriter, hold_elements};
 use super::results::ClassSizes;
 use super::running_frame::hold_frame;
-use super::second_pass::{take_elements, trim};
+use super::second_pass::take_elements;
 use crate::asm::Options;
 use crate::asm::class_budget::ClassBudget;
 use crate::asm::lattice::type_table::TypeTable;
@@ -129,14 +129,13 @@ impl<'a> Fixpoint<'a> {
                 let range = writer.blocks.range(block);
                 match writer.solver.reached_frame(block) {
                     Some(reached) if next == range.start && is_target[block.index()] => {
-                        let mut convert = |words| -> Result<Vec<_>, Halt> {
-                            let values = typed::Type::values(words);
-                            values.map(|it| declared(it, body, types, classes, out)).collect()
-                        };
-                        let (locals, stack) = (convert(reached.locals)?, convert(reached.stack)?);
-                        let mut frame = Frame { locals: locals.into(), stack };
-                        trim(&mut frame);
-                        out.budget.spend(reached.locals.len() - frame.locals.len())?;
+                        // The unusable locals at the end are left out.
+                        let used = reached.locals.iter().rposition(|&it| it != typed::Type::TOP);
+                        let locals = &reached.locals[..used.map_or(0, |last| last + 1)];
+                        out.budget.spend(reached.locals.len() - locals.len())?;
+                        let [locals, stack] = [locals, reached.stack]
+                            .map(|words| declare_all(words, body, types, classes, out));
+                        let frame = Frame { locals: locals?.into(), stack: stack? };
                         hold_frame(&frame, &mut out.budget)?;
                         code.push(frame);
                     }
@@ -156,8 +155,27 @@ impl<'a> Fixpoint<'a> {
     }
 }
 
+/// A row of the writer's words, as a stack map lists it.
+fn declare_all(
+    words: &[typed::Type],
+    body: &Body,
+    types: &TypeTable<'_>,
+    classes: &mut FxHashMap<typed::Type, Type>,
+    out: &mut Encoder<'_>,
+) -> Result<Vec<Type>, Halt> {
+    // A wide frame is mostly long runs of one type.
+    let (mut values, mut last) = (Vec::with_capacity(words.len()), (typed::Type::TOP, Type::Top));
+    for value in typed::Type::values(words) {
+        if value != last.0 {
+            last = (value, declare(value, body, types, classes, out)?);
+        }
+        values.push(last.1);
+    }
+    Ok(values)
+}
+
 /// A value of the writer's lattice, as a stack map states it.
-fn declared(
+fn declare(
     value: typed::Type,
     body: &Body,
     types: &TypeTable<'_>,

@@ -1,7 +1,7 @@
 //! The pass that follows a long jump. To insert a frame after each widened branch, ASM runs through
 //! every method of the class, and merges into a new frame at every instruction.
 
-use std::mem::{replace, take};
+use std::mem::replace;
 
 use super::layout::{Layout, WIDE_JUMP_BYTES};
 use super::running_frame::{RunningFrame, constructed_class, hold_frame};
@@ -28,45 +28,50 @@ pub(super) fn take_elements(code: &mut Code) -> Vec<Element> {
 }
 
 /// Turns each jump that is too far into a wide one. A branch becomes its opposite, over a `goto_w`.
-pub(super) fn widen_jumps(code: &mut Code, layout: &Layout) {
-    let mut far = layout.jumps.iter().filter(|jump| jump.is_far).peekable();
-    for (position, element) in take_elements(code).into_iter().enumerate() {
-        match (element, far.next_if(|jump| jump.position == position)) {
-            (Element::Instruction(jump), Some(_)) if jump.action() == Action::Branch => {
-                let next = code.new_label();
-                code.emit(Opcode(op::negated(jump.opcode.0)), next);
-                code.push(Instruction {
-                    opcode: Opcode::GOTO,
-                    min_length: WIDE_JUMP_BYTES,
-                    ..jump
-                });
-                code.place(next);
-            }
-            (Element::Instruction(jump), Some(_)) => {
-                code.push(Instruction { min_length: WIDE_JUMP_BYTES, ..jump });
-            }
-            (element, _) => code.push(element),
+/// If the class `has_frames` and none is declared after that, an empty one is put there. Returns the
+/// positions of these, for [`fill_frames`].
+pub(super) fn widen_jumps(code: &mut Code, layout: &Layout, has_frames: bool) -> Vec<usize> {
+    let (mut old, mut copied, mut empty_frames) = (take_elements(code).into_iter(), 0, Vec::new());
+    for far in layout.jumps.iter().filter(|jump| jump.is_far) {
+        code.elements.extend(old.by_ref().take(far.position - copied));
+        copied = far.position + 1;
+        let Some(Element::Instruction(jump)) = old.next() else { continue };
+        if jump.action() != Action::Branch {
+            code.push(Instruction { min_length: WIDE_JUMP_BYTES, ..jump });
+            continue;
+        }
+        let next = code.new_label();
+        code.emit(Opcode(op::negated(jump.opcode.0)), next);
+        code.push(Instruction { opcode: Opcode::GOTO, min_length: WIDE_JUMP_BYTES, ..jump });
+        code.place(next);
+        let mut before_next = old.as_slice().iter().take_while(|it| it.instruction().is_none());
+        if has_frames && before_next.all(|it| it.frame().is_none()) {
+            empty_frames.push(code.elements.len());
+            code.push(Frame::default());
         }
     }
+    code.elements.extend(old);
+    empty_frames
 }
 
-/// Adds a frame at each label from `first_new_label` on, unless one is declared there, and drops the
-/// unusable locals at the end of all frames. `None` if ASM cannot follow the code.
-pub(super) fn insert_frames(
+/// Works out the frames at those positions, and drops the unusable locals at the end of all frames.
+/// `None` if ASM cannot follow the code.
+pub(super) fn fill_frames(
     code: &mut Code,
-    first_new_label: usize,
+    empty_frames: &[usize],
     running: &mut RunningFrame,
     constants: &mut Constants<'_>,
     budget: &mut RunBudget,
 ) -> Result<Option<FrameWork>, Halt> {
-    let locals = usize::from(code.max_locals);
-    let (mut work, mut needs_frame) = (FrameWork::default(), false);
+    let (locals, mut work) = (usize::from(code.max_locals), FrameWork::default());
     running.reset(code.parameters(), &[]);
-    for mut element in take_elements(code) {
-        match &mut element {
-            Element::Label(label) => {
-                running.label = Some(*label);
-                needs_frame |= label.index() >= first_new_label;
+    for (position, element) in code.elements.iter_mut().enumerate() {
+        match element {
+            Element::Label(label) => running.label = Some(*label),
+            Element::Frame(empty) if empty_frames.binary_search(&position).is_ok() => {
+                **empty = running.to_frame();
+                hold_frame(empty, budget)?;
+                trim(empty);
             }
             Element::Frame(declared) => {
                 running.reset(&declared.locals, &declared.stack);
@@ -78,36 +83,26 @@ pub(super) fn insert_frames(
                 if trim(declared) {
                     hold_frame(declared, budget)?;
                 }
-                needs_frame = false;
             }
-            Element::Instruction(instruction) => {
-                if take(&mut needs_frame) {
-                    let mut inserted = running.to_frame();
-                    hold_frame(&inserted, budget)?;
-                    trim(&mut inserted);
-                    code.push(inserted);
-                }
-                // A frame must follow a switch, so ASM does not execute it.
-                if instruction.action() != Action::Switch {
-                    let Some(effect) = running.execute(instruction, constants, budget)? else {
-                        return Ok(None);
-                    };
-                    work.merges += 1;
-                    work.slots += (locals + running.stack.len()) as u64;
-                    work.bytes += effect_bytes(instruction, effect, constants)
-                        + array_bytes(locals)
-                        + array_bytes(running.stack.len());
-                }
+            // A frame must follow a switch, so ASM does not execute it.
+            Element::Instruction(instruction) if instruction.action() != Action::Switch => {
+                let Some(effect) = running.execute(instruction, constants, budget)? else {
+                    return Ok(None);
+                };
+                work.merges += 1;
+                work.slots += (locals + running.stack.len()) as u64;
+                work.bytes += effect_bytes(instruction, effect, constants)
+                    + array_bytes(locals)
+                    + array_bytes(running.stack.len());
             }
-            Element::Line(_) => {}
+            _ => {}
         }
-        code.push(element);
     }
     Ok(Some(work))
 }
 
 /// Drops the unusable locals at the end. Returns whether there were any.
-pub(super) fn trim(frame: &mut Frame) -> bool {
+fn trim(frame: &mut Frame) -> bool {
     let used = frame.locals.iter().rposition(|&it| it != Type::Top).map_or(0, |last| last + 1);
     let has_unused = used < frame.locals.len();
     if has_unused {

@@ -59,7 +59,10 @@ impl<'a> SymbolTable<'a> {
     /// Puts a constant into the pool, after its parts, unless it is there. Returns its index.
     #[inline]
     pub fn add(&mut self, symbol: Symbol) -> Result<u32, InvalidCode> {
-        self.index(symbol).or_else(|| self.add_nested(symbol, 0)).ok_or(BAD_REFERENCE)
+        match self.indices.get(symbol.index()) {
+            Some(&index) if index != 0 => Ok(index),
+            _ => self.add_nested(symbol, 0).ok_or(BAD_REFERENCE),
+        }
     }
 
     pub fn add_text(&mut self, text: &str) -> Result<u32, InvalidCode> {
