@@ -143,8 +143,9 @@ impl Placement for Blocks {
     }
 
     fn prologue_bytes(method: Method<'_>, _: &Code) -> Option<u32> {
-        // A static initializer first fills the field that holds the array. Both figures take one byte
-        // for the class's number, which PIT gives out in the order of loading, and can take up to three.
+        // A static initializer first fills the field that holds the array. Both figures take one
+        // byte for the class's number, which PIT gives out in the order of loading, and can take up
+        // to three.
         gets_probes(method).then_some(if method.entry.name == b"<clinit>" { 33 } else { 23 })
     }
 

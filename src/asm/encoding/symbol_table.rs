@@ -6,7 +6,8 @@ use crate::classfile::pool::{BAD_REFERENCE, tag};
 use crate::classfile::{Class, InvalidCode, PoolIndex};
 use crate::code::{Constants, Entry, Symbol};
 
-/// Dynamic constants can refer to each other, even in a circle.
+/// Dynamic constants can refer to each other, and in a corrupt class any constants can, even in a
+/// circle.
 const MAX_NESTING: u32 = 200;
 
 #[derive(Debug)]
@@ -93,7 +94,7 @@ impl<'a> SymbolTable<'a> {
             }
         }
         for (&mut part, _) in entry.parts() {
-            self.add_nested(part, depth)?;
+            self.add_nested(part, depth + 1)?;
         }
         let index = self.count;
         self.count += if matches!(entry, Entry::Long(_) | Entry::Double(_)) { 2 } else { 1 };
