@@ -5,7 +5,7 @@ import shutil
 import signal
 from pathlib import Path
 
-from support import SHORT_RUN, Bench, Check, Command, expect, java, run
+from support import SHORT_RUN, Bench, Check, Command, expect, fetch, java, run
 
 ALL_CLEAR = "ASM was not the problem"
 # It would keep the writer busy for about half a minute.
@@ -60,23 +60,24 @@ def archives(bench: Bench) -> None:
         (folder / "train").chmod(0o755)
         # The parent's own command line does not tell what its child will do.
         parent = bench.build("run", ".", "sh", "train", jdk=jdk)
-        commands: list[Command] = [["./train"], parent] + ([] if bench.quick else [dump, [java(jdk), "@options"]])
-        for command in commands:
+        commands: list[Command] = [["./train"], parent, dump, [java(jdk), "@options"]]
+        for command in commands[:2] if bench.quick else commands:
             archive.unlink(missing_ok=True)
             run(bench.watch("--", *command), cwd=folder)
             use: Command = [java(jdk), *SHORT_RUN, "-Xshare:on", "-XX:SharedArchiveFile=classes.jsa", *program]
             run(use, cwd=folder)
-        run(bench.watch("--", *use), cwd=folder)
+        assert not run(bench.watch("--", *use), cwd=folder).stdout
 
     script = f"{shell(dump)} && {shell(bench.tool('9.4', STUCK))}"
     said = run(bench.watch("--cure", "--", "sh", "-c", script), cwd=folder).stderr
-    expect("takes no agent, so the command starts without it", said)
+    expect("cannot start with an agent, so the command starts without it", said)
     expect(CURED, said)
     if not bench.quick:
         run(bench.watch("--", java(25), "-XX:AOTCacheOutput=cache.aot", *program), cwd=folder)
         assert (folder / "cache.aot").exists()
-        run(bench.watch("--", java(25), "-XX:AOTCache=cache.aot", *program), cwd=folder)
-        run(bench.watch("--", java(25), "-XX:AOTCache=cache.aot", "-XX:AOTMode=on", *program), cwd=folder)
+        cached: Command = [java(25), "-XX:AOTCache=cache.aot", "-XX:AOTMode=on", "-cp", f"tool.jar:{fetch('asm-9.4')}/*"]
+        result = run(bench.watch("--cure", "--", *cached, "Tool", STUCK), cwd=folder)
+        assert CURED in result.stderr and result.stdout.startswith(STUCK), result
         jlink = Path(shutil.which("jlink") or "")
         run(bench.watch("--", jlink, "--add-modules", "java.base", "--output", "image"), cwd=folder)
         run(bench.watch("--", "image/bin/java", "-version"), cwd=folder)

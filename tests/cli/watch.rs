@@ -112,13 +112,15 @@ fn a_command_that_would_not_run_with_the_agent_starts_without_it() {
         assert_eq!(answer, if gets_agent { "" } else { "R" });
         gets_agent
     };
-    for command in [&["bin/show", "-Xshare:on", "@loop"][..], &["./comment"], &["whole/bin/java"]] {
+    for command in [&["bin/show", "-Xshare:auto", "@loop"][..], &["./comment"], &["whole/bin/java"]]
+    {
         assert!(gets_agent(command), "{command:?}");
     }
     for command in [
         &["bin/show", "--help", "--", "-Xshare:dump"][..],
         &["bin/show", "@my options"],
         &["bin/show", "-XX:Flags=flags"],
+        &["bin/show", "-XX:AOTCache=app.aot"],
         &["sh", "outer"],
         &["old/bin/java"],
         &["small/bin/java"],

@@ -1,5 +1,8 @@
 package jvmframes.agent;
 
+import java.util.Map;
+import java.util.TreeMap;
+
 /** What one method has cost in one engine, over all its runs. */
 final class Cost {
   final long id;
@@ -21,18 +24,14 @@ final class Cost {
   boolean partial;
 
   boolean cured;
-  String notCured;
-  String unsettled;
-  String failure;
-
-  /** The class that gave ASM the code that is too large. */
-  String caller;
-
   boolean named;
   boolean sourceMapSought;
 
   /** Null until the method is worth listing. */
   Place place;
+
+  /** What went wrong, by the name of its field in the event. Null while nothing has. */
+  private Map<String, String> notes;
 
   Cost(long id, Run run, Cost sibling) {
     this.id = id;
@@ -40,6 +39,14 @@ final class Cost {
     method = run.method;
     engine = run.engine();
     interpreter = run.interpreter();
+  }
+
+  /** Keeps the first text for each key, and tells whether this one is it. */
+  boolean note(String key, String text) {
+    if (notes == null) {
+      notes = new TreeMap<>();
+    }
+    return notes.putIfAbsent(key, text) == null;
   }
 
   Json toJson() {
@@ -56,11 +63,12 @@ final class Cost {
             .put("cpuNanos", cpuNanos)
             .put("running", running)
             .put("partial", partial)
-            .put("cured", cured)
-            .put("notCured", notCured)
-            .put("unsettled", unsettled)
-            .put("failure", failure)
-            .put("caller", caller);
+            .put("cured", cured);
+    if (notes != null) {
+      for (Map.Entry<String, String> note : notes.entrySet()) {
+        json.put(note.getKey(), note.getValue());
+      }
+    }
     if (place != null) {
       json.put("source", place.file);
       if (place.firstLine > 0) {

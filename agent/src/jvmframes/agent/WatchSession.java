@@ -74,44 +74,21 @@ final class WatchSession extends Session {
 
   @Override
   void notCured(Run run, String reason) {
-    Cost cost;
-    synchronized (this) {
-      cost = ledger.costOf(run);
-      if (cost.notCured != null) {
-        return;
-      }
-      cost.notCured = reason;
-    }
-    announce("notCured", cost, run);
+    announceOnce("notCured", run, "notCured", reason);
   }
 
   @Override
   void unsettled(Run run, String reason) {
-    Cost cost;
-    synchronized (this) {
-      cost = ledger.costOf(run);
-      if (cost.unsettled != null) {
-        return;
-      }
-      cost.unsettled = reason;
-    }
-    announce("unsettled", cost, run);
+    announceOnce("unsettled", run, "unsettled", reason);
   }
 
   @Override
   void failed(Run run, String failure) {
-    String caller = failure.equals("size") ? Failures.caller() : null;
-    Cost cost;
-    synchronized (this) {
-      cost = ledger.costOf(run);
-      // One exception passes through several of the writer's methods.
-      if (cost.failure != null) {
-        return;
-      }
-      cost.failure = failure;
-      cost.caller = caller;
+    if (failure.equals("size")) {
+      note(run, "caller", Failures.caller());
     }
-    announce("failed", cost, run);
+    // One exception passes through several of the writer's methods.
+    announceOnce("failed", run, "failure", failure);
   }
 
   @Override
@@ -126,6 +103,19 @@ final class WatchSession extends Session {
       folder.write(ledger.takeChanges() + maps + (jvmEnds ? new Json("ended").line() : ""));
     }
     return folder.exists();
+  }
+
+  private void announceOnce(String news, Run run, String key, String text) {
+    Cost cost = note(run, key, text);
+    if (cost != null) {
+      announce(news, cost, run);
+    }
+  }
+
+  /** The run's cost with the new note, or null if it has such a note already. */
+  private synchronized Cost note(Run run, String key, String text) {
+    Cost cost = ledger.costOf(run);
+    return cost.note(key, text) ? cost : null;
   }
 
   private void announce(String news, Cost cost, Run run) {

@@ -24,8 +24,8 @@ pub fn run(command: &[OsString], mut watcher: Option<Watcher<'_>>) -> io::Result
         if let Some(obstacle) = obstacle {
             origin = Origin::StartedWithoutAgent;
             watcher.say(format_args!(
-                "{obstacle}, so the command starts without it; any other JVM gets it once it is at \
-                 work"
+                "{obstacle}, so the command starts without it; watch attaches to its JVMs where it \
+                 can"
             ));
         } else {
             command.envs([watcher.session.variable()]);

@@ -252,9 +252,11 @@ impl Family {
         }
         let reason = match Jvm::find(pid.as_u32()) {
             Err(reason) => reason,
-            Ok(mut jvm) => match jvm.options.first_of(&launch::ARCHIVING) {
+            Ok(mut jvm) => match jvm.options.first_of(&launch::WRITES_ARCHIVE) {
                 Some(option) => format!("an agent would spoil what it does for {option}"),
-                None if !tracked.takes_agent => {
+                None if !tracked.takes_agent
+                    && jvm.options.first_of(&launch::READS_ARCHIVE).is_none() =>
+                {
                     format!("it did not get the agent; to attach, run `{command}`")
                 }
                 None => {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::options::Words;
 
 /// With an agent, a JVM refuses to write a class archive, or writes one that no other JVM can use.
-pub(super) const ARCHIVING: [&str; 9] = [
+pub(super) const WRITES_ARCHIVE: [&str; 8] = [
     "-Xshare:dump",
     "-XX:+DumpSharedSpaces",
     "-XX:ArchiveClassesAtExit",
@@ -16,15 +16,22 @@ pub(super) const ARCHIVING: [&str; 9] = [
     "-XX:AOTCacheOutput",
     "-XX:AOTMode=record",
     "-XX:AOTMode=create",
-    "-XX:AOTMode=on",
 ];
+/// A JVM that starts with an agent may reject its archive, with errors on standard output or by not
+/// starting. Attaching to it later does no harm.
+pub(super) const READS_ARCHIVE: [&str; 3] =
+    ["-Xshare:on", "-XX:SharedArchiveFile=", "-XX:AOTCache="];
 
 /// Why the command must not be given the agent, if it were run here and in this environment.
 pub fn obstacle(command: &[OsString]) -> Option<String> {
     let (program, arguments) = command.split_first()?;
     let program = which::which(program).unwrap_or_else(|_| PathBuf::from(program));
-    if let Some(option) = Words::of_command(&program, arguments).first_of(&ARCHIVING) {
-        return Some(format!("a JVM with {option} takes no agent"));
+    let words = Words::of_command(&program, arguments);
+    if let Some(option) = words.first_of(&WRITES_ARCHIVE).or(words.first_of(&READS_ARCHIVE)) {
+        return Some(format!(
+            "a JVM with {} cannot start with an agent",
+            option.trim_end_matches('=')
+        ));
     }
     unfit_runtime(&program).map(str::to_owned)
 }
