@@ -44,6 +44,7 @@ pub mod edit;
 pub mod frames;
 mod rewrite;
 mod split_checker;
+pub mod split;
 pub mod text;
 pub mod tools;
 
