@@ -43,8 +43,8 @@ pub mod diagnose;
 pub mod edit;
 pub mod frames;
 mod rewrite;
-mod split_checker;
 pub mod split;
+mod split_checker;
 pub mod text;
 pub mod tools;
 

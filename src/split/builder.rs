@@ -53,7 +53,9 @@ impl<'l> Builder<'l> {
 
     /// Starts a line, even if it is the current one. JaCoCo puts a probe before a line that has a call.
     pub fn line(&mut self, line: Option<u16>) {
-        if let Some(number) = line.filter(|&it| self.code.elements.last() != Some(&Element::Line(it))) {
+        if let Some(number) =
+            line.filter(|&it| self.code.elements.last() != Some(&Element::Line(it)))
+        {
             self.code.push(Element::Line(number));
             self.line = line;
         }
@@ -66,8 +68,12 @@ impl<'l> Builder<'l> {
         self.code.push(instruction);
         self.copied.insert(index);
         // The assembler finds the height only of code that is reached, but all of it is verified.
-        let heights = self.listing.items[index..].iter().take(2).map(|item| item.height.saturating_sub(floor));
-        self.code.max_stack = heights.fold(self.code.max_stack, |most, it| most.max(it.try_into().unwrap_or(u16::MAX)));
+        let heights = self.listing.items[index..]
+            .iter()
+            .take(2)
+            .map(|item| item.height.saturating_sub(floor));
+        self.code.max_stack = heights
+            .fold(self.code.max_stack, |most, it| most.max(it.try_into().unwrap_or(u16::MAX)));
     }
 
     pub fn push(&mut self, instruction: Instruction) {
@@ -98,15 +104,24 @@ impl<'l> Builder<'l> {
                 Step::Rethrow(row) => {
                     rethrows.push((row, self.code.elements.len()));
                     // Its labels are filled in once those of the glue are known.
-                    self.code.elements.extend([Opcode::NOP, Opcode::ATHROW, Opcode::NOP].map(Element::from));
+                    self.code
+                        .elements
+                        .extend([Opcode::NOP, Opcode::ATHROW, Opcode::NOP].map(Element::from));
                 }
             }
         }
         self.code.label_count = count;
         for (row, position) in rethrows {
-            let (row, start, end) = (&self.listing.rows[row], self.code.new_label(), self.code.new_label());
-            (self.code.elements[position], self.code.elements[position + 2]) = (Element::Label(start), Element::Label(end));
-            self.code.handlers.push(Handler { start, end, target: Listing::label(row.target), catch_type: row.catch_type });
+            let (row, start, end) =
+                (&self.listing.rows[row], self.code.new_label(), self.code.new_label());
+            (self.code.elements[position], self.code.elements[position + 2]) =
+                (Element::Label(start), Element::Label(end));
+            self.code.handlers.push(Handler {
+                start,
+                end,
+                target: Listing::label(row.target),
+                catch_type: row.catch_type,
+            });
         }
     }
 
@@ -130,21 +145,31 @@ impl<'l> Builder<'l> {
     pub fn keep_row(&mut self, row: usize, range: Range<usize>, target: Label) {
         let (start, end) = (Listing::bound(range.start), Listing::bound(range.end));
         let catch_type = self.listing.rows[row].catch_type;
-        self.rows.extend((!range.is_empty()).then_some((row, Handler { start, end, target, catch_type })));
+        self.rows.extend(
+            (!range.is_empty()).then_some((row, Handler { start, end, target, catch_type })),
+        );
     }
 
     /// `place` gives the range of instructions and the slot that a variable has in this code, if any.
-    pub fn finish(mut self, place: impl Fn(Range<usize>, usize) -> Option<(Range<usize>, usize)>) -> Code {
+    pub fn finish(
+        mut self,
+        place: impl Fn(Range<usize>, usize) -> Option<(Range<usize>, usize)>,
+    ) -> Code {
         let (listing, source) = (self.listing, self.listing.code);
         let scope = |old: &Scope| {
             let range = listing.index_of(old.start)..listing.index_of(old.end);
             let (range, slot) = place(range, old.slot.into()).filter(|it| !it.0.is_empty())?;
-            Some(Scope { start: Listing::bound(range.start), end: Listing::bound(range.end), slot: slot as u16 })
+            Some(Scope {
+                start: Listing::bound(range.start),
+                end: Listing::bound(range.end),
+                slot: slot as u16,
+            })
         };
         let variables = |old: &[Variable]| {
             // Two variables of one name can end up with the same scope, which a JVM refuses.
             let mut seen = FxHashSet::default();
-            let kept = old.iter().filter_map(|it| Some(Variable { scope: scope(&it.scope)?, ..*it }));
+            let kept =
+                old.iter().filter_map(|it| Some(Variable { scope: scope(&it.scope)?, ..*it }));
             kept.filter(|it| seen.insert((it.scope, it.name))).collect()
         };
         self.code.variables = variables(&source.variables);
@@ -160,10 +185,13 @@ impl<'l> Builder<'l> {
                     AnnotationTarget::Handler(self.code.handlers.len() + kept)
                 }
                 &AnnotationTarget::Instruction(label) => {
-                    let index = Some(listing.index_of(label)).filter(|&it| self.copied.contains(it))?;
+                    let index =
+                        Some(listing.index_of(label)).filter(|&it| self.copied.contains(it))?;
                     AnnotationTarget::Instruction(Listing::label(index))
                 }
-                AnnotationTarget::Elsewhere(_) => (self.code.name == source.name).then(|| old.target.clone())?,
+                AnnotationTarget::Elsewhere(_) => {
+                    (self.code.name == source.name).then(|| old.target.clone())?
+                }
             };
             Some(TypeAnnotation { target, ..old.clone() })
         });
@@ -183,7 +211,11 @@ fn compact_labels(code: &mut Code) {
         *label = *numbers.entry(*label).or_insert(next);
     };
     for index in 0..code.elements.len() {
-        let is_before_new = code.elements.get(index + 1).and_then(Element::instruction).is_some_and(|it| it.opcode == Opcode::NEW);
+        let is_before_new = code
+            .elements
+            .get(index + 1)
+            .and_then(Element::instruction)
+            .is_some_and(|it| it.opcode == Opcode::NEW);
         match &mut code.elements[index] {
             Element::Instruction(instruction) => instruction.retarget(|mut label| {
                 renumber(&mut label);
@@ -192,7 +224,11 @@ fn compact_labels(code: &mut Code) {
             Element::Label(label) if is_before_new => renumber(&mut label.clone()),
             Element::Frame(frame) => {
                 let mut renumber_all = |values: &mut [Type]| {
-                    values.iter_mut().for_each(|it| if let Type::Uninitialized(new) = it { renumber(new) });
+                    values.iter_mut().for_each(|it| {
+                        if let Type::Uninitialized(new) = it {
+                            renumber(new)
+                        }
+                    });
                 };
                 renumber_all(&mut frame.stack);
                 if frame.locals.iter().any(|it| matches!(it, Type::Uninitialized(_))) {
@@ -203,7 +239,9 @@ fn compact_labels(code: &mut Code) {
         }
     }
     for handler in &mut code.handlers {
-        [&mut handler.start, &mut handler.end, &mut handler.target].into_iter().for_each(&mut renumber);
+        [&mut handler.start, &mut handler.end, &mut handler.target]
+            .into_iter()
+            .for_each(&mut renumber);
     }
     code.scopes_mut().flat_map(|scope| [&mut scope.start, &mut scope.end]).for_each(&mut renumber);
     for annotation in &mut code.annotations {

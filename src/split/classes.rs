@@ -10,6 +10,8 @@ use super::error::{Error, Remainder};
 use super::listing::Listing;
 use crate::bytecode::Opcode;
 use crate::classfile::descriptor::{FieldType, parse_method};
+use crate::classfile::numbers::ACC_INTERFACE;
+use crate::classfile::opcode::names_constant;
 use crate::classfile::pool::{self, tag};
 use crate::classfile::{Body, Class};
 use crate::code::{Constants, Frame, Symbol, Type};
@@ -20,7 +22,6 @@ pub(super) const OBJECT: &[u8] = b"java/lang/Object";
 /// Stands for the common superclass of two classes in a method without a stack map. No class can have this name.
 pub(super) const UNKNOWN: &str = "unknown.class";
 const WELL_KNOWN: [&[u8]; 3] = [b"java/lang/String", b"java/lang/Class", b"java/lang/Throwable"];
-const ACC_INTERFACE: u16 = 0x0200;
 
 /// What the class file shows about another class.
 #[derive(Debug, Clone, Copy, Default)]
@@ -72,8 +73,10 @@ impl Classes {
             classes.note_descriptor(descriptor);
         }
         for body in class.methods().filter_map(|method| Body::of(method).ok()) {
-            let named = body.instructions.iter().filter(|it| crate::classfile::opcode::names_constant(it.opcode));
-            named.for_each(|it| classes.note_use(Opcode(it.opcode), constants.symbol(it.constant()), constants));
+            let named = body.instructions.iter().filter(|it| names_constant(it.opcode));
+            named.for_each(|it| {
+                classes.note_use(Opcode(it.opcode), constants.symbol(it.constant()), constants)
+            });
         }
         classes
     }
@@ -141,7 +144,8 @@ impl Classes {
             while sources.next_if(|source| source.0 < slot).is_some() {}
             Some((sources.peek()?.1, declared))
         });
-        let stack = from.stack.iter().copied().zip(to.stack.iter().copied()).filter(|_| keeps_stack);
+        let stack =
+            from.stack.iter().copied().zip(to.stack.iter().copied()).filter(|_| keeps_stack);
         for pair in locals.chain(stack) {
             if let (Type::Object(had), Type::Object(declared)) = pair
                 && had != declared

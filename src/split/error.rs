@@ -5,6 +5,7 @@ use crate::code::AssemblyError;
 use crate::dataflow::Halt;
 use crate::edit;
 use crate::frames::FrameError;
+use crate::split_checker::{Reason, Unproved};
 
 /// Why a method cannot be split at all.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -22,6 +23,9 @@ pub enum Error {
     /// The method reads the call stack by the call or the annotation named, and a part would add to that stack.
     #[error("it looks at its callers ({0}), and would see one more")]
     ReadsCaller(String),
+    /// The checker found the difference named, or could not rule it out.
+    #[error("the checker could not prove the split: {0}")]
+    Unproved(String),
     /// A larger [`Budget`](crate::Budget) may help.
     #[error("the budget for splitting it ran out")]
     OutOfBudget,
@@ -78,6 +82,15 @@ impl From<FrameError> for Error {
 impl From<InvalidCode> for Error {
     fn from(invalid: InvalidCode) -> Self {
         AssemblyError::from(classfile::Error::from(invalid)).into()
+    }
+}
+
+impl From<Unproved> for Error {
+    fn from(unproved: Unproved) -> Self {
+        match unproved.reason {
+            Reason::OutOfBudget => Self::OutOfBudget,
+            _ => Self::Unproved(unproved.to_string()),
+        }
     }
 }
 

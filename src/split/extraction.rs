@@ -37,9 +37,13 @@ impl Extraction<'_> {
     /// `empty` is code for the part, with no contents yet.
     pub fn part(&self, plan: &Plan, empty: Code) -> Code {
         let (listing, Plan { region, signature }) = (self.listing, plan);
-        let (callee, mut builder) = (Callee::new(listing, region, signature), Builder::new(listing, empty));
+        let (callee, mut builder) =
+            (Callee::new(listing, region, signature), Builder::new(listing, empty));
         let (head, tail) = callee.glue();
-        let first = region.entries.first().filter(|it| it.at == region.range.start && !head.steps.is_empty());
+        let first = region
+            .entries
+            .first()
+            .filter(|it| it.at == region.range.start && !head.steps.is_empty());
         let mut first = first.map(|entry| State::clone(&entry.state));
         builder.glue(head, None);
         // By slot, the instructions that name it.
@@ -47,9 +51,15 @@ impl Extraction<'_> {
         for index in region.range.clone() {
             let found = listing.items[index].instruction;
             builder.bound(index);
-            builder.arrive(index, first.take().or_else(|| self.declared(index)).map(|it| callee.state(&it)));
+            builder.arrive(
+                index,
+                first.take().or_else(|| self.declared(index)).map(|it| callee.state(&it)),
+            );
             if is_return(found) && !callee.keeps_returns() {
-                builder.push(Instruction::new(Opcode::GOTO, callee.label(Destination::Return(found.opcode))));
+                builder.push(Instruction::new(
+                    Opcode::GOTO,
+                    callee.label(Destination::Return(found.opcode)),
+                ));
             } else {
                 builder.copy(index, callee.moved(found), region.floor);
             }
@@ -60,7 +70,11 @@ impl Extraction<'_> {
         for &number in &region.caught {
             let row = &listing.rows[number];
             let is_inside = region.range.contains(&row.target);
-            let to = if is_inside { Destination::Instruction(row.target) } else { Destination::Handler(number) };
+            let to = if is_inside {
+                Destination::Instruction(row.target)
+            } else {
+                Destination::Handler(number)
+            };
             builder.keep_row(number, overlap(&row.range, &region.range), callee.label(to));
         }
         builder.finish(|scope, slot| {
@@ -87,26 +101,37 @@ impl Extraction<'_> {
             let joined = self.after.get(&index).filter(|_| is_joined).map(|it| State::clone(it));
             let mut state = self.declared(index).or(joined);
             builder.bound(index);
-            let Some((Plan { region, signature }, call)) = plans.next_if(|it| it.0.region.range.start == index) else {
+            let Some((Plan { region, signature }, call)) =
+                plans.next_if(|it| it.0.region.range.start == index)
+            else {
                 builder.arrive(index, state);
                 builder.copy(index, listing.items[index].instruction.clone(), 0);
                 (index, is_joined) = (index + 1, false);
                 continue;
             };
-            let may_hold = |slot, at| remaining.get(slot) == Some(&true) && self.holders.may_hold(slot, at, region, listing);
-            let caller = Caller { listing, region, signature, names: self.names, may_hold: &may_hold };
+            let may_hold = |slot, at| {
+                remaining.get(slot) == Some(&true)
+                    && self.holders.may_hold(slot, at, region, listing)
+            };
+            let caller =
+                Caller { listing, region, signature, names: self.names, may_hold: &may_hold };
             for (number, entry) in region.entries.iter().enumerate() {
                 builder.line(listing.items[entry.at].line);
-                builder.arrive(entry.at, if entry.at == index { state.take() } else { self.declared(entry.at) });
+                builder.arrive(
+                    entry.at,
+                    if entry.at == index { state.take() } else { self.declared(entry.at) },
+                );
                 builder.forget_labels();
                 builder.glue(caller.stub(number), Some(call));
             }
             index = region.range.end;
-            is_joined = region.entries.len() > 1 || region.exits.iter().any(|exit| exit.entries == 0);
+            is_joined =
+                region.entries.len() > 1 || region.exits.iter().any(|exit| exit.entries == 0);
         }
         builder.bound(listing.len());
         for (number, row) in listing.rows.iter().enumerate() {
-            let has_moved = self.region_of(row.target).is_some_and(|range| encloses(range, &row.range));
+            let has_moved =
+                self.region_of(row.target).is_some_and(|range| encloses(range, &row.range));
             if !has_moved {
                 builder.keep_row(number, self.clip(&row.range), Listing::label(row.target));
             }
@@ -115,7 +140,8 @@ impl Extraction<'_> {
     }
 
     fn make_shared_carriers(&self, builder: &mut Builder<'_>) {
-        let sharing = || self.plans.iter().filter(|plan| shares_carriers(&plan.region, self.listing));
+        let sharing =
+            || self.plans.iter().filter(|plan| shares_carriers(&plan.region, self.listing));
         let (mut glue, slots) = (Glue::default(), carrier_slots(self.listing, true));
         for kind in 0..KINDS.len() {
             let carrier = Type::Object(self.names.carriers[kind]);
@@ -129,13 +155,17 @@ impl Extraction<'_> {
     }
 
     fn region_of(&self, index: usize) -> Option<&Range<usize>> {
-        let next = self.plans.get(self.plans.partition_point(|plan| plan.region.range.end <= index));
+        let next =
+            self.plans.get(self.plans.partition_point(|plan| plan.region.range.end <= index));
         next.map(|plan| &plan.region.range).filter(|range| range.contains(&index))
     }
 
     /// A range without the regions that it holds only some of.
     fn clip(&self, range: &Range<usize>) -> Range<usize> {
-        let start = self.region_of(range.start).filter(|it| it.start < range.start).map_or(range.start, |it| it.end);
+        let start = self
+            .region_of(range.start)
+            .filter(|it| it.start < range.start)
+            .map_or(range.start, |it| it.end);
         start..self.region_of(range.end).map_or(range.end, |it| it.start)
     }
 }

@@ -65,7 +65,13 @@ impl Glue {
     }
 
     pub fn zero(&mut self, value: Type) {
-        let zeros = [Opcode::ICONST_0, Opcode::LCONST_0, Opcode::FCONST_0, Opcode::DCONST_0, Opcode::ACONST_NULL];
+        let zeros = [
+            Opcode::ICONST_0,
+            Opcode::LCONST_0,
+            Opcode::FCONST_0,
+            Opcode::DCONST_0,
+            Opcode::ACONST_NULL,
+        ];
         self.push(zeros[kind_index(value)]);
     }
 
@@ -112,7 +118,8 @@ impl Glue {
             [(0, _), (_, other)] => self.jump(Opcode::IFNE, other),
             [_, (0, other)] => self.jump(Opcode::IFEQ, other),
             [(_, first), ..] => {
-                let mut cases: Vec<_> = cases.iter().map(|&(number, label)| (number as i32, label)).collect();
+                let mut cases: Vec<_> =
+                    cases.iter().map(|&(number, label)| (number as i32, label)).collect();
                 cases.sort_unstable();
                 // The highest is the default, which keeps the others dense.
                 let last = cases.pop().map_or(first, |case| case.1);

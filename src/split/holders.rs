@@ -14,7 +14,10 @@ pub(super) struct Holders {
 
 impl Holders {
     pub fn of(listing: &Listing<'_>) -> Self {
-        let mut holders = Self { is_parameter: vec![false; listing.slots], stores: vec![Vec::new(); listing.slots] };
+        let mut holders = Self {
+            is_parameter: vec![false; listing.slots],
+            stores: vec![Vec::new(); listing.slots],
+        };
         let entry = Frame { locals: listing.code.parameters.clone(), stack: Vec::new() };
         for (slot, value) in entry.slots() {
             holders.is_parameter[slot] = matches!(value, Type::Object(_) | Type::UninitializedThis);
@@ -31,10 +34,20 @@ impl Holders {
     }
 
     /// Whether the caller of `region` may have an object in `slot` when it reaches an entry.
-    pub fn may_hold(&self, slot: usize, entry: usize, region: &Region, listing: &Listing<'_>) -> bool {
-        let (stores, item) = (self.stores.get(slot).map_or(&[][..], |it| it), &listing.items[entry]);
-        let is_in_loop = item.loop_depth > 0 || item.sources.as_ref().is_some_and(|it| it.end > entry);
-        let comes_out = || region.exits.iter().any(|exit| matches!(exit.values.local(slot), Some(Type::Object(_))));
+    pub fn may_hold(
+        &self,
+        slot: usize,
+        entry: usize,
+        region: &Region,
+        listing: &Listing<'_>,
+    ) -> bool {
+        let (stores, item) =
+            (self.stores.get(slot).map_or(&[][..], |it| it), &listing.items[entry]);
+        let is_in_loop =
+            item.loop_depth > 0 || item.sources.as_ref().is_some_and(|it| it.end > entry);
+        let comes_out = || {
+            region.exits.iter().any(|exit| matches!(exit.values.local(slot), Some(Type::Object(_))))
+        };
         self.is_parameter.get(slot) == Some(&true)
             || stores.first().is_some_and(|&first| first < region.range.start)
             || (is_in_loop || entry > region.range.start) && comes_out()
@@ -45,10 +58,13 @@ impl Holders {
     pub fn remaining<'r>(&self, regions: impl Iterator<Item = &'r Region> + Clone) -> Vec<bool> {
         let ranges: Vec<_> = regions.clone().map(|region| region.range.clone()).collect();
         let stays = |index: &usize| {
-            ranges.get(ranges.partition_point(|it| it.end <= *index)).is_none_or(|it| !it.contains(index))
+            ranges
+                .get(ranges.partition_point(|it| it.end <= *index))
+                .is_none_or(|it| !it.contains(index))
         };
         let slots = self.stores.iter().zip(&self.is_parameter);
-        let mut remaining: Vec<_> = slots.map(|(stores, &is_parameter)| is_parameter || stores.iter().any(stays)).collect();
+        let mut remaining: Vec<_> =
+            slots.map(|(stores, &is_parameter)| is_parameter || stores.iter().any(stays)).collect();
         for &(slot, value) in regions.flat_map(|it| &it.exits).flat_map(|it| &it.values.locals) {
             remaining[slot] |= matches!(value, Type::Object(_));
         }

@@ -69,14 +69,18 @@ impl<'c> Listing<'c> {
             index_of_label: vec![usize::MAX; code.label_count()],
         };
         listing.list(&layout, constants)?;
-        listing.rows = code.handlers.iter().map(|handler| Row {
-            range: listing.index_of(handler.start)..listing.index_of(handler.end),
-            target: listing.index_of(handler.target),
-            catch_type: handler.catch_type,
-            catches_errors: handler.catch_type.is_none_or(|class| {
-                constants.raw_class_name(class).is_some_and(|name| ERRORS.contains(&name))
-            }),
-        }).collect();
+        listing.rows = code
+            .handlers
+            .iter()
+            .map(|handler| Row {
+                range: listing.index_of(handler.start)..listing.index_of(handler.end),
+                target: listing.index_of(handler.target),
+                catch_type: handler.catch_type,
+                catches_errors: handler.catch_type.is_none_or(|class| {
+                    constants.raw_class_name(class).is_some_and(|name| ERRORS.contains(&name))
+                }),
+            })
+            .collect();
         listing.link();
         Ok(listing)
     }

@@ -100,7 +100,8 @@ impl<'l> Liveness<'l> {
         while std::mem::take(&mut changed) {
             for block in (0..blocks).rev() {
                 let range = liveness.range(block);
-                let edges = 2 + liveness.handlers[block].len() + listing.targets(range.end - 1).count();
+                let edges =
+                    2 + liveness.handlers[block].len() + listing.targets(range.end - 1).count();
                 budget.spend(range.len() + edges * (1 + words / 4))?;
                 let live = liveness.before(range.start);
                 changed |= live != liveness.live[block];
@@ -140,13 +141,17 @@ impl<'l> Liveness<'l> {
     pub fn state(&self, index: usize, frame: &Frame) -> State {
         let live = self.before(index);
         let relabel = |value| match value {
-            Type::Uninitialized(new) => Type::Uninitialized(Listing::label(self.listing.index_of(new))),
+            Type::Uninitialized(new) => {
+                Type::Uninitialized(Listing::label(self.listing.index_of(new)))
+            }
             _ => value,
         };
         // Only the uninitialized `this` tells a verifier that no constructor has been called yet.
         let is_kept = |&(slot, value): &(usize, Type)| {
             value != Type::Top
-                && (live.contains(slot) || value == Type::UninitializedThis || slot == 0 && self.keeps_this)
+                && (live.contains(slot)
+                    || value == Type::UninitializedThis
+                    || slot == 0 && self.keeps_this)
         };
         State {
             locals: frame.slots().filter(is_kept).map(|(slot, it)| (slot, relabel(it))).collect(),

@@ -29,6 +29,7 @@
 //! added code is *glue*. Stubs are ordinary code, so a later round can move them too.
 
 mod builder;
+mod class;
 mod classes;
 mod error;
 mod extraction;
@@ -45,5 +46,6 @@ mod splitter;
 mod stub;
 mod switches;
 
+pub use class::{SplitClass, SplitMethod, split_class};
 pub use error::{Error, Remainder};
 pub use splitter::{Split, Splitter};

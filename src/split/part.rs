@@ -71,7 +71,8 @@ impl<'s> Callee<'s> {
 
     fn with_locals(&self, locals: &[(usize, Type)], stack: Vec<Type>) -> State {
         let own = locals.iter().filter_map(|&(slot, value)| Some((self.slot(slot)?, value)));
-        let carriers = self.declared().filter(|it| matches!(it.0, Source::Carrier(_))).map(|it| it.1);
+        let carriers =
+            self.declared().filter(|it| matches!(it.0, Source::Carrier(_))).map(|it| it.1);
         let mut locals: Vec<_> = own.chain(carriers).collect();
         locals.sort_unstable_by_key(|local| local.0);
         State { locals, stack }
@@ -99,13 +100,15 @@ impl<'s> Callee<'s> {
     /// Whether every return finds nothing on the part's stack but its value, as the glue for it expects.
     pub fn can_redirect_returns(&self) -> bool {
         let items = &self.listing.items[self.region.range.clone()];
-        self.keeps_returns() || items.iter().all(|it| !is_return(it.instruction) || it.floor == self.region.floor)
+        self.keeps_returns()
+            || items.iter().all(|it| !is_return(it.instruction) || it.floor == self.region.floor)
     }
 
     /// The exit that only the region's last instruction takes, by running on.
     fn trailing_exit(&self) -> Option<usize> {
         let range = &self.region.range;
-        let is_jumped_to = range.clone().any(|index| self.listing.targets(index).any(|it| it == range.end));
+        let is_jumped_to =
+            range.clone().any(|index| self.listing.targets(index).any(|it| it == range.end));
         let mut exits = self.region.exits.iter();
         exits.position(|exit| exit.to == Destination::Instruction(range.end) && !is_jumped_to)
     }
@@ -115,8 +118,11 @@ impl<'s> Callee<'s> {
     pub fn glue(&self) -> (Glue, Glue) {
         let (Self { listing, region, signature, .. }, trailing) = (self, self.trailing_exit());
         let (mut head, mut tail) = (Glue::default(), Glue::default());
-        let leading: Vec<_> = (0..region.exits.len()).filter(|&it| Some(it) != trailing && !self.keeps_returns()).collect();
-        let cases: Vec<_> = (0..region.entries.len()).rev().map(|it| (it, listing.glue_label(it))).collect();
+        let leading: Vec<_> = (0..region.exits.len())
+            .filter(|&it| Some(it) != trailing && !self.keeps_returns())
+            .collect();
+        let cases: Vec<_> =
+            (0..region.entries.len()).rev().map(|it| (it, listing.glue_label(it))).collect();
         let selector = self.declared().find(|it| it.0 == Source::Selector);
         if let Some((_, (slot, _))) = selector {
             head.load(slot, Type::Int);
@@ -125,7 +131,8 @@ impl<'s> Callee<'s> {
         for (entry, label) in cases {
             if selector.is_some() {
                 let this = region.entries[entry].state.local(0).filter(|_| signature.has_receiver);
-                let locals = this.map(|it| (0, it)).into_iter().chain(self.declared().map(|it| it.1));
+                let locals =
+                    this.map(|it| (0, it)).into_iter().chain(self.declared().map(|it| it.1));
                 head.place(label, State { locals: locals.collect(), stack: Vec::new() });
             }
             self.enter(entry, &mut head);
@@ -135,12 +142,17 @@ impl<'s> Callee<'s> {
         }
         for exit in leading {
             let values = &region.exits[exit].values;
-            head.place(self.label(region.exits[exit].to), self.with_locals(&values.locals, values.stack.clone()));
+            head.place(
+                self.label(region.exits[exit].to),
+                self.with_locals(&values.locals, values.stack.clone()),
+            );
             self.leave(exit, &mut head);
         }
         match trailing {
             Some(exit) => self.leave(exit, &mut tail),
-            None if listing.is_fallen_into(region.range.end) => tail.jump(Opcode::GOTO, Listing::label(region.range.end)),
+            None if listing.is_fallen_into(region.range.end) => {
+                tail.jump(Opcode::GOTO, Listing::label(region.range.end))
+            }
             None => {}
         }
         (head, tail)
@@ -234,9 +246,12 @@ impl<'s> Callee<'s> {
     /// At most so many bytes, without the glue.
     pub fn body_length(&self) -> u32 {
         let lengths = self.region.range.clone().map(|index| {
-            let (found, length) = (self.listing.items[index].instruction, self.listing.bytes(&(index..index + 1)));
+            let (found, length) =
+                (self.listing.items[index].instruction, self.listing.bytes(&(index..index + 1)));
             match found.action() {
-                Action::Load | Action::Store | Action::Increment => self.moved(found).length(0, |_| false),
+                Action::Load | Action::Store | Action::Increment => {
+                    self.moved(found).length(0, |_| false)
+                }
                 Action::Exit if is_return(found) && !self.keeps_returns() => GOTO_BYTES,
                 Action::Switch => length + SWITCH_SLACK,
                 _ => length,

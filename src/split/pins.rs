@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::listing::Listing;
-use crate::bytecode::Opcode;
-use crate::classfile::{Action, Class, pool};
-use crate::code::{Code, Constants, Instruction};
+use rustc_hash::FxHashSet;
 
-const ACC_FINAL: u16 = 0x0010;
-/// From Java 9 on, only `<clinit>` itself may store to a static final field (§6.5, `putstatic`).
-const STRICT_FINALS_VERSION: u16 = 53;
+use super::listing::Listing;
+use crate::bytecode::{self, Opcode};
+use crate::classfile::members::Member;
+use crate::classfile::numbers::{ACC_FINAL, JAVA_9};
+use crate::classfile::{Action, Class, PoolIndex};
+use crate::code::{Code, Constants, Instruction};
 
 /// The methods that tell who has called their caller, by class and name.
 const STACK_READERS: [(&str, &str); 9] = [
@@ -39,8 +39,10 @@ pub(super) fn caller_reader(code: &Code, constants: &Constants<'_>) -> Option<St
             || call.name == "getClassContext"
             || call.name == "getStackTrace" && is_made()
     });
-    let name = |call: crate::bytecode::Member<'_>| format!("{}.{}", call.owner.replace('/', "."), call.name);
-    call.map(name).or_else(|| is_caller_sensitive(code, constants).then(|| "@CallerSensitive".to_owned()))
+    let name =
+        |call: bytecode::Member<'_>| format!("{}.{}", call.owner.replace('/', "."), call.name);
+    call.map(name)
+        .or_else(|| is_caller_sensitive(code, constants).then(|| "@CallerSensitive".to_owned()))
 }
 
 fn is_throwable(class: &str) -> bool {
@@ -51,20 +53,22 @@ fn is_caller_sensitive(code: &Code, constants: &Constants<'_>) -> bool {
     let class = constants.source();
     let is_same = |index, symbol| class.pool.utf8(index) == constants.utf8(symbol);
     let mut methods = class.method_infos();
-    let method = methods.find(|it| is_same(it.name, code.name) && is_same(it.descriptor, code.descriptor));
+    let method =
+        methods.find(|it| is_same(it.name, code.name) && is_same(it.descriptor, code.descriptor));
     let table = method.and_then(|it| it.attributes.named("RuntimeVisibleAnnotations", &class.pool));
     // The annotation has no elements, so it is the index of its type and a count of zero.
     table.unwrap_or_default().windows(4).any(|bytes| {
-        let text = class.pool.utf8(pool::PoolIndex(u16::from_be_bytes([bytes[0], bytes[1]])));
+        let text = class.pool.utf8(PoolIndex(u16::from_be_bytes([bytes[0], bytes[1]])));
         bytes[2..] == [0, 0] && CALLER_SENSITIVE.iter().any(|it| text == Some(it.as_bytes()))
     })
 }
 
 /// The fields of a class that any of its methods may store to, by name.
-pub(super) fn open_fields(class: &Class<'_>) -> rustc_hash::FxHashSet<Vec<u8>> {
-    let name = |field: &crate::classfile::members::Member<'_>| class.pool.utf8(field.name).map(<[u8]>::to_vec);
-    let (finals, others): (Vec<_>, Vec<_>) = class.field_infos().partition(|it| it.access & ACC_FINAL != 0);
-    let mut open: rustc_hash::FxHashSet<_> = others.iter().filter_map(name).collect();
+pub(super) fn open_fields(class: &Class<'_>) -> FxHashSet<Vec<u8>> {
+    let name = |field: &Member<'_>| class.pool.utf8(field.name).map(<[u8]>::to_vec);
+    let (finals, others): (Vec<_>, Vec<_>) =
+        class.field_infos().partition(|it| it.access & ACC_FINAL != 0);
+    let mut open: FxHashSet<_> = others.iter().filter_map(name).collect();
     finals.iter().filter_map(name).for_each(|name| _ = open.remove(&name));
     open
 }
@@ -79,21 +83,33 @@ pub(super) struct Pins {
 }
 
 impl Pins {
-    pub fn of(listing: &Listing<'_>, constants: &Constants<'_>, is_open: impl Fn(&[u8]) -> bool) -> Self {
+    pub fn of(
+        listing: &Listing<'_>,
+        constants: &Constants<'_>,
+        is_open: impl Fn(&[u8]) -> bool,
+    ) -> Self {
         let class = constants.source();
-        // A constructor's own stores are what makes HotSpot publish its final fields safely.
+        // A constructor's own stores are what makes HotSpot publish its final fields safely. From
+        // Java 9 on, only `<clinit>` itself may store to a static final field (§6.5).
         let store = match constants.utf8(listing.code.name) {
             Some(b"<init>") => Some(Opcode::PUTFIELD),
-            Some(b"<clinit>") if class.major_version >= STRICT_FINALS_VERSION => Some(Opcode::PUTSTATIC),
+            Some(b"<clinit>") if class.major_version >= JAVA_9 => Some(Opcode::PUTSTATIC),
             _ => None,
         };
         let is_final = |found: &Instruction| {
             let field = found.constant().filter(|_| Some(found.opcode) == store)?;
             let name = constants.utf8(constants.name_and_type_of(field)?.0)?;
-            Some(constants.raw_class_name(constants.owner(field)?)? == class.raw_name && !is_open(name))
+            Some(
+                constants.raw_class_name(constants.owner(field)?)? == class.raw_name
+                    && !is_open(name),
+            )
         };
         let is_final_store = listing.items.iter().map(|it| is_final(it.instruction) == Some(true));
-        let mut pins = Self { is_final_store: is_final_store.collect(), monitors: Vec::new(), held: Vec::new() };
+        let mut pins = Self {
+            is_final_store: is_final_store.collect(),
+            monitors: Vec::new(),
+            held: Vec::new(),
+        };
         pins.find_monitors(listing);
         pins
     }
@@ -102,7 +118,8 @@ impl Pins {
         // HotSpot pairs a release with its lock by following the object through moves within one method.
         let is_move = |&index: &usize| {
             let found = listing.items[index].instruction;
-            matches!(found.opcode, Opcode::ALOAD | Opcode::ASTORE) || found.action() == Action::Shuffle
+            matches!(found.opcode, Opcode::ALOAD | Opcode::ASTORE)
+                || found.action() == Action::Shuffle
         };
         let mut changes = vec![0; listing.len()];
         for (index, item) in listing.items.iter().enumerate() {

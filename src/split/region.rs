@@ -97,10 +97,12 @@ impl Region {
         context.budget.spend(2 * range.len() + listing.rows.len() / 2).map_err(Error::from)?;
         let (slots, written, wide) = Default::default();
         let (entries, exits, caught) = Default::default();
-        let mut region = Self { range, floor: usize::MAX, entries, exits, caught, slots, written, wide };
+        let mut region =
+            Self { range, floor: usize::MAX, entries, exits, caught, slots, written, wide };
         let mut destinations = region.scan(context)?;
         let enclosing = region.choose_rows(context)?;
-        let outside = region.caught.iter().filter(|&&row| !region.range.contains(&listing.rows[row].target));
+        let outside =
+            region.caught.iter().filter(|&&row| !region.range.contains(&listing.rows[row].target));
         destinations.extend(outside.map(|&row| Destination::Handler(row)));
         destinations.sort_unstable();
         destinations.dedup();
@@ -132,7 +134,8 @@ impl Region {
             }
             if let Some(slots) = item.instruction.slots() {
                 self.wide.extend((slots.len() == 2).then_some(slots.start));
-                self.written.extend(slots.clone().filter(|_| item.instruction.action().writes_local()));
+                self.written
+                    .extend(slots.clone().filter(|_| item.instruction.action().writes_local()));
                 self.slots.extend(slots);
             } else if is_return(item.instruction) {
                 destinations.push(Destination::Return(item.instruction.opcode));
@@ -166,7 +169,8 @@ impl Region {
                 continue;
             }
             let is_inside = self.range.contains(&row.target);
-            let covers_calls = encloses(&row.range, &self.range) && !(is_inside && row.range == self.range);
+            let covers_calls =
+                encloses(&row.range, &self.range) && !(is_inside && row.range == self.range);
             // A call can overflow the stack. That must not skip a finally block, or a handler that was active.
             let is_skipped = |entry: &Entry| {
                 let may_precede = entry.at == row.range.start
@@ -218,17 +222,23 @@ impl Region {
         let row = &listing.rows[row];
         let handler = context.state(row.target)?;
         // The caller forgets a reference that the part may overwrite, so that its object can be freed.
-        let is_lost = |&(slot, value): &(usize, Type)| matches!(value, Type::Object(_)) && self.written.contains(slot);
-        let conflicts = |exit: &Exit| {
-            let is_covered = self.target(exit.to, listing).is_some_and(|it| row.range.contains(&it));
-            !is_covered && exit.values.locals.iter().any(|&(slot, value)| {
-                let before = slot.checked_sub(1).and_then(|it| handler.local(it));
-                handler.local(slot).is_some_and(|needed| needed != value)
-                    || before.is_some_and(|it| it.words() == 2)
-                    || value.words() == 2 && handler.local(slot + 1).is_some()
-            })
+        let is_lost = |&(slot, value): &(usize, Type)| {
+            matches!(value, Type::Object(_)) && self.written.contains(slot)
         };
-        if row.catches_errors && handler.locals.iter().any(is_lost) || self.exits.iter().any(conflicts) {
+        let conflicts = |exit: &Exit| {
+            let is_covered =
+                self.target(exit.to, listing).is_some_and(|it| row.range.contains(&it));
+            !is_covered
+                && exit.values.locals.iter().any(|&(slot, value)| {
+                    let before = slot.checked_sub(1).and_then(|it| handler.local(it));
+                    handler.local(slot).is_some_and(|needed| needed != value)
+                        || before.is_some_and(|it| it.words() == 2)
+                        || value.words() == 2 && handler.local(slot + 1).is_some()
+                })
+        };
+        if row.catches_errors && handler.locals.iter().any(is_lost)
+            || self.exits.iter().any(conflicts)
+        {
             return Err(Remainder::Handlers.into());
         }
         Ok(())
@@ -256,7 +266,8 @@ impl Region {
         while std::mem::take(&mut again) {
             context.budget.spend(range.len() * (1 + self.caught.len() / 16))?;
             for index in range.clone() {
-                let (bits, instruction) = (reached[index - range.start], listing.items[index].instruction);
+                let (bits, instruction) =
+                    (reached[index - range.start], listing.items[index].instruction);
                 if is_return(instruction) {
                     leave(Destination::Return(instruction.opcode), bits);
                 }

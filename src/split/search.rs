@@ -83,7 +83,8 @@ impl Search<'_, '_> {
                     }
                     Err(Refusal::Failed(error)) => return Err(error),
                     Err(Refusal::Stays(reason)) => {
-                        *self.refusals.entry(reason).or_default() += u64::from(self.context.listing.bytes(&(start..end)));
+                        *self.refusals.entry(reason).or_default() +=
+                            u64::from(self.context.listing.bytes(&(start..end)));
                     }
                 }
             }
@@ -111,7 +112,9 @@ impl Search<'_, '_> {
         let Context { listing, pins, .. } = self.context;
         let window = (self.limit / effort.windows).max(1);
         let (mut starts, all) = (BTreeSet::new(), Vec::from_iter(0..listing.len()));
-        let together = |&a: &usize, &b: &usize| listing.offset(a) / window == listing.offset(b) / window && !pins.is_final_store[a];
+        let together = |&a: &usize, &b: &usize| {
+            listing.offset(a) / window == listing.offset(b) / window && !pins.is_final_store[a]
+        };
         for places in all.chunk_by(together) {
             let mut places = places.to_vec();
             places.sort_by_key(|&index| {
@@ -136,7 +139,8 @@ impl Search<'_, '_> {
         let Context { listing, pins, .. } = self.context;
         let (first, mut floor, mut returns) = (&listing.items[start], usize::MAX, false);
         // Jumps from before the start always cross. The others cross until the range has grown past them.
-        let (mut fixed_entries, mut open_entries) = (usize::from(listing.is_fallen_into(start)), BinaryHeap::new());
+        let (mut fixed_entries, mut open_entries) =
+            (usize::from(listing.is_fallen_into(start)), BinaryHeap::new());
         let (mut exits, mut best) = (BTreeSet::new(), BTreeMap::new());
         let mut steps = 0;
         for (index, item) in (start..).zip(&listing.items[start..]) {
@@ -148,7 +152,11 @@ impl Search<'_, '_> {
                 Some(sources) => open_entries.push(Reverse(sources.end)),
                 None => {}
             }
-            if pins.is_final_store[index] || bytes > self.limit || floor < first.uninitialized || fixed_entries > MAX_ENTRIES {
+            if pins.is_final_store[index]
+                || bytes > self.limit
+                || floor < first.uninitialized
+                || fixed_entries > MAX_ENTRIES
+            {
                 break;
             }
             steps += 1 + item.instruction.targets().count();
@@ -159,14 +167,18 @@ impl Search<'_, '_> {
                 open_entries.pop();
             }
             let next = listing.items.get(end).filter(|next| {
-                item.instruction.falls_through() || next.sources.as_ref().is_some_and(|it| it.start < end)
+                item.instruction.falls_through()
+                    || next.sources.as_ref().is_some_and(|it| it.start < end)
             });
             if next.is_some_and(|next| next.uninitialized > floor) {
                 continue;
             }
-            let words = first.height + next.map_or(floor, |next| next.height.max(floor)) - 2 * floor;
+            let words =
+                first.height + next.map_or(floor, |next| next.height.max(floor)) - 2 * floor;
             let ways_out = exits.len() + usize::from(returns) + usize::from(next.is_some());
-            let glue = (fixed_entries + open_entries.len()).max(1) * (3 + 7 * ways_out.saturating_sub(1)) + 6 * words.saturating_sub(1);
+            let glue = (fixed_entries + open_entries.len()).max(1)
+                * (3 + 7 * ways_out.saturating_sub(1))
+                + 6 * words.saturating_sub(1);
             let score = (f64::from(bytes) - glue as f64) / (f64::from(CALL_COST) + glue as f64);
             let known = best.entry(size_class(bytes, self.limit)).or_insert((score, end));
             if score > known.0 {
@@ -184,24 +196,44 @@ impl Search<'_, '_> {
         let region = Region::of(range.clone(), &mut self.context)?;
         let signature = self.signer.sign(&region, self.context.states.types.constants())?;
         let may_hold = |slot, at| self.holders.may_hold(slot, at, &region, listing);
-        let caller = Caller { listing, region: &region, signature: &signature, names: &self.signer.names, may_hold: &may_hold };
-        let stubs: Vec<_> = (0..region.entries.len()).map(|entry| caller.stub(entry).length()).collect();
+        let caller = Caller {
+            listing,
+            region: &region,
+            signature: &signature,
+            names: &self.signer.names,
+            may_hold: &may_hold,
+        };
+        let stubs: Vec<_> =
+            (0..region.entries.len()).map(|entry| caller.stub(entry).length()).collect();
         let callee = Callee::new(listing, &region, &signature);
         let (head, tail) = callee.glue();
         let (outside, inside) = (stubs.iter().sum::<u32>(), head.length() + tail.length());
-        self.context.budget.spend(range.len() + (outside + inside) as usize).map_err(Error::from)?;
+        self.context
+            .budget
+            .spend(range.len() + (outside + inside) as usize)
+            .map_err(Error::from)?;
 
         let carriers = signature.carriers.iter().filter(|&&length| length > 0).count() as u32;
         let is_shared = shares_carriers(&region, listing);
         // Carriers that are shared are made at the method's entry, which takes bytes too.
-        let saving = listing.bytes(&range).saturating_sub(outside + if is_shared { 7 * carriers } else { 0 });
-        if saving < MIN_SAVING || inside + callee.body_length() > self.limit || !callee.can_redirect_returns() {
+        let saving = listing
+            .bytes(&range)
+            .saturating_sub(outside + if is_shared { 7 * carriers } else { 0 });
+        if saving < MIN_SAVING
+            || inside + callee.body_length() > self.limit
+            || !callee.can_redirect_returns()
+        {
             return Err(Remainder::Crossings.into());
         }
-        let depth = region.entries.iter().map(|entry| region.loop_depth(entry, listing)).max().unwrap_or(0);
-        let each_call = CALL_COST + outside + inside + if is_shared { 0 } else { CARRIER_COST * carriers };
+        let depth =
+            region.entries.iter().map(|entry| region.loop_depth(entry, listing)).max().unwrap_or(0);
+        let each_call =
+            CALL_COST + outside + inside + if is_shared { 0 } else { CARRIER_COST * carriers };
         let cost = u64::from(each_call) * ROUNDS.pow(depth.min(MAX_DEPTH));
-        Ok((Plan { region, signature }, Candidate { range, saving, score: f64::from(saving) / cost as f64 }))
+        Ok((
+            Plan { region, signature },
+            Candidate { range, saving, score: f64::from(saving) / cost as f64 },
+        ))
     }
 }
 
@@ -223,12 +255,16 @@ pub(super) fn remainder(search: Search<'_, '_>) -> Remainder {
     if 2 * constructing.map(|it| listing.bytes(&(it..it + 1))).sum::<u32>() >= listing.length {
         return Remainder::Uninitialized;
     }
-    let weightiest = search.refusals.into_iter().max_by_key(|(reason, bytes)| (*bytes, reason.to_string()));
+    let weightiest =
+        search.refusals.into_iter().max_by_key(|(reason, bytes)| (*bytes, reason.to_string()));
     weightiest.map_or(Remainder::Crossings, |(reason, _)| reason)
 }
 
 /// Whether an instruction makes, copies or initializes an uninitialized object.
 fn is_construction(listing: &Listing<'_>, index: usize) -> bool {
     let before = listing.items[index].uninitialized;
-    listing.items.get(index + 1).is_some_and(|next| next.uninitialized != before && next.frame.is_none())
+    listing
+        .items
+        .get(index + 1)
+        .is_some_and(|next| next.uninitialized != before && next.frame.is_none())
 }

@@ -11,7 +11,8 @@ use crate::code::{Constants, Symbol, Type};
 /// The most slots that `this` and the parameters can take (§4.3.3).
 const MAX_PARAMETER_SLOTS: usize = 255;
 /// The kinds of element that carriers have. A carrier is an array in which a part leaves values for its caller.
-pub(super) const KINDS: [Kind; 5] = [Kind::Int, Kind::Long, Kind::Float, Kind::Double, Kind::Reference];
+pub(super) const KINDS: [Kind; 5] =
+    [Kind::Int, Kind::Long, Kind::Float, Kind::Double, Kind::Reference];
 
 /// The constants that glue needs.
 #[derive(Debug, Clone, Copy)]
@@ -24,7 +25,10 @@ pub(super) struct Names {
 impl Names {
     pub fn new(constants: &mut Constants<'_>) -> Self {
         let arrays: [&[u8]; 5] = [b"[I", b"[J", b"[F", b"[D", b"[Ljava/lang/Object;"];
-        Self { object: constants.deferred_class(OBJECT.into()), carriers: arrays.map(|it| constants.deferred_class(it.into())) }
+        Self {
+            object: constants.deferred_class(OBJECT.into()),
+            carriers: arrays.map(|it| constants.deferred_class(it.into())),
+        }
     }
 }
 
@@ -108,12 +112,15 @@ pub(super) struct Signer<'s> {
 }
 
 impl Signer<'_> {
-    pub fn sign(&mut self, region: &Region, constants: &Constants<'_>) -> Result<Signature, Remainder> {
-        let is_own = |value| {
-            matches!(value, Some(Type::Object(class)) if constants.raw_class_name(class) == Some(constants.source().raw_name))
-        };
+    pub fn sign(
+        &mut self,
+        region: &Region,
+        constants: &Constants<'_>,
+    ) -> Result<Signature, Remainder> {
+        let is_own = |value| matches!(value, Some(Type::Object(class)) if constants.raw_class_name(class) == Some(constants.source().raw_name));
         let mut signature = Signature {
-            has_receiver: self.keeps_this && region.entries.iter().all(|it| is_own(it.state.local(0))),
+            has_receiver: self.keeps_this
+                && region.entries.iter().all(|it| is_own(it.state.local(0))),
             parameters: Vec::new(),
             stack_twins: Vec::new(),
             result: None,
@@ -125,9 +132,14 @@ impl Signer<'_> {
         self.add_outputs(region, &mut signature, constants)?;
         let plain = |declared| Passed { declared, cast: None };
         let parameters = &mut signature.parameters;
-        parameters.extend((region.entries.len() > 1).then_some((Source::Selector, plain(Type::Int))));
+        parameters
+            .extend((region.entries.len() > 1).then_some((Source::Selector, plain(Type::Int))));
         let carriers = (0..KINDS.len()).filter(|&kind| signature.carriers[kind] > 0);
-        parameters.extend(carriers.map(|kind| (Source::Carrier(kind), plain(Type::Object(self.names.carriers[kind])))));
+        parameters.extend(
+            carriers.map(|kind| {
+                (Source::Carrier(kind), plain(Type::Object(self.names.carriers[kind])))
+            }),
+        );
         let slots: usize = parameters.iter().map(|it| it.1.declared.words()).sum();
         if slots + usize::from(signature.has_receiver) > MAX_PARAMETER_SLOTS {
             return Err(Remainder::Crossings);
@@ -135,29 +147,48 @@ impl Signer<'_> {
         Ok(signature)
     }
 
-    fn add_inputs(&mut self, region: &Region, signature: &mut Signature, constants: &Constants<'_>) -> Result<(), Remainder> {
+    fn add_inputs(
+        &mut self,
+        region: &Region,
+        signature: &mut Signature,
+        constants: &Constants<'_>,
+    ) -> Result<(), Remainder> {
         let above = |entry: usize| region.entries[entry].state.split_stack(region.floor).1;
         for entry in 0..region.entries.len() {
             let twin = (0..entry).find(|&earlier| above(earlier) == above(entry));
             signature.stack_twins.push(twin.unwrap_or(entry));
             for (nth, &value) in above(entry).iter().enumerate().filter(|_| twin.is_none()) {
-                signature.parameters.push((Source::Stack { entry, nth }, self.by_descriptor(value, constants)?));
+                signature
+                    .parameters
+                    .push((Source::Stack { entry, nth }, self.by_descriptor(value, constants)?));
             }
         }
-        let mut locals: Vec<_> = region.entries.iter().flat_map(|entry| &entry.state.locals).collect();
-        locals.retain(|it| region.slots.contains(it.0) && it.1 != Type::Null && !(it.0 == 0 && signature.has_receiver));
+        let mut locals: Vec<_> =
+            region.entries.iter().flat_map(|entry| &entry.state.locals).collect();
+        locals.retain(|it| {
+            region.slots.contains(it.0)
+                && it.1 != Type::Null
+                && !(it.0 == 0 && signature.has_receiver)
+        });
         locals.sort_by_key(|local| local.0);
         for same_slot in locals.chunk_by(|a, b| a.0 == b.0) {
             for (nth, &&(slot, value)) in same_slot.iter().enumerate() {
                 if same_slot[..nth].iter().all(|earlier| earlier.1 != value) {
-                    signature.parameters.push((Source::Local(slot, value), self.by_descriptor(value, constants)?));
+                    signature
+                        .parameters
+                        .push((Source::Local(slot, value), self.by_descriptor(value, constants)?));
                 }
             }
         }
         Ok(())
     }
 
-    fn add_outputs(&mut self, region: &Region, signature: &mut Signature, constants: &Constants<'_>) -> Result<(), Remainder> {
+    fn add_outputs(
+        &mut self,
+        region: &Region,
+        signature: &mut Signature,
+        constants: &Constants<'_>,
+    ) -> Result<(), Remainder> {
         let values = |exit: usize| {
             let values = &region.exits[exit].values;
             // The result lands on the caller's stack first, so of the stack only the lowest value can be it.
@@ -182,7 +213,9 @@ impl Signer<'_> {
             for (value, may_return) in values(exit) {
                 routes.push(if value == Type::Null {
                     Route::Null
-                } else if may_return && result.take_if(|it| is_same(*it, value, constants)).is_some() {
+                } else if may_return
+                    && result.take_if(|it| is_same(*it, value, constants)).is_some()
+                {
                     Route::Returned
                 } else {
                     used[kind_index(value)] += 1;
@@ -190,7 +223,8 @@ impl Signer<'_> {
                 });
             }
             signature.routes.push(routes);
-            signature.carriers = std::array::from_fn(|kind| signature.carriers[kind].max(used[kind]));
+            signature.carriers =
+                std::array::from_fn(|kind| signature.carriers[kind].max(used[kind]));
         }
         if signature.carriers.iter().any(|&length| length > i16::MAX as usize) {
             return Err(Remainder::Crossings);
@@ -198,9 +232,15 @@ impl Signer<'_> {
         Ok(())
     }
 
-    fn by_descriptor(&mut self, value: Type, constants: &Constants<'_>) -> Result<Passed, Remainder> {
+    fn by_descriptor(
+        &mut self,
+        value: Type,
+        constants: &Constants<'_>,
+    ) -> Result<Passed, Remainder> {
         match value {
-            Type::Object(class) if self.passage(class, constants).by_name => Ok(Passed { declared: value, cast: None }),
+            Type::Object(class) if self.passage(class, constants).by_name => {
+                Ok(Passed { declared: value, cast: None })
+            }
             _ => self.by_carrier(value, constants),
         }
     }
@@ -211,8 +251,12 @@ impl Signer<'_> {
             Type::Uninitialized(_) | Type::UninitializedThis => Err(Remainder::Uninitialized),
             Type::Null => Ok(Passed { declared: object, cast: None }),
             Type::Object(class) => match self.passage(class, constants).as_object {
-                Some(needs_cast) => Ok(Passed { declared: object, cast: needs_cast.then_some(class) }),
-                None => Err(classes::remainder(constants.raw_class_name(class).unwrap_or_default())),
+                Some(needs_cast) => {
+                    Ok(Passed { declared: object, cast: needs_cast.then_some(class) })
+                }
+                None => {
+                    Err(classes::remainder(constants.raw_class_name(class).unwrap_or_default()))
+                }
             },
             _ => Ok(Passed { declared: value, cast: None }),
         }
@@ -226,7 +270,9 @@ impl Signer<'_> {
 
 fn is_same(one: Type, other: Type, constants: &Constants<'_>) -> bool {
     match (one, other) {
-        (Type::Object(one), Type::Object(other)) => constants.raw_class_name(one) == constants.raw_class_name(other),
+        (Type::Object(one), Type::Object(other)) => {
+            constants.raw_class_name(one) == constants.raw_class_name(other)
+        }
         _ => one == other,
     }
 }
@@ -240,8 +286,9 @@ impl Signature {
             },
             _ => vec![b"IJFD"[kind_index(value)]],
         };
-        let parameters: Vec<_> = self.parameters.iter().flat_map(|it| spell(it.1.declared)).collect();
+        let parameters: Vec<_> =
+            self.parameters.iter().flat_map(|it| spell(it.1.declared)).collect();
         let result = self.result.map_or(b"V".to_vec(), |it| spell(it.declared));
-[b"(", &parameters[..], b")", &result[..]].concat()
+        [b"(", &parameters[..], b")", &result[..]].concat()
     }
 }

@@ -15,17 +15,13 @@ use super::signature::{Names, Signer};
 use super::switches;
 use crate::bytecode::Opcode;
 use crate::classfile::descriptor::result_type;
-use crate::classfile::stack_map::STACK_MAP_VERSION;
+use crate::classfile::numbers::{ACC_INTERFACE, ACC_PRIVATE, ACC_STRICT, JAVA_6, JAVA_8};
 use crate::classfile::{ACC_STATIC, Kind, Method};
 use crate::code::{Code, Constants, Entry, Instruction, Layout, Resolved, Type};
 use crate::dataflow::{Budget, RunBudget};
 use crate::edit::{self, ClassEditor};
+use crate::split_checker;
 
-const ACC_PRIVATE: u16 = 0x0002;
-const ACC_INTERFACE: u16 = 0x0200;
-const ACC_STRICT: u16 = 0x0800;
-/// Java 8, the first whose interfaces can have private methods.
-const INTERFACE_METHODS_VERSION: u16 = 52;
 /// The longest method that HotSpot compiles. No part is longer, whatever the limit.
 const MAX_PART: u32 = 8000;
 /// The slots that glue may add to a method: for its carriers, and for a stack of values that wait.
@@ -51,7 +47,11 @@ impl Split {
     ///
     /// # Errors
     /// As for [`ClassEditor::replace_code`], above all if the pool is full. Some parts may have been added by then.
-    pub fn write(&self, editor: &mut ClassEditor<'_>, method: Method<'_>) -> Result<(), edit::Error> {
+    pub fn write(
+        &self,
+        editor: &mut ClassEditor<'_>,
+        method: Method<'_>,
+    ) -> Result<(), edit::Error> {
         self.parts.iter().try_for_each(|part| editor.add_method(part))?;
         editor.replace_code(method, &self.code)
     }
@@ -104,18 +104,45 @@ impl Splitter {
     /// Splits code of any length so that it, and each part, has at most `limit` bytes. Where that cannot
     /// be reached it gets as close as it can, and says why. The editor only gains constants that it need not write.
     ///
-    /// The code needs its frames, unless the class is older than Java 7.
+    /// The code needs its frames, unless the class is older than Java 7. A checker that knows nothing of
+    /// the splitter proves that the result does the same.
     ///
     /// # Errors
-    /// If the method must stay whole, or is invalid.
-    pub fn split(&mut self, editor: &mut ClassEditor<'_>, code: &Code, limit: u32) -> Result<Split, Error> {
+    /// If the method must stay whole or is invalid, or if the split cannot be proved.
+    pub fn split(
+        &mut self,
+        editor: &mut ClassEditor<'_>,
+        code: &Code,
+        limit: u32,
+    ) -> Result<Split, Error> {
+        let split = self.split_unproved(editor, code, limit)?;
+        if !split.parts.is_empty() {
+            let (framed, _) = prepare(editor, code)?;
+            split_checker::check(
+                &framed,
+                &split.code,
+                &split.parts,
+                editor.constants(),
+                self.budget,
+            )?;
+        }
+        Ok(split)
+    }
+
+    pub(super) fn split_unproved(
+        &mut self,
+        editor: &mut ClassEditor<'_>,
+        code: &Code,
+        limit: u32,
+    ) -> Result<Split, Error> {
         let length = Layout::of(code, editor.constants())?.length();
         if length <= limit {
             return Ok(Split { code: code.clone(), parts: Vec::new(), length, remainder: None });
         }
         let (framed, has_stack_map) = prepare(editor, code)?;
         let mut budget = RunBudget::new(self.budget.into());
-        let (listing, mut classes) = (Listing::of(&framed, editor.constants())?, self.classes.clone());
+        let (listing, mut classes) =
+            (Listing::of(&framed, editor.constants())?, self.classes.clone());
         classes.learn(&listing, &mut editor.types(&framed)?, has_stack_map, &mut budget)?;
 
         let large = switches::find(&listing, limit.min(MAX_PART));
@@ -130,8 +157,17 @@ impl Splitter {
         for &divides in divides {
             let number = self.numbers.get(&stem).copied().unwrap_or(0);
             let budget = RunBudget::new(budget.left());
-            let mut attempt = Attempt { splitter: self, classes: &classes, limit, budget, stem: &stem, number, parts: Vec::new() };
-            let start = if divides { attempt.divide_switches(editor, &framed)? } else { framed.clone() };
+            let mut attempt = Attempt {
+                splitter: self,
+                classes: &classes,
+                limit,
+                budget,
+                stem: &stem,
+                number,
+                parts: Vec::new(),
+            };
+            let start =
+                if divides { attempt.divide_switches(editor, &framed)? } else { framed.clone() };
             let split = attempt.run(editor, start)?;
             if best.as_ref().is_none_or(|best| split.length < best.0.length) {
                 best = Some((split, attempt.number));
@@ -159,29 +195,37 @@ fn prepare(editor: &mut ClassEditor<'_>, code: &Code) -> Result<(Code, bool), Er
     code.refuse_unknown_attributes(constants)?;
     if resolved.uses_subroutines {
         return Err(Error::Subroutines);
-    } else if class.access_flags() & ACC_INTERFACE != 0 && class.major_version < INTERFACE_METHODS_VERSION {
+    } else if class.access_flags() & ACC_INTERFACE != 0 && class.major_version < JAVA_8 {
         return Err(Error::OldInterface);
     } else if let Some(reader) = pins::caller_reader(code, constants) {
         return Err(Error::ReadsCaller(reader));
     }
     let mut framed = code.clone();
     framed.label_allocations();
-    let has_stack_map = class.major_version > STACK_MAP_VERSION
-        || class.major_version == STACK_MAP_VERSION && resolved.require_frames(code).is_ok();
+    let has_stack_map = class.major_version > JAVA_6
+        || class.major_version == JAVA_6 && resolved.require_frames(code).is_ok();
     if !has_stack_map {
         // The JVM finds the common superclass of two classes by loading them, which cannot be done here.
-        let unknown = |class: &str| Some(if class == UNKNOWN { "java/lang/Object" } else { UNKNOWN }.to_owned());
+        let unknown = |class: &str| {
+            Some(if class == UNKNOWN { "java/lang/Object" } else { UNKNOWN }.to_owned())
+        };
         editor.compute_frames(&mut framed, Some(&unknown))?;
     }
     Ok((framed, has_stack_map))
 }
 
 impl Attempt<'_> {
-    fn divide_switches(&mut self, editor: &mut ClassEditor<'_>, code: &Code) -> Result<Code, Error> {
+    fn divide_switches(
+        &mut self,
+        editor: &mut ClassEditor<'_>,
+        code: &Code,
+    ) -> Result<Code, Error> {
         let (listing, limit) = (Listing::of(code, editor.constants())?, self.limit.min(MAX_PART));
         let liveness = Liveness::of(&listing, &mut self.budget)?;
         let (mut states, mut large) = (States::new(&liveness, editor.types(code)?), Vec::new());
-        for switch in switches::find(&listing, limit).into_iter().filter(|_| has_slots_for_glue(&listing)) {
+        for switch in
+            switches::find(&listing, limit).into_iter().filter(|_| has_slots_for_glue(&listing))
+        {
             let state = State::clone(&*states.at(switch.index, &mut self.budget)?);
             large.push((switch, state));
         }
@@ -202,7 +246,11 @@ impl Attempt<'_> {
     }
 
     /// Gives the method without some regions, or else why it is done: `None` if it fits.
-    fn round(&mut self, editor: &mut ClassEditor<'_>, code: &Code) -> Result<Result<Code, Option<Remainder>>, Error> {
+    fn round(
+        &mut self,
+        editor: &mut ClassEditor<'_>,
+        code: &Code,
+    ) -> Result<Result<Code, Option<Remainder>>, Error> {
         let constants = editor.constants();
         let listing = Listing::of(code, constants)?;
         if listing.length <= self.limit {
@@ -212,27 +260,54 @@ impl Attempt<'_> {
         }
         self.budget.spend(10 * listing.len())?;
         let pins = Pins::of(&listing, constants, |field| self.splitter.open_fields.contains(field));
-        let (result, throwable) = (result(code, constants)?, Type::Object(constants.deferred_class(b"java/lang/Throwable".into())));
-        let (liveness, holders) = (Liveness::of(&listing, &mut self.budget)?, Holders::of(&listing));
+        let (result, throwable) = (
+            result(code, constants)?,
+            Type::Object(constants.deferred_class(b"java/lang/Throwable".into())),
+        );
+        let (liveness, holders) =
+            (Liveness::of(&listing, &mut self.budget)?, Holders::of(&listing));
         let (names, states) = (&self.splitter.names, States::new(&liveness, editor.types(code)?));
         let mut search = Search {
-            context: Context { listing: &listing, states, pins: &pins, result, throwable, budget: &mut self.budget },
-            signer: Signer { classes: self.classes, names: *names, keeps_this: liveness.keeps_this, known: FxHashMap::default() },
+            context: Context {
+                listing: &listing,
+                states,
+                pins: &pins,
+                result,
+                throwable,
+                budget: &mut self.budget,
+            },
+            signer: Signer {
+                classes: self.classes,
+                names: *names,
+                keeps_this: liveness.keeps_this,
+                known: FxHashMap::default(),
+            },
             holders: &holders,
             limit: self.limit.min(MAX_PART),
             refusals: FxHashMap::default(),
         };
-        let mut found = EFFORTS.iter().map(|&effort| search.choose(effort, listing.length - self.limit));
-        let Some(plans) = found.find(|plans| !plans.as_ref().is_ok_and(Vec::is_empty)).transpose()? else {
+        let mut found =
+            EFFORTS.iter().map(|&effort| search.choose(effort, listing.length - self.limit));
+        let Some(plans) =
+            found.find(|plans| !plans.as_ref().is_ok_and(Vec::is_empty)).transpose()?
+        else {
             return Ok(Err(Some(search::remainder(search))));
         };
         let mut after = FxHashMap::default();
         for Plan { region, .. } in &plans {
-            if region.exits.iter().any(|exit| exit.to == Destination::Instruction(region.range.end)) {
+            if region.exits.iter().any(|exit| exit.to == Destination::Instruction(region.range.end))
+            {
                 after.insert(region.range.end, search.context.state(region.range.end)?);
             }
         }
-        let extraction = Extraction { listing: &listing, liveness: &liveness, names, holders: &holders, plans: &plans, after };
+        let extraction = Extraction {
+            listing: &listing,
+            liveness: &liveness,
+            names,
+            holders: &holders,
+            plans: &plans,
+            after,
+        };
         let (mut calls, mut parts, number) = (Vec::new(), Vec::new(), self.number);
         for plan in &plans {
             let (empty, call) = self.declare(plan, code, editor.constants())?;
@@ -250,7 +325,12 @@ impl Attempt<'_> {
     }
 
     /// Empty code for a part, and the instruction that calls it.
-    fn declare(&mut self, plan: &Plan, of: &Code, constants: &mut Constants<'_>) -> Result<(Code, Instruction), Error> {
+    fn declare(
+        &mut self,
+        plan: &Plan,
+        of: &Code,
+        constants: &mut Constants<'_>,
+    ) -> Result<(Code, Instruction), Error> {
         let name = loop {
             self.number += 1;
             let name = [self.stem, format!("$part{}", self.number).as_bytes()].concat();
@@ -258,14 +338,22 @@ impl Attempt<'_> {
                 break name;
             }
         };
-        let [name, descriptor] = [name, plan.signature.descriptor(constants)].map(|it| constants.add(Entry::Text(it.into())));
+        let [name, descriptor] = [name, plan.signature.descriptor(constants)]
+            .map(|it| constants.add(Entry::Text(it.into())));
         let (access, opcode) = match plan.signature.has_receiver {
             true => (ACC_PRIVATE, Opcode::INVOKESPECIAL),
             false => (ACC_PRIVATE | ACC_STATIC, Opcode::INVOKESTATIC),
         };
         let class = constants.source();
-        let (owner, member) = (constants.symbol(class.this_class), constants.add(Entry::NameAndType(name, descriptor)));
-        let entry = if class.access_flags() & ACC_INTERFACE != 0 { Entry::InterfaceMethod } else { Entry::Method };
+        let (owner, member) = (
+            constants.symbol(class.this_class),
+            constants.add(Entry::NameAndType(name, descriptor)),
+        );
+        let entry = if class.access_flags() & ACC_INTERFACE != 0 {
+            Entry::InterfaceMethod
+        } else {
+            Entry::Method
+        };
         let call = Instruction::new(opcode, constants.add(entry(owner, member)));
         Ok((Code::new(access | of.access & ACC_STRICT, name, descriptor, constants)?, call))
     }

@@ -95,7 +95,9 @@ impl Caller<'_> {
                     glue.load(waiting(nth), above[nth]);
                     (kind(above[nth]) == Kind::Reference).then(|| glue.clear(waiting(nth)));
                 }
-                Source::Local(slot, value) if before.local(slot) == Some(value) => glue.load(slot, value),
+                Source::Local(slot, value) if before.local(slot) == Some(value) => {
+                    glue.load(slot, value)
+                }
                 Source::Stack { .. } | Source::Local(..) => glue.zero(passed.declared),
                 Source::Selector => glue.int(entry),
                 Source::Carrier(kind) if is_shared => glue.load(carriers[kind], passed.declared),
@@ -109,7 +111,8 @@ impl Caller<'_> {
         }
         // The part may overwrite these in order to free their objects, so the caller must not keep them.
         for slot in &region.written {
-            let is_second_half = slot > 0 && before.local(slot - 1).is_some_and(|it| it.words() == 2);
+            let is_second_half =
+                slot > 0 && before.local(slot - 1).is_some_and(|it| it.words() == 2);
             match after.binary_search_by_key(&slot, |local| local.0) {
                 Ok(live) if matches!(after[live].1, Type::Object(_)) => after[live].1 = Type::Null,
                 Err(_) if !is_second_half && (self.may_hold)(slot, region.entries[entry].at) => {}

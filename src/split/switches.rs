@@ -27,13 +27,18 @@ pub(super) fn find(listing: &Listing<'_>, limit: u32) -> Vec<LargeSwitch> {
     let large = listing.items.iter().enumerate().filter_map(|(index, item)| {
         let Operand::Switch(switch) = &item.instruction.operand else { return None };
         let default = listing.index_of(switch.default);
-        let mut cases: Vec<_> = switch.cases.iter().map(|&(key, to)| (listing.index_of(to), key)).collect();
+        let mut cases: Vec<_> =
+            switch.cases.iter().map(|&(key, to)| (listing.index_of(to), key)).collect();
         cases.retain(|case| case.0 != default);
         cases.sort_unstable();
         // The rest of a part is left for glue.
         let groups = group(&cases, listing, limit / 3 * 2);
         let is_long = listing.bytes(&(index..index + 1)) > limit / 2;
-        (cases.len() >= MIN_CASES && (groups.len() > 1 || is_long)).then_some(LargeSwitch { index, default, groups })
+        (cases.len() >= MIN_CASES && (groups.len() > 1 || is_long)).then_some(LargeSwitch {
+            index,
+            default,
+            groups,
+        })
     });
     large.collect()
 }
@@ -42,7 +47,8 @@ fn group(cases: &[(usize, i32)], listing: &Listing<'_>, room: u32) -> Vec<Vec<(u
     let mut groups: Vec<Vec<(usize, i32)>> = Vec::new();
     for &case in cases {
         // A case's code is taken to reach up to the next case.
-        let end = cases.get(cases.partition_point(|it| it.0 <= case.0)).map_or(case.0, |next| next.0);
+        let end =
+            cases.get(cases.partition_point(|it| it.0 <= case.0)).map_or(case.0, |next| next.0);
         let fits = |group: &&mut Vec<(usize, i32)>| {
             let table = CASE_BYTES * (group.len() as u32 + 1);
             table + if group[0].0 == case.0 { 0 } else { listing.bytes(&(group[0].0..end)) } <= room
@@ -59,7 +65,8 @@ impl LargeSwitch {
     /// Whether it runs often, and may fit as it is once each case is a call. That spares a second switch.
     pub fn is_better_whole(&self, listing: &Listing<'_>, limit: u32) -> bool {
         let cases = self.groups.iter().map(Vec::len).sum::<usize>() as u32;
-        listing.items[self.index].loop_depth > 0 && listing.bytes(&(self.index..self.index + 1)) + STUB_BYTES * cases < limit
+        listing.items[self.index].loop_depth > 0
+            && listing.bytes(&(self.index..self.index + 1)) + STUB_BYTES * cases < limit
     }
 
     fn keys(&self, group: usize) -> (i32, i32) {
@@ -73,7 +80,8 @@ impl LargeSwitch {
         if keys.is_sorted_by(|a, b| a.1 < b.0) {
             Some(keys.iter().map(|it| (Opcode::IF_ICMPGE, it.0)).collect())
         } else {
-            keys.is_sorted_by(|a, b| a.0 > b.1).then(|| keys.iter().map(|it| (Opcode::IF_ICMPLE, it.1)).collect())
+            keys.is_sorted_by(|a, b| a.0 > b.1)
+                .then(|| keys.iter().map(|it| (Opcode::IF_ICMPLE, it.1)).collect())
         }
     }
 }
@@ -95,11 +103,15 @@ pub(super) fn divide(
         state.locals.push((listing.slots, Type::Int));
         let first = labels;
         labels += switch.groups.len();
-        let divider = Divider { listing, switch, state, label: &|number| listing.glue_label(first + number) };
+        let divider =
+            Divider { listing, switch, state, label: &|number| listing.glue_label(first + number) };
         let (dispatch, groups) = divider.glue(limit, constants);
         replacements.insert(switch.index, dispatch);
         for (cases, glue) in switch.groups.iter().zip(groups) {
-            insertions.entry(cases[0].0).or_default().push((listing.items[switch.index].line, glue));
+            insertions
+                .entry(cases[0].0)
+                .or_default()
+                .push((listing.items[switch.index].line, glue));
         }
     }
     let mut builder = Builder::new(listing, listing.code.without_contents());
@@ -140,17 +152,21 @@ impl Divider<'_> {
     /// The code in the switch's place, and that for each group.
     fn glue(&self, limit: u32, constants: &mut Constants<'_>) -> (Glue, Vec<Glue>) {
         let Self { listing, switch, label, .. } = *self;
-        let (count, key, default) = (switch.groups.len(), listing.slots, Listing::label(switch.default));
-        let (mut dispatch, mut groups) = (Glue::default(), Vec::from_iter((0..count).map(|_| Glue::default())));
+        let (count, key, default) =
+            (switch.groups.len(), listing.slots, Listing::label(switch.default));
+        let (mut dispatch, mut groups) =
+            (Glue::default(), Vec::from_iter((0..count).map(|_| Glue::default())));
         for (group, glue) in groups.iter_mut().enumerate() {
             glue.place(label(group), self.state.clone());
         }
         dispatch.store(key, Type::Int);
         let tests = switch.tests();
-        let keeps_table = tests.is_none() && listing.bytes(&(switch.index..switch.index + 1)) <= limit / 2;
+        let keeps_table =
+            tests.is_none() && listing.bytes(&(switch.index..switch.index + 1)) <= limit / 2;
         if keeps_table {
             let to_groups = switch.groups.iter().enumerate();
-            let cases = to_groups.flat_map(|(group, cases)| cases.iter().map(move |it| (it.1, label(group))));
+            let cases = to_groups
+                .flat_map(|(group, cases)| cases.iter().map(move |it| (it.1, label(group))));
             dispatch.load(key, Type::Int);
             dispatch.push(compact_switch(cases.collect(), default));
         } else {
@@ -185,7 +201,9 @@ fn compact_switch(mut cases: Vec<(i32, Label)>, default: Label) -> Instruction {
     if let (Some(&(low, _)), Some(&(high, _))) = (cases.first(), cases.last())
         && i64::from(high) - i64::from(low) < 2 * cases.len() as i64
     {
-        let gaps: Vec<_> = (low..=high).filter(|key| cases.binary_search_by_key(key, |it| it.0).is_err()).collect();
+        let gaps: Vec<_> = (low..=high)
+            .filter(|key| cases.binary_search_by_key(key, |it| it.0).is_err())
+            .collect();
         cases.extend(gaps.into_iter().map(|key| (key, default)));
     }
     Instruction::switch(cases, default)

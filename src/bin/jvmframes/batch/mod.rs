@@ -13,6 +13,7 @@ mod run;
 mod selection;
 mod selector;
 mod snapshot;
+mod splitting;
 mod summary;
 
 pub use check::{Check, CheckTotals, Checked};
@@ -29,4 +30,5 @@ pub use run::{AnalyzedClass, Batch};
 pub use selection::{Selected, outer_archive};
 pub use selector::Selector;
 pub use snapshot::{Measured, Totals};
+pub use splitting::{Parts, Prospect, Splitting};
 pub use summary::Summary;

@@ -1,6 +1,7 @@
 //! Makes `check` the judge of `fix`: it chooses the methods, and vets each rewritten class.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 
 use jvmframes::check::{CheckedMethod, Finding, Level, Rule};
 use jvmframes::tools::{FailureKind, Harm, MethodRef, Tool};
@@ -59,6 +60,8 @@ pub struct Reviewer<'a, 's> {
     before: Findings,
     /// In the class that was last reviewed.
     after: Findings,
+    /// In that class, the positions of the parts of each method that was split.
+    parts: BTreeMap<usize, Range<usize>>,
     /// Whether the filter took any method.
     pub took_any: bool,
 }
@@ -91,7 +94,32 @@ impl<'a, 's> Reviewer<'a, 's> {
             }
         }
         let (before, after) = (Findings::new(checked), Findings::default());
-        Self { checker, has_tools, interests, before, after, took_any }
+        Self { checker, has_tools, interests, before, after, parts: BTreeMap::new(), took_any }
+    }
+
+    /// Whether the filter takes the method.
+    pub fn takes(&self, method: &Method<'_>) -> bool {
+        let filter = &self.checker.policy.filter;
+        filter.takes_all() || filter.takes(&method.class().name(), &method.name())
+    }
+
+    /// Reviews a class in which some methods have these parts, whose findings count as theirs.
+    pub fn look_at(&mut self, class: &Class<'_>, parts: BTreeMap<usize, Range<usize>>) {
+        self.after = Findings::new(self.checker.check(class, |_| false));
+        self.parts = parts;
+    }
+
+    /// A finding that a split of the method has brought to its class, or made worse for the method itself.
+    pub fn harm(&self, method: usize) -> Option<&Finding> {
+        let of_class = self
+            .after
+            .by_key
+            .values()
+            .filter(|new| new.method.is_none() && self.before.like(new, new.rule).is_none());
+        let own = self.after.of(method).filter(|new| new.method.is_some());
+        own.chain(of_class)
+            .filter(|new| self.is_worse(new))
+            .min_by_key(|new| (new.rank(), &new.message))
     }
 
     /// What flagged the method before any rewrite.
@@ -117,7 +145,9 @@ impl<'a, 's> Reviewer<'a, 's> {
                     .is_some_and(|old| is_flag(old, self.checker.policy))
         };
         let kept = self.flags(method).filter_map(|old| self.successor(old));
-        kept.chain(self.after.of(method).filter(is_new))
+        let parts = self.parts.get(&method).cloned().unwrap_or_default();
+        let own = [method].into_iter().chain(parts).flat_map(|index| self.after.of(index));
+        kept.chain(own.filter(is_new))
     }
 
     fn successor(&self, old: &Finding) -> Option<&Finding> {
@@ -158,7 +188,7 @@ impl Judge for Reviewer<'_, '_> {
     }
 
     fn review(&mut self, class: &Class<'_>, rewritten: &[usize]) -> Vec<Review> {
-        self.after = Findings::new(self.checker.check(class, |_| false));
+        self.look_at(class, BTreeMap::new());
         let mut holders: Vec<_> = self.after.by_method.keys().copied().collect();
         holders.sort_unstable();
         // Harm to the class or to an untouched method cannot be traced to one rewrite.

@@ -1,6 +1,6 @@
 //! `jvmframes explain`
 
-use crate::batch::Selected;
+use crate::batch::{Prospect, Selected};
 use crate::policy::Quantity;
 use crate::report::{dot, explanation, html};
 use jvmframes::check::{Level, Rule};
@@ -59,9 +59,10 @@ pub fn run(args: &Args, console: &mut Console) -> Outcome {
             .unwrap_or("its budget ran out before the replay began");
         format!("{}.{} cannot be explained: {reason}", record.class, record.method)
     })?;
+    let split = selected.with_method(|method| Prospect::of(method, options.budget)).flatten();
     console.print(|out| match args.format {
-        Format::Text => explanation::write(out, options.asm, record, &found),
-        Format::Json => explanation::write_json(out, options.asm, record, &found),
+        Format::Text => explanation::write(out, options.asm, record, &found, split.as_ref()),
+        Format::Json => explanation::write_json(out, options.asm, record, &found, split.as_ref()),
         Format::Dot => dot::write(out, record, &found),
         Format::Html => {
             html::write_explanation(out, &selected.overview(&batch.policy), record, &found)

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::batch::{Repairs, Scope};
+use crate::batch::{Repairs, Scope, Splitting};
 use crate::policy::Quantity;
 use crate::report::fixes;
 
@@ -44,6 +44,14 @@ pub struct Args {
     #[arg(long, value_name = "COST", conflicts_with = "all")]
     min_cost: Option<Quantity>,
 
+    /// Cut each method that is still flagged into private methods; stack traces gain a frame
+    #[arg(long)]
+    split: bool,
+
+    /// Also cut every method that has more bytes than this; HotSpot compiles none over 8000
+    #[arg(long, value_name = "BYTES", value_parser = clap::value_parser!(u32).range(32..=65_535))]
+    split_above: Option<u32>,
+
     /// How many methods to list; flagged ones always are
     #[arg(long, value_name = "N", default_value_t = 20)]
     top: usize,
@@ -69,7 +77,9 @@ const EXAMPLES: &str = "\
 Examples:
   jvmframes fix app.jar -o app-fixed.jar
   jvmframes fix --dry-run target/classes
-  jvmframes fix --in-place --tool jacoco target/classes";
+  jvmframes fix --in-place --tool jacoco target/classes
+  jvmframes fix --split --tool jacoco app.jar -o app-fixed.jar
+  jvmframes fix --split-above 8000 app.jar -o app-fixed.jar";
 
 pub fn run(args: Args, console: &mut Console) -> Outcome {
     let is_stdout = args.output.as_ref().is_some_and(|path| path.as_os_str() == "-");
@@ -85,7 +95,11 @@ pub fn run(args: Args, console: &mut Console) -> Outcome {
         console.message(Level::Error, "-: not written: fix cannot write to standard output");
         Repairs::default()
     } else {
-        batch.repair(scope, args.top, &destination, console)
+        let splitting = Splitting {
+            is_wanted: args.split || args.split_above.is_some(),
+            above: args.split_above,
+        };
+        batch.repair(scope, splitting, args.top, &destination, console)
     };
     console.print(|out| match args.format {
         Format::Text => fixes::write(out, &repairs, args.dry_run),

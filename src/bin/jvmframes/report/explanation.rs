@@ -3,9 +3,10 @@
 use std::io::{self, Write};
 
 use super::{causes, json, table};
-use crate::batch::Record;
+use crate::batch::{Prospect, Record};
 use crate::text::columns::{PAGE, shorten, wrapped};
 use crate::text::escape::terminal;
+use crate::text::figures::grouped;
 use crate::text::names;
 use crate::text::style::{DETAIL, HEADING};
 use jvmframes::AsmVersion;
@@ -17,14 +18,16 @@ pub fn write_json(
     asm: AsmVersion,
     method: &Record,
     explanation: &Explanation,
+    split: Option<&Prospect>,
 ) -> io::Result<()> {
     #[derive(serde::Serialize)]
     struct Document<'a> {
         method: &'a Record,
         #[serde(flatten)]
         explanation: &'a Explanation,
+        split: Option<&'a Prospect>,
     }
-    json::write_versioned(out, 1, asm, Document { method, explanation })
+    json::write_versioned(out, 1, asm, Document { method, explanation, split })
 }
 
 /// About one screen: cost, shape, place and remedy.
@@ -33,6 +36,7 @@ pub fn write(
     asm: AsmVersion,
     record: &Record,
     explanation: &Explanation,
+    split: Option<&Prospect>,
 ) -> io::Result<()> {
     let (status, style) = table::status(record);
     let status = status.to_string();
@@ -66,11 +70,21 @@ pub fn write(
         }
     }
     section(out, "Inline functions", "  ", causes::inlined(record, explanation))?;
-    if diagnosis.shape() == Shape::Healthy {
-        return Ok(());
+    if diagnosis.shape() != Shape::Healthy {
+        section(out, causes::ADVICE_TITLE, "  - ", causes::advice(explanation))?;
+        section(out, causes::FIX_TITLE, "  ", [causes::fix(record, explanation)])?;
     }
-    section(out, causes::ADVICE_TITLE, "  - ", causes::advice(explanation))?;
-    section(out, causes::FIX_TITLE, "  ", [causes::fix(record, explanation)])
+    section(out, "What `jvmframes fix --split` can do", "  ", split.map(prospect))
+}
+
+fn prospect(Prospect { limit, parts, reason }: &Prospect) -> String {
+    let cuts =
+        format!("`--split-above {limit}` cuts it into {} methods", grouped(*parts as u64 + 1));
+    match (parts, reason) {
+        (_, None) => format!("{cuts}, each short enough for HotSpot to compile."),
+        (0, Some(reason)) => format!("Nothing: {reason}."),
+        (_, Some(reason)) => format!("{cuts}, but it stays too long for HotSpot: {reason}."),
+    }
 }
 
 /// Writes nothing if there are no paragraphs.

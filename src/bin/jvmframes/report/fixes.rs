@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::json::write_versioned;
 use super::table;
-use crate::batch::{Record, RecordedFinding, Repair, RepairTotals, Repairs};
+use crate::batch::{Parts, Record, RecordedFinding, Repair, RepairTotals, Repairs};
 use crate::policy::Policy;
 use crate::text::columns::{PAGE, wrapped};
 use crate::text::escape::terminal;
@@ -40,6 +40,9 @@ pub fn write(out: &mut dyn Write, repairs: &Repairs, dry_run: bool) -> io::Resul
         write!(out, ", for a cost of {after} instead of {before}")?;
     }
     write!(out, ".")?;
+    if totals.split > 0 {
+        write!(out, " {} split.", methods(totals.split))?;
+    }
     if totals.left_alone > 0 {
         write!(out, " {} left alone.", methods(totals.left_alone))?;
     }
@@ -47,6 +50,14 @@ pub fn write(out: &mut dyn Write, repairs: &Repairs, dry_run: bool) -> io::Resul
     if totals.still_flagged > 0 {
         let count = counted(totals.still_flagged, "method stays", "methods stay");
         writeln!(out, "{count} flagged. `jvmframes explain` shows what to change in the source.")?;
+    }
+    let helped = repairs.listed.iter().filter(|repair| repair.split_would_help).count() as u64;
+    if helped > 0 {
+        writeln!(
+            out,
+            "--split would help {}, at the price of a frame more in stack traces.",
+            methods(helped)
+        )?;
     }
     let gone = repairs.listed.iter().flat_map(|repair| &repair.gone);
     if let Some(compile) = gone.flat_map(|it| &it.verdict).find(|it| it.made_the_class) {
@@ -59,10 +70,10 @@ pub fn write(out: &mut dyn Write, repairs: &Repairs, dry_run: bool) -> io::Resul
 fn write_row(out: &mut dyn Write, repair: &Repair) -> io::Result<()> {
     let Repair { before, after, .. } = repair;
     let locals = grouped(before.size.max_locals.into());
-    let (cost, gain, locals) = match after {
-        Some(after) => (
-            compact(after.cost),
-            ratio(before.cost as f64 / after.cost.max(1) as f64),
+    let (cost, gain, locals) = match after.as_ref().zip(repair.cost_after()) {
+        Some((after, cost)) => (
+            compact(cost),
+            ratio(before.cost as f64 / cost.max(1) as f64),
             format!("{locals} -> {}", grouped(after.size.max_locals.into())),
         ),
         None => ("-".to_owned(), "-".to_owned(), locals),
@@ -77,9 +88,21 @@ fn write_row(out: &mut dyn Write, repair: &Repair) -> io::Result<()> {
     let gone = (!gone.is_empty()).then(|| format!("gone: {}", gone.join(", ")));
     let remaining =
         repair.remaining.iter().map(|it| format!("remains: {}: {}", it.rule, it.message));
-    let state = if after.is_some() { "still flagged" } else { "left alone" };
+    let split = repair.parts.iter().map(|Parts { names, longest, .. }| {
+        let (bytes, count) = (grouped(before.size.bytes.into()), grouped(names.len() as u64 + 1));
+        format!(
+            "split: {bytes} bytes into {count} methods of at most {}",
+            grouped((*longest).into())
+        )
+    });
+    let state = match after {
+        None => "left alone",
+        Some(_) if repair.remaining.is_empty() => "still too long",
+        Some(_) => "still flagged",
+    };
     let reason = repair.reason.iter().map(|reason| format!("{state}: {}", terminal(reason)));
-    let mut lines = gone.into_iter().chain(remaining).chain(reason);
+    let hint = repair.split_would_help.then(|| "--split would help".to_owned());
+    let mut lines = split.chain(gone).chain(remaining).chain(reason).chain(hint);
     lines.try_for_each(|line| writeln!(out, "{}", wrapped("  ", &line)))
 }
 
@@ -105,6 +128,8 @@ struct Entry<'a> {
     remaining: &'a [RecordedFinding],
     before: &'a Record,
     after: Option<&'a Record>,
+    parts: Option<&'a Parts>,
+    split_would_help: bool,
 }
 
 /// The same as [`write`], as one JSON document.
@@ -121,6 +146,8 @@ pub fn write_json(
         remaining: &repair.remaining,
         before: &repair.before,
         after: repair.after.as_ref(),
+        parts: repair.parts.as_ref(),
+        split_would_help: repair.split_would_help,
     });
     let document = Document {
         tools: policy.tool_names(),

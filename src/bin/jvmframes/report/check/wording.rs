@@ -10,7 +10,9 @@ use crate::text::figures::{counted, grouped};
 use crate::text::{commands, names};
 use jvmframes::archive::path_text;
 use jvmframes::check::Rule;
+use jvmframes::tools::{FailureKind, Harm};
 
+const BY_FIX: &str = "in the source or with `jvmframes fix --split`";
 const RUN: &str = "for the cause and a remedy, run: ";
 
 /// A note on a line of the baseline or the configuration that no longer does anything.
@@ -65,9 +67,10 @@ pub fn rule_help(rule: Rule) -> String {
     match rule.name() {
         _ if is_explained(rule) => format!("{RUN}jvmframes explain PATH METHOD"),
         "frame-memory" => format!("{remedy}; `jvmframes explain` says what makes them wide"),
+        "jit-size" => format!("{remedy}; `jvmframes fix --split-above 8000` splits it"),
         "method-size" => {
             format!(
-                "{remedy}; `--tool jacoco` and the like tell whether a tool still has room in it"
+                "{remedy}, {BY_FIX}; `--tool jacoco` and the like tell whether a tool still has room in it"
             )
         }
         "out-of-budget" => {
@@ -88,11 +91,21 @@ pub fn help(finding: &LocatedFinding, policy: &Policy) -> String {
         let flags = policy.flags(finding.verdict.as_ref().map(|verdict| verdict.tool));
         let (origin, method) = (finding.origin.to_string(), method(&finding.identity));
         format!("{RUN}{}", commands::explain(&flags, &origin, &method))
+    } else if is_too_long_for_a_later_tool(finding) {
+        format!("{}; a method can be split {BY_FIX}", finding.remedy)
     } else if finding.remedy == finding.rule.remedy() {
         rule_help(finding.rule)
     } else {
         finding.remedy.into()
     }
+}
+
+/// A compiler starts from the source, so `fix` is no help to it.
+fn is_too_long_for_a_later_tool(finding: &LocatedFinding) -> bool {
+    finding.verdict.as_ref().is_some_and(|verdict| {
+        !verdict.tool.is_compiler()
+            && matches!(&verdict.harm, Harm::Failure(it) if it.kind == FailureKind::MethodTooLarge)
+    })
 }
 
 /// The unused ignores, and then the baseline's stale entries.
