@@ -90,13 +90,14 @@ impl<'e, 'class> ProbeArray<'e, 'class> {
         match self.storage {
             Storage::Nowhere => return Ok(()),
             Storage::DynamicConstant => {
-                if self.class.methods().len() > 0 {
-                    self.encoder.symbols.add_text("BootstrapMethods")?;
-                }
                 self.add_method(METHOD, BOOTSTRAP_DESCRIPTOR, |this, code| {
                     this.ask_agent(code);
                     code.push(Opcode::ARETURN);
                 })?;
+                // ASM adds the names of attributes last, so this one moves no constant of that method.
+                if self.class.methods().len() > 0 {
+                    self.encoder.symbols.add_text("BootstrapMethods")?;
+                }
             }
             Storage::ClassField | Storage::InterfaceField => {
                 self.add_method(METHOD, "()[Z", Self::getter)?;
