@@ -93,9 +93,10 @@ impl<'r> Evaluator<'r> {
     ) -> Result<Stop, Reason> {
         let (mut turns, mut earlier) = (0_usize, None);
         loop {
-            self.budget.spend(1)?;
             let from = thread.top.site();
             let step = self.step(from)?;
+            // What a step pops may be kept in a list, so this also bounds the memory of one run.
+            self.budget.spend(1 + 2 * step.popped)?;
             if from.0 == RoutineId::ORIGINAL && !is_throwing {
                 self.reached[from.1 as usize] = true;
                 self.passed_target |= step.is_target;

@@ -1,2 +1,4 @@
 mod cases;
+mod interpreter;
+mod mutations;
 mod notation;
