@@ -101,6 +101,9 @@ impl<'r> Evaluator<'r> {
                 self.reached[from.1 as usize] = true;
                 self.passed_target |= step.is_target;
                 step.frame.iter().try_for_each(|frame| self.learn(frame, &thread.top))?;
+                if let (op::ARETURN, Some(class)) = (step.opcode, self.routines[0].result) {
+                    self.learn_verified(thread.top.operands(1)?[0], class);
+                }
             }
             let throws = is_throwing || matches!(step.op, Op::Throw);
             let stop = match throws {
@@ -399,19 +402,20 @@ impl<'r> Evaluator<'r> {
         }
     }
 
+    /// What the verifier accepts `this` as depends on its class alone, and so holds on every path.
+    fn learn_verified(&mut self, value: Value, class: TypeId) {
+        match value {
+            Value::THIS => self.types_of_this = self.types.with(self.types_of_this, class),
+            _ => self.learn_type(value, class),
+        }
+    }
+
     fn learn(&mut self, frame: &DeclaredClasses, original: &Activation) -> Result<(), Reason> {
         for (classes, words) in [(&frame.locals, &original.locals), (&frame.stack, &original.stack)]
         {
             self.budget.spend(classes.len() / 2)?;
             for &(word, class) in classes.iter() {
-                match words.get(word) {
-                    // The verifier has found this class to be a `class`, which holds on every path.
-                    Some(&Value::THIS) => {
-                        self.types_of_this = self.types.with(self.types_of_this, class)
-                    }
-                    Some(&value) => self.learn_type(value, class),
-                    None => {}
-                }
+                words.get(word).inspect(|&&value| self.learn_verified(value, class));
             }
         }
         Ok(self.budget.hold(std::mem::take(&mut self.types.allocated))?)

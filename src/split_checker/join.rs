@@ -22,6 +22,7 @@ pub(super) struct Joiner<'j> {
     pairs: FxHashMap<Pair, Value>,
     /// The carriers of each path that are still carriers.
     carried: [FxHashSet<Value>; 2],
+    objects: Vec<(Value, Pair)>,
     /// New holders that have no contents yet.
     carriers: Vec<(Value, Pair)>,
     leftovers: Vec<(Value, Pair)>,
@@ -29,8 +30,8 @@ pub(super) struct Joiner<'j> {
 
 impl<'j> Joiner<'j> {
     pub fn new(paths: [&'j Values; 2], types: &'j mut Types, types_of_this: TypeSet) -> Self {
-        let (joined, pairs, carried, carriers, leftovers) = Default::default();
-        Self { paths, types, types_of_this, joined, pairs, carried, carriers, leftovers }
+        let (joined, pairs, carried, objects, carriers, leftovers) = Default::default();
+        Self { paths, types, types_of_this, joined, pairs, carried, objects, carriers, leftovers }
     }
 
     /// The states must have the same [shape](State::shape).
@@ -50,9 +51,7 @@ impl<'j> Joiner<'j> {
             let cells = words(a, b, |pair| self.in_split(pair));
             self.joined.replace_holder(value, Holder::Carrier { kind, cells });
         }
-        if !self.leftovers.is_empty() {
-            self.describe_leftovers(budget)?;
-        }
+        self.describe_leftovers(budget)?;
         Ok((State { original, split, released: Vec::new() }, self.joined))
     }
 
@@ -71,7 +70,10 @@ impl<'j> Joiner<'j> {
             let both = a.zip(b).map(|(a, b)| self.types.intersection(a, b));
             let types = both.or(a).or(b).unwrap_or_default();
             let origin = objects.iter().find_map(|it| it.as_ref()?.origin);
-            self.joined.new_object(Object { types, origin, was_stored: true })
+            let object =
+                self.joined.new_object(Object { types, origin, leftover: None, was_stored: true });
+            self.objects.push((object, pair));
+            object
         } else {
             self.joined.new_primitive()
         };
@@ -103,46 +105,76 @@ impl<'j> Joiner<'j> {
         value
     }
 
-    /// Says for each leftover which of the original's values may be the objects that it holds.
+    /// Says for each leftover and each object which of the original's values may be the same objects.
     fn describe_leftovers(&mut self, budget: &mut RunBudget) -> Result<(), Reason> {
-        // For each path, each of its objects with each value that this has become.
+        let objects = std::mem::take(&mut self.objects);
+        budget.spend(2 * objects.len())?;
         let successors = [0, 1].map(|path| {
-            let all = self.pairs.iter().map(|(pair, &value)| (pair[path], value));
-            let mut objects: Vec<_> = all.filter(|it| it.0.sort() == Sort::Object).collect();
-            objects.sort_unstable();
-            objects
+            let all = objects.iter().map(|&(value, pair)| (pair[path], value));
+            let mut list: Vec<_> = all.filter(|it| it.0.sort() == Sort::Object).collect();
+            list.sort_unstable();
+            Successors(list)
         });
-        budget.spend(2 * self.pairs.len())?;
-        for (value, pair) in std::mem::take(&mut self.leftovers) {
-            let mut lists = Vec::new();
-            for (path, successors) in successors.iter().enumerate() {
-                let successors_of = |&old: &Value| {
-                    let rest = &successors[successors.partition_point(|it| it.0 < old)..];
-                    rest.iter().take_while(move |it| it.0 == old).map(|it| it.1)
-                };
-                let (mut pending, mut seen) = (vec![pair[path]], FxHashSet::default());
-                while let Some(held) = pending.pop() {
-                    budget.spend(4)?;
-                    match self.paths[path].holder(held) {
-                        Some(Holder::Leftover(old)) => lists.extend(
-                            old.iter().map(|it| it.iter().flat_map(successors_of).collect()),
-                        ),
-                        // The cells of one that is still a carrier are followed there.
-                        Some(Holder::Carrier { cells, .. })
-                            if !self.carried[path].contains(&held) && seen.insert(held) =>
-                        {
-                            pending.extend(cells);
-                        }
-                        None if held.sort() == Sort::Object => {
-                            lists.push(successors_of(&held).collect());
-                        }
-                        _ => {}
-                    }
+        for (object, pair) in objects {
+            let is_only_copy = |path: usize| {
+                self.paths[path].object(pair[path]).is_some_and(|it| it.leftover.is_none())
+                    && successors[path].of(pair[path]).nth(1).is_none()
+            };
+            if !(0..2).any(is_only_copy) {
+                let lists = self.lists(pair, &successors, budget)?;
+                if lists != [[object]] {
+                    self.joined.set_leftover(object, lists);
                 }
             }
-            self.joined.replace_holder(value, Holder::Leftover(minimal(lists, budget)?));
+        }
+        for (value, pair) in std::mem::take(&mut self.leftovers) {
+            let lists = self.lists(pair, &successors, budget)?;
+            self.joined.replace_holder(value, Holder::Leftover(lists));
         }
         Ok(())
+    }
+
+    /// The lists of the [leftover](Holder::Leftover) for a pair.
+    fn lists(
+        &self,
+        pair: Pair,
+        successors: &[Successors; 2],
+        budget: &mut RunBudget,
+    ) -> Result<Vec<Vec<Value>>, Reason> {
+        let mut lists = Vec::new();
+        for (path, successors) in successors.iter().enumerate() {
+            let (mut pending, mut seen) = (vec![pair[path]], FxHashSet::default());
+            while let Some(held) = pending.pop() {
+                budget.spend(4)?;
+                match (self.paths[path].holder(held), self.paths[path].object(held)) {
+                    (Some(Holder::Leftover(old)), _) => {
+                        let renew =
+                            |list: &Vec<_>| list.iter().flat_map(|&it| successors.of(it)).collect();
+                        lists.extend(old.iter().map(renew));
+                    }
+                    // The cells of one that is still a carrier are followed there.
+                    (Some(Holder::Carrier { cells, .. }), _)
+                        if !self.carried[path].contains(&held) && seen.insert(held) =>
+                    {
+                        pending.extend(cells);
+                    }
+                    (_, Some(&Object { leftover: Some(leftover), .. })) => pending.push(leftover),
+                    (_, Some(_)) => lists.push(successors.of(held).collect()),
+                    _ => {}
+                }
+            }
+        }
+        minimal(lists, budget)
+    }
+}
+
+/// Each object of one path, with each joined value that it has become, sorted.
+struct Successors(Vec<(Value, Value)>);
+
+impl Successors {
+    fn of(&self, old: Value) -> impl Iterator<Item = Value> {
+        let rest = &self.0[self.0.partition_point(|it| it.0 < old)..];
+        rest.iter().take_while(move |it| it.0 == old).map(|it| it.1)
     }
 }
 

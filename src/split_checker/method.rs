@@ -118,7 +118,7 @@ fn entry(
             Type::Object(class) => {
                 let class = decoder.class(class).ok_or(Reason::InvalidCode)?;
                 let types = decoder.types.with(TypeSet::default(), class);
-                values.new_object(Object { types, origin: None, was_stored: true })
+                values.new_object(Object { types, was_stored: true, ..Object::default() })
             }
             _ => values.new_primitive(),
         });

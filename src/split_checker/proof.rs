@@ -179,7 +179,7 @@ impl<'e, 'r> Proof<'e, 'r> {
             (_, None) => TypeSet::default(),
         };
         let origin = matches!(step.op, Op::NewArray(_)).then_some(site);
-        evaluator.values.new_object(Object { types, origin, was_stored: false })
+        evaluator.values.new_object(Object { types, origin, ..Object::default() })
     }
 
     /// Takes the original's switch through all keys, a range at a time, however the split code tests them.
@@ -214,8 +214,7 @@ impl<'e, 'r> Proof<'e, 'r> {
             let evaluator = &mut *self.evaluator;
             let throwable = evaluator.types.with(TypeSet::default(), TypeId::THROWABLE);
             let types = evaluator.types.with(throwable, is);
-            let exception =
-                evaluator.values.new_object(Object { types, origin: None, was_stored: false });
+            let exception = evaluator.values.new_object(Object { types, ..Object::default() });
             evaluator.assumption = Assumption::Thrown { exception, is, is_not };
             let escapes_both = evaluator.catch(&state.original, step.rows)? == Catch::Nowhere
                 && evaluator.catch(&state.split, twin.rows)? == Catch::Nowhere

@@ -25,13 +25,20 @@ pub(super) fn retained(
             continue;
         }
         budget.spend(state.split.size() / 4)?;
-        let matters = |value: &Value| *value == object || values.holder(*value).is_some();
+        // An object that was dropped earlier may have relied on this one.
+        let matters = |&value: &Value| {
+            value == object
+                || values.object(value).map_or(value.can_hold_objects(), |it| it.leftover.is_some())
+        };
         let roots = state.split.activations().flat_map(|it| it.values());
         let mut pending: Vec<_> = roots.filter(matters).collect();
         let mut seen = FxHashSet::default();
         while let Some(value) = pending.pop() {
             match values.holder(value) {
-                None => return Ok(Some(object)),
+                None => match values.object(value).and_then(|it| it.leftover) {
+                    Some(leftover) => pending.push(leftover),
+                    None => return Ok(Some(object)),
+                },
                 Some(Holder::Carrier { cells, .. }) if seen.insert(value) => {
                     budget.spend(1 + cells.len() / 4)?;
                     pending.extend(cells.iter().copied().filter(matters));

@@ -91,6 +91,8 @@ pub(super) struct DeclaredClasses {
 pub(super) struct Routine {
     pub steps: Vec<Step>,
     pub slots: usize,
+    /// The class that it is declared to return.
+    pub result: Option<TypeId>,
     rows: IndexSet<Vec<Row>, FxBuildHasher>,
 }
 
@@ -160,7 +162,10 @@ impl Decoder<'_, '_> {
         }
         resolved.entry_points(code).for_each(|it| steps[numbers[it] as usize].is_target = true);
         let rows = self.cover(code, &mut steps, number)?;
-        Ok(Routine { steps, slots: resolved.slots_named, rows })
+        let result =
+            descriptor::result_type(self.constants.utf8(code.descriptor).unwrap_or_default());
+        let result = result.ok().and_then(|it| self.types.described(it.text));
+        Ok(Routine { steps, slots: resolved.slots_named, result, rows })
     }
 
     pub fn class(&mut self, class: Symbol) -> Option<TypeId> {

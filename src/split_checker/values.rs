@@ -69,11 +69,14 @@ impl Numbers {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Object {
     pub types: TypeSet,
     /// The instruction of the split code that made it, if that could also have made a carrier.
     pub origin: Option<Site>,
+    /// The [leftover](Holder::Leftover) that it becomes when the original drops it, if on each path
+    /// that has been joined it is null or the original has another copy.
+    pub leftover: Option<Value>,
     /// Whether the split code may have it anywhere but on a stack.
     pub was_stored: bool,
 }
@@ -135,6 +138,11 @@ impl Values {
     /// Cannot be undone.
     pub fn replace_holder(&mut self, value: Value, holder: Holder) {
         self.holders[value.index()] = holder;
+    }
+
+    /// Cannot be undone.
+    pub fn set_leftover(&mut self, object: Value, lists: Vec<Vec<Value>>) {
+        self.objects[object.index()].leftover = Some(self.new_holder(Holder::Leftover(lists)));
     }
 
     pub fn carrier(&self, value: Value) -> Option<(Kind, &[Value])> {

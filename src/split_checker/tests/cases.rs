@@ -210,6 +210,16 @@ fn a_copy_made_on_one_path_lives_no_longer_than_the_last_of_the_original() {
 }
 
 #[test]
+fn a_slot_that_starts_empty_in_a_part_is_no_leak() {
+    let turns = "A: getI; ifeq B; get; astore 1; use 0; aload 1; astore 0; goto A; B: return";
+    let (original, part) = (format!("m (LS;)V; {turns}"), format!("p ()V; {turns}"));
+    proves_only(
+        &[&original, "m (LS;)V; aconst_null; astore 0; call p; return", &part],
+        &[("aconst_null; astore 0;", "nop;", Retention)],
+    );
+}
+
+#[test]
 fn a_monitor_stays_in_one_method() {
     let original = "m (LS;)V; aload 0; monitorenter; aload 0; monitorexit; return";
     let (enter, exit) =

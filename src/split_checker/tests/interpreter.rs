@@ -64,7 +64,10 @@ impl World {
                 ints.extend(switch.cases.iter().flat_map(|case| [case.0, case.0.wrapping_add(1)]));
             }
         }
-        Self { ints, classes: original.handlers.iter().map(|it| it.catch_type).chain([None]).collect() }
+        Self {
+            ints,
+            classes: original.handlers.iter().map(|it| it.catch_type).chain([None]).collect(),
+        }
     }
 }
 
@@ -82,9 +85,15 @@ impl<'p, 'a> Program<'p, 'a> {
 
     /// A hash of all that happens, or `None` for what no verifier would pass. `visited` gets the index of
     /// the code and the position of each instruction that runs.
-    pub fn trace(&self, world: &World, seed: u64, visited: &mut FxHashSet<(usize, usize)>) -> Option<u64> {
+    pub fn trace(
+        &self,
+        world: &World,
+        seed: u64,
+        visited: &mut FxHashSet<(usize, usize)>,
+    ) -> Option<u64> {
         let (trace, arrays, throws) = (DefaultHasher::new(), Vec::new(), seed % 2 == 1);
-        let mut run = Run { program: self, world, trace, throws, arrays, effects: 0, steps: 0, visited };
+        let mut run =
+            Run { program: self, world, trace, throws, arrays, effects: 0, steps: 0, visited };
         let mut arguments = Vec::new();
         for &parameter in self.codes[0].0.parameters() {
             let hash = run.record(seed);
@@ -115,7 +124,9 @@ impl<'p, 'a> Program<'p, 'a> {
             (op::BIPUSH | op::SIPUSH, &Operand::Immediate(value)) => Word::Int(value.into(), 0),
             (op::LDC, &Operand::Constant(symbol)) => match self.constants.entry(symbol)? {
                 Entry::Int(value) => Word::Int(value, 0),
-                Entry::Float(_) | Entry::Long(_) | Entry::Double(_) => Word::Other(256 + symbol.index() as u64),
+                Entry::Float(_) | Entry::Long(_) | Entry::Double(_) => {
+                    Word::Other(256 + symbol.index() as u64)
+                }
                 _ => return None,
             },
             _ => return None,
@@ -138,7 +149,8 @@ impl Run<'_> {
 
     /// An array's index depends on how many carriers there were, so its cells stand for it.
     fn contents(&self, words: &[Word]) -> Vec<Word> {
-        let anonymous = |&word: &Word| if let Word::Array(_) = word { Word::Array(0) } else { word };
+        let anonymous =
+            |&word: &Word| if let Word::Array(_) = word { Word::Array(0) } else { word };
         let spell = |word: &Word| match *word {
             Word::Array(array) => self.arrays[array].iter().chain([word]).map(anonymous).collect(),
             word => vec![word],
@@ -146,14 +158,20 @@ impl Run<'_> {
         words.iter().flat_map(spell).collect()
     }
 
-    fn call(&mut self, index: usize, mut locals: Vec<Word>, depth: usize) -> Result<Vec<Word>, Stop> {
+    fn call(
+        &mut self,
+        index: usize,
+        mut locals: Vec<Word>,
+        depth: usize,
+    ) -> Result<Vec<Word>, Stop> {
         let Program { codes, constants } = self.program;
         let (code, resolved, lines) = &codes[index];
         locals.resize(resolved.slots_named, Word::Filler);
         let (mut stack, mut position) = (Vec::new(), 0);
         loop {
             position = code.next_instruction(position);
-            let instruction = code.elements.get(position).and_then(Element::instruction).ok_or(Stop::Invalid)?;
+            let instruction =
+                code.elements.get(position).and_then(Element::instruction).ok_or(Stop::Invalid)?;
             self.visited.insert((index, position));
             self.steps += 1;
             if self.steps > MAX_STEPS || depth > MAX_DEPTH {
@@ -164,9 +182,12 @@ impl Run<'_> {
             let mut next = position + 1;
             let outcome = match (instruction.action(), &instruction.operand, instruction.slots()) {
                 (Action::Load, _, Some(slots)) => Ok(locals[slots].to_vec()),
-                (Action::Store, _, Some(slots)) => Ok(locals.splice(slots, words).take(0).collect()),
+                (Action::Store, _, Some(slots)) => {
+                    Ok(locals.splice(slots, words).take(0).collect())
+                }
                 (Action::Increment, &Operand::Increment(_, by), Some(slots)) => {
-                    let hash = self.record((lines[position], by, self.contents(&locals[slots.clone()])));
+                    let hash =
+                        self.record((lines[position], by, self.contents(&locals[slots.clone()])));
                     locals[slots.start] = self.word(hash, true);
                     self.count_effect().map(|()| Vec::new())
                 }
@@ -193,10 +214,15 @@ impl Run<'_> {
                     let name = |class: Option<Symbol>| constants.raw_class_name(class?);
                     let class = name(self.world.classes[hash as usize % self.world.classes.len()]);
                     let row = code.handlers.iter().find(|row| {
-                        (resolved.position(row.start)..resolved.position(row.end)).contains(&position)
-                            && [None, Some(&b"java/lang/Throwable"[..]), class].contains(&name(row.catch_type))
+                        (resolved.position(row.start)..resolved.position(row.end))
+                            .contains(&position)
+                            && [None, Some(&b"java/lang/Throwable"[..]), class]
+                                .contains(&name(row.catch_type))
                     });
-                    (stack, next) = (vec![exception], resolved.position(row.ok_or(Stop::Thrown(exception))?.target));
+                    (stack, next) = (
+                        vec![exception],
+                        resolved.position(row.ok_or(Stop::Thrown(exception))?.target),
+                    );
                 }
                 Err(stop) => return Err(stop),
             }
@@ -209,12 +235,17 @@ impl Run<'_> {
         if self.effects < MAX_EFFECTS { Ok(()) } else { Err(Stop::OutOfTime) }
     }
 
-    fn target(&mut self, jump: &Instruction, words: &[Word]) -> Result<Option<crate::code::Label>, Stop> {
+    fn target(
+        &mut self,
+        jump: &Instruction,
+        words: &[Word],
+    ) -> Result<Option<crate::code::Label>, Stop> {
         let (left, right) = match (jump.opcode.0, words) {
             (op::GOTO, _) => return Ok(jump.targets().next()),
             (op::IF_ACMPEQ | op::IF_ACMPNE | op::IFNULL | op::IFNONNULL, _) => {
                 self.count_effect()?;
-                let is_taken = self.record(self.contents(words)) % 2 == u64::from(jump.opcode.0 % 2);
+                let is_taken =
+                    self.record(self.contents(words)) % 2 == u64::from(jump.opcode.0 % 2);
                 return Ok(jump.targets().next().filter(|_| is_taken));
             }
             (_, &[Word::Int(left, _)]) => (left, 0),
@@ -222,7 +253,9 @@ impl Run<'_> {
             _ => return Err(Stop::Invalid),
         };
         if let Operand::Switch(switch) = &jump.operand {
-            return Ok(Some(switch.cases.iter().find(|case| case.0 == left).map_or(switch.default, |it| it.1)));
+            return Ok(Some(
+                switch.cases.iter().find(|case| case.0 == left).map_or(switch.default, |it| it.1),
+            ));
         }
         let is_taken = match &jump.opcode.mnemonic()[jump.opcode.mnemonic().len() - 2..] {
             "eq" => left == right,
@@ -235,7 +268,12 @@ impl Run<'_> {
         Ok(jump.targets().next().filter(|_| is_taken))
     }
 
-    fn compute(&mut self, instruction: &Instruction, words: Vec<Word>, line: Option<u16>) -> Result<Vec<Word>, Stop> {
+    fn compute(
+        &mut self,
+        instruction: &Instruction,
+        words: Vec<Word>,
+        line: Option<u16>,
+    ) -> Result<Vec<Word>, Stop> {
         let (opcode, constants) = (instruction.opcode, self.program.constants);
         let pushed = instruction.effect(constants).ok_or(Stop::Invalid)?.push;
         let result = match (opcode.0, &words[..]) {
@@ -244,9 +282,10 @@ impl Run<'_> {
                 self.arrays.push(vec![Word::Filler; length as usize]);
                 Word::Array(self.arrays.len() - 1)
             }
-            (op::IALOAD..=op::SALOAD | op::IASTORE..=op::SASTORE, &[Word::Array(array), Word::Int(index, 0), ref stored @ ..])
-                if (index as usize) < self.arrays[array].len() =>
-            {
+            (
+                op::IALOAD..=op::SALOAD | op::IASTORE..=op::SASTORE,
+                &[Word::Array(array), Word::Int(index, 0), ref stored @ ..],
+            ) if (index as usize) < self.arrays[array].len() => {
                 let cell = &mut self.arrays[array][index as usize];
                 *cell = match (stored.first(), *cell, pushed) {
                     (Some(&word), ..) => word,
@@ -263,8 +302,10 @@ impl Run<'_> {
                 Some(word) => word,
                 None => {
                     self.count_effect()?;
-                    let hash = self.record((opcode, instruction.constant(), line, self.contents(&words)));
-                    if self.throws && opcode >= Opcode::GETSTATIC && (hash >> 32).is_multiple_of(16) {
+                    let hash =
+                        self.record((opcode, instruction.constant(), line, self.contents(&words)));
+                    if self.throws && opcode >= Opcode::GETSTATIC && (hash >> 32).is_multiple_of(16)
+                    {
                         return Err(Stop::Thrown(Word::Other(hash)));
                     }
                     self.word(hash, pushed == Kind::Int)

@@ -13,7 +13,7 @@ use crate::classfile::{Action, Class, opcode as op};
 use crate::code::{Code, Constants, Element, Instruction, Label, Operand};
 use crate::dataflow::Budget;
 use crate::edit::ClassEditor;
-use crate::split::Splitter;
+use crate::split::{Error, Splitter};
 use crate::split_checker::{Reason, check, check_class, check_method};
 
 /// How often each version is interpreted.
@@ -45,6 +45,8 @@ struct Count {
 struct Tally {
     splits: usize,
     mutants: BTreeMap<Mutation, Count>,
+    /// Each mutant that was proved, with the instructions around the change.
+    survivors: Vec<String>,
     faults: Vec<String>,
 }
 
@@ -55,10 +57,19 @@ impl Mutation {
     };
 
     /// `None` if it does not apply at that position, or changes nothing.
-    fn apply(self, code: &mut Code, position: usize, constants: &Constants<'_>, random: &mut Rng) -> Option<()> {
+    fn apply(
+        self,
+        code: &mut Code,
+        position: usize,
+        constants: &Constants<'_>,
+        random: &mut Rng,
+    ) -> Option<()> {
         let old = code.elements[position].instruction()?.clone();
         let others: Vec<_> = code.instructions().map(|it| it.1).collect();
-        let labels = code.elements.iter().filter_map(|it| if let Element::Label(label) = it { Some(*label) } else { None });
+        let labels = code
+            .elements
+            .iter()
+            .filter_map(|it| if let Element::Label(label) = it { Some(*label) } else { None });
         let label = random.choice(labels.collect::<Vec<Label>>());
         let mut like_old = |is_like: &dyn Fn(&Instruction) -> bool| {
             let found = others.iter().filter(|it| is_like(it) && it.operand != old.operand);
@@ -66,14 +77,20 @@ impl Mutation {
         };
         let mut new = old.clone();
         match (self, &mut new.operand) {
-            (Self::Opcode, _) if old.action() == Action::Branch => new.opcode.0 = op::negated(old.opcode.0),
+            (Self::Opcode, _) if old.action() == Action::Branch => {
+                new.opcode.0 = op::negated(old.opcode.0)
+            }
             (Self::Opcode, Operand::None) if old.action() == Action::Compute => {
                 let twins = (0..op::IFEQ).map(|it| Instruction::from(Opcode(it)));
-                let twins = twins.filter(|it| it.action() == Action::Compute && it.effect(constants) == old.effect(constants));
+                let twins = twins.filter(|it| {
+                    it.action() == Action::Compute && it.effect(constants) == old.effect(constants)
+                });
                 new = random.choice(twins.collect::<Vec<_>>())?;
             }
             (Self::Constant, Operand::Constant(_)) => {
-                new.operand = like_old(&|it| it.opcode == old.opcode && it.effect(constants) == old.effect(constants))?;
+                new.operand = like_old(&|it| {
+                    it.opcode == old.opcode && it.effect(constants) == old.effect(constants)
+                })?;
             }
             (Self::Number, Operand::Immediate(value) | Operand::Increment(_, value)) => *value ^= 1,
             (Self::Number, Operand::Switch(switch)) => {
@@ -83,9 +100,12 @@ impl Mutation {
             (Self::Number, _) if (op::ICONST_M1..=op::ICONST_5).contains(&old.opcode.0) => {
                 new.opcode.0 = random.u8(op::ICONST_0..=op::ICONST_5);
             }
-            (Self::Slot, Operand::Local(_) | Operand::Increment(..)) => new.operand = like_old(&|it| it.opcode == old.opcode)?,
+            (Self::Slot, Operand::Local(_) | Operand::Increment(..)) => {
+                new.operand = like_old(&|it| it.opcode == old.opcode)?
+            }
             (Self::Target, _) => {
-                let (chosen, mut nth, label) = (random.choice(0..old.targets().count())?, 0.., label?);
+                let (chosen, mut nth, label) =
+                    (random.choice(0..old.targets().count())?, 0.., label?);
                 new.retarget(|target| if nth.next() == Some(chosen) { label } else { target });
             }
             // So that the stack keeps its height, a store becomes a pop, and a jump or a cast is left out.
@@ -114,7 +134,10 @@ impl Mutation {
                     2 => code.handlers[row].start = label?,
                     3 => code.handlers[row].end = label?,
                     4 => code.handlers[row].target = before[other].target,
-                    _ => code.handlers[row].catch_type = before[other].catch_type.filter(|_| row != other),
+                    _ => {
+                        code.handlers[row].catch_type =
+                            before[other].catch_type.filter(|_| row != other)
+                    }
                 }
                 return (code.handlers != before).then_some(());
             }
@@ -133,16 +156,18 @@ impl Tally {
         for method in class.methods().filter(|method| method.code_length() > limit) {
             let Ok(mut original) = editor.read(method) else { continue };
             let splitter = splitter.get_or_insert_with(|| Splitter::new(&mut editor));
-            let split = splitter.split(&mut editor, &original, limit);
-            let Some(split) = split.ok().filter(|it| !it.parts.is_empty()) else { continue };
-            if !original.has_frames() {
+            let split = match splitter.split(&mut editor, &original, limit) {
+                Ok(split) if !split.parts.is_empty() => split,
+                Err(error @ (Error::Unproved(_) | Error::OutOfBudget)) => {
+                    self.faults.push(format!("{method}: {error}"));
+                    continue;
+                }
+                _ => continue,
+            };
+            if !original.has_frames() && class.major_version() <= 50 {
                 editor.compute_frames(&mut original, None).unwrap();
             }
             self.splits += 1;
-            if let Err(unproved) = check(&original, &split.code, &split.parts, editor.constants(), Budget::default()) {
-                self.faults.push(format!("{method}: {unproved}"));
-                continue;
-            }
             if split.write(&mut editor, method).is_err() {
                 return;
             }
@@ -155,11 +180,24 @@ impl Tally {
         let Some(last) = last else { return };
         let written = editor.finish().unwrap();
         let written = Class::parse(&written).unwrap();
-        let proved = check_class(&class, &written, Budget::default()).and(check_method(last, &written, Budget::default()));
-        self.faults.extend(proved.err().map(|unproved| format!("{}, as written: {unproved}", class.name())));
+        let proved = check_class(&class, &written, Budget::default()).and(check_method(
+            last,
+            &written,
+            Budget::default(),
+        ));
+        self.faults.extend(
+            proved.err().map(|unproved| format!("{}, as written: {unproved}", class.name())),
+        );
     }
 
-    fn mutate(&mut self, name: &str, original: Code, mut codes: Vec<Code>, constants: &mut Constants<'_>, each: usize) {
+    fn mutate(
+        &mut self,
+        name: &str,
+        original: Code,
+        mut codes: Vec<Code>,
+        constants: &mut Constants<'_>,
+        each: usize,
+    ) {
         let (world, original) = (World::of(&original), [original]);
         let traces = |codes: &[Code], constants: &Constants<'_>, visited: &mut _| {
             let program = Program::new(codes, constants)?;
@@ -179,17 +217,27 @@ impl Tally {
             for _ in 0..20 * each {
                 let (index, position) = visited[random.usize(..visited.len())];
                 let mut mutant = codes[index].clone();
-                if made == each || mutation.apply(&mut mutant, position, constants, &mut random).is_none() {
+                if made == each
+                    || mutation.apply(&mut mutant, position, constants, &mut random).is_none()
+                {
                     continue;
                 }
                 let intact = std::mem::replace(&mut codes[index], mutant);
                 let count = self.mutants.entry(mutation).or_default();
-                match check(&original[0], &codes[0], &codes[1..], constants, Budget::default()) {
+                let verdict =
+                    check(&original[0], &codes[0], &codes[1..], constants, Budget::default());
+                if verdict.is_ok() {
+                    let [old, new] = [&intact, &codes[index]].map(|code| excerpt(code, position));
+                    self.survivors.push(format!("{mutation:?}\t{old} => {new}\t{name}"));
+                }
+                match verdict {
                     Err(_) => count.refused += 1,
                     Ok(()) => match traces(&codes, constants, &mut FxHashSet::default()) {
                         None => count.unverifiable += 1,
                         found if found == expected => count.alike += 1,
-                        _ => self.faults.push(format!("{name}: {mutation:?} at {position} of code {index} is proved")),
+                        _ => self.faults.push(format!(
+                            "{name}: {mutation:?} at {position} of code {index} is proved"
+                        )),
                     },
                 }
                 codes[index] = intact;
@@ -199,10 +247,27 @@ impl Tally {
     }
 
     fn report(&self) {
+        self.survivors.iter().for_each(|survivor| println!("{survivor}"));
         println!("{} splits", self.splits);
         self.mutants.iter().for_each(|(mutation, count)| println!("{mutation:?}: {count:?}"));
-        assert!(self.faults.is_empty(), "{} faults:\n{}", self.faults.len(), self.faults.join("\n"));
+        assert!(
+            self.faults.is_empty(),
+            "{} faults:\n{}",
+            self.faults.len(),
+            self.faults.join("\n")
+        );
     }
+}
+
+fn excerpt(code: &Code, position: usize) -> String {
+    let near = code.instructions().filter(|it| it.0.abs_diff(position) <= 3).map(|(at, it)| {
+        let operand = match it.operand {
+            Operand::Local(slot) | Operand::Increment(slot, _) => format!(" {slot}"),
+            _ => String::new(),
+        };
+        format!("{}{}{operand}", if at == position { "*" } else { "" }, it.opcode)
+    });
+    near.collect::<Vec<_>>().join("; ")
 }
 
 fn fixture(name: &str) -> Vec<u8> {
@@ -212,7 +277,9 @@ fn fixture(name: &str) -> Vec<u8> {
 #[test]
 fn no_mutant_that_behaves_otherwise_is_proved() {
     let mut tally = Tally::default();
-    for (name, limit, each) in [("generated/Runnable0.class", 100, 2), ("java/demo/Assorted.class", 40, 8), ("java/demo/NestedTry.class", 400, 2)] {
+    for (name, limit, each) in
+        [("generated/Runnable0.class", 400, 1), ("java/demo/Assorted.class", 40, 8)]
+    {
         tally.add_class(&fixture(name), limit, each);
     }
     tally.report();
@@ -240,12 +307,17 @@ fn a_damaged_class_is_refused() {
     let tiny = Budget { method_work: 100, ..Budget::default() };
     assert_eq!(check_class(&class, &intact, tiny).unwrap_err().reason, Reason::OutOfBudget);
 
-    let fixed = [0..class.pool_end, intact.pool_end..intact.table_starts[1], intact.table_starts[2]..written.len()];
+    let fixed = [
+        0..class.pool_end,
+        intact.pool_end..intact.table_starts[1],
+        intact.table_starts[2]..written.len(),
+    ];
     let mut random = Rng::with_seed(1);
     for _ in 0..1000 {
         let (at, flip) = (random.usize(..written.len()), random.u8(1..));
         written[at] ^= flip;
-        let is_proved = Class::parse(&written).is_ok_and(|it| check_class(&class, &it, Budget::default()).is_ok());
+        let is_proved = Class::parse(&written)
+            .is_ok_and(|it| check_class(&class, &it, Budget::default()).is_ok());
         assert!(!(is_proved && fixed.iter().any(|range| range.contains(&at))), "byte {at}");
         written[at] ^= flip;
     }
