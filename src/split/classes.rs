@@ -34,7 +34,7 @@ struct Facts {
     is_in_descriptor: bool,
     /// The JVM loads it when it links this class.
     is_loaded: bool,
-    /// A frame gives this type to a value that had another.
+    /// A frame or a return gives this type to a value that had another.
     is_widened_to: bool,
 }
 
@@ -86,6 +86,7 @@ impl Classes {
         &mut self,
         listing: &Listing<'_>,
         types: &mut VerifierTypes<'_, '_>,
+        result: Option<Type>,
         frames_are_declared: bool,
         budget: &mut RunBudget,
     ) -> Result<(), Error> {
@@ -96,6 +97,13 @@ impl Classes {
         }
         for caught in listing.rows.iter().filter_map(|row| row.catch_type) {
             self.note_use(Opcode::NEW, caught, constants);
+        }
+        // A return widens its value as a frame does.
+        let returns = listing.items.iter().filter(|it| it.instruction.opcode == Opcode::ARETURN);
+        for (item, result) in returns.zip(result.into_iter().cycle()) {
+            if let Some(had) = types.top_class(item.position) {
+                self.note_widening(Type::Object(had), result, types.constants());
+            }
         }
         if frames_are_declared { self.find_widenings(listing, types, budget) } else { Ok(()) }
     }
@@ -146,16 +154,18 @@ impl Classes {
         });
         let stack =
             from.stack.iter().copied().zip(to.stack.iter().copied()).filter(|_| keeps_stack);
-        for pair in locals.chain(stack) {
-            if let (Type::Object(had), Type::Object(declared)) = pair
-                && had != declared
-                && let Some(name) = constants.raw_class_name(declared)
-                && constants.raw_class_name(had) != Some(name)
-                && let Some(element) = element(name)
-            {
-                let facts = self.facts(element);
-                (facts.is_widened_to, facts.is_loaded) = (true, true);
-            }
+        locals.chain(stack).for_each(|(had, declared)| self.note_widening(had, declared, constants));
+    }
+
+    fn note_widening(&mut self, had: Type, declared: Type, constants: &Constants<'_>) {
+        if let (Type::Object(had), Type::Object(declared)) = (had, declared)
+            && had != declared
+            && let Some(name) = constants.raw_class_name(declared)
+            && constants.raw_class_name(had) != Some(name)
+            && let Some(element) = element(name)
+        {
+            let facts = self.facts(element);
+            (facts.is_widened_to, facts.is_loaded) = (true, true);
         }
     }
 

@@ -143,7 +143,8 @@ impl Splitter {
         let mut budget = RunBudget::new(self.budget.into());
         let (listing, mut classes) =
             (Listing::of(&framed, editor.constants())?, self.classes.clone());
-        classes.learn(&listing, &mut editor.types(&framed)?, has_stack_map, &mut budget)?;
+        let result = result(code, editor.constants())?;
+        classes.learn(&listing, &mut editor.types(&framed)?, result, has_stack_map, &mut budget)?;
 
         let large = switches::find(&listing, limit.min(MAX_PART));
         let divides = match large.iter().all(|it| it.is_better_whole(&listing, limit)) {

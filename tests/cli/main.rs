@@ -32,6 +32,7 @@ mod rewriting_refusals;
 mod rewriting_unix;
 mod selectors;
 mod support;
+mod splitting;
 mod tools;
 #[cfg(unix)]
 mod watch;

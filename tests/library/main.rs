@@ -29,5 +29,6 @@ mod oracle;
 mod reader;
 mod reframing;
 mod released_programs;
+mod splitting;
 mod typed_frames;
 mod written;

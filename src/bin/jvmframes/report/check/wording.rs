@@ -91,7 +91,7 @@ pub fn help(finding: &LocatedFinding, policy: &Policy) -> String {
         let flags = policy.flags(finding.verdict.as_ref().map(|verdict| verdict.tool));
         let (origin, method) = (finding.origin.to_string(), method(&finding.identity));
         format!("{RUN}{}", commands::explain(&flags, &origin, &method))
-    } else if is_too_long_for_a_later_tool(finding) {
+    } else if is_too_much_for_a_later_tool(finding) {
         format!("{}; a method can be split {BY_FIX}", finding.remedy)
     } else if finding.remedy == finding.rule.remedy() {
         rule_help(finding.rule)
@@ -101,10 +101,11 @@ pub fn help(finding: &LocatedFinding, policy: &Policy) -> String {
 }
 
 /// A compiler starts from the source, so `fix` is no help to it.
-fn is_too_long_for_a_later_tool(finding: &LocatedFinding) -> bool {
+fn is_too_much_for_a_later_tool(finding: &LocatedFinding) -> bool {
     finding.verdict.as_ref().is_some_and(|verdict| {
+        let kinds = [FailureKind::MethodTooLarge, FailureKind::ComputeLimit];
         !verdict.tool.is_compiler()
-            && matches!(&verdict.harm, Harm::Failure(it) if it.kind == FailureKind::MethodTooLarge)
+            && matches!(&verdict.harm, Harm::Failure(it) if kinds.contains(&it.kind))
     })
 }
 
