@@ -36,7 +36,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         code.emit(Opcode::LSTORE, Operand::Local(1));
     }
     let constants = editor.constants();
-    code.emit(Opcode::GETSTATIC, constants.field("java/lang/System", "out", "Ljava/io/PrintStream;"));
+    code.emit(
+        Opcode::GETSTATIC,
+        constants.field("java/lang/System", "out", "Ljava/io/PrintStream;"),
+    );
     code.emit(Opcode::LLOAD, Operand::Local(1));
     code.emit(Opcode::INVOKEVIRTUAL, constants.method("java/io/PrintStream", "println", "(J)V"));
     code.push(Opcode::RETURN);

@@ -154,7 +154,9 @@ impl Classes {
         });
         let stack =
             from.stack.iter().copied().zip(to.stack.iter().copied()).filter(|_| keeps_stack);
-        locals.chain(stack).for_each(|(had, declared)| self.note_widening(had, declared, constants));
+        locals
+            .chain(stack)
+            .for_each(|(had, declared)| self.note_widening(had, declared, constants));
     }
 
     fn note_widening(&mut self, had: Type, declared: Type, constants: &Constants<'_>) {

@@ -31,8 +31,8 @@ mod rewriting_refusals;
 #[cfg(unix)]
 mod rewriting_unix;
 mod selectors;
-mod support;
 mod splitting;
+mod support;
 mod tools;
 #[cfg(unix)]
 mod watch;

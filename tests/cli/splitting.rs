@@ -29,7 +29,10 @@ fn a_finding_that_the_passes_leave_goes_with_split_and_plain_fix_says_so() {
         assert_eq!(method["split_would_help"], true, "{name}");
 
         let split = fix(&sandbox, &["--split", "--tool", tool, "in", "-o", "out"]);
-        assert_eq!((&split["summary"]["split"], &split["summary"]["still_flagged"]), (&1.into(), &0.into()));
+        assert_eq!(
+            (&split["summary"]["split"], &split["summary"]["still_flagged"]),
+            (&1.into(), &0.into())
+        );
         assert_eq!(split["methods"][0]["parts"]["names"][0], "run$part1");
         sandbox.run(&["check", "--fail-on", "warning", "--tool", tool, "out"]).exits(0);
     }
@@ -48,8 +51,12 @@ fn split_above_takes_unflagged_methods_and_a_second_run_changes_nothing() {
         let fits = method["parts"]["longest"].as_u64().is_some_and(|bytes| bytes <= 60);
         assert_eq!(fits, method["reason"].is_null(), "{method}");
     }
-    assert_eq!(fix(&sandbox, &["--split-above", "60", "--dry-run", "out"])["summary"]["classes"], 0);
-    let excluded = fix(&sandbox, &["--split-above", "60", "--exclude", "demo.*", "--dry-run", "in"]);
+    assert_eq!(
+        fix(&sandbox, &["--split-above", "60", "--dry-run", "out"])["summary"]["classes"],
+        0
+    );
+    let excluded =
+        fix(&sandbox, &["--split-above", "60", "--exclude", "demo.*", "--dry-run", "in"]);
     assert_eq!(excluded["summary"]["split"], 0);
 }
 
@@ -59,7 +66,8 @@ fn check_and_explain_point_to_it() {
     jvmframes(&["check", "--tool", "jacoco", class])
         .shows("`jvmframes fix --split-above 8000` splits it")
         .shows("with `jvmframes fix --split`");
-    let promised = jvmframes(&["explain", "--format", "json", class, "run"]).json()["split"].clone();
+    let promised =
+        jvmframes(&["explain", "--format", "json", class, "run"]).json()["split"].clone();
     assert_eq!((&promised["limit"], &promised["reason"]), (&8000.into(), &Value::Null));
     jvmframes(&["explain", class, "run"]).shows("`--split-above 8000` cuts it into");
     jvmframes(&["fix", "--split-above", "3", "--dry-run", class]).exits(2);

@@ -53,17 +53,24 @@ fn count_up(code: &mut Code, times: usize) {
 
 #[test]
 fn compiled_methods_reach_any_limit_and_a_second_run_changes_nothing() {
-    let names = ["java/demo/GuardChain", "java/demo/OptionalSteps", "java/demo/NestedTry", "sizes/LongJump"];
+    let names = [
+        "java/demo/GuardChain",
+        "java/demo/OptionalSteps",
+        "java/demo/NestedTry",
+        "sizes/LongJump",
+    ];
     for name in names.into_iter().chain(["router-2.12.9/demo/Router$"]) {
         for limit in [400, 1500] {
             let split = |bytes: &[u8]| {
                 let class = Class::parse(bytes).unwrap();
-                let limits: BTreeMap<_, _> = (0..class.methods().len()).map(|it| (it, limit)).collect();
+                let limits: BTreeMap<_, _> =
+                    (0..class.methods().len()).map(|it| (it, limit)).collect();
                 split_class(&class, &limits, Budget::default())
             };
             let original = fixture(&format!("{name}.class"));
             let first = split(&original);
-            let reasons: Vec<_> = first.methods.values().map(|it| it.clone().map(|it| it.remainder)).collect();
+            let reasons: Vec<_> =
+                first.methods.values().map(|it| it.clone().map(|it| it.remainder)).collect();
             assert!(reasons.iter().all(|it| *it == Ok(None)), "{name} at {limit}: {reasons:?}");
             assert_eq!(first, split(&original));
 
@@ -72,7 +79,11 @@ fn compiled_methods_reach_any_limit_and_a_second_run_changes_nothing() {
             let (before, after) = (Class::parse(&original).unwrap(), Class::parse(&bytes).unwrap());
             for part in after.methods().skip(before.methods().len()) {
                 assert_eq!(part.access_flags() & !STATIC, PRIVATE, "{part}");
-                assert!(before.methods().any(|it| part.name().starts_with(&format!("{}$part", it.name()))));
+                assert!(
+                    before
+                        .methods()
+                        .any(|it| part.name().starts_with(&format!("{}$part", it.name())))
+                );
             }
             assert_eq!(split(&bytes).bytes, None);
         }
@@ -94,10 +105,12 @@ fn a_method_past_64_kb_becomes_plain_calls_that_allocate_nothing() {
 
 #[test]
 fn a_switch_is_divided_whatever_the_order_of_its_keys() {
-    let orders: [fn(i32) -> i32; 4] = [|it| it, |it| -7 * it, |it| it * 1117 % 3000, |it| it.wrapping_mul(0x61C8_8647)];
+    let orders: [fn(i32) -> i32; 4] =
+        [|it| it, |it| -7 * it, |it| it * 1117 % 3000, |it| it.wrapping_mul(0x61C8_8647)];
     for (order, key) in orders.into_iter().enumerate() {
         let (split, bytes) = split_new((52, 0), ("pick", "(I)I"), 8000, |editor, code| {
-            let (cases, default) = (Vec::from_iter((0..3000).map(|it| (key(it), code.new_label()))), code.new_label());
+            let (cases, default) =
+                (Vec::from_iter((0..3000).map(|it| (key(it), code.new_label()))), code.new_label());
             code.emit(Opcode::ILOAD, Operand::Local(0));
             code.push(Instruction::switch(cases.clone(), default));
             for (number, label) in (0..).zip(cases.iter().map(|case| case.1).chain([default])) {
@@ -110,7 +123,11 @@ fn a_switch_is_divided_whatever_the_order_of_its_keys() {
         })
         .unwrap();
         assert_eq!(split.remainder, None, "order {order}");
-        assert!(longest(&bytes) <= 8000 && split.parts.len() < 40, "order {order}: {}", split.parts.len());
+        assert!(
+            longest(&bytes) <= 8000 && split.parts.len() < 40,
+            "order {order}: {}",
+            split.parts.len()
+        );
     }
 }
 
@@ -161,7 +178,10 @@ fn what_must_stay_whole_is_refused() {
         move |editor: &mut ClassEditor<'_>, code: &mut Code| {
             count_up(code, 500);
             if let Some((owner, name)) = call {
-                code.emit(Opcode::INVOKESTATIC, editor.constants().method(owner, name, "()Ljava/lang/Class;"));
+                code.emit(
+                    Opcode::INVOKESTATIC,
+                    editor.constants().method(owner, name, "()Ljava/lang/Class;"),
+                );
             }
             code.push(Opcode::RETURN);
         }

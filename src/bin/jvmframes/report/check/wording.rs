@@ -103,7 +103,7 @@ pub fn help(finding: &LocatedFinding, policy: &Policy) -> String {
 /// A compiler starts from the source, so `fix` is no help to it.
 fn is_too_much_for_a_later_tool(finding: &LocatedFinding) -> bool {
     finding.verdict.as_ref().is_some_and(|verdict| {
-        let kinds = [FailureKind::MethodTooLarge, FailureKind::ComputeLimit];
+        let kinds = [FailureKind::MethodTooLarge, FailureKind::ComputeLimit, FailureKind::LongJump];
         !verdict.tool.is_compiler()
             && matches!(&verdict.harm, Harm::Failure(it) if kinds.contains(&it.kind))
     })
