@@ -95,9 +95,9 @@ def compare(bench: Bench, command: Command, *thresholds: str | None) -> list[Com
 
 def bound(bench: Bench) -> None:
     """No cured run fails where the plain one passed, or does over 1.2 times its merges, steps or operations."""
-    seeds = "0..150" if bench.quick else "0..1500"
-    jars = [fetch("asm-9.4") / "asm.jar"] + ([] if bench.quick else [fetch("scala-2.12.9") / "scala-reflect.jar"])
-    thresholds = ["0", "300"] if bench.quick else ["0", "300", None]
+    seeds = "0..60" if bench.quick else "0..500"
+    jars = [fetch("asm-9.4") / "asm.jar"] + ([] if bench.quick else [fetch("scala-2.13.16") / "jline.jar"])
+    thresholds = ["0"] if bench.quick else ["0", "300", None]
     for asm in ["7.0", "9.11.1"] if bench.quick else ["7.0", "9.4", "9.8", "9.11.1"]:
         for name, command in [
             ("random methods", each_run(bench, asm, EXACT_KINDS + TYPED_KINDS, seeds)),

@@ -150,16 +150,16 @@ impl<'l> Builder<'l> {
         );
     }
 
-    /// `place` gives the range of instructions and the slot that a variable has in this code, if any.
+    /// `place` gives the slot that a variable has in this code, if any, and the ranges in which it is there.
     pub fn finish(
         mut self,
-        place: impl Fn(Range<usize>, usize) -> Option<(Range<usize>, usize)>,
+        place: impl Fn(Range<usize>, usize) -> Option<(Vec<Range<usize>>, usize)>,
     ) -> Code {
         let (listing, source) = (self.listing, self.listing.code);
-        let scope = |old: &Scope| {
+        let scopes = |old: &Scope| {
             let range = listing.index_of(old.start)..listing.index_of(old.end);
-            let (range, slot) = place(range, old.slot.into()).filter(|it| !it.0.is_empty())?;
-            Some(Scope {
+            let (ranges, slot) = place(range, old.slot.into()).unwrap_or_default();
+            ranges.into_iter().filter(|range| !range.is_empty()).map(move |range| Scope {
                 start: Listing::bound(range.start),
                 end: Listing::bound(range.end),
                 slot: slot as u16,
@@ -169,15 +169,15 @@ impl<'l> Builder<'l> {
             // Two variables of one name can end up with the same scope, which a JVM refuses.
             let mut seen = FxHashSet::default();
             let kept =
-                old.iter().filter_map(|it| Some(Variable { scope: scope(&it.scope)?, ..*it }));
+                old.iter().flat_map(|it| scopes(&it.scope).map(|scope| Variable { scope, ..*it }));
             kept.filter(|it| seen.insert((it.scope, it.name))).collect()
         };
         self.code.variables = variables(&source.variables);
         self.code.variable_types = variables(&source.variable_types);
         let annotations = source.annotations.iter().filter_map(|old| {
             let target = match &old.target {
-                AnnotationTarget::Variable(scopes) => {
-                    let kept: Vec<_> = scopes.iter().filter_map(scope).collect();
+                AnnotationTarget::Variable(old) => {
+                    let kept: Vec<_> = old.iter().flat_map(scopes).collect();
                     (!kept.is_empty()).then_some(AnnotationTarget::Variable(kept))?
                 }
                 AnnotationTarget::Handler(row) => {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use bit_set::BitSet;
 use rustc_hash::FxHashMap;
 
 use super::builder::Builder;
@@ -15,8 +16,10 @@ use super::region::{Destination, is_return};
 use super::search::Plan;
 use super::signature::{KINDS, Names};
 use super::stub::{Caller, carrier_slots, shares_carriers};
+use super::validity::Validity;
 use crate::bytecode::Opcode;
-use crate::code::{Code, Instruction, Type};
+use crate::classfile::Action;
+use crate::code::{Code, Frame, Instruction, Type};
 
 pub(super) struct Extraction<'l> {
     pub listing: &'l Listing<'l>,
@@ -40,20 +43,18 @@ impl Extraction<'_> {
         let (callee, mut builder) =
             (Callee::new(listing, region, signature), Builder::new(listing, empty));
         let (head, tail) = callee.glue();
-        let first = region
-            .entries
-            .first()
-            .filter(|it| it.at == region.range.start && !head.steps.is_empty());
-        let mut first = first.map(|entry| State::clone(&entry.state));
+        let mut first = region.entries.first().filter(|it| it.at == region.range.start);
+        let (has_head, mut validity) = (!head.steps.is_empty(), Validity::default());
         builder.glue(head, None);
-        // By slot, the instructions that name it.
-        let mut uses = FxHashMap::<usize, Vec<usize>>::default();
         for index in region.range.clone() {
             let found = listing.items[index].instruction;
+            let entered = first.take().map(|entry| State::clone(&entry.state));
+            let declared = self.declared(index);
+            note(&mut validity, index, declared.as_ref().or(entered.as_ref()), found);
             builder.bound(index);
             builder.arrive(
                 index,
-                first.take().or_else(|| self.declared(index)).map(|it| callee.state(&it)),
+                declared.or(entered.filter(|_| has_head)).map(|it| callee.state(&it)),
             );
             if is_return(found) && !callee.keeps_returns() {
                 builder.push(Instruction::new(
@@ -63,29 +64,15 @@ impl Extraction<'_> {
             } else {
                 builder.copy(index, callee.moved(found), region.floor);
             }
-            found.slots().inspect(|slots| uses.entry(slots.start).or_default().push(index));
         }
+        validity.reset(region.range.end, &[]);
         builder.bound(region.range.end);
         builder.glue(tail, None);
         for &number in &region.caught {
             let row = &listing.rows[number];
-            let is_inside = region.range.contains(&row.target);
-            let to = if is_inside {
-                Destination::Instruction(row.target)
-            } else {
-                Destination::Handler(number)
-            };
-            builder.keep_row(number, overlap(&row.range, &region.range), callee.label(to));
+            builder.keep_row(number, overlap(&row.range, &region.range), callee.handler(number));
         }
-        builder.finish(|scope, slot| {
-            // A variable's scope starts just after the store that sets it.
-            let inside = overlap(&scope, &region.range);
-            let is_used = uses.get(&slot).is_some_and(|uses| {
-                let next = uses.get(uses.partition_point(|&it| it + 1 < inside.start));
-                next.is_some_and(|&it| it < inside.end)
-            });
-            (is_used || slot == 0 && signature.has_receiver).then_some((inside, callee.slot(slot)?))
-        })
+        builder.finish(|scope, slot| Some((validity.within(slot, &scope), callee.slot(slot)?)))
     }
 
     /// The method itself. `calls` has the instruction that calls each part.
@@ -97,6 +84,11 @@ impl Extraction<'_> {
         let (mut plans, mut index) = (self.plans.iter().zip(calls).peekable(), 0);
         // Whether the stub before has several ways on, so that the next instruction needs a frame.
         let mut is_joined = false;
+        let (mut validity, entry) = (
+            Validity::default(),
+            Frame { locals: listing.code.parameters.clone(), stack: Vec::new() },
+        );
+        validity.reset(0, &Vec::from_iter(entry.slots().map(|it| it.0)));
         while index < listing.len() {
             let joined = self.after.get(&index).filter(|_| is_joined).map(|it| State::clone(it));
             let mut state = self.declared(index).or(joined);
@@ -104,11 +96,22 @@ impl Extraction<'_> {
             let Some((Plan { region, signature }, call)) =
                 plans.next_if(|it| it.0.region.range.start == index)
             else {
+                let known = state.as_ref().or(self.after.get(&index).map(|it| &**it));
+                note(&mut validity, index, known, listing.items[index].instruction);
                 builder.arrive(index, state);
                 builder.copy(index, listing.items[index].instruction.clone(), 0);
                 (index, is_joined) = (index + 1, false);
                 continue;
             };
+            let is_everywhere =
+                |slot: &usize| region.entries.iter().all(|it| it.state.local(*slot).is_some());
+            let live = region.entries.iter().take(1).flat_map(|it| &it.state.locals).map(|it| it.0);
+            validity.reset(
+                index,
+                &Vec::from_iter(
+                    live.filter(|&it| !region.written.contains(it)).filter(is_everywhere),
+                ),
+            );
             let may_hold = |slot, at| {
                 remaining.get(slot) == Some(&true)
                     && self.holders.may_hold(slot, at, region, listing)
@@ -136,7 +139,15 @@ impl Extraction<'_> {
                 builder.keep_row(number, self.clip(&row.range), Listing::label(row.target));
             }
         }
-        builder.finish(|scope, slot| Some((self.clip(&scope), slot)))
+        validity.reset(listing.len(), &[]);
+        let moved: BitSet = self.plans.iter().flat_map(|plan| &plan.region.written).collect();
+        builder.finish(|scope, slot| {
+            let scope = self.clip(&scope);
+            Some((
+                if moved.contains(slot) { validity.within(slot, &scope) } else { vec![scope] },
+                slot,
+            ))
+        })
     }
 
     fn make_shared_carriers(&self, builder: &mut Builder<'_>) {
@@ -167,5 +178,15 @@ impl Extraction<'_> {
             .filter(|it| it.start < range.start)
             .map_or(range.start, |it| it.end);
         start..self.region_of(range.end).map_or(range.end, |it| it.start)
+    }
+}
+
+/// Notes the slots that are valid before an instruction, if its state is known, and the one that it sets.
+fn note(validity: &mut Validity, index: usize, state: Option<&State>, instruction: &Instruction) {
+    if let Some(state) = state {
+        validity.reset(index, &Vec::from_iter(state.locals.iter().map(|local| local.0)));
+    }
+    if let Some(slots) = instruction.slots().filter(|_| instruction.action() == Action::Store) {
+        validity.set(index + 1, slots.start);
     }
 }

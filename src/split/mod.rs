@@ -45,6 +45,7 @@ mod signature;
 mod splitter;
 mod stub;
 mod switches;
+mod validity;
 
 pub use class::{SplitClass, SplitMethod, split_class};
 pub use error::{Error, Remainder};

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::glue::Glue;
 use super::listing::Listing;
 use super::liveness::State;
-use super::region::{Destination, Region, is_return};
+use super::region::{Destination, Entry, Region, is_return};
 use super::signature::{Choice, KINDS, Route, Signature, Source, kind};
 use crate::bytecode::Opcode;
 use crate::classfile::{Action, Kind};
@@ -92,6 +92,17 @@ impl<'s> Callee<'s> {
         }
     }
 
+    /// Where the part's copy of a row leads.
+    pub fn handler(&self, row: usize) -> Label {
+        let target = self.listing.rows[row].target;
+        let is_direct = self.region.range.contains(&target) && self.entry_at(target).is_none();
+        if is_direct { Listing::label(target) } else { self.label(Destination::Handler(row)) }
+    }
+
+    fn entry_at(&self, index: usize) -> Option<&Entry> {
+        self.region.entries.iter().find(|entry| entry.at == index)
+    }
+
     /// Whether the region's return instructions serve as they are.
     pub fn keeps_returns(&self) -> bool {
         matches!(&self.region.exits[..], [exit] if matches!(exit.to, Destination::Return(_)))
@@ -121,6 +132,12 @@ impl<'s> Callee<'s> {
         let leading: Vec<_> = (0..region.exits.len())
             .filter(|&it| Some(it) != trailing && !self.keeps_returns())
             .collect();
+        // HotSpot's first compiler gives up on a handler that a jump leads to as well, as one from an entry would.
+        let landings: Vec<_> = region
+            .caught
+            .iter()
+            .filter_map(|&row| Some((row, self.entry_at(listing.rows[row].target)?)))
+            .collect();
         let cases: Vec<_> =
             (0..region.entries.len()).rev().map(|it| (it, listing.glue_label(it))).collect();
         let selector = self.declared().find(|it| it.0 == Source::Selector);
@@ -136,9 +153,16 @@ impl<'s> Callee<'s> {
                 head.place(label, State { locals: locals.collect(), stack: Vec::new() });
             }
             self.enter(entry, &mut head);
-            if region.entries[entry].at != region.range.start || !leading.is_empty() {
+            if region.entries[entry].at != region.range.start
+                || !leading.is_empty()
+                || !landings.is_empty()
+            {
                 head.jump(Opcode::GOTO, Listing::label(region.entries[entry].at));
             }
+        }
+        for (row, entry) in landings {
+            head.place(self.handler(row), self.state(&entry.state));
+            head.jump(Opcode::GOTO, Listing::label(entry.at));
         }
         for exit in leading {
             let values = &region.exits[exit].values;

@@ -192,6 +192,20 @@ impl Region {
             }
         }
         self.caught.reverse();
+        // A row that only ever comes after a catch-all must not become an exit, which HotSpot would take for
+        // a way to leave a lock without releasing it.
+        let mut is_covered = vec![false; if self.caught.is_empty() { 0 } else { self.range.len() }];
+        self.caught.retain(|&number| {
+            let row = &listing.rows[number];
+            let covered = overlap(&row.range, &self.range);
+            let covered =
+                &mut is_covered[covered.start - self.range.start..covered.end - self.range.start];
+            let applies = covered.contains(&false);
+            if row.catch_type.is_none() {
+                covered.fill(true);
+            }
+            applies || self.range.contains(&row.target)
+        });
         Ok(enclosing)
     }
 

@@ -136,7 +136,7 @@ pub(super) fn divide(
     for (number, row) in listing.rows.iter().enumerate() {
         builder.keep_row(number, row.range.clone(), Listing::label(row.target));
     }
-    builder.finish(|scope, slot| Some((scope, slot)))
+    builder.finish(|scope, slot| Some((vec![scope], slot)))
 }
 
 struct Divider<'s> {
