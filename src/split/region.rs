@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use bit_set::BitSet;
+use rustc_hash::FxHashMap;
 
 use super::error::{Error, Remainder};
 use super::listing::{Listing, encloses, overlap};
@@ -192,21 +193,30 @@ impl Region {
             }
         }
         self.caught.reverse();
-        // A row that only ever comes after a catch-all must not become an exit, which HotSpot would take for
-        // a way to leave a lock without releasing it.
-        let mut is_covered = vec![false; if self.caught.is_empty() { 0 } else { self.range.len() }];
+        self.drop_hidden_rows(listing);
+        Ok(enclosing)
+    }
+
+    /// A row that earlier ones always come before must not become an exit. That would cost glue, and
+    /// HotSpot could take it for a way to leave a lock without releasing it.
+    fn drop_hidden_rows(&mut self, listing: &Listing<'_>) {
+        let (range, length) = (&self.range, if self.caught.is_empty() { 0 } else { self.range.len() });
+        let (mut catches_all, mut widest) = (vec![false; length], FxHashMap::default());
         self.caught.retain(|&number| {
             let row = &listing.rows[number];
-            let covered = overlap(&row.range, &self.range);
-            let covered =
-                &mut is_covered[covered.start - self.range.start..covered.end - self.range.start];
-            let applies = covered.contains(&false);
-            if row.catch_type.is_none() {
-                covered.fill(true);
+            let covered = overlap(&row.range, range);
+            let known = widest.entry(row.catch_type).or_insert(0..0);
+            let is_hidden = encloses(known, &covered);
+            let places = &mut catches_all[covered.start - range.start..covered.end - range.start];
+            let applies = !is_hidden && places.contains(&false);
+            if row.catch_type.is_none() && applies {
+                places.fill(true);
             }
-            applies || self.range.contains(&row.target)
+            if covered.len() > known.len() {
+                *known = covered;
+            }
+            applies || range.contains(&row.target)
         });
-        Ok(enclosing)
     }
 
     fn target(&self, to: Destination, listing: &Listing<'_>) -> Option<usize> {

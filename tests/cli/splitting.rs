@@ -55,9 +55,8 @@ fn split_above_takes_unflagged_methods_and_a_second_run_changes_nothing() {
         fix(&sandbox, &["--split-above", "60", "--dry-run", "out"])["summary"]["classes"],
         0
     );
-    let excluded =
-        fix(&sandbox, &["--split-above", "60", "--exclude", "demo.*", "--dry-run", "in"]);
-    assert_eq!(excluded["summary"]["split"], 0);
+    let excluded = ["fix", "--split-above", "60", "--exclude", "demo.*", "--dry-run", "in"];
+    sandbox.run(&excluded).shows("No method was looked at.");
 }
 
 #[test]
