@@ -200,7 +200,8 @@ impl Region {
     /// A row that earlier ones always come before must not become an exit. That would cost glue, and
     /// HotSpot could take it for a way to leave a lock without releasing it.
     fn drop_hidden_rows(&mut self, listing: &Listing<'_>) {
-        let (range, length) = (&self.range, if self.caught.is_empty() { 0 } else { self.range.len() });
+        let (range, length) =
+            (&self.range, if self.caught.is_empty() { 0 } else { self.range.len() });
         let (mut catches_all, mut widest) = (vec![false; length], FxHashMap::default());
         self.caught.retain(|&number| {
             let row = &listing.rows[number];
