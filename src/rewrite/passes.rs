@@ -2,11 +2,11 @@
 
 use super::obstacle::Obstacle;
 use super::slot_reuse::{Allocation, SlotConstraints, infers_types};
-use super::straighten::{JumpConstraints, straighten};
+use super::straighten::{JumpConstraints, may_straighten, straighten};
 use super::{coverage, declared_types, pinning};
 use crate::bytecode::Opcode;
 use crate::classfile::stack_map::StackMap;
-use crate::classfile::{Action, Body, Class, CodeAttribute, InvalidCode, Method, debug};
+use crate::classfile::{Body, Class, CodeAttribute, InvalidCode, Method, debug};
 use crate::code::{AssemblyError, Code, Layout, MISPLACED, Tables, assemble};
 use crate::dataflow::{RunBudget, RunLimit};
 use crate::frames::TypePool;
@@ -77,7 +77,7 @@ impl<'class> Rewriter<'class> {
         if passes.straighten {
             run_budget.spend(frame_work)?;
             let mut constraints = self.constraints(method, &body, coverage, run_budget)?;
-            if body.transfers.iter().any(|&id| body[id].action == Action::Goto) {
+            if may_straighten(&body, &constraints) {
                 let mut code = self.read(method, &body)?;
                 for goto in declared_types::narrowing_gotos(&body, &code, &self.types.constants) {
                     constraints.frozen[goto.index()] = true;

@@ -21,6 +21,18 @@ pub(super) struct JumpConstraints {
     pub lines: Vec<Option<u16>>,
 }
 
+/// False if [`straighten`] would change nothing, which spares most methods being read into the form.
+pub(super) fn may_straighten(body: &Body, constraints: &JumpConstraints) -> bool {
+    let is_free_goto =
+        |id: InsnId| body[id].action == Action::Goto && !constraints.frozen[id.index()];
+    let is_skipped = |goto: InsnId| {
+        let before = body.slice(InsnId(0)..goto).last().filter(|it| it.action == Action::Branch);
+        before.into_iter().chain([&body[goto]]).any(|jump| jump.target() == goto.next())
+    };
+    body.all_jump_targets().any(is_free_goto)
+        || body.transfers.iter().any(|&id| is_free_goto(id) && is_skipped(id))
+}
+
 /// Whether it changed `code`, which was read from `body`.
 ///
 /// A switch keeps its targets, since coverage tools count a branch for each distinct one.
