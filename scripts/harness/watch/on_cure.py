@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from cure_cases import CASES
-from support import STOPWATCH, Bench, Check, Command, expect, fetch, java, run, stopwatch_totals, watched_totals
+from ..fetch import fetch
+from ..paths import STOPWATCH
+from ..process import Command, run
+from .cure_cases import CASES
+from .support import Bench, Check, expect_match, java, stopwatch_totals, watched_totals
 
 MAX_RATIO = 1.2
 # The results of these kinds of run are the same in any order. A repeated kind is an optimizer's later run.
@@ -35,17 +38,17 @@ def compiled(scratch: Path) -> Path:
     folder, here = scratch / "cure", Path(__file__).parent
     folder.mkdir()
     programs = [here / f"{name}.java" for name in ("CountedAsm", "EachRun", "RandomFlow")]
-    run(["javac", "--release", "8", "-Xlint:all", "-Werror", "-cp", fetch("asm-9.4") / "*", "-d", folder, *programs])
+    run("javac", "--release", "8", "-Xlint:all", "-Werror", "-cp", fetch("asm-9.4") / "*", "-d", folder, *programs)
     for name, source in CASES.items():
         (folder / name).write_text(source)
-    run(["javac", "--release", "8", *folder.glob("*.java")])
+    run("javac", "--release", "8", *folder.glob("*.java"))
     return folder
 
 
 @cache
 def class_path(scratch: Path, asm: str) -> str:
     counted = scratch / f"counted-{asm}"
-    run(["java", "-cp", f"{compiled(scratch)}:{fetch('asm-9.4')}/*", "CountedAsm", counted, *fetch(f"asm-{asm}").glob("*.jar")])
+    run("java", "-cp", f"{compiled(scratch)}:{fetch('asm-9.4')}/*", "CountedAsm", counted, *fetch(f"asm-{asm}").glob("*.jar"))
     return f"{compiled(scratch)}:{counted}"
 
 
@@ -88,15 +91,15 @@ class Comparison:
 
 
 def compare(bench: Bench, command: Command, *thresholds: str | None) -> list[Comparison]:
-    plain = rows(run(command).stdout)
-    results = [run(bench.watch("--cure", *(["--cure-after", at] if at else []), "--", *command)) for at in thresholds]
+    plain = rows(run(*command).stdout)
+    results = [run(*bench.watch("--cure", *(["--cure-after", at] if at else []), "--", *command)) for at in thresholds]
     return [Comparison(plain, rows(result.stdout), result.stderr) for result in results]
 
 
 def bound(bench: Bench) -> None:
     """No cured run fails where the plain one passed, or does over 1.2 times its merges, steps or operations."""
     seeds = "0..60" if bench.quick else "0..500"
-    jars = [fetch("asm-9.4") / "asm.jar"] + ([] if bench.quick else [fetch("scala-2.13.16") / "jline.jar"])
+    jars = [fetch("asm-9.4") / "asm.jar"] + ([] if bench.quick else [fetch("scala-2.13.16") / "jline-jdk8.jar"])
     thresholds = ["0"] if bench.quick else ["0", "300", None]
     for asm in ["7.0", "9.11.1"] if bench.quick else ["7.0", "9.4", "9.8", "9.11.1"]:
         for name, command in [
@@ -130,11 +133,11 @@ def verdicts(bench: Bench) -> None:
         assert [(row.outcome, row.result) for row in comparison.plain] == [(row.outcome, row.result) for row in comparison.cured], case
         assert comparison.plain[-1].outcome == ("AnalyzerException" if case == "LateClass" else "passes"), comparison.plain
         if reason:
-            expect(rf"not cured: {case}\.run.*{reason}", comparison.said)
+            expect_match(rf"not cured: {case}\.run.*{reason}", comparison.said)
 
     command = bench.tool("9.4", "missing", "interfaces")
-    cured = run(bench.watch("--cure", "--cure-after", "0", "--", *command))
-    assert cured.stdout == run(command).stdout
+    cured = run(*bench.watch("--cure", "--cure-after", "0", "--", *command))
+    assert cured.stdout == run(*command).stdout
 
 
 def endless(bench: Bench) -> None:
@@ -156,11 +159,11 @@ def threshold(bench: Bench) -> None:
     """Only a method past the threshold is cured, also in parallel, and the merges of cheap runs add up."""
     command = bench.tool("9.4", "analyzer:20", "analyzer:300", "parallel:300")
     # The stopwatch is another agent, which has put calls of its own at the start and the end of `analyze`.
-    cured = run([STOPWATCH, *bench.watch("--cure", "--", *command)])
-    assert cured.stdout == run(command).stdout
+    cured = run(STOPWATCH, *bench.watch("--cure", "--", *command))
+    assert cured.stdout == run(*command).stdout
     assert watched_totals(cured.stderr) == stopwatch_totals(cured.stderr)[1:], cured.stderr
     assert watched_totals(cured.stderr)[1] < 5 * 20_000, cured.stderr
-    expect("5 methods were cured", cured.stderr)
+    expect_match("5 methods were cured", cured.stderr)
 
     [cuts] = compare(bench, each_run(bench, "9.4", ["source"] * 20, fetch("asm-9.4") / "asm-tree.jar", "Cuts.class"), None)
     print(f"  Cuts: {cuts.expect_no_harm()}")
@@ -176,10 +179,10 @@ def releases(bench: Bench) -> None:
         # Uncured, 100 steps pass the limit on operations in 9.11, and leave nothing to compare.
         writer = "writer:60" if asm == "9.11" else "writer:100"
         command = bench.tool(asm, f"jar:{jar}", "analyzer:100", writer, "missing" if asm < "9.11" else "writer:1")
-        cured = run(bench.watch("--cure", "--cure-after", "0", "--top", "100000", "--", *command))
-        assert cured.stdout == run(command).stdout, f"ASM {asm} computed something else"
+        cured = run(*bench.watch("--cure", "--cure-after", "0", "--top", "100000", "--", *command))
+        assert cured.stdout == run(*command).stdout, f"ASM {asm} computed something else"
         assert "left alone" not in cured.stderr, cured.stderr
-        print(f"  ASM {asm}: the same, {expect(r'[0-9,]+ methods were cured', cured.stderr)[0]}")
+        print(f"  ASM {asm}: the same, {expect_match(r'[0-9,]+ methods were cured', cured.stderr)[0]}")
 
 
 CHECKS: list[Check] = [releases, bound, costly_cases, verdicts, endless, threshold]

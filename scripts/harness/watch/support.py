@@ -5,47 +5,29 @@ import re
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parents[2]
-STOPWATCH = ROOT / "scripts/stopwatch/asm-stopwatch"
-SHORT_RUN = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
+from ..fetch import fetch
+from ..jvm import SHORT_RUN
+from ..paths import SOURCES
+from ..process import Command, run
+
 PATIENCE_SECONDS = 300
-
-Command = Sequence[str | Path]
-Result = subprocess.CompletedProcess[str]
-
-
-@cache
-def fetch(name: str) -> Path:
-    return Path(subprocess.check_output([ROOT / "scripts/fetch", name], text=True).strip())
 
 
 def java(version: int | None = None) -> str | Path:
     return fetch(f"jdk-{version}") / "bin/java" if version else "java"
 
 
-def run(command: Command, status: int = 0, cwd: Path | None = None, env: dict[str, str] | None = None) -> Result:
-    result = subprocess.run(
-        command, capture_output=True, text=True, cwd=cwd, env=os.environ | (env or {}), stdin=subprocess.DEVNULL, check=False
-    )
-    assert result.returncode == status, f"{command} gave {result.returncode}\n{result.stdout}{result.stderr}"
-    return result
-
-
-def expect(pattern: str, text: str) -> re.Match[str]:
+def expect_match(pattern: str, text: str) -> re.Match[str]:
     match = re.search(pattern, text, re.MULTILINE)
     assert match, f"no {pattern!r} in:\n{text}"
     return match
-
-
-def files(folder: Path) -> dict[Path, bytes]:
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def saved(folder: Path) -> list[dict[str, Any]]:
@@ -54,13 +36,13 @@ def saved(folder: Path) -> list[dict[str, Any]]:
 
 def watched_totals(stderr: str) -> tuple[int, int]:
     """The runs and merges in the summary of `watch`."""
-    merges, runs = expect(r": ([\d,]+) merges? in ([\d,]+) runs?,", stderr).groups()
+    merges, runs = expect_match(r": ([\d,]+) merges? in ([\d,]+) runs?,", stderr).groups()
     return int(runs.replace(",", "")), int(merges.replace(",", ""))
 
 
 def stopwatch_totals(stderr: str) -> tuple[int, int, int]:
     """The milliseconds, runs and merges in the last row of the stopwatch."""
-    millis, runs, merges = expect(r"^(\d+)\t(\d+)\t(\d+)\tall\tall$", stderr).groups()
+    millis, runs, merges = expect_match(r"^(\d+)\t(\d+)\t(\d+)\tall\tall$", stderr).groups()
     return int(millis), int(runs), int(merges)
 
 
@@ -80,7 +62,7 @@ class Background:
             if re.search(pattern, self.text(), re.MULTILINE):
                 return
             time.sleep(0.05)
-        expect(pattern, self.text())
+        expect_match(pattern, self.text())
 
     def finish(self, status: int = 0) -> str:
         assert self.process.wait(PATIENCE_SECONDS) == status, f"status {self.process.returncode}\n{self.text()}"
@@ -103,13 +85,13 @@ class Bench:
     def sources(self) -> Path:
         folder = self.folder()
         for generator in ("make-shapes", "make-cases"):
-            run([ROOT / "classfiles/sources" / generator, folder])
+            run(SOURCES / generator, folder)
         return folder
 
     @cached_property
     def tool_classes(self) -> Path:
         folder, sources = self.folder(), [Path(__file__).with_name(name) for name in ("Tool.java", "Build.java")]
-        run(["javac", "--release", "8", "-Xlint:all", "-Werror", "-cp", fetch("asm-9.4") / "*", "-d", folder, *sources])
+        run("javac", "--release", "8", "-Xlint:all", "-Werror", "-cp", fetch("asm-9.4") / "*", "-d", folder, *sources)
         return folder
 
     def tool(self, asm: str, *jobs: str, jdk: int | None = None, options: Command = ()) -> list[str | Path]:

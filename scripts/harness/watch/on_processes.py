@@ -5,7 +5,10 @@ import shutil
 import signal
 from pathlib import Path
 
-from support import SHORT_RUN, Bench, Check, Command, expect, fetch, java, run
+from ..fetch import fetch
+from ..jvm import SHORT_RUN
+from ..process import Command, run
+from .support import Bench, Check, expect_match, java
 
 ALL_CLEAR = "ASM was not the problem"
 # It would keep the writer busy for about half a minute.
@@ -26,7 +29,7 @@ def refusals(bench: Bench) -> None:
             jvm.wait_for("waiting")
             Path(f"/tmp/.java_pid{jvm.process.pid}").unlink(missing_ok=True)
             (folder / "gone").unlink(missing_ok=True)
-            expect(message, run(bench.watch("--pid", str(jvm.process.pid)), status=2).stderr)
+            expect_match(message, run(*bench.watch("--pid", str(jvm.process.pid)), status=2).stderr)
             assert jvm.process.poll() is None and jvm.text() == "waiting\n"
 
     (folder / "options").write_text("-XX:+DisableAttachMechanism\n")
@@ -43,14 +46,14 @@ def refusals(bench: Bench) -> None:
         with bench.start(bench.watch("--pid", str(jvm.process.pid))) as watch:
             watch.wait_for("watching process")
             watch.process.send_signal(signal.SIGINT)
-            expect("the JVM was idle", watch.finish())
+            expect_match("the JVM was idle", watch.finish())
         assert jvm.process.poll() is None
 
 
 def archives(bench: Bench) -> None:
     """A JVM writes its class archive whoever starts it, and the archive is of use afterwards."""
     folder = bench.folder()
-    run(["jar", "cf", folder / "tool.jar", "-C", bench.tool_classes, "."])
+    run("jar", "cf", folder / "tool.jar", "-C", bench.tool_classes, ".")
     archive = folder / "classes.jsa"
     program = ["-cp", "tool.jar", "Build", "spin", "0"]
     for jdk in [None] if bench.quick else [None, 25]:
@@ -63,25 +66,25 @@ def archives(bench: Bench) -> None:
         commands: list[Command] = [["./train"], parent, dump, [java(jdk), "@options"]]
         for command in commands[:2] if bench.quick else commands:
             archive.unlink(missing_ok=True)
-            run(bench.watch("--", *command), cwd=folder)
+            run(*bench.watch("--", *command), cwd=folder)
             use: Command = [java(jdk), *SHORT_RUN, "-Xshare:on", "-XX:SharedArchiveFile=classes.jsa", *program]
-            run(use, cwd=folder)
-        assert not run(bench.watch("--", *use), cwd=folder).stdout
+            run(*use, cwd=folder)
+        assert not run(*bench.watch("--", *use), cwd=folder).stdout
 
     script = f"{shell(dump)} && {shell(bench.tool('9.4', STUCK))}"
-    said = run(bench.watch("--cure", "--", "sh", "-c", script), cwd=folder).stderr
-    expect("cannot start with an agent, so the command starts without it", said)
-    expect(CURED, said)
+    said = run(*bench.watch("--cure", "--", "sh", "-c", script), cwd=folder).stderr
+    expect_match("cannot start with an agent, so the command starts without it", said)
+    expect_match(CURED, said)
     if not bench.quick:
-        run(bench.watch("--", java(25), "-XX:AOTCacheOutput=cache.aot", *program), cwd=folder)
+        run(*bench.watch("--", java(25), "-XX:AOTCacheOutput=cache.aot", *program), cwd=folder)
         assert (folder / "cache.aot").exists()
         cached: Command = [java(25), "-XX:AOTCache=cache.aot", "-XX:AOTMode=on", "-cp", f"tool.jar:{fetch('asm-9.4')}/*"]
-        result = run(bench.watch("--cure", "--", *cached, "Tool", STUCK), cwd=folder)
+        result = run(*bench.watch("--cure", "--", *cached, "Tool", STUCK), cwd=folder)
         assert CURED in result.stderr and result.stdout.startswith(STUCK), result
         jlink = Path(shutil.which("jlink") or "")
-        run(bench.watch("--", jlink, "--add-modules", "java.base", "--output", "image"), cwd=folder)
-        run(bench.watch("--", "image/bin/java", "-version"), cwd=folder)
-        run(bench.watch("--", *bench.build("run", ".", "image/bin/java", "-version")), cwd=folder)
+        run(*bench.watch("--", jlink, "--add-modules", "java.base", "--output", "image"), cwd=folder)
+        run(*bench.watch("--", "image/bin/java", "-version"), cwd=folder)
+        run(*bench.watch("--", *bench.build("run", ".", "image/bin/java", "-version")), cwd=folder)
 
 
 def strangers(bench: Bench) -> None:
@@ -95,12 +98,12 @@ def strangers(bench: Bench) -> None:
     spin = ["java", *SHORT_RUN, "-cp", ".", "Build", "spin", "1700"]
     bench.scratch.chmod(0o711)
     for command, reason in [(nobody, "belongs to another user"), (["env", "-u", "JAVA_TOOL_OPTIONS"], "watch --cure .*--pid")]:
-        said = run(bench.watch("--cure", "--", "sh", "-c", f"{healthy} && {shell(command + spin)}"), cwd=folder).stderr
-        expect(f"not watched: a JVM .*{reason}", said)
+        said = run(*bench.watch("--cure", "--", "sh", "-c", f"{healthy} && {shell(command + spin)}"), cwd=folder).stderr
+        expect_match(f"not watched: a JVM .*{reason}", said)
         assert ALL_CLEAR not in said, said
 
     home = bench.folder()
-    said = run([bench.binary, "watch", "--agent-dir", home, "--", "sh", "-c", f"{healthy} && rm -r '{home}' && {healthy}"]).stderr
+    said = run(bench.binary, "watch", "--agent-dir", home, "--", "sh", "-c", f"{healthy} && rm -r '{home}' && {healthy}").stderr
     assert "reports were lost" in said and ALL_CLEAR not in said, said
 
 
@@ -108,7 +111,7 @@ def hard_places(bench: Bench) -> None:
     """With no room for its reports the agent still cures, and `watch` knows. No locale hides a folder from it."""
     no_room = ["sh", "-c", 'ulimit -f 0; exec "$@"', "sh"]
     command = bench.tool("9.4", STUCK, options=["-XX:-UsePerfData"])
-    said = run(bench.watch("--cure", "--", *no_room, *command)).stderr
+    said = run(*bench.watch("--cure", "--", *no_room, *command)).stderr
     assert "reports were lost" in said and ALL_CLEAR not in said, said
 
     folder = bench.folder() / "é=ü"
@@ -116,7 +119,7 @@ def hard_places(bench: Bench) -> None:
     binary = shutil.copy(bench.binary, folder)
     for jdk in [None] if bench.quick else [8, None, 25]:
         command = [binary, "watch", "--cure", "--agent-dir", folder, "--", *bench.tool("9.4", "writer:300", jdk=jdk)]
-        expect(CURED, run(command, env={"LC_ALL": "C"}).stderr)
+        expect_match(CURED, run(*command, env={"LC_ALL": "C"}).stderr)
 
 
 def outliving(bench: Bench) -> None:
@@ -124,12 +127,12 @@ def outliving(bench: Bench) -> None:
     folder = bench.folder()
     jobs = ["writer:100", "await:go", "analyzer:100", "spawn:writer:100"]
     script = '{ "$@" && echo done; } > out 2>&1 & until grep -qs waiting out; do sleep 0.1; done'
-    expect("ASM was at work", run(bench.watch("--cure", "--", "sh", "-c", script, "sh", *bench.tool("9.4", *jobs)), cwd=folder).stderr)
+    expect_match("ASM was at work", run(*bench.watch("--cure", "--", "sh", "-c", script, "sh", *bench.tool("9.4", *jobs)), cwd=folder).stderr)
     (folder / "go").touch()
-    run(["timeout", "300", "sh", "-c", "until grep -q done out; do sleep 0.1; done"], cwd=folder)
+    run("timeout", "300", "sh", "-c", "until grep -q done out; do sleep 0.1; done", cwd=folder)
     picked_up, *lines = (folder / "out").read_text().splitlines()
     assert picked_up.startswith("Picked up")
-    assert lines == [*run(bench.tool("9.4", *jobs), cwd=folder).stdout.splitlines(), "done"], lines
+    assert lines == [*run(*bench.tool("9.4", *jobs), cwd=folder).stdout.splitlines(), "done"], lines
 
 
 def daemons(bench: Bench) -> None:
@@ -140,9 +143,9 @@ def daemons(bench: Bench) -> None:
         daemon.wait_for("waiting")
         other.wait_for("waiting")
         with bench.start(bench.build("ask", theirs, "writer:3000")):
-            said = run(bench.watch("--cure", "--", *bench.build("ask", ours, STUCK))).stderr
-        expect(rf"watching a Kotlin daemon \(process {daemon.process.pid}\)", said)
-        expect(CURED, said)
+            said = run(*bench.watch("--cure", "--", *bench.build("ask", ours, STUCK))).stderr
+        expect_match(rf"watching a Kotlin daemon \(process {daemon.process.pid}\)", said)
+        expect_match(CURED, said)
         assert f"process {other.process.pid}" not in said and other.text() == "waiting\n", said
 
 
@@ -154,7 +157,7 @@ def workers(bench: Bench) -> None:
         with bench.start(bench.watch("--cure", "--pid", str(daemon.process.pid))) as watch:
             watch.wait_for("watching process")
             gate.touch()
-            expect(CURED, watch.finish())
+            expect_match(CURED, watch.finish())
 
 
 CHECKS: list[Check] = [refusals, archives, strangers, hard_places, outliving, daemons, workers]

@@ -5,21 +5,13 @@ import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
-from support import (
-    SHORT_RUN,
-    STOPWATCH,
-    Bench,
-    Check,
-    Command,
-    expect,
-    fetch,
-    files,
-    java,
-    run,
-    saved,
-    stopwatch_totals,
-    watched_totals,
-)
+from ..compare import files
+from ..fetch import fetch
+from ..jvm import SHORT_RUN
+from ..paths import STOPWATCH
+from ..process import Command, run
+from .cure_cases import tail_scala
+from .support import Bench, Check, expect_match, java, saved, stopwatch_totals, watched_totals
 
 SCALA = "2.13.16"
 # The source, the method, scalac's version and options, and by how much the cure must cut the time in ASM.
@@ -66,13 +58,13 @@ def slow_cases(bench: Bench) -> None:
             options = ["-cp", jars("maven-com.lihaoyi:fastparse_2.13:3.1.1", without="scala-library")]
         plain, cured = bench.folder(), bench.folder()
         arguments: Command = [*options, bench.sources / f"{name}.scala"]
-        said = run([STOPWATCH, *bench.watch("--", *scalac(version, plain, *arguments))]).stderr
+        said = run(STOPWATCH, *bench.watch("--", *scalac(version, plain, *arguments))).stderr
         millis, runs, merges = stopwatch_totals(said)
-        expect(rf"slow: \S*{name}\$\.{method}\(.* at \S+.* merges so far", said)
+        expect_match(rf"slow: \S*{name}\$\.{method}\(.* at \S+.* merges so far", said)
         assert watched_totals(said) == (runs, merges), said
 
-        said = run([STOPWATCH, *bench.watch("--cure", "--", *scalac(version, cured, *arguments))]).stderr
-        expect(rf"cured: \S*{name}\$\.{method}\(", said)
+        said = run(STOPWATCH, *bench.watch("--cure", "--", *scalac(version, cured, *arguments))).stderr
+        expect_match(rf"cured: \S*{name}\$\.{method}\(", said)
         cured_millis, _, cured_merges = stopwatch_totals(said)
         assert files(plain) and files(plain) == files(cured), name
         ratio = millis / cured_millis
@@ -80,15 +72,36 @@ def slow_cases(bench: Bench) -> None:
         assert ratio >= factor
 
 
+def many_cheap_runs(bench: Bench) -> None:
+    """With the inliner, scala-reflect spends its time in ASM in runs that are each below the threshold."""
+    sources = [path for kind in ("scala", "java") for path in sources_of(bench, f"org.scala-lang:scala-reflect:{SCALA}", kind)]
+    plain, cured = bench.folder(), bench.folder()
+    millis, _, _ = stopwatch_totals(run(STOPWATCH, *scalac(SCALA, plain, "-opt:inline:scala.**", *sources)).stderr)
+    command = bench.watch("--cure", "--", *scalac(SCALA, cured, "-opt:inline:scala.**", *sources))
+    cured_millis, _, _ = stopwatch_totals(run(STOPWATCH, *command).stderr)
+    print(f"  scala-reflect: {millis} ms, cured {cured_millis} ms")
+    assert files(plain) == files(cured) and cured_millis <= millis * 2 / 3
+
+
+def tail(bench: Bench) -> None:
+    """A slow loop before a long tail costs scalac no more with the cure."""
+    source, plain, cured = bench.folder() / "Tail.scala", bench.folder(), bench.folder()
+    source.write_text(tail_scala())
+    before = stopwatch_totals(run(STOPWATCH, *scalac(SCALA, plain, source)).stderr)
+    after = stopwatch_totals(run(STOPWATCH, *bench.watch("--cure", "--", *scalac(SCALA, cured, source))).stderr)
+    print(f"  Tail.scala: {before[0]} ms and {before[2]} merges, cured {after[0]} ms and {after[2]}")
+    assert files(plain) == files(cured) and after[2] <= 1.05 * before[2]
+
+
 def same_bytes(bench: Bench, name: str, compile_into: Callable[[Path], Command]) -> None:
     plain, cured = bench.folder(), bench.folder()
-    run(compile_into(plain))
-    said = run(bench.watch("--cure", "--cure-after", "0", "--", *compile_into(cured))).stderr
+    run(*compile_into(plain))
+    said = run(*bench.watch("--cure", "--cure-after", "0", "--", *compile_into(cured))).stderr
     assert "left alone" not in said, said
     before, after = files(plain), files(cured)
     assert before == after, [str(path) for path in before | after if before.get(path) != after.get(path)]
     classes = sum(path.suffix == ".class" for path in before)
-    print(f"  {name}: {classes} classes the same, {expect(r'[0-9,]+ methods were cured', said)[0]}")
+    print(f"  {name}: {classes} classes the same, {expect_match(r'[0-9,]+ methods were cured', said)[0]}")
 
 
 def scala_project(bench: Bench) -> None:
@@ -115,7 +128,7 @@ def kotlin_lines(bench: Bench) -> None:
     """kotlinc numbers the code of `map` and `filter` past the end of the file."""
     source, folder = bench.folder() / "Lines.kt", bench.folder()
     source.write_text("// One.\nfun lengths(words: List<String>): Int {\n  val long = words.filter { it.length > 3 }\n  return long.map { it.length }.size\n}\n")
-    run(bench.watch("--name-after", "0", "-o", folder, "--", *kotlinc(bench.folder(), source)))
+    run(*bench.watch("--name-after", "0", "-o", folder, "--", *kotlinc(bench.folder(), source)))
     lines = {(figures["first_line"], figures["last_line"]) for figures in saved(folder) if figures["name"] == "lengths"}
     assert lines == {(3, 4)}, lines
 
@@ -125,10 +138,10 @@ def jacoco(bench: Bench) -> None:
     folder = bench.folder()
     steps = "".join(f"if (x.length == {i}) System.gc();\n" for i in range(4500))
     (folder / "Covered.java").write_text(f"public class Covered {{ public static void main(String[] x) {{\n{steps}}} }}")
-    run(["javac", "Covered.java"], cwd=folder)
+    run("javac", "Covered.java", cwd=folder)
     agent = next(fetch("jar-org.jacoco:org.jacoco.agent:0.8.13:jar:runtime").glob("*.jar"))
-    said = run(bench.watch("--", "java", *SHORT_RUN, "Covered"), cwd=folder, env={"JAVA_TOOL_OPTIONS": f"-javaagent:{agent}"}).stderr
-    expect(r"failed: the code that JaCoCo adds takes Covered.main\(String\[\]\) at Covered.java:2 past", said)
+    said = run(*bench.watch("--", "java", *SHORT_RUN, "Covered"), cwd=folder, env={"JAVA_TOOL_OPTIONS": f"-javaagent:{agent}"}).stderr
+    expect_match(r"failed: the code that JaCoCo adds takes Covered.main\(String\[\]\) at Covered.java:2 past", said)
 
 
 def groovy_project(bench: Bench) -> None:
@@ -168,17 +181,17 @@ def sbt(bench: Bench) -> None:
     launcher = fetch("sbt") / "share/sbt/bin"
     options = ["-Dsbt.override.build.repos=true", "-Dsbt.repository.config=repositories", "-Dsbt.color=false"]
     options += ["-Dsbt.server.autostart=false"]
-    said = run(bench.watch("--cure", "--", launcher / "sbt", *options, "compile"), cwd=project).stderr
-    expect(r"cured: Route\$\.route\(Object\) at line \d+", said)
+    said = run(*bench.watch("--cure", "--", launcher / "sbt", *options, "compile"), cwd=project).stderr
+    expect_match(r"cured: Route\$\.route\(Object\) at line \d+", said)
     cured = files(project / "target/scala-2.13/classes")
 
     command: Command = [java(), "-Xss4m", *options, "-jar", launcher / "sbt-launch.jar", "clean", "compile"]
     with bench.start(command, cwd=project) as server:
         server.wait_for("compiling 1 Scala source")
-        while "Analyzer.analyze" not in run(["jstack", str(server.process.pid)]).stdout:
+        while "Analyzer.analyze" not in run("jstack", str(server.process.pid)).stdout:
             pass
         with bench.start(bench.watch("--cure", "--pid", str(server.process.pid))) as watch:
-            expect(r"cured: Route\$\.route\(Object\) at line \d+", watch.finish())
+            expect_match(r"cured: Route\$\.route\(Object\) at line \d+", watch.finish())
         server.finish()
     assert cured and cured == files(project / "target/scala-2.13/classes")
 
@@ -202,8 +215,8 @@ def maven(bench: Bench) -> None:
     (project / "pom.xml").write_text(POM)
     for mode in ("incremental", "all"):
         shutil.rmtree(project / "target", ignore_errors=True)
-        said = run(bench.watch("--cure", "--", "mvn", "-B", "-q", f"-DrecompileMode={mode}", "scala:compile"), cwd=project)
-        expect(r"cured: Route\$\.route\(Object\) at line \d+", said.stderr)
+        said = run(*bench.watch("--cure", "--", "mvn", "-B", "-q", f"-DrecompileMode={mode}", "scala:compile"), cwd=project)
+        expect_match(r"cured: Route\$\.route\(Object\) at line \d+", said.stderr)
         assert (project / "target/classes/Route$.class").exists() and not re.search("jvmframes: ", said.stdout)
 
 

@@ -10,8 +10,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from on_tools import SCALA, jars, scalac
-from support import ROOT, SHORT_RUN, Bench, Check, Command, expect, fetch, java, run, watched_totals
+from ..fetch import fetch
+from ..jvm import SHORT_RUN
+from ..paths import ROOT
+from ..process import Command, run
+from .on_tools import SCALA, jars, scalac
+from .support import Bench, Check, expect_match, java, watched_totals
 
 KOTLIN = "2.2.21"
 GROOVY = "4.0.32"
@@ -48,11 +52,11 @@ def write(folder: Path, texts: dict[str, str]) -> Path:
 
 def recipe(heading: str, language: str) -> str:
     section = (ROOT / "docs/watch.md").read_text().split(f"\n### {heading}\n")[1].split("\n##")[0]
-    return expect(rf"(?s)```{language}\n(.*?)```", section)[1]
+    return expect_match(rf"(?s)```{language}\n(.*?)```", section)[1]
 
 
 def said(command: Command, cwd: Path, env: dict[str, str]) -> str:
-    result = run(command, cwd=cwd, env=env)
+    result = run(*command, cwd=cwd, env=env)
     return result.stdout + result.stderr
 
 
@@ -95,13 +99,13 @@ def sbt_recipe(bench: Bench) -> None:
     """The counts through sbt's script are those of the bare compiler, and the recipe cures a subproject."""
     project, sbt = sbt_project(bench)
     # The first start compiles the build's own definition.
-    run([*sbt, "core/compile"], cwd=project)
-    through_sbt = watched_totals(run(bench.watch("--", *sbt, "core/clean", "core/compile"), cwd=project).stderr)
-    bare = watched_totals(run(bench.watch("--", *scalac(SCALA, bench.folder(), project / "core/src/main/scala/Slow.scala"))).stderr)
+    run(*sbt, "core/compile", cwd=project)
+    through_sbt = watched_totals(run(*bench.watch("--", *sbt, "core/clean", "core/compile"), cwd=project).stderr)
+    bare = watched_totals(run(*bench.watch("--", *scalac(SCALA, bench.folder(), project / "core/src/main/scala/Slow.scala"))).stderr)
     assert through_sbt == bare, (through_sbt, bare)
     print(f"  {bare[0]} runs and {bare[1]} merges, through sbt and without it")
-    run(["sh", "-ec", recipe("sbt", "sh")], cwd=project, env=bench.on_path)
-    expect(CURED.format("Scala"), said([*sbt, "core/clean", "core/compile"], project, bench.on_path))
+    run("sh", "-ec", recipe("sbt", "sh"), cwd=project, env=bench.on_path)
+    expect_match(CURED.format("Scala"), said([*sbt, "core/clean", "core/compile"], project, bench.on_path))
 
 
 def maven_project(bench: Bench, configuration: str) -> Path:
@@ -127,11 +131,11 @@ def maven_recipes(bench: Bench) -> None:
     with tempfile.TemporaryDirectory() as home:
         for heading, configuration in [("Maven", recipe("Maven", "xml")), ("Maven's own JVM", "")]:
             project, env = maven_project(bench, configuration), bench.on_path | {"HOME": home, "MAVEN_OPTS": SHORT}
-            run(["sh", "-ec", recipe(heading, "sh")], cwd=project, env=env)
+            run("sh", "-ec", recipe(heading, "sh"), cwd=project, env=env)
             for folder in (project, project / "core"):
                 shutil.rmtree(project / "core/target", ignore_errors=True)
                 text = said(["mvn", "-B", "scala:compile"], folder, env)
-                expect(CURED.format("Scala"), text)
+                expect_match(CURED.format("Scala"), text)
                 assert " alone" not in text, text
 
 
@@ -155,23 +159,23 @@ def gradle_project(bench: Bench) -> tuple[Path, Command]:
 def gradle_recipe(bench: Bench) -> None:
     project, gradle = gradle_project(bench)
     with own_daemons(bench) as env:
-        run(["sh", "-ec", recipe("Gradle", "sh")], cwd=project, env=env)
+        run("sh", "-ec", recipe("Gradle", "sh"), cwd=project, env=env)
         write(project, {"gradle/jvmframes.gradle": recipe("Gradle", "groovy"), "build.gradle.kts": recipe("Gradle", "kotlin")})
         text = "".join(said([*gradle, "--configuration-cache", "classes"], project / name, env) for name in LANGUAGES)
         logs = (log.read_text() for log in Path(tempfile.gettempdir()).glob("kotlin-daemon.*.log"))
         text += "".join(log for log in logs if str(project) in log)
         for name in LANGUAGES:
-            expect(CURED.format(name.title()), text)
+            expect_match(CURED.format(name.title()), text)
 
 
 def cures_warm(bench: Bench, daemon: str, build: Command, file: Path, cwd: Path, env: dict[str, str]) -> None:
     """The first build starts the daemon, which therefore has no agent."""
     language = file.parent.name if file.parent.name in LANGUAGES else "scala"
-    run(build, cwd=cwd, env=env)
+    run(*build, cwd=cwd, env=env)
     file.write_text(source(language, SLOW))
     text = said(bench.watch("--cure", "--", *build), cwd, env)
-    expect(f"watching {daemon}", text)
-    expect(CURED.format(language.title()), text)
+    expect_match(f"watching {daemon}", text)
+    expect_match(CURED.format(language.title()), text)
 
 
 def warm_gradle(bench: Bench) -> None:
@@ -180,15 +184,15 @@ def warm_gradle(bench: Bench) -> None:
     with own_daemons(bench) as env:
         cures_warm(bench, "a Kotlin daemon", [*gradle, ":kotlin:classes"], project / "kotlin/src/main/kotlin/Slow.kt", project, env)
     with own_daemons(bench) as env:
-        run([*gradle, ":scala:classes"], cwd=project, env=env)
+        run(*gradle, ":scala:classes", cwd=project, env=env)
         [daemon] = [pid for pid in marked(env) if b"GradleDaemon" in Path(f"/proc/{pid}/cmdline").read_bytes()]
         write(project, {"scala/src/main/scala/Slow.scala": source("scala", SLOW)})
         with bench.start(bench.watch("--cure", "--pid", str(daemon))) as watch:
             watch.wait_for("watching process")
-            run([*gradle, ":scala:classes"], cwd=project, env=env)
+            run(*gradle, ":scala:classes", cwd=project, env=env)
             watch.process.send_signal(signal.SIGINT)
-            expect("watching a Gradle worker", watch.finish())
-            expect(CURED.format("Scala"), watch.text())
+            expect_match("watching a Gradle worker", watch.finish())
+            expect_match(CURED.format("Scala"), watch.text())
 
 
 def warm_sbt(bench: Bench) -> None:

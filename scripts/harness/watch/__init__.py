@@ -1,0 +1,1 @@
+"""The checks of `watch` and its agent, in real JVMs."""
