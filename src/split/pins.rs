@@ -37,7 +37,7 @@ pub(super) fn caller_reader(code: &Code, constants: &Constants<'_>) -> Option<St
         let is_made = || members().any(|it| it.name == "<init>" && is_throwable(&it.owner));
         STACK_READERS.contains(&(&call.owner, &call.name))
             || call.name == "getClassContext"
-            || call.name == "getStackTrace" && is_made()
+            || call.name == "getStackTrace" && call.descriptor.starts_with("()") && is_made()
     });
     let name =
         |call: bytecode::Member<'_>| format!("{}.{}", call.owner.replace('/', "."), call.name);

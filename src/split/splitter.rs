@@ -254,7 +254,8 @@ impl Attempt<'_> {
     ) -> Result<Result<Code, Option<Remainder>>, Error> {
         let constants = editor.constants();
         let listing = Listing::of(code, constants)?;
-        if listing.length <= self.limit {
+        // Dividing a switch can be enough by itself, but a method only counts as split if it has a part.
+        if listing.length <= self.limit && !self.parts.is_empty() {
             return Ok(Err(None));
         } else if !has_slots_for_glue(&listing) {
             return Ok(Err(Some(Remainder::Crossings)));
@@ -287,8 +288,9 @@ impl Attempt<'_> {
             limit: self.limit.min(MAX_PART),
             refusals: FxHashMap::default(),
         };
-        let mut found =
-            EFFORTS.iter().map(|&effort| search.choose(effort, listing.length - self.limit));
+        let mut found = EFFORTS
+            .iter()
+            .map(|&effort| search.choose(effort, listing.length.saturating_sub(self.limit).max(1)));
         let Some(plans) =
             found.find(|plans| !plans.as_ref().is_ok_and(Vec::is_empty)).transpose()?
         else {

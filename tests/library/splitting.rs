@@ -132,6 +132,25 @@ fn a_switch_is_divided_whatever_the_order_of_its_keys() {
 }
 
 #[test]
+fn a_table_that_is_mostly_gaps_is_split_too() {
+    let (split, bytes) = split_new((52, 0), ("pick", "(I)I"), 400, |editor, code| {
+        let labels = [(); 6].map(|()| code.new_label());
+        let cases =
+            (0..200).map(|key| (key, labels[if key % 40 == 7 { key as usize / 40 } else { 5 }]));
+        code.emit(Opcode::ILOAD, Operand::Local(0));
+        code.push(Instruction::switch(cases.collect(), labels[5]));
+        for (number, label) in (1000..).zip(labels) {
+            code.place(label);
+            code.push(Instruction::int(number, editor.constants()));
+            code.push(Opcode::IRETURN);
+        }
+    })
+    .unwrap();
+    assert_eq!(split.remainder, None);
+    assert!(longest(&bytes) <= 400);
+}
+
+#[test]
 fn stores_to_static_final_fields_stay_from_java_9_on() {
     let split = |version| {
         split_new((version, 0), ("<clinit>", "()V"), 1000, |editor, code| {
