@@ -14,7 +14,7 @@ use super::liveness::{Liveness, State};
 use super::part::Callee;
 use super::region::{Destination, is_return};
 use super::search::Plan;
-use super::signature::{KINDS, Names};
+use super::signature::Names;
 use super::stub::{Caller, carrier_slots, shares_carriers};
 use super::validity::Validity;
 use crate::bytecode::Opcode;
@@ -154,12 +154,12 @@ impl Extraction<'_> {
         let sharing =
             || self.plans.iter().filter(|plan| shares_carriers(&plan.region, self.listing));
         let (mut glue, slots) = (Glue::default(), carrier_slots(self.listing, true));
-        for kind in 0..KINDS.len() {
+        for (kind, slot) in slots.into_iter().enumerate() {
             let carrier = Type::Object(self.names.carriers[kind]);
             if let Some(length @ 1..) = sharing().map(|plan| plan.signature.carriers[kind]).max() {
                 glue.new_carrier(kind, length, self.names);
-                glue.store(slots[kind], carrier);
-                builder.permanent.push((slots[kind], carrier));
+                glue.store(slot, carrier);
+                builder.permanent.push((slot, carrier));
             }
         }
         builder.glue(glue, None);

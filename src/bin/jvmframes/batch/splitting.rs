@@ -86,7 +86,9 @@ impl Splitting {
             for (index, result) in &methods {
                 let Some(goal) = goals.get_mut(index) else { continue };
                 match goal.judge(*index, result, reviewer) {
-                    Next::Keep(outcome) => _ = outcomes.insert(*index, outcome),
+                    Next::Keep { reason, helps } => {
+                        outcomes.insert(*index, Outcome { split: None, reason, helps });
+                    }
                     Next::Retry => is_final = false,
                     Next::Drop { reason, is_in_class } => {
                         outcomes.insert(*index, Outcome { split: None, reason, helps: false });
@@ -114,7 +116,7 @@ impl Splitting {
             // Splitting only adds to a class, so it cannot help with a finding about the whole class.
             let flags = reviewer.remaining(index).filter(|it| it.method.is_some()).count();
             let for_flags =
-                (flags > 0).then(|| if length > JIT_LIMIT { JIT_LIMIT } else { length / 2 });
+                (flags > 0).then_some(if length > JIT_LIMIT { JIT_LIMIT } else { length / 2 });
             let limit = required.into_iter().chain(for_flags).min()?;
             Some((index, Goal { limit, required, flags, has_widened: false }))
         });
@@ -123,7 +125,10 @@ impl Splitting {
 }
 
 enum Next {
-    Keep(Outcome),
+    Keep {
+        reason: Option<String>,
+        helps: bool,
+    },
     Retry,
     /// If the method's split is in the class that was tried, that class must be made again.
     Drop {
@@ -182,7 +187,7 @@ impl Goal {
         };
         match flags < self.flags {
             false if self.required.is_none() => Next::Drop { reason, is_in_class },
-            helps => Next::Keep(Outcome { split: None, reason, helps }),
+            helps => Next::Keep { reason, helps },
         }
     }
 
