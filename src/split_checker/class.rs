@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::error::{Place, Reason, Unproved};
 use super::method;
+use super::parts::ACC_PRIVATE;
 use crate::classfile::{Body, Class, Method, opcode as op};
 use crate::code::{Code, Constants, Resolved, Tables};
 use crate::dataflow::Budget;
@@ -26,7 +27,7 @@ pub(crate) fn check_class(
         }
     }
     // A part that only dead code called has no caller left, but it must still be hidden.
-    let visible = comparison.parts.values().any(|part| part.access_flags() & 7 != 2);
+    let visible = comparison.parts.values().any(|part| part.access_flags() & ACC_PRIVATE == 0);
     if visible { Err(Reason::BadPart.into()) } else { Ok(()) }
 }
 

@@ -7,7 +7,7 @@ use crate::bytecode::Opcode;
 use crate::classfile::{ACC_STATIC, Action, Class, Kind, descriptor, opcode as op};
 use crate::code::{Code, Constants, Entry, Symbol};
 
-const ACC_PRIVATE: u16 = 0x0002;
+pub(super) const ACC_PRIVATE: u16 = 0x0002;
 const ACC_FINAL: u16 = 0x0010;
 const ACC_INTERFACE: u16 = 0x0200;
 const ACC_STRICT: u16 = 0x0800;

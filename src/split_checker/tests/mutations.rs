@@ -109,7 +109,7 @@ impl Mutation {
                 new.retarget(|target| if nth.next() == Some(chosen) { label } else { target });
             }
             // So that the stack keeps its height, a store becomes a pop, and a jump or a cast is left out.
-            (Self::Drop, _) => {
+            (Self::Drop, _) if ![Opcode::POP, Opcode::POP2, Opcode::NOP].contains(&old.opcode) => {
                 let (popped, pushed) = old.stack_words(constants)?;
                 let rest = vec![Opcode::POP.into(); popped.checked_sub(pushed)?];
                 code.elements.splice(position..=position, rest);
