@@ -9,7 +9,7 @@ from ..fetch import fetch
 from ..jvm import JAVA, JAVAC, JDK, classpath, expect_same_build, jars, project_sources
 from ..process import Command, expect, output, timed
 from .programs import Programs
-from .splitter import NO_REASON, Splitter
+from .splitter import Outcome, Splitter
 
 SMALL = 400
 # HotSpot compiles no method that is longer.
@@ -27,9 +27,9 @@ class Checks:
         return Programs(self.splitter, range(self.first_seed, self.first_seed + count), size)
 
     def programs(self) -> None:
-        for jdk in (17, 8, 25):
-            self.random_programs.expect_same_output(jdk)
         self.random_programs.expect_split()
+        refused = sorted(line for jdk in (17, 8, 25) for line in self.random_programs.expect_same_output(jdk))
+        expect(not refused, f"HotSpot no longer compiles {len(refused)} methods:\n" + "\n".join(refused[:40]))
 
     def tables(self) -> None:
         print("  " + self.splitter.judge("DebugTables", self.random_programs.old, self.random_programs.new).strip())
@@ -47,41 +47,41 @@ class Checks:
         expect(values and stops == sum("=" not in line for line in was), "a debugger sees no variables, or stops elsewhere")
         print(f"  at {stops:,} stops a debugger sees {values:,} of the {len(was) - stops:,} values that it saw before, and no other")
 
-    def split_compiler(self, old: Path, libraries: list[Path]) -> Path:
+    def split_compiler(self, old: Path, libraries: list[Path]) -> tuple[list[Path], Outcome]:
+        """Gives the compiler's classes before and after."""
         new = self.splitter.folder() / old.name
         outcome = self.splitter.split(old, new, SMALL)
         outcome.show(old.name)
         # Without jdk.compiler among the JDK's own modules, its classes come from the path given.
         modules = ["--limit-modules", "java.se,jdk.zipfs,jdk.unsupported", "--add-exports", "java.base/sun.reflect.annotation=ALL-UNNAMED"]
         print("  " + self.splitter.judge(*modules, "Verify", old, new, classpath(libraries)).strip())
-        expect(outcome.share >= 0.97, "fewer than 97% of the longer methods are within the limit")
-        expect(NO_REASON not in outcome.left.values(), "a method stays too long without a reason")
-        return new
+        return [old, new], outcome
 
     @cached_property
-    def javacs(self) -> tuple[Path, Path]:
-        """The classes of jdk.compiler, before and after."""
+    def javacs(self) -> tuple[list[Path], Outcome]:
         folder = self.splitter.folder()
         output(JDK / "bin/jmod", "extract", "--dir", folder, JDK / "jmods/jdk.compiler.jmod")
         old = (folder / "classes").rename(folder / "jdk.compiler")
         (old / "module-info.class").unlink()
-        return old, self.split_compiler(old, [])
+        return self.split_compiler(old, [])
 
     def javac(self) -> None:
-        was, now = (javac_from(classes) for classes in self.javacs)
-        expect_same_build(was, now, project_sources("commons-lang3", ".java", self.splitter.scratch))
+        (old, new), outcome = self.javacs
+        expect_same_build(javac_from(old), javac_from(new), project_sources("commons-lang3", ".java", self.splitter.scratch))
+        outcome.expect_share(0.97)
 
     def scalac(self) -> None:
         old = fetch("scala-2.13.16") / "scala-compiler.jar"
         libraries = [jar for jar in jars("scala-2.13.16") if jar != old]
-        compilers = (old, self.split_compiler(old, libraries))
+        compilers, outcome = self.split_compiler(old, libraries)
         was, now = (["-cp", classpath([jar, *libraries]), "scala.tools.nsc.Main", "-usejavacp", "-encoding", "UTF-8"] for jar in compilers)
         expect_same_build(was, now, project_sources("scala-xml", ".scala", self.splitter.scratch))
+        outcome.expect_share(0.97)
 
     def kotlinc(self) -> None:
         old = fetch("kotlin") / "kotlin-compiler.jar"
         libraries = [jar for jar in jars("kotlin") if jar != old]
-        compilers = (old, self.split_compiler(old, libraries))
+        compilers, outcome = self.split_compiler(old, libraries)
         standard = classpath(old.with_name(f"kotlin-{name}.jar") for name in ("stdlib", "reflect"))
         options = ["-no-stdlib", "-no-reflect", "-language-version", "1.9", "-cp", standard]
         was, now = (["-cp", classpath([jar, *libraries]), "org.jetbrains.kotlin.cli.jvm.K2JVMCompiler", *options] for jar in compilers)
@@ -89,6 +89,7 @@ class Checks:
         shutil.unpack_archive(jars("jar-com.squareup:kotlinpoet:1.12.0:jar:sources")[0], sources, "zip")
         # That one names an annotation that Kotlin has since removed.
         expect_same_build(was, now, sorted(it for it in sources.rglob("*.kt") if it.name != "JvmAnnotations.kt"))
+        outcome.expect_share(0.97)
 
     def coverage(self, classes: Path, includes: str, *command: str | Path) -> Coverage:
         """Runs a program under JaCoCo's agent."""
@@ -116,7 +117,7 @@ class Checks:
         same_lines("random programs", *(self.coverage(it, "seed*", *programs.command(it, printed)) for it in (programs.old, programs.new)))
         if not self.splitter.is_quick:
             build: Command = ["-nowarn", "-d", self.splitter.folder(), *project_sources("commons-lang3", ".java", self.splitter.scratch)]
-            same_lines("javac", *(self.coverage(it, "com.sun.*", *javac_from(it), *build) for it in self.javacs))
+            same_lines("javac", *(self.coverage(it, "com.sun.*", *javac_from(it), *build) for it in self.javacs[0]))
 
     def jacoco(self) -> None:
         for old in (fetch("jar-ca.uhn.hapi.fhir:org.hl7.fhir.r4:6.3.11"), fetch("pyspark")):
@@ -137,7 +138,7 @@ class Checks:
             failing = sorted(row for row in now if row[2] != "verifies")
             print(f"  {len(now) - len(failing):,} classes verify, and {len(failing)} do not link", *map(" ".join, failing[:10]), sep="\n    ")
             expect(was == now, f"these link in another way than before: {sorted(now - was)[:10]}")
-            expect(NO_REASON not in outcome.left.values(), "a method stays too long without a reason")
+            outcome.expect_share(0.9)
 
     def link(self, folder: Path, is_jdk: bool) -> set[tuple[str, ...]]:
         if not is_jdk:

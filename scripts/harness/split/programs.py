@@ -93,7 +93,8 @@ class Programs:
         expect(not few, f"fewer than half of the long methods were split in {few}")
         expect(cut.total() >= 0.9 * self.splittable.total(), "fewer than 90% of the long methods were split")
 
-    def expect_same_output(self, jdk: int) -> None:
+    def expect_same_output(self, jdk: int) -> set[str]:
+        """Gives the methods that HotSpot compiled before they were split, and now does not."""
         home = JDK if jdk == 17 else fetch(f"jdk-{jdk}")
         old, new = (self.only([it for it in self.programs if it.version <= jdk + 44], classes) for classes in (self.old, self.new))
         # Compiled code forgets a dead slot by itself, so reachability is checked in the interpreter.
@@ -109,14 +110,14 @@ class Programs:
             expect(actual == expected, f"on JDK {jdk} under {options[0]} the output changed:\n" + "\n".join(sorted(firsts.values())[:30]))
         parts = set(re.findall(r"seed\S+::\S+\$part\d+", log))
         expect(any(".Monitors::" in part for part in parts), "HotSpot compiled no part of a method with locks")
-        if refused := not_compiled(log):
-            _, before = self.run(home, old, *compiled, "-XX:-DontCompileHugeMethods")
-            expect(refused <= not_compiled(before), f"HotSpot no longer compiles {sorted(refused - not_compiled(before))}")
         print(f"  JDK {jdk}: the same {len(expected):,} lines under -Xint and -Xcomp, which compiled {len(parts):,} parts")
+        refused = not_compiled(log)
+        before = not_compiled(self.run(home, old, *compiled, "-XX:-DontCompileHugeMethods")[1]) if refused else {}
+        return {f"{name} on JDK {jdk}: {why}" for name, why in refused.items() if name not in before}
 
 
-def not_compiled(log: str) -> set[str]:
-    """The methods whose locks HotSpot cannot pair, or that it gives up on. A part counts as its method."""
-    unpaired = re.findall(r"Monitor mismatch in method\s+(seed[\w.$]+::\S+)", log)
-    skipped = [name for name in re.findall(r"(seed[\w.$]+::\S+) .*COMPILE SKIPPED", log) if not re.search(UNSTRUCTURED, name)]
-    return {re.sub(r"\$part\d+|[<>]|:$", "", name) for name in unpaired + skipped}
+def not_compiled(log: str) -> dict[str, str]:
+    """The methods whose locks HotSpot cannot pair, or that it gives up on, with the reason. A part counts as its method."""
+    skipped = [it for it in re.findall(r"(seed[\w.$]+::\S+) .*COMPILE SKIPPED: (.*)", log) if not re.search(UNSTRUCTURED, it[0])]
+    unpaired = re.findall(r"Monitor mismatch in method\s+(seed[\w.$]+::\S+): (.*)", log)
+    return {re.sub(r"\$part\d+|[<>]", "", name): why for name, why in skipped + unpaired}

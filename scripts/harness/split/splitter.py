@@ -43,6 +43,10 @@ class Outcome:
     def share(self) -> float:
         return sum(method not in self.left for method in self.longer) / len(self.longer)
 
+    def expect_share(self, least: float) -> None:
+        expect(NO_REASON not in self.left.values(), "a method stays too long without a reason")
+        expect(self.share >= least, f"fewer than {least:.0%} of the longer methods are within the limit")
+
     def show(self, title: str) -> None:
         print(f"  {title}: of {len(self.longer):,} longer methods {self.share:.2%} are now within the limit; {self.parts:,} parts")
         reasons = {method: re.sub(r"\d[\d,]*", "N", reason) for method, reason in self.left.items()}

@@ -37,7 +37,9 @@ public final class Debugger {
           if (wantsLines) {
             System.out.println(stop.location().lineNumber());
           } else {
-            show(stop.thread().frame(1), stops++);
+            StackFrame caller = stop.thread().frame(1);
+            if (caller.location().declaringType().equals(stop.location().declaringType())) caller = stop.thread().frame(2);
+            show(caller, stops++);
             stopLater(requests, stop.location());
           }
         }
@@ -62,6 +64,8 @@ public final class Debugger {
           + (value instanceof CharValue c ? (int) c.value() : String.valueOf(value).replaceAll("\\(id=\\d+\\)", ""))));
     } catch (AbsentInformationException none) {
       // A method without a variable table shows only its line.
+    } catch (InconsistentDebugInfoException wrong) {
+      System.out.println(place + " variables = unreadable");
     }
   }
 }

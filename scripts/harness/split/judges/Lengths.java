@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.objectweb.asm.ClassReader;
 
 /**
@@ -12,6 +13,8 @@ import org.objectweb.asm.ClassReader;
  * one is copied to COPIES/ARCHIVE/, where ARCHIVE is the name of its jar or jmod.
  */
 public final class Lengths {
+  private static final Pattern PART = Pattern.compile("\\$part\\d+$");
+
   public static void main(String[] args) throws IOException {
     int limit = Integer.parseInt(args[0]);
     PrintWriter out = new PrintWriter(System.out);
@@ -23,7 +26,8 @@ public final class Lengths {
       for (String row : rows) out.println(archive + "\t" + reader.getClassName() + "\t" + row);
       if (rows.isEmpty() || args.length < 3) return;
       try {
-        Path copy = Path.of(args[2], archive, origin.split("!")[1].replaceFirst("^classes/", ""));
+        String release = origin.contains("!META-INF/versions/") ? "-" + origin.split("!")[1].split("/")[2] : "";
+        Path copy = Path.of(args[2], archive + release, reader.getClassName() + ".class");
         Files.createDirectories(copy.getParent());
         Files.write(copy, bytes);
       } catch (IOException e) {
@@ -46,7 +50,7 @@ public final class Lengths {
         for (at += 8; attributes > 0; attributes--, at += 6 + reader.readInt(at + 2)) {
           if (!reader.readUTF8(at, buffer).equals("Code")) continue;
           int length = reader.readInt(at + 10);
-          if (length > limit || name.contains("$part")) rows.add(name + "\t" + descriptor + "\t" + length);
+          if (length > limit || PART.matcher(name).find()) rows.add(name + "\t" + descriptor + "\t" + length);
         }
       }
     }
