@@ -18,18 +18,18 @@ Coverage = dict[tuple[str, int], bool]
 
 
 class Checks:
-    def __init__(self, splitter: Splitter, first_seed: int) -> None:
-        self.splitter, self.first_seed = splitter, first_seed
+    def __init__(self, splitter: Splitter, seeds: range) -> None:
+        self.splitter, self.seeds = splitter, seeds
 
     @cached_property
     def random_programs(self) -> Programs:
-        count, size = (4, 60) if self.splitter.is_quick else (21, 120)
-        return Programs(self.splitter, range(self.first_seed, self.first_seed + count), size)
+        return Programs(self.splitter, self.seeds, 60 if self.splitter.is_quick else 120)
 
     def programs(self) -> None:
-        self.random_programs.expect_split()
         refused = sorted(line for jdk in (17, 8, 25) for line in self.random_programs.expect_same_output(jdk))
+        self.random_programs.expect_split()
         expect(not refused, f"HotSpot no longer compiles {len(refused)} methods:\n" + "\n".join(refused[:40]))
+        self.random_programs.outcome.expect_share(0.5)
 
     def tables(self) -> None:
         print("  " + self.splitter.judge("DebugTables", self.random_programs.old, self.random_programs.new).strip())

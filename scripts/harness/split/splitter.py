@@ -29,33 +29,40 @@ class Method(NamedTuple):
 
 @dataclass(frozen=True)
 class Outcome:
-    """`longer` are the methods that were over the limit, `cut` those that got parts, and `left` those still over it, with the reason."""
+    """`longer` are the methods that were over the limit, `cut` those that got parts, and `left` those still over it, with the reason.
+
+    `unsettled` are the methods that a second run would change again.
+    """
 
     longer: list[Method]
     cut: list[Method]
     left: dict[Method, str]
     parts: int
+    unsettled: list[str]
 
     def __add__(self, other: "Outcome") -> "Outcome":
-        return Outcome(self.longer + other.longer, self.cut + other.cut, self.left | other.left, self.parts + other.parts)
+        parts, unsettled = self.parts + other.parts, self.unsettled + other.unsettled
+        return Outcome(self.longer + other.longer, self.cut + other.cut, self.left | other.left, parts, unsettled)
 
     @property
     def share(self) -> float:
         return sum(method not in self.left for method in self.longer) / len(self.longer)
 
     def expect_share(self, least: float) -> None:
+        """That share must be within the limit, and the rest must have a reason and stay as it is in a second run."""
+        expect(not self.unsettled, f"a second run changes {len(self.unsettled)} methods: {self.unsettled[:10]}")
         expect(NO_REASON not in self.left.values(), "a method stays too long without a reason")
         expect(self.share >= least, f"fewer than {least:.0%} of the longer methods are within the limit")
 
     def show(self, title: str) -> None:
         print(f"  {title}: of {len(self.longer):,} longer methods {self.share:.2%} are now within the limit; {self.parts:,} parts")
-        reasons = {method: re.sub(r"\d[\d,]*", "N", reason) for method, reason in self.left.items()}
+        reasons = {method: re.sub(r"\b\d+(,\d+)*", "N", reason.partition(": instruction")[0]) for method, reason in self.left.items()}
         for reason, count in Counter(reasons.values()).most_common():
             examples = [f"{method.owner}.{method.name}" for method in reasons if reasons[method] == reason]
             print(f"    {count:5} {reason}: {', '.join(examples[:5])}{', ...' * (count > 5)}")
 
 
-NOTHING = Outcome([], [], {}, 0)
+NOTHING = Outcome([], [], {}, 0, [])
 NO_REASON = "no reason given"
 
 
@@ -100,5 +107,5 @@ class Splitter:
         too_long = {method if method in known else method.family for method, length in after if length > limit}
         left = {method: reasons.get(method, NO_REASON) for method in longer if method in too_long or method.family in too_long}
         again = json.loads(output(self.binary, "fix", "--format", "json", "--split-above", str(limit), "--dry-run", new))
-        expect(again["summary"]["classes"] == 0, f"a second run with a limit of {limit} changes {new}")
-        return Outcome(longer, [method for method in longer if parts[method.family]], left, parts.total())
+        unsettled = [f"{it['before']['class']}.{it['before']['method']}" for it in again["methods"] if it["outcome"] != "left-alone"]
+        return Outcome(longer, [method for method in longer if parts[method.family]], left, parts.total(), unsettled)
