@@ -6,7 +6,7 @@ use super::straighten::{JumpConstraints, may_straighten, straighten};
 use super::{coverage, declared_types, pinning};
 use crate::bytecode::Opcode;
 use crate::classfile::stack_map::StackMap;
-use crate::classfile::{Body, Class, CodeAttribute, InvalidCode, Method, debug};
+use crate::classfile::{Action, Body, Class, CodeAttribute, InvalidCode, Method, debug};
 use crate::code::{AssemblyError, Code, Layout, MISPLACED, Tables, assemble};
 use crate::dataflow::{RunBudget, RunLimit};
 use crate::frames::TypePool;
@@ -74,7 +74,8 @@ impl<'class> Rewriter<'class> {
             return Err(AssemblyError::FramesTooLarge.into());
         }
         let (frame_work, mut rewritten) = (WORK_PER_TYPE * types, None);
-        if passes.straighten {
+        // Most methods have no goto to straighten, and no slots but those of their parameters, which stay.
+        if passes.straighten && body.transfers.iter().any(|&id| body[id].action == Action::Goto) {
             run_budget.spend(frame_work)?;
             let mut constraints = self.constraints(method, &body, coverage, run_budget)?;
             if may_straighten(&body, &constraints) {
@@ -88,7 +89,7 @@ impl<'class> Rewriter<'class> {
                 }
             }
         }
-        if passes.reuse_slots {
+        if passes.reuse_slots && usize::from(body.max_locals) > body.parameter_slots() {
             let allocation =
                 Allocation::of(method, &body, SlotConstraints::ALL, limit, run_budget)?;
             if allocation.max_locals < body.max_locals.into() {
