@@ -146,46 +146,71 @@ impl Splitter {
         let result = result(code, editor.constants())?;
         classes.learn(&listing, &mut editor.types(&framed)?, result, has_stack_map, &mut budget)?;
 
+        let name = editor.constants().utf8(code.name).unwrap_or_default();
+        let stem: Vec<_> = name.iter().copied().filter(|byte| !b"<>".contains(byte)).collect();
+        let mut split = Split { code: framed, parts: Vec::new(), length, remainder: None };
+        // What is left can have switches that are worth dividing only now, such as those of its stubs.
+        while split.length > limit {
+            let (best, number) =
+                self.best_attempt(editor, &split.code, limit, &classes, &stem, &mut budget)?;
+            split.remainder = best.remainder;
+            if best.parts.is_empty() || best.length >= split.length {
+                split.remainder.get_or_insert(Remainder::Crossings);
+                break;
+            }
+            self.numbers.insert(stem.clone(), number);
+            (split.code, split.length) = (best.code, best.length);
+            split.parts.extend(best.parts);
+            if split.remainder == Some(Remainder::OutOfBudget) {
+                break;
+            }
+        }
+        if split.parts.is_empty() {
+            split.code = code.clone();
+        } else if !has_stack_map {
+            let all = split.parts.iter_mut().chain([&mut split.code]);
+            all.for_each(|code| code.elements.retain(|element| element.frame().is_none()));
+        }
+        Ok(split)
+    }
+
+    /// Tries with large switches divided and with them whole. Also gives the number of the last part.
+    fn best_attempt(
+        &self,
+        editor: &mut ClassEditor<'_>,
+        code: &Code,
+        limit: u32,
+        classes: &Classes,
+        stem: &[u8],
+        budget: &mut RunBudget,
+    ) -> Result<(Split, usize), Error> {
+        let listing = Listing::of(code, editor.constants())?;
         let large = switches::find(&listing, limit.min(MAX_PART));
         let divides = match large.iter().all(|it| it.is_better_whole(&listing, limit)) {
             _ if large.is_empty() => &[false][..],
             true => &[false, true],
             false => &[true, false],
         };
-        let name = editor.constants().utf8(code.name).unwrap_or_default();
-        let stem: Vec<_> = name.iter().copied().filter(|byte| !b"<>".contains(byte)).collect();
-        let mut best: Option<(Split, usize)> = None;
+        let (mut attempts, mut most_work) = (Vec::new(), 0);
         for &divides in divides {
-            let number = self.numbers.get(&stem).copied().unwrap_or(0);
-            let budget = RunBudget::new(budget.left());
-            let mut attempt = Attempt {
-                splitter: self,
-                classes: &classes,
-                limit,
-                budget,
-                stem: &stem,
-                number,
-                parts: Vec::new(),
-            };
-            let start =
-                if divides { attempt.divide_switches(editor, &framed)? } else { framed.clone() };
-            let split = attempt.run(editor, start)?;
-            if best.as_ref().is_none_or(|best| split.length < best.0.length) {
-                best = Some((split, attempt.number));
-            }
-            if best.as_ref().is_some_and(|best| best.0.remainder.is_none()) {
+            let (number, budget) =
+                (self.numbers.get(stem).copied().unwrap_or(0), RunBudget::new(budget.left()));
+            let mut attempt =
+                Attempt { splitter: self, classes, limit, budget, stem, number, parts: Vec::new() };
+            let split = attempt.run(editor, code, divides)?;
+            let fits = split.remainder.is_none();
+            most_work = most_work.max(attempt.budget.work_done());
+            attempts.push((split, attempt.number));
+            if fits {
                 break;
             }
         }
-        let (mut split, number) = best.ok_or(Error::OutOfBudget)?;
-        self.numbers.insert(stem, number);
-        if split.parts.is_empty() {
-            (split.code, split.length) = (code.clone(), length);
-        } else if !has_stack_map {
-            let all = split.parts.iter_mut().chain([&mut split.code]);
-            all.for_each(|code| code.elements.retain(|element| element.frame().is_none()));
-        }
-        Ok(split)
+        // The attempts have said so themselves if the budget has run out.
+        _ = budget.spend(most_work as usize);
+        attempts
+            .into_iter()
+            .min_by_key(|it| (it.0.parts.is_empty(), it.0.length))
+            .ok_or(Error::OutOfBudget)
     }
 }
 
@@ -233,10 +258,20 @@ impl Attempt<'_> {
         Ok(switches::divide(&listing, &liveness, &large, limit, editor.constants()))
     }
 
-    fn run(&mut self, editor: &mut ClassEditor<'_>, mut code: Code) -> Result<Split, Error> {
+    fn run(
+        &mut self,
+        editor: &mut ClassEditor<'_>,
+        start: &Code,
+        mut divides: bool,
+    ) -> Result<Split, Error> {
+        let mut code = start.clone();
         let remainder = loop {
-            match self.round(editor, &code) {
-                Ok(Ok(shorter)) => code = shorter,
+            let next = match std::mem::take(&mut divides) {
+                true => self.divide_switches(editor, &code).map(Ok),
+                false => self.round(editor, &code),
+            };
+            match next {
+                Ok(Ok(next)) => code = next,
                 Ok(Err(remainder)) => break remainder,
                 Err(Error::OutOfBudget) => break Some(Remainder::OutOfBudget),
                 Err(error) => return Err(error),
