@@ -221,5 +221,5 @@ def maven(bench: Bench) -> None:
 
 
 CHECKS: list[Check] = [
-    slow_cases, scala_project, kotlin_project, kotlin_lines, jacoco, groovy_project, clojure_project, sbt, maven,
+    slow_cases, many_cheap_runs, tail, scala_project, kotlin_project, kotlin_lines, jacoco, groovy_project, clojure_project, sbt, maven,
 ]
