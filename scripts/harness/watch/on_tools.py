@@ -97,7 +97,7 @@ def same_bytes(bench: Bench, name: str, compile_into: Callable[[Path], Command])
     plain, cured = bench.folder(), bench.folder()
     run(*compile_into(plain))
     said = run(*bench.watch("--cure", "--cure-after", "0", "--", *compile_into(cured))).stderr
-    assert "left alone" not in said, said
+    assert "left alone" not in said and "the cure met" not in said, said
     before, after = files(plain), files(cured)
     assert before == after, [str(path) for path in before | after if before.get(path) != after.get(path)]
     classes = sum(path.suffix == ".class" for path in before)

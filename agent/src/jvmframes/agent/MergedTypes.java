@@ -12,20 +12,23 @@ final class MergedTypes {
   /** The bits of one of the writer's types that hold its index in the table of types. */
   private static final int INDEX_MASK = 0xFFFFF;
 
+  /**
+   * The entries for types have tags from this one up, and only those for merged types have no name.
+   * Their own tag differs between releases, and a shrinker removes the constant that would tell it.
+   */
+  private static final int FIRST_TYPE_TAG = 128;
+
   private final Object symbols;
   private final Object classWriter;
   private final Method getCommonSuperClass;
-  private final int tag;
   private final List<Object> entries = new ArrayList<>();
   private final Set<Object> known = Collections.newSetFromMap(new IdentityHashMap<Object, Boolean>());
   private int knownCount;
 
-  MergedTypes(Object symbols) throws ReflectiveOperationException {
+  MergedTypes(Object symbols) {
     this.symbols = symbols;
     classWriter = Reflect.get(symbols, "classWriter");
     getCommonSuperClass = Reflect.method(classWriter.getClass(), "getCommonSuperClass", 2);
-    Class<?> entry = Reflect.field(symbols.getClass(), "entries").getType().getComponentType();
-    tag = Reflect.field(entry, "MERGED_TYPE_TAG").getInt(null);
   }
 
   /** The class whose {@code getCommonSuperClass} answers. */
@@ -62,7 +65,8 @@ final class MergedTypes {
     knownCount = count;
     for (Object bucket : (Object[]) Reflect.get(symbols, "entries")) {
       for (Object entry = bucket; entry != null; entry = Reflect.get(entry, "next")) {
-        if (Reflect.getInt(entry, "tag") == tag && known.add(entry)) {
+        int tag = Reflect.getInt(entry, "tag");
+        if (tag >= FIRST_TYPE_TAG && Reflect.get(entry, "value") == null && known.add(entry)) {
           entries.add(entry);
           // An entry with no tag is never found.
           Reflect.set(entry, "tag", hides ? 0 : tag);
