@@ -101,7 +101,8 @@ def same_bytes(bench: Bench, name: str, compile_into: Callable[[Path], Command])
     before, after = files(plain), files(cured)
     assert before == after, [str(path) for path in before | after if before.get(path) != after.get(path)]
     classes = sum(path.suffix == ".class" for path in before)
-    print(f"  {name}: {classes} classes the same, {expect_match(r'[0-9,]+ methods were cured', said)[0]}")
+    # In a healthy method ASM's own order mostly wins the race, so there may be no cure to count.
+    print(f"  {name}: {classes} classes the same after {watched_totals(said)[0]} runs; {said.splitlines()[-1]}")
 
 
 def scala_project(bench: Bench) -> None:
