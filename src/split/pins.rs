@@ -12,8 +12,7 @@ use crate::classfile::{Action, Class, PoolIndex};
 use crate::code::{Code, Constants, Instruction};
 
 /// The methods that tell who has called their caller, by class and name.
-const STACK_READERS: [(&str, &str); 9] = [
-    ("java/lang/SecurityManager", "getClassContext"),
+const STACK_READERS: [(&str, &str); 8] = [
     ("java/lang/StackWalker", "forEach"),
     ("java/lang/StackWalker", "getCallerClass"),
     ("java/lang/StackWalker", "walk"),
@@ -36,7 +35,7 @@ pub(super) fn caller_reader(code: &Code, constants: &Constants<'_>) -> Option<St
         // The trace of a throwable that was caught is no concern, and any class can be a throwable.
         let is_made = || members().any(|it| it.name == "<init>" && is_throwable(&it.owner));
         STACK_READERS.contains(&(&call.owner, &call.name))
-            || call.name == "getClassContext"
+            || call.name == "getClassContext" && call.descriptor == "()[Ljava/lang/Class;"
             || call.name == "getStackTrace" && call.descriptor.starts_with("()") && is_made()
     });
     let name =
