@@ -150,7 +150,8 @@ class Checks:
         for corpus in (JDK / "jmods", fetch("pyspark")):
             split, plain = (timed(self.splitter.binary, "fix", "--dry-run", *it, corpus) for it in (["--split-above", str(HUGE)], ["--all"]))
             print(f"  {corpus.name}: {split.cpu_seconds:.1f} s of CPU time, and {plain.cpu_seconds:.1f} s for --all")
-            expect(split.status == plain.status == 0, "fix failed")
+            # Both refuse to write the one signed jar of pyspark, and say so with status 2.
+            expect(split.status == plain.status and split.status in (0, 2), "fix failed")
             expect(split.cpu_seconds <= 2 * plain.cpu_seconds, "splitting takes more than twice as long")
 
 
