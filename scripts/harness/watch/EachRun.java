@@ -96,18 +96,7 @@ public class EachRun {
   }
 
   private static <V extends Value> String analyze(Analyzer<V> analyzer, ClassNode owner, MethodNode method) throws AnalyzerException {
-    long hash = 0;
-    for (Frame<V> frame : analyzer.analyze(owner.name, method)) {
-      for (int i = 0; frame != null && i < frame.getLocals() + frame.getStackSize(); i++) {
-        V value = i < frame.getLocals() ? frame.getLocal(i) : frame.getStack(i - frame.getLocals());
-        hash = hash * 31 + (value instanceof BasicValue ? value.hashCode() : value.getSize());
-        if (value instanceof SourceValue) {
-          for (AbstractInsnNode source : ((SourceValue) value).insns) hash += method.instructions.indexOf(source) + 1;
-        }
-      }
-      hash = hash * 31 + 1;
-    }
-    return "passes\t" + hash;
+    return "passes\t" + Tool.hash(analyzer.analyze(owner.name, method), method);
   }
 
   /** Builds the control-flow graph in the frames themselves. */

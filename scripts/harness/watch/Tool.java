@@ -173,7 +173,12 @@ public class Tool {
   }
 
   private <V extends Value> void analyze(String owner, MethodNode method, Interpreter<V> interpreter) throws Exception {
-    Frame<V>[] frames = new Analyzer<>(interpreter).analyze(owner, method);
+    long hash = hash(new Analyzer<>(interpreter).analyze(owner, method), method);
+    digest.update(Long.toString(hash).getBytes(StandardCharsets.UTF_8));
+  }
+
+  /** Sums up the frames of a method, so that two runs can be compared. */
+  static <V extends Value> long hash(Frame<V>[] frames, MethodNode method) {
     long hash = 0;
     for (Frame<V> frame : frames) {
       for (int i = 0; frame != null && i < frame.getLocals() + frame.getStackSize(); i++) {
@@ -185,7 +190,7 @@ public class Tool {
       }
       hash = hash * 31 + 1;
     }
-    digest.update(Long.toString(hash).getBytes(StandardCharsets.UTF_8));
+    return hash;
   }
 
   private void write(ClassNode owner, ClassWriter writer) {

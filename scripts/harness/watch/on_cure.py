@@ -37,7 +37,7 @@ def compiled(scratch: Path) -> Path:
     """The programs and the cases."""
     folder, here = scratch / "cure", Path(__file__).parent
     folder.mkdir()
-    programs = [here / f"{name}.java" for name in ("CountedAsm", "EachRun", "RandomFlow")]
+    programs = [here / f"{name}.java" for name in ("CountedAsm", "EachRun", "RandomFlow", "Tool")]
     run("javac", "--release", "8", "-Xlint:all", "-Werror", "-cp", fetch("asm-9.4") / "*", "-d", folder, *programs)
     for name, source in CASES.items():
         (folder / name).write_text(source)
