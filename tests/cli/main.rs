@@ -5,6 +5,7 @@ mod assembler;
 #[path = "../common/exercise_archive.rs"]
 mod exercise_archive;
 
+mod agreement;
 mod analyze;
 mod baseline;
 mod build_plugins;
@@ -23,6 +24,7 @@ mod input_damage;
 mod input_forms;
 mod input_limits;
 mod input_messages;
+mod oversized;
 mod pictures;
 mod recorded_tools;
 mod repro;
@@ -34,5 +36,6 @@ mod selectors;
 mod splitting;
 mod support;
 mod tools;
+mod verdicts;
 #[cfg(unix)]
 mod watch;

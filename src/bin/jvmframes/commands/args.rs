@@ -91,11 +91,11 @@ pub fn replace<T: Clone>(list: &mut Vec<T>, flags: &[T]) {
 pub struct MethodArgs {
     /// A class file, a folder, an archive, a place in one such as 'app.war!WEB-INF/lib/core.jar',
     /// a classpath, or @FILE for a list of them
-    path: PathBuf,
+    pub path: PathBuf,
 
     /// The method, such as 'Router.route' or 'route(Object)', or a class [default: the worst]
     #[arg(allow_hyphen_values = true)]
-    method: Option<Selector>,
+    pub method: Option<Selector>,
 
     #[command(flatten)]
     batch: BatchArgs,

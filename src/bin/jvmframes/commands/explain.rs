@@ -15,14 +15,14 @@ use crate::console::{Console, Outcome, Verdict};
 pub struct Args {
     /// How to print it
     #[arg(long, default_value = "text")]
-    format: Format,
+    pub format: Format,
 
     /// Look for a cause from this cost on, even if `check` has no finding for the method
     #[arg(long, value_name = "COST")]
     min_cost: Option<Quantity>,
 
     #[command(flatten)]
-    method: MethodArgs,
+    pub method: MethodArgs,
 }
 
 const EXAMPLES: &str = "\
@@ -32,7 +32,7 @@ Examples:
   jvmframes explain --format dot app.jar Router.route | dot -Tsvg > route.svg";
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+pub enum Format {
     /// For people, in about one screen
     #[value(alias = "table")]
     Text,

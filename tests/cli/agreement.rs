@@ -1,0 +1,1 @@
+//! Every command says the same about a method.
