@@ -13,6 +13,7 @@ mod run;
 mod selection;
 mod selector;
 mod snapshot;
+mod source_text;
 mod splitting;
 mod summary;
 
@@ -30,5 +31,6 @@ pub use run::{AnalyzedClass, Batch};
 pub use selection::{Selected, outer_archive};
 pub use selector::Selector;
 pub use snapshot::{Measured, Totals};
+pub use source_text::SourceText;
 pub use splitting::{Parts, Prospect, Splitting};
 pub use summary::Summary;

@@ -1,12 +1,14 @@
 //! `jvmframes explain`
 
-use crate::batch::{Prospect, Selected};
+use std::path::PathBuf;
+
+use crate::batch::{Prospect, Selected, SourceText};
 use crate::policy::Quantity;
 use crate::report::{dot, explanation, html};
 use jvmframes::check::{Level, Rule};
 use jvmframes::diagnose::{self, Concern};
 
-use super::args::MethodArgs;
+use super::args::{MethodArgs, replace};
 use crate::console::{Console, Outcome, Verdict};
 
 /// Say why a method is costly, where, and what to do about it
@@ -20,6 +22,10 @@ pub struct Args {
     /// Look for a cause from this cost on, even if `check` has no finding for the method
     #[arg(long, value_name = "COST")]
     min_cost: Option<Quantity>,
+
+    /// A folder to look for source files in (repeatable) [default: the working directory]
+    #[arg(long, value_name = "DIR")]
+    pub source_root: Vec<PathBuf>,
 
     #[command(flatten)]
     pub method: MethodArgs,
@@ -45,7 +51,8 @@ pub enum Format {
 }
 
 pub fn run(args: &Args, console: &mut Console) -> Outcome {
-    let (selected, batch) = args.method.select(console)?;
+    let (selected, mut batch) = args.method.select(console)?;
+    replace(&mut batch.policy.source_roots, &args.source_root);
     let options = batch.policy.settings.options;
     let record = &selected.record;
     let concern = concern(&selected, args.min_cost);
@@ -60,8 +67,12 @@ pub fn run(args: &Args, console: &mut Console) -> Outcome {
         format!("{}.{} cannot be explained: {reason}", record.class, record.method)
     })?;
     let split = selected.with_method(|method| Prospect::of(method, options.budget)).flatten();
+    let source = record.source.as_ref();
+    let source = source.and_then(|source| SourceText::find(&batch.policy.source_roots, source));
     console.print(|out| match args.format {
-        Format::Text => explanation::write(out, options.asm, record, &found, split.as_ref()),
+        Format::Text => {
+            explanation::write(out, options.asm, record, &found, split.as_ref(), source.as_ref())
+        }
         Format::Json => explanation::write_json(out, options.asm, record, &found, split.as_ref()),
         Format::Dot => dot::write(out, record, &found),
         Format::Html => {

@@ -3,13 +3,14 @@
 use std::io::{self, Write};
 
 use super::{causes, json, table};
-use crate::batch::{Prospect, Record};
+use crate::batch::{Prospect, Record, SourceText};
 use crate::text::columns::{PAGE, shorten, wrapped};
 use crate::text::escape::terminal;
 use crate::text::figures::grouped;
 use crate::text::names;
 use crate::text::style::{DETAIL, HEADING};
 use jvmframes::AsmVersion;
+use jvmframes::archive::path_text;
 use jvmframes::diagnose::{Explanation, Shape};
 
 /// The method's record, with the explanation's fields beside it.
@@ -37,6 +38,7 @@ pub fn write(
     record: &Record,
     explanation: &Explanation,
     split: Option<&Prospect>,
+    source: Option<&SourceText>,
 ) -> io::Result<()> {
     let (status, style) = table::status(record);
     let status = status.to_string();
@@ -66,6 +68,13 @@ pub fn write(
             paragraph(out, "  ", &causes::typical_join(group))?;
             for row in causes::listing(group) {
                 writeln!(out, "    {row}")?;
+            }
+            let line = group.joins[group.typical].line;
+            if let Some((source, line)) = source.zip(line)
+                && let Some(text) = source.line(line, PAGE - 4)
+            {
+                let path = terminal(&path_text(&source.path)).into_owned();
+                writeln!(out, "  {path}:{line}:\n    {text}")?;
             }
         }
     }
