@@ -90,6 +90,11 @@ impl Tool {
         self.name() == scalac_inline::DEFINITION.name
     }
 
+    /// Whether it is an agent, which instruments the classes of libraries too as a JVM loads them.
+    pub fn is_agent(self) -> bool {
+        [jacoco::DEFINITION.name, kover::DEFINITION.name].contains(&self.name())
+    }
+
     /// The release, if one was chosen.
     pub fn version(self) -> Option<&'static str> {
         self.release.map(|release| release.version)

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::support::findings::branchy;
+use crate::support::class::ClassFile;
+use crate::support::findings::{branchy, padded};
 use crate::support::{Sandbox, jvmframes};
 
 const OLD_SCALAC: &str = "--compiler=scalac@2.12.9";
@@ -60,6 +61,14 @@ fn scalacs_options_tell_whether_it_optimizes() {
         ("scalac-opt", "2.13.16", "-opt local -feature"),
         ("scalac-opt", "2.13.16", "-opt:inline:<sources>"),
         ("scalac-opt", "2.13.0-RC1", "-opt:_"),
+        ("scalac-opt", "2.13.16", "-opt-inline-from:**"),
+        ("scalac-opt", "2.13.9", "-opt-inline-from ** -feature"),
+        ("scalac", "2.13.8", "-opt-inline-from:**"),
+        ("scalac", "2.13.16", "-opt-inline-from:** -opt:none"),
+        ("scalac-opt", "3.8.3", "--opt"),
+        ("scalac-opt", "3.8.3", "--opt-inline:**"),
+        ("scalac-opt", "3.8.3", "--Yopt-specific box-unbox"),
+        ("scalac", "3.8.3", "--opt:false"),
         ("scalac-opt", "2", "-opt:local"),
         ("scalac-opt", "3", "-opt"),
         ("scalac", "3.3.6", "-opt:local"),
@@ -176,4 +185,112 @@ fn what_a_compiler_turns_off_is_neither_stale_nor_unused() {
         |entries: &Value| entries.as_array().unwrap().iter().any(|it| it["rule"] == "merge-cost");
     let stored: Value = serde_json::from_slice(&sandbox.read("b.json")).unwrap();
     assert!(has_cost(&stored["entries"]) && !has_cost(&report["stale"]), "{report}");
+}
+
+/// A class whose one method leaves no room for a probe.
+fn full_class(name: &str) -> Vec<u8> {
+    let lines = crate::support::findings::line_table(1);
+    ClassFile::new(name).method("m", &padded(65_535), &[("LineNumberTable", &lines)]).bytes()
+}
+
+/// Each finding of a tool as `tool class`.
+fn refused(report: &Value) -> Vec<String> {
+    let words = |it: &Value| Some(format!("{} {}", it["tool"].as_str()?, it["class"].as_str()?));
+    report["findings"].as_array().unwrap().iter().filter_map(words).collect()
+}
+
+#[test]
+fn each_tool_reads_its_patterns_in_its_own_way() {
+    let sandbox = Sandbox::new();
+    // No tool reads a class of this version, so each that meets it has a finding.
+    let mut class = full_class("com/gen/Big$1");
+    class[7] = 120;
+    sandbox.write("Big.class", class).write("Kover.class", full_class("com/gen/Big$1"));
+    for (tool, pattern, matches) in [
+        ("jacoco", "com.gen.*", true),
+        ("jacoco", "com/*/Big$?", true),
+        ("jacoco", "org.*:*Big*", true),
+        ("jacoco", "com.gen.Big", false),
+        ("jacoco", "**/Big$1.class", false),
+        ("kover", "com.*", true),
+        ("kover", "com.#", false),
+        ("kover", "com.#.Big$?", true),
+        ("kover", "com/gen/*", false),
+        ("pit", "com.*", true),
+        ("pit", "com.gen.**.Big$1", true),
+        ("pit", "com.gen.*.Big$1", false),
+        ("pit", r"~com\.\w*\.Big\$\d", true),
+        ("pit", r"~com\..+", false),
+        ("shade", "com/**", true),
+        ("shade", "com/", true),
+        ("shade", "com/*", false),
+        ("shade", "**/gen/**/Big$?.class", true),
+        ("shade", "com/gen/Big$1", false),
+        ("shade", "com.gen.*", false),
+        ("shade", r"%regex[.*/Big\$\d+\.class]", true),
+    ] {
+        let file = if tool == "kover" { "Kover.class" } else { "Big.class" };
+        let is_met = |flag: &str| {
+            let flag = format!("--tool-{flag}={tool}={pattern}");
+            let run = sandbox.run(&["check", "--format=json", "--add-tool", tool, &flag, file]);
+            refused(&run.json()) == [format!("{tool} com/gen/Big$1")]
+        };
+        assert_eq!([is_met("include"), is_met("exclude")], [matches, !matches], "{tool} {pattern}");
+    }
+    sandbox.run(&["check", "--tool-exclude=scalac=*", "Big.class"]).exits(2);
+    let run = sandbox.run(&["check", "--tool=pit", "--tool-include=pit=~(?!org).*", "Big.class"]);
+    assert!(run.exits(1).stderr.contains("cannot read this regular expression"));
+}
+
+#[test]
+fn a_class_that_a_tool_skips_is_skipped_by_every_command_and_by_no_other_tool() {
+    let sandbox = Sandbox::new();
+    sandbox.write("out/A.class", full_class("A")).write("out/B.class", full_class("B"));
+    let flags = ["--add-tool=jacoco", "--tool-include=jacoco=?", "--tool-exclude=jacoco=A", "out"];
+    let run = |more: &[&str]| sandbox.run(&[&more[..1], &flags, &more[1..]].concat());
+    let report = run(&["check", "--format=json", "--add-tool=kover"]).json();
+    assert_eq!(refused(&report).iter().filter(|it| it.starts_with("kover")).count(), 2);
+    assert_eq!(refused(&run(&["check", "--format=json"]).json()), ["jacoco B"]);
+    assert!(!run(&["explain", "A.m"]).clean().stdout.contains("JaCoCo"));
+    run(&["explain", "B.m"]).clean().shows("JaCoCo");
+    let fixed = run(&["fix", "--dry-run"]).clean().shows("B.m");
+    assert!(!fixed.stdout.contains("A.m"), "{}", fixed.stdout);
+}
+
+#[test]
+fn dependencies_are_checked_only_for_agents() {
+    let sandbox = Sandbox::with_low_limits();
+    sandbox
+        .write("out/A.class", branchy("A", &[("m", 2)]))
+        .write("lib/Full.class", full_class("Full"))
+        .write("lib/Costly.class", branchy("Costly", &[("m", 200)]))
+        .write("lib.pom", "<project/>")
+        .write("libraries.txt", "lib\nnever-made\nlib.pom");
+    let run = |flags: &[&str]| {
+        let usual = ["check", "--format=json", "--allow-empty", "--dependencies=@libraries.txt"];
+        sandbox.run(&[&usual, flags, &["out"]].concat())
+    };
+    let flags = ["--add-tool=jacoco", "--add-tool=pit", OLD_SCALAC, "--rule=merge-cost=error"];
+    let report = run(&flags).exits(1).json();
+    assert_eq!(refused(&report), ["jacoco Full"]);
+    assert_eq!(report["findings"].as_array().unwrap().len(), 1);
+    run(&["--add-tool=jacoco", "--tool-exclude=jacoco=Full"]).exits(0);
+    assert_eq!(run(&["--add-tool=pit"]).clean().json()["summary"]["classes"], 1);
+
+    run(&["--add-tool=jacoco", "--baseline=b.json", "--update-baseline"]).exits(0);
+    let report = run(&["--add-tool=jacoco", "--baseline=b.json"]).exits(0).json();
+    assert_eq!(
+        (errors(&report), &report["notes"]),
+        (vec!["tool-failure Full known".into()], &json!([]))
+    );
+}
+
+#[test]
+fn an_ignore_for_another_module_is_not_called_unused() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("out/A.class", branchy("A", &[("m", 2)]))
+        .write("jvmframes.toml", "[[ignore]]\nmethods = ['other.Module']");
+    assert_eq!(check(&sandbox, &[])["unused_ignores"], json!(["other.Module"]));
+    assert_eq!(check(&sandbox, &["--allow-empty"])["notes"], json!([]));
 }

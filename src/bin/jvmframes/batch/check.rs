@@ -19,6 +19,8 @@ use crate::policy::{
 #[derive(Debug)]
 pub struct Check {
     pub batch: Batch,
+    /// Further paths, whose classes only the named agents meet.
+    pub dependencies: Vec<PathBuf>,
     /// Whether to accept every finding and write it to the baseline.
     pub update_baseline: bool,
     /// Whether the baseline need not exist, and is only made once there is something to accept.
@@ -112,8 +114,9 @@ impl Check {
         let baseline = baseline.transpose()?;
         find_files(&policy.source_roots, &mut scan.findings, console);
         let settings = policy.settings_for(scan.are_all_compiled);
-        let unused =
-            policy.ignores.iter().filter(|it| scan.has_read_all() && it.is_unused(&settings));
+        // Where the input may be empty, it is one module of several that share the configuration.
+        let is_all = scan.has_read_all() && !self.batch.inputs.allow_empty;
+        let unused = policy.ignores.iter().filter(|it| is_all && it.is_unused(&settings));
         let (unused_ignores, totals) = (unused.collect(), self.totals(&scan));
         Ok(Checked { policy, findings: scan.findings, baseline, unused_ignores, totals })
     }
@@ -133,16 +136,33 @@ impl Check {
             (locate_findings(analyzed, policy), present, policy.is_compiled(class))
         };
         let mut scan = Scan { are_all_compiled: true, ..Scan::default() };
-        let sink = |(findings, present, is_compiled): (_, Vec<Identity>, bool)| {
+        let mut sink = |(findings, present, is_compiled): (_, Vec<Identity>, bool)| {
             let class = present.first().map(|it| unnumbered(&it.class).into_owned());
             scan.is_compiled.extend(class.map(|class| (class, is_compiled)));
             scan.are_all_compiled &= is_compiled;
             scan.findings.extend::<Vec<_>>(findings);
             scan.present.extend(present);
         };
-        let summary = self.batch.run(console, |_| false, work, sink);
+        let mut summary = self.batch.run(console, |_| false, work, &mut sink);
+        if let Some(batch) = self.batch_of_dependencies() {
+            let work = |analyzed: AnalyzedClass<'_>| {
+                let (findings, present, _) = work(analyzed);
+                (findings, present, false)
+            };
+            summary.add(&batch.run(console, |_| false, work, sink));
+        }
         scan.findings.sort_by(|a, b| (a.rank(), &a.identity).cmp(&(b.rank(), &b.identity)));
         Scan { summary, complete: !console.has_failed(), ..scan }
+    }
+
+    /// A class path may hold anything, and the user cannot mend it, so no file there fails the run.
+    fn batch_of_dependencies(&self) -> Option<Batch> {
+        let policy =
+            self.batch.policy.for_dependencies().filter(|_| !self.dependencies.is_empty())?;
+        let mut inputs = self.batch.inputs.clone();
+        inputs.arguments.clone_from(&self.dependencies);
+        (inputs.skip_unreadable, inputs.allow_empty) = (true, true);
+        Some(Batch { inputs, policy, screening: self.batch.screening, is_part: true })
     }
 
     /// `old` is what the findings are compared with, and `stored` is what the file itself holds.

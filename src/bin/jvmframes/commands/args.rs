@@ -10,7 +10,7 @@ use jvmframes::{AsmVersion, Budget};
 
 use crate::batch::{Batch, Selected, Selector, outer_archive};
 use crate::console::Console;
-use crate::policy::{Config, Pattern, Quantity, ToolChoice, compilers};
+use crate::policy::{Config, Pattern, Quantity, ToolChoice, ToolFilter, ToolPattern, compilers};
 use crate::report::table;
 
 /// Everything that a [`Batch`] needs except its paths.
@@ -57,6 +57,7 @@ impl BatchArgs {
             tools.extend_from_slice(&self.build.add_tool);
             policy.compilers = self.build.compilers.resolve();
         }
+        policy.tool_filter = self.build.tool_filter(console);
         for choice in tools {
             choice.substitution().into_iter().for_each(|it| console.message(Level::Warning, it));
             if !policy.settings.tools.contains(&choice.tool) {
@@ -187,8 +188,30 @@ struct BuildArgs {
     #[arg(long, value_name = "NAME[@VERSION]")]
     add_tool: Vec<ToolChoice>,
 
+    /// One of a tool's own includes, in its own syntax, as in 'jacoco=com.example.*' (repeatable)
+    #[arg(long, value_name = "TOOL=PATTERN")]
+    tool_include: Vec<ToolPattern>,
+
+    /// One of a tool's own excludes; a class that it skips raises no finding of it (repeatable)
+    #[arg(long, value_name = "TOOL=PATTERN")]
+    tool_exclude: Vec<ToolPattern>,
+
     #[command(flatten)]
     compilers: CompilerArgs,
+}
+
+impl BuildArgs {
+    fn tool_filter(&self, console: &mut Console) -> ToolFilter {
+        let patterns = self.tool_include.iter().chain(&self.tool_exclude);
+        for pattern in patterns.filter(|pattern| !pattern.is_understood()) {
+            let text = format!(
+                "{pattern}: jvmframes cannot read this regular expression, so it may report \
+                 classes that the tool skips"
+            );
+            console.message(Level::Warning, text);
+        }
+        ToolFilter { include: self.tool_include.clone(), exclude: self.tool_exclude.clone() }
+    }
 }
 
 #[derive(clap::Args)]

@@ -54,6 +54,10 @@ pub struct Args {
     #[command(flatten)]
     batch: BatchArgs,
 
+    /// Libraries to check only for the named agents, jacoco and kover, which instrument them too (repeatable)
+    #[arg(long, value_name = "PATH", help_heading = "For build plugins")]
+    dependencies: Vec<PathBuf>,
+
     /// Take a missing baseline as none, and make one only if there is something to accept
     #[arg(long, help_heading = "For build plugins")]
     optional_baseline: bool,
@@ -101,6 +105,7 @@ pub fn run(args: Args, console: &mut Console) -> Outcome {
     }
     let inputs = args.batch.input.inputs(args.paths.paths);
     let check = Check {
+        dependencies: args.dependencies,
         batch: Batch { screening: Screening::SkipCleared, ..Batch::new(inputs, policy) },
         update_baseline: args.update_baseline,
         is_baseline_optional: args.optional_baseline,

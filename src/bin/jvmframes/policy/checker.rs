@@ -50,7 +50,10 @@ impl<'p> PolicyChecker<'p> {
         });
         let mut methods = checker.check_methods(class, self.screening, is_taken, is_wanted);
         for method in &mut methods {
-            method.findings.retain(|finding| !policy.ignores(&class.name(), finding));
+            method.findings.retain(|finding| {
+                let name = class.name();
+                !policy.is_skipped(&name, finding) && !policy.ignores(&name, finding)
+            });
         }
         methods
     }

@@ -19,7 +19,7 @@ pub fn resolve(compiler: &ToolChoice, scalac_options: &[String]) -> Tool {
     let tool = compiler.tool;
     // `2.13` stands for the newest release of its series, and no version for either language.
     let full = compiler.version().filter(|version| version.split('.').count() >= 3);
-    let versions = full.or(tool.version()).map_or(["2.13.0", "3.8.3"], |version| [version; 2]);
+    let versions = full.or(tool.version()).map_or(["2.13.9", "3.8.3"], |version| [version; 2]);
     let is_optimizer =
         tool.name() == SCALAC[0] && versions.iter().any(|it| optimizes(it, scalac_options));
     let optimizer = Tool::all().find(|it| is_optimizer && it.name() == SCALAC[1]);
@@ -56,6 +56,9 @@ fn in_release_of(tool: Tool, other: Tool) -> Tool {
 fn optimizes(version: &str, options: &[String]) -> bool {
     // A suffix is left out, so that a release candidate counts as the release.
     let numbers: Vec<u32> = version.split(['.', '-']).map_while(|it| it.parse().ok()).collect();
+    // Scala 3 takes each option with two dashes too.
+    let one_dash = |it: &'_ String| it.strip_prefix("--").map_or(it.clone(), |it| format!("-{it}"));
+    let options = &Vec::from_iter(options.iter().map(one_dash));
     let has = |wanted: [&str; 2]| options.iter().any(|option| wanted.contains(&option.as_str()));
     if numbers[..] >= [3, 8, 3][..] {
         return has(["-opt", "-opt:true"])
@@ -65,9 +68,13 @@ fn optimizes(version: &str, options: &[String]) -> bool {
     // `l:method` means `method`, and `inline:<sources>` means `inline`.
     let chosen = choices("-opt", options).into_iter().map(|it| it.trim_start_matches("l:"));
     let chosen: Vec<_> = chosen.filter_map(|it| it.split(':').next()).collect();
+    // From 2.13.9 on this is another name for `-opt:inline`. Before, it does nothing by itself.
+    let inlines = numbers[..] >= [2, 13, 9][..] && !choices("-opt-inline-from", options).is_empty();
     matches!(numbers[..], [2, minor, ..] if minor >= 12)
         && !chosen.contains(&"none")
-        && (chosen.iter().any(|it| ANALYZING.contains(it)) || has(["-optimize", "-optimise"]))
+        && (inlines
+            || chosen.iter().any(|it| ANALYZING.contains(it))
+            || has(["-optimize", "-optimise"]))
 }
 
 /// scalac takes both `-opt:a,b` and `-opt a b`.

@@ -13,6 +13,7 @@ mod quantity;
 mod settings;
 mod sources;
 mod tool_choice;
+mod tool_filter;
 
 pub use baseline::{Baseline, Entry};
 pub use checker::PolicyChecker;
@@ -26,3 +27,4 @@ pub use quantity::{Percent, Quantity, exceeds_by};
 pub use settings::Policy;
 pub use sources::SourceRoots;
 pub use tool_choice::ToolChoice;
+pub use tool_filter::{ToolFilter, ToolPattern};

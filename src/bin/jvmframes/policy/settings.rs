@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use jvmframes::archive::{Problem, path_text};
-use jvmframes::check::{Finding, Settings};
+use jvmframes::check::{Finding, Level, Rule, Settings};
 use jvmframes::frames::ClassPath;
 use jvmframes::tools::Tool;
 use jvmframes::{AsmVersion, Budget, Class};
 
-use super::{FailOn, Filter, Ignore, Quantity, compilers};
+use super::{FailOn, Filter, Ignore, Quantity, ToolFilter, compilers};
 
 /// The defaults, overlaid first by the configuration file and then by flags.
 #[derive(Debug, Clone, Default)]
@@ -25,6 +25,8 @@ pub struct Policy {
     /// The configuration file, if the user named it.
     pub config: Option<PathBuf>,
     pub filter: Filter,
+    /// The classes that the build keeps from each tool.
+    pub tool_filter: ToolFilter,
     pub fail_on: FailOn,
     /// The file of known findings.
     pub baseline: Option<PathBuf>,
@@ -48,6 +50,16 @@ impl Policy {
             settings.tools = self.tools();
         }
         settings
+    }
+
+    /// The policy for libraries, which only agents meet. `None` if no agent is named.
+    pub fn for_dependencies(&self) -> Option<Self> {
+        let mut policy = Self { compilers: Vec::new(), ..self.clone() };
+        policy.settings.tools.retain(|tool| tool.is_agent());
+        let of_tools = [Rule::TOOL_FAILURE, Rule::TOOL_STALL, Rule::OUT_OF_BUDGET];
+        let others = Rule::all().filter(|rule| !of_tools.contains(rule));
+        others.for_each(|rule| policy.settings.set_level(rule, Level::Off));
+        (!policy.settings.tools.is_empty()).then_some(policy)
     }
 
     /// The compilers and the named tools together.
@@ -96,6 +108,11 @@ impl Policy {
         if tools.iter().any(|tool| tool.inlines()) {
             self.inline_from.iter().for_each(|path| add("--inline-from", path_text(path).into()));
         }
+        if tool.is_none() {
+            let ToolFilter { include, exclude } = &self.tool_filter;
+            include.iter().for_each(|it| add("--tool-include", it.to_string()));
+            exclude.iter().for_each(|it| add("--tool-exclude", it.to_string()));
+        }
         let (own, usual) = (options.budget, Budget::default());
         for (flag, own, usual) in [
             ("--method-work", own.method_work, usual.method_work),
@@ -108,6 +125,11 @@ impl Policy {
         }
         flags.extend(options.streaming.then(|| "--streaming".to_owned()));
         flags
+    }
+
+    /// Whether the finding is that of a tool which the build keeps from the class.
+    pub fn is_skipped(&self, class: &str, finding: &Finding) -> bool {
+        finding.verdict.as_ref().is_some_and(|it| !self.tool_filter.takes(it.tool, class))
     }
 
     /// Whether an `[[ignore]]` silences the finding. Each one that does is marked as used.
