@@ -8,7 +8,7 @@ ThisBuild / scalacOptions ++= Seq("-deprecation", "-feature", "-Xlint:-unused,_"
 ThisBuild / scalacOptions ++= sys.props.get("jvmframes.strict").map(_ => "-Xfatal-warnings").toSeq
 ThisBuild / packageDoc / publishArtifact := false
 
-// A copy of this folder alone has no version, and needs none to be a source dependency.
+// A copy without the manifest has no version, and needs none to be a source dependency.
 def crateVersion(manifest: File): String = {
   val lines = if (manifest.isFile) IO.readLines(manifest) else Nil
   lines.find(_.startsWith("version = \"")).fold("0.0.0-SNAPSHOT")(_.split('"')(1))
@@ -23,6 +23,8 @@ lazy val plugin = project
     name := "sbt-jvmframes",
     description := "Fails the build on JVM methods that make ASM's Frame.merge explode",
     sbtPlugin := true,
+    Compile / unmanagedSourceDirectories += baseDirectory.value.getParentFile / "plugin-core/src",
+    javacOptions ++= repository.toSeq.flatMap(_ => Seq("--release", "8")),
     publishTo := repository.map(folder => "release".at(folder.toURI.toString)),
     publishConfiguration ~= (_.withOverwrite(true)),
     // sbt before 1.9 knows only the legacy file names, and no such key.

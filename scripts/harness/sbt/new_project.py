@@ -90,6 +90,7 @@ def with_a_clone(binaries: Path, sbt_version: str, scratch: Path) -> None:
     """The plugin as a source dependency, which takes its binary from the PATH."""
     sbt = Sbt(scratch / "home", path=[binaries])
     shutil.copytree(PLUGIN, scratch / "my code/jvmframes/sbt-plugin", ignore=shutil.ignore_patterns("target"))
+    shutil.copytree(ROOT / "plugin-core", scratch / "my code/jvmframes/plugin-core")
     project = scratch / "my code/app"
     create(project, sbt_version, block("dependsOn"), "")
     source = project / "src/main/java/demo/GuardChain.java"

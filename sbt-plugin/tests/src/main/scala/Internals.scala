@@ -2,5 +2,5 @@ package jvmframes.sbtplugin
 
 /** Lets the test scripts try many inputs on a function without loading a build for each. */
 object Internals {
-  def quoted(method: String): String = Report.quoted(method)
+  def quoted(method: String): String = Sbt.quoted(method)
 }

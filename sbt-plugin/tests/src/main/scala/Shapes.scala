@@ -18,6 +18,13 @@ object Shapes {
        |""".stripMargin
   }
 
+  /** JaCoCo's probes take `pick`, whose first statement is on line 5, past 65,535 bytes. */
+  def covered: String = {
+    val cases = (0 until 2200).map(i => s"      case $i: if (x % 3 == 0) return f(x + $i); return f($i);\n").mkString
+    "package demo;\npublic class Covered {\n  static int f(int x) { return x % 7; }\n  static int pick(int x) {\n" +
+      s"    switch (x) {\n$cases      default: return 0;\n    }\n  }\n}\n"
+  }
+
   /** Java, which compiles faster. The first statement of `run` is on line 5. */
   def optionalSteps(name: String, steps: Int): String = {
     def step(i: Int) =

@@ -22,6 +22,7 @@ object TestSupport extends AutoPlugin {
     extraAppenders := recorder,
     commands ++= Seq(
       command("writeRouter") { case (root, Seq(path, cases)) => IO.write(root / path, Shapes.router(cases.toInt)) },
+      command("writeCovered") { case (root, Seq(path)) => IO.write(root / path, Shapes.covered) },
       command("writeSteps") { case (root, Seq(path, steps)) =>
         IO.write(root / path, Shapes.optionalSteps(file(path).base, steps.toInt))
       },

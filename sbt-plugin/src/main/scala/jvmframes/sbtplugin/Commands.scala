@@ -1,68 +1,95 @@
 package jvmframes.sbtplugin
 
+import jvmframes.plugin.{Finding, Report, Runner, Subject}
 import sbt._
 
-/** What the tasks do, apart from sbt's keys. */
-private[sbtplugin] final class Commands(runner: Runner, subject: Subject, scratch: File, log: Logger) {
-  private val prefix: String = s"jvmframes (${subject.name}):"
+import scala.collection.JavaConverters._
+
+/** What the tasks do, apart from sbt's keys. The binary is not needed where there are no classes. */
+private[sbtplugin] final class Commands(
+    subject: Subject,
+    sources: Seq[File],
+    binary: BinarySource,
+    build: Sbt,
+    scratch: File,
+) {
+  private lazy val program = binary.get()
+  private lazy val runner = new Runner(program, subject, binary.root, scratch)
+  private lazy val shared = new jvmframes.plugin.Commands(runner, build)
+
+  /** Where an earlier release kept the Java findings of a mixed project. An update moves them to the baseline. */
+  private val formerBaseline: File = file(subject.baseline.getPath.stripSuffix(".json") + "-java.json")
+  private val merge: String = s"--merge-baseline=$formerBaseline"
 
   /** With `onlyNews`, a check that passes prints nothing but its findings, and those once, as a compiler does. */
-  def check(diagnostics: Diagnostics, failOnFindings: Boolean, onlyNews: Boolean): Unit =
-    if (runner.classes.isEmpty) diagnostics.publish(Nil)
+  def check(diagnostics: Diagnostics, failOnFindings: Boolean, onlyNews: Boolean): Unit = Failure.reporting {
+    if (subject.classes.isEmpty) diagnostics.publish(Nil)
     else {
       val lastRun = new LastRun(scratch / "last-check")
       val recalled = lastRun.recall(fingerprint)
-      val output = recalled.getOrElse(runner.run("check", runner.checkFlags))
-      val report = new Report(output.stdout)
+      val output = recalled.getOrElse(runner.check(merge))
+      val report = new Report(output, runner, build)
       if (recalled.isEmpty) lastRun.remember(fingerprint, report.inlines, output)
 
-      val problems = diagnostics.problems(report.findings(runner.binary.root, subject), errorsAsWarnings = !failOnFindings)
+      val problems = diagnostics.problems(report.findings.asScala.map(locate), errorsAsWarnings = !failOnFindings)
       val fails = failOnFindings && output.foundSomething
       if (fails || !onlyNews || recalled.isEmpty) {
-        warn(output)
+        shared.warn(output)
         diagnostics.log(problems)
-        if (!onlyNews || problems.nonEmpty) log.info(s"$prefix ${report.summary}")
+        report.advice.forEach(build.log(if (fails) "error" else "warning", _))
+        if (!onlyNews || problems.nonEmpty) build.log("note", s"${subject.describeTools} ${report.summary}")
       }
       diagnostics.publish(problems)
-      if (fails)
-        throw new CheckFailed(
-          s"Correct the findings above, or accept them with `${subject.name} / jvmframesUpdateBaseline`",
-          problems,
-        )
+      if (fails) throw new CheckFailed(report.verdict, problems)
     }
+  }
 
-  def analyze(words: Seq[String]): Unit = if (runner.classes.nonEmpty) show(runner.run("analyze", words))
+  def analyze(words: Seq[String]): Unit = Failure.reporting {
+    if (!subject.classes.isEmpty) shared.print(runner.run("analyze", words.asJava, Seq.empty[String].asJava))
+  }
 
-  def explain(words: Seq[String]): Unit =
-    if (runner.classes.nonEmpty) show(runner.run("explain", Nil, words))
-    else throw new Failure(s"${subject.name} has no classes. Name the project that has the method, as in `core / jvmframesExplain`")
+  def explain(words: Seq[String]): Unit = Failure.reporting {
+    if (!subject.classes.isEmpty) shared.print(runner.explain(words.asJava))
+    else throw new Failure(s"${build.scope} has no classes. Name the project that has the method, as in `core / jvmframesExplain`")
+  }
 
-  def updateBaseline(): Unit =
-    if (runner.classes.isEmpty) {
+  def updateBaseline(): Unit = Failure.reporting {
+    if (subject.classes.isEmpty) {
       // The binary would keep the entries, as it cannot know that the compile has run.
-      for (unused <- Seq(subject.baseline, subject.formerBaseline) if unused.delete())
-        log.info(s"$prefix no classes for $unused, so removed it")
+      for (unused <- Seq(subject.baseline, formerBaseline) if unused.delete())
+        build.log("note", s"no classes for $unused, so removed it")
     } else {
-      warn(runner.run("check", runner.checkFlags :+ "--update-baseline"))
-      log.info(s"$prefix ${if (subject.baseline.exists) s"updated ${subject.baseline}" else "no findings, so no baseline is needed"}")
-      if (subject.formerBaseline.delete()) log.info(s"$prefix it now covers Java too, so removed ${subject.formerBaseline}")
+      shared.updateBaseline(merge)
+      if (formerBaseline.delete()) build.log("note", s"it now covers Java too, so removed $formerBaseline")
     }
+  }
 
-  /** Stands for all that a check depends on. The dependencies count only if a tool `inlines` from them. */
+  /** Gives the classes that it changed. */
+  def fix(classDirectory: File, splitAbove: Int): Seq[File] = Failure.reporting {
+    if (subject.classes.isEmpty) Nil
+    else {
+      val changed = new jvmframes.plugin.Fix(classDirectory, scratch).run(runner, build, splitAbove)
+      changed.asScala.toSeq.map(classDirectory.toPath.resolve(_).toFile)
+    }
+  }
+
+  /** sbt also compiles sources outside the source directories, such as those in a project's base directory. */
+  private def locate(finding: Finding): Finding =
+    if (file(finding.path).isAbsolute) finding
+    else
+      sources.filter(_.getName == file(finding.path).getName) match {
+        case Seq(only) => new Finding(only.getPath, finding.line, finding.level, finding.rule, finding.message)
+        case _         => finding
+      }
+
+  /** Stands for all that a check depends on. What scalac inlines from counts only if a tool `inlines`. */
   private def fingerprint(inlines: Boolean): String = {
     // The paths in the findings depend on which sources exist.
-    val words = runner.sharedFlags ++ runner.checkFlags ++ subject.sources.map(_.getPath).sorted
-    val (folders, jars) = subject.inlineFrom.filter(_ => inlines).partition(_.isDirectory)
-    val settings = Seq(subject.baseline, subject.formerBaseline) ++ subject.config
-    val inputs = runner.classes ++ settings ++ (PathFinder(folders) ** "*.class").get.sorted
-    LastRun.fingerprint(runner.binary.location +: jars, words, inputs)
+    val words = runner.sharedFlags.asScala ++ runner.checkFlags.asScala ++ sources.map(_.getPath).sorted
+    val libraries = subject.inlineFrom.asScala.filter(_ => inlines) ++ subject.dependencies.asScala
+    val (folders, jars) = libraries.partition(_.isDirectory)
+    val settings = Seq(subject.baseline, formerBaseline) ++ Option(subject.config)
+    val inputs = subject.classes.asScala ++ settings ++ (PathFinder(folders) ** "*.class").get.sorted
+    LastRun.fingerprint(program.provide() +: jars, words, inputs)
   }
-
-  private def show(output: Output): Unit = {
-    warn(output)
-    // This is one message, so that the tables of projects that run in parallel do not mix.
-    log.info(s"$prefix\n${output.stdout.stripLineEnd}")
-  }
-
-  private def warn(output: Output): Unit = if (output.stderr.trim.nonEmpty) log.warn(output.stderr.stripLineEnd)
 }

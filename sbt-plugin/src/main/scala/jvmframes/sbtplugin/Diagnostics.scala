@@ -1,5 +1,6 @@
 package jvmframes.sbtplugin
 
+import jvmframes.plugin.Finding
 import sbt._
 import sbt.internal.inc.{Analysis, SourceInfos}
 import sbt.internal.server.BuildServerReporter
@@ -29,9 +30,13 @@ private[sbtplugin] final class Diagnostics(
     val lines = files.map(source => source -> Try(IO.readLines(source).toVector).getOrElse(Vector.empty)).toMap
     findings.map { finding =>
       val source = Some(file(finding.path)).filter(lines.contains)
-      val line = source.flatMap(_ => finding.line).filter(_ > 0)
+      val line = source.map(_ => finding.line).filter(_ > 0)
       val content = source.flatMap(found => line.flatMap(number => lines(found).lift(number - 1)))
-      val severity = if (errorsAsWarnings && finding.severity == Severity.Error) Severity.Warn else finding.severity
+      val severity = finding.level match {
+        case "error" if !errorsAsWarnings => Severity.Error
+        case "error" | "warning"          => Severity.Warn
+        case _                            => Severity.Info
+      }
       new FindingProblem(finding, severity, new WholeLine(source, line, content.getOrElse("")))
     }
   }

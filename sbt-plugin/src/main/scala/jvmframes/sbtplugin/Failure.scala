@@ -8,6 +8,14 @@ private[sbtplugin] final class Failure(message: String) extends RuntimeException
   override def toString: String = message
 }
 
+private[sbtplugin] object Failure {
+
+  /** The code that the plugins share knows nothing of sbt. */
+  def reporting[A](action: => A): A =
+    try action
+    catch { case failure: jvmframes.plugin.Failure => throw new Failure(failure.getMessage) }
+}
+
 /** The same for findings, which tools are to take as errors in the code and not as a fault of the build. */
 private[sbtplugin] final class CheckFailed(message: String, found: Seq[Problem])
     extends CompileFailed

@@ -2,6 +2,7 @@ package jvmframes.sbtplugin
 
 import java.util.Optional
 
+import jvmframes.plugin.Finding
 import sbt._
 import sbt.util.InterfaceUtil.o2jo
 import xsbti.{Position, Problem, Severity}
@@ -11,7 +12,7 @@ private[sbtplugin] final class FindingProblem(finding: Finding, val severity: Se
     extends Problem {
   override def category: String = finding.rule
   override def message: String = s"[${finding.rule}] ${finding.message}"
-  override def rendered: Optional[String] = Optional.of(finding.text)
+  override def rendered: Optional[String] = Optional.of(finding.toString)
 }
 
 /** A line without its indentation: a class file has no columns. It has no offset either, by which sbt would take

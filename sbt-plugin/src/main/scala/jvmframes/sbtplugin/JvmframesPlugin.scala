@@ -1,10 +1,14 @@
 package jvmframes.sbtplugin
 
+import jvmframes.plugin.{Agent, Subject, Tool}
 import sbt.Keys._
 import sbt._
 import sbt.complete.DefaultParsers.spaceDelimited
+import sbt.internal.inc.{Analysis, Stamps}
 import sbt.plugins.JvmPlugin
-import xsbti.compile.CompileAnalysis
+import xsbti.compile.{CompileAnalysis, CompileResult}
+
+import scala.collection.JavaConverters._
 
 /** Runs the `jvmframes` binary on the classes of every JVM project. */
 object JvmframesPlugin extends AutoPlugin {
@@ -23,7 +27,14 @@ object JvmframesPlugin extends AutoPlugin {
     val jvmframesFailOnFindings =
       settingKey[Boolean]("Whether findings at a failing level fail the build. Default: true.")
     val jvmframesExtraTools: SettingKey[Seq[String]] =
-      settingKey[Seq[String]]("The tools that run on the classes besides scalac, such as jacoco. Default: none.")
+      settingKey[Seq[String]]("The tools that run on the classes besides those that are found. Default: none.")
+    val jvmframesCheckDependencies: SettingKey[Boolean] =
+      settingKey[Boolean]("Whether to check the tests' libraries too, for the coverage agents that instrument them. Default: false.")
+    val jvmframesCure: SettingKey[Boolean] =
+      settingKey[Boolean]("Whether to load the cure into sbt's own JVM and those that it forks. Default: false.")
+    val jvmframesFix: SettingKey[Boolean] = settingKey[Boolean]("Whether `compile` ends with `jvmframes fix --split`. Default: false.")
+    val jvmframesSplitAbove: SettingKey[Int] =
+      settingKey[Int]("With jvmframesFix, also split each method that has more bytes than this. Default: 0, for none.")
     val jvmframesCompilerTools: TaskKey[Seq[String]] =
       taskKey[Seq[String]]("The tools that scalac counts as. Default: from scalaVersion and scalacOptions.")
     val jvmframesInlineFrom: TaskKey[Seq[File]] =
@@ -53,7 +64,11 @@ object JvmframesPlugin extends AutoPlugin {
     jvmframesOnCompile := false,
     jvmframesFailOnFindings := true,
     jvmframesExtraTools := Nil,
-    jvmframesBinary := BinaryResolver.publishedModule.getOrElse("jvmframes"),
+    jvmframesCheckDependencies := false,
+    jvmframesCure := false,
+    jvmframesFix := false,
+    jvmframesSplitAbove := 0,
+    jvmframesBinary := BinarySource.publishedModule.getOrElse("jvmframes"),
     jvmframesConfig := None,
     jvmframesBaselineDirectory := file("jvmframes-baselines"),
     // It would fail in every project but the one that has the method.
@@ -73,7 +88,16 @@ object JvmframesPlugin extends AutoPlugin {
     jvmframesExplain := commandsAfterCompile.value.explain(spaceDelimited("<method>").parsed),
     jvmframesUpdateBaseline := commandsAfterCompile.value.updateBaseline(),
     jvmframesCompilerTools.set(askForCompilerTools.tag(AsksTheBinary), NoPosition),
-    jvmframesInlineFrom := dependencyClasspath.value.files,
+    // This default would otherwise hide a value for the whole project or build.
+    jvmframesInlineFrom := (ThisScope.copy(config = Zero) / jvmframesInlineFrom).?.value.getOrElse(dependencyClasspath.value.files),
+    manipulateBytecode := fixAfterCompile.value,
+    // scalac runs in sbt's own JVM, and so does sbt-jacoco.
+    compile / compileInputs := {
+      val log = streams.value.log
+      agent.value.foreach(it => Failure.reporting(it.attach(".jvmopts", log.warn(_))))
+      (compile / compileInputs).value
+    },
+    forkOptions := forkOptions.value.withRunJVMOptions(forkOptions.value.runJVMOptions ++ agent.value.map(_.option)),
   )
 
   private def compileAndCheck: Def.Initialize[Task[CompileAnalysis]] = Def.taskDyn {
@@ -88,49 +112,86 @@ object JvmframesPlugin extends AutoPlugin {
     jvmframesOnCompile.value && !roots.exists(root => exempt(root.key))
   }
 
-  private def commandsAfterCompile: Def.Initialize[Task[Commands]] = Def.task {
+  private def commandsAfterCompile: Def.Initialize[Task[Commands]] = Def.taskDyn {
     val _ = compile.value
-    newCommands.value
+    newCommands
   }
 
   private def newCommands: Def.Initialize[Task[Commands]] = Def.task {
-    val root = (ThisBuild / baseDirectory).value
-    val subject = Subject(
-      name = s"${thisProject.value.id} / ${configuration.value.id}",
-      classDirectory = classDirectory.value,
-      resourceDirectories = resourceDirectories.value,
-      sourceDirectories = sourceDirectories.value,
-      sources = sources.value,
-      compilerFlags = compilerFlags.value,
-      extraTools = jvmframesExtraTools.value,
-      inlineFrom = jvmframesInlineFrom.value.map(IO.resolve(root, _)).filter(_.exists),
-      config = jvmframesConfig.value.map(IO.resolve(root, _)).orElse(Some(root / "jvmframes.toml").filter(_.exists)),
-      baseline = IO.resolve(root, baseline.value),
-    )
-    val log = streams.value.log
-    new Commands(new Runner(executable.value, subject, scratch.value, log), subject, scratch.value, log)
+    val scope = s"${thisProject.value.id} / ${configuration.value.id}"
+    val build = new Sbt(scope, jvmframesFix.value, jvmframesCure.value, streams.value.log)
+    new Commands(subject.value, sources.value, binary.value, build, scratch.value)
   }
 
-  private def executable: Def.Initialize[Task[Executable]] = Def.task {
+  /** This looks at the classes, so it must run after the compiler. */
+  private def subject: Def.Initialize[Task[Subject]] = Def.task {
     val root = (ThisBuild / baseDirectory).value
+    val subject = new Subject
+    subject.addClasses(classDirectory.value, resourceDirectories.value.asJava)
+    subject.sourceRoots.addAll(sourceDirectories.value.asJava)
+    subject.tools.addAll((compilerTools.value ++ OtherPlugins.tools.value).asJava)
+    val cures = jvmframesCure.value
+    subject.tools.forEach(_.cured = cures)
+    val options = (compile / scalacOptions).value
+    if (asksTheBinary.value) subject.addScalacOptions(options.asJava)
+    subject.extraTools.addAll(jvmframesExtraTools.value.asJava)
+    subject.inlineFrom.addAll(jvmframesInlineFrom.value.map(IO.resolve(root, _)).asJava)
+    subject.dependencies.addAll(checkedDependencies.value.asJava)
+    subject.config = jvmframesConfig.value.map(IO.resolve(root, _)).orElse(Some(root / Subject.CONFIG).filter(_.exists)).orNull
+    subject.baseline = IO.resolve(root, baseline.value)
+    subject
+  }
+
+  /** They go with the main classes, so that each is reported once. Other projects have their own check. */
+  private def checkedDependencies: Def.Initialize[Task[Seq[File]]] = Def.settingDyn {
+    if (jvmframesCheckDependencies.value && configuration.value == Compile) Def.task((Test / externalDependencyClasspath).value.files)
+    else Def.task(Seq.empty[File])
+  }
+
+  private def binary: Def.Initialize[Task[BinarySource]] = Def.task {
     // This one has the resolvers of project/plugins.sbt, where the plugin itself came from.
     val resolution = (updateSbtClassifiers / dependencyResolution).value
-    val resolver = new BinaryResolver(resolution, updateConfiguration.value, root / "project/target/jvmframes", streams.value.log)
-    new Executable(jvmframesBinary.value, resolver, root, scratch.value)
-  }
-
-  private def scalacFlags: Def.Initialize[Task[Seq[String]]] = Def.task {
-    s"--compiler=scalac@${scalaVersion.value}" +: (compile / scalacOptions).value.map(option => s"--scalac-option=$option")
+    new BinarySource(jvmframesBinary.value, (ThisBuild / baseDirectory).value, resolution, updateConfiguration.value, streams.value.log)
   }
 
   private def askForCompilerTools: Def.Initialize[Task[Seq[String]]] = Def.task {
-    executable.value.run("tools" +: scalacFlags.value, streams.value.log).stdout.split('\n').toList
+    val options = (compile / scalacOptions).value.map(option => s"--scalac-option=$option")
+    val source = binary.value
+    val arguments = Seq("tools", s"--compiler=scalac@${scalaVersion.value}") ++ options
+    Failure.reporting(source.get().run(source.root, arguments.asJava)).stdout.split('\n').toList
   }
 
-  /** The binary works the tools out during the check itself, unless the build has set them. */
-  private def compilerFlags: Def.Initialize[Task[Seq[String]]] = Def.settingDyn {
-    if (jvmframesCompilerTools.taskValue.tags.contains(AsksTheBinary)) scalacFlags
-    else Def.task(jvmframesCompilerTools.value.map(tool => s"--compiler=$tool"))
+  private def asksTheBinary: Def.Initialize[Boolean] = Def.setting(jvmframesCompilerTools.taskValue.tags.contains(AsksTheBinary))
+
+  /** The binary works out during the check itself what scalac counts as, unless the build has said so. */
+  private def compilerTools: Def.Initialize[Task[Seq[Tool]]] = Def.settingDyn {
+    if (asksTheBinary.value) Def.task(Seq(new Tool("scalac", scalaVersion.value)))
+    else Def.task(jvmframesCompilerTools.value.map(_.split("@", 2)).map(parts => new Tool(parts.head, parts.lift(1).orNull)))
+  }
+
+  /** With the new stamps, Zinc takes the fixed classes for its own and does not compile their sources again. */
+  private def fixAfterCompile: Def.Initialize[Task[CompileResult]] = Def.taskDyn {
+    val result = manipulateBytecode.value
+    if (!jvmframesFix.value) Def.task(result)
+    else
+      Def.task {
+        val converter = fileConverter.value
+        val changed = newCommands.value.fix(classDirectory.value, jvmframesSplitAbove.value)
+        val analysis = result.analysis.asInstanceOf[Analysis]
+        val products = changed.map(it => converter.toVirtualFile(it.toPath))
+        val stamps = products.foldLeft(analysis.stamps)((all, it) => all.markProduct(it, Stamps.uncachedStamps(converter).product(it)))
+        if (changed.isEmpty) result else result.withAnalysis(analysis.copy(stamps = stamps)).withHasModified(true)
+      }
+  }
+
+  /** None unless the cure is on, so that no other build needs the binary in order to compile. */
+  private def agent: Def.Initialize[Task[Option[Agent]]] = Def.settingDyn {
+    if (!jvmframesCure.value) Def.task(Option.empty[Agent])
+    else
+      Def.task {
+        val source = binary.value
+        Failure.reporting(Option(new Agent(source.get()).provide()))
+      }
   }
 
   /** `streams` alone is shared by all Scala versions of a cross-build. */

@@ -1,5 +1,6 @@
 package jvmframes.sbtplugin
 
+import jvmframes.plugin.Output
 import sbt._
 import sbt.util.CacheImplicits._
 import sbt.util.CacheStore
@@ -13,7 +14,7 @@ private[sbtplugin] final class LastRun(file: File) {
   /** A missing or damaged store is only a reason to run again. */
   def recall(fingerprint: Boolean => String): Option[Output] =
     Try(store.read[(String, Boolean, Int, String, String)]()).toOption.collect {
-      case (stored, inlines, status, stdout, stderr) if stored == fingerprint(inlines) => Output(status, stdout, stderr)
+      case (stored, inlines, status, stdout, stderr) if stored == fingerprint(inlines) => new Output(status, stdout, stderr)
     }
 
   def remember(fingerprint: Boolean => String, inlines: Boolean, output: Output): Unit =

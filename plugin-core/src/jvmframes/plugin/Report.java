@@ -1,0 +1,105 @@
+package jvmframes.plugin;
+
+import java.io.File;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** The JSON of {@code jvmframes check}, in the words of one build tool. */
+public final class Report {
+  private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
+
+  private final Json document;
+  private final Runner runner;
+  private final BuildTool build;
+
+  /** The findings that the baseline does not accept. */
+  private final List<Json> open;
+
+  public Report(Output check, Runner runner, BuildTool build) {
+    this.document = new Json(build.parseJson(check.stdout));
+    this.runner = runner;
+    this.build = build;
+    open = document.objects("findings").stream().filter(it -> !"known".equals(it.text("baseline"))).collect(Collectors.toList());
+  }
+
+  public String summary() {
+    return document.text("summary_line");
+  }
+
+  /** Whether the result depends on {@link Subject#inlineFrom}. */
+  public boolean inlines() {
+    return Boolean.TRUE.equals(document.fields.get("inlines"));
+  }
+
+  /** The findings, and then the notes. */
+  public List<Finding> findings() {
+    List<Finding> findings = new ArrayList<>();
+    for (Json it : open) {
+      String source = it.text("source");
+      String path = it.text("file") != null ? it.text("file") : source != null ? source : it.text("origin");
+      // The binary need not be on the user's PATH, so the help names the build's own command in its place.
+      String method = it.text("explain");
+      String help = method == null ? it.text("help") : "for the cause and a remedy, run: " + build.explainCommand(method);
+      String message = it.text("message") + (isInJar(it) ? "\n  in: " + printable(it.text("origin")) : "") + "\n  help: " + help;
+      findings.add(new Finding(locate(path), source == null ? 0 : it.number("line"), it.text("level"), it.text("rule"), message));
+    }
+    for (Json it : document.objects("notes")) {
+      findings.add(new Finding(locate(it.text("file")), it.number("line"), "note", it.text("kind"), it.text("message")));
+    }
+    return findings;
+  }
+
+  /** For each remedy that the findings' help names, the lines to add to the build. */
+  public List<String> advice() {
+    List<Json> grave = open.stream().filter(it -> !it.text("level").equals("note")).collect(Collectors.toList());
+    List<String> advice = new ArrayList<>();
+    for (Tool tool : runner.subject.tools) {
+      Set<String> classes = new TreeSet<>();
+      for (Json it : grave) {
+        if (tool.name.equals(it.text("tool")) && it.text("help").contains("exclude")) {
+          classes.add(it.text("class"));
+        }
+      }
+      if (tool.excludeAdvice != null && !classes.isEmpty()) {
+        advice.add(tool.excludeAdvice.text(tool.name, classes));
+      }
+    }
+    grave.removeIf(it -> !it.text("help").contains("fix --split"));
+    if (build.howToFix() != null && !grave.stream().allMatch(Report::isInJar)) {
+      advice.add("To run `fix --split` on the compiled classes, add this " + build.howToFix());
+    }
+    if (build.howToCure() != null && grave.stream().anyMatch(it -> "jacoco".equals(it.text("tool")))) {
+      advice.add("To split only what JaCoCo instruments, and leave your classes as they are, add this " + build.howToCure());
+    }
+    return advice;
+  }
+
+  /** The message with which the build fails. */
+  public String verdict() {
+    return "Correct the findings above, or accept them with `" + build.baselineCommand() + "`";
+  }
+
+  private static boolean isInJar(Json finding) {
+    return finding.text("origin").contains(".jar!");
+  }
+
+  /** Paths become absolute, like a compiler's, so that editors can follow them. */
+  private String locate(String path) {
+    File file = new File(path).isAbsolute() ? new File(path) : new File(runner.workingFolder, path);
+    return printable(file.isFile() ? file.getPath() : path);
+  }
+
+  /** Messages arrive safe for a terminal, but paths arrive as the class file spells them. */
+  private static String printable(String path) {
+    StringBuilder text = new StringBuilder();
+    path.codePoints().forEach(point -> {
+      String character = new String(Character.toChars(point));
+      text.append(UNPRINTABLE.matcher(character).matches() ? "\\" + "u{" + Integer.toHexString(point) + "}" : character);
+    });
+    return text.toString();
+  }
+}
