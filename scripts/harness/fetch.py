@@ -28,6 +28,7 @@ from .paths import CACHE
 from .process import run
 
 KOTLIN = "2.2.21"
+GRADLE = "9.3.1"
 CROSS_RUST = "1.94.0"
 CROSS_LINKER = ("cargo-zigbuild==0.24.0", "ziglang==0.15.2")
 
