@@ -1,0 +1,1 @@
+"""Tests the plugins for Maven and Gradle in real builds."""
