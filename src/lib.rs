@@ -20,6 +20,7 @@
 //! - [`tools`] predicts what scalac, JaCoCo and others will do with a class.
 //! - [`diagnose`] says why a method is costly, and what to do.
 //! - [`fix`] and [`Fixer`] rewrite costly methods into equivalent cheap ones.
+//! - [`split`] cuts a long method into parts, and [`oversized`] reads one that ASM has refused.
 //!
 //! Nothing here prints, exits or panics on any input, and a [`Budget`] bounds the work.
 //! With `default-features = false` the crate pulls in nothing of the command line. The
@@ -42,6 +43,7 @@ mod dataflow;
 pub mod diagnose;
 pub mod edit;
 pub mod frames;
+pub mod oversized;
 mod rewrite;
 pub mod split;
 mod split_checker;

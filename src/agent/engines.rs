@@ -1,6 +1,7 @@
-//! Tells ASM's engines by their members, and checks what the agent relies on.
+//! Tells ASM's classes by their members, and checks what the agent relies on.
 
 use super::error::Error;
+use crate::bytecode::Member;
 use crate::classfile::opcode::{GETFIELD, GETSTATIC, INVOKEVIRTUAL, PUTFIELD};
 use crate::classfile::pool::tag;
 use crate::classfile::{self, Action, Body, Class, InsnId, Instruction, Method, Pool, PoolIndex};
@@ -35,8 +36,18 @@ pub(super) enum Engine {
     Writer {
         /// Whether its worklist is first in, first out, as from ASM 9.11.1 on.
         queues: bool,
+        code: CodeFields,
     },
     WriterFrame,
+    ClassWriter,
+    ByteVector,
+}
+
+/// The writer's vector of code, and a vector's length.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct CodeFields {
+    pub vector: PoolIndex,
+    pub length: PoolIndex,
 }
 
 /// Which frames of a node the analyzer merges into a handler. The agent knows them by these numbers.
@@ -57,24 +68,31 @@ pub(super) enum Role {
     },
     ComputeFrames,
     WriterMerge,
-    /// The writer checks its limits as it is given each instruction, and the size at the very end.
-    GivesUp,
+    /// The writer checks its limits as it is given each instruction, and may put or place a label.
+    Visit(CodeFields),
     /// A getter that the agent calls to learn that the writer's worklist is a queue.
     TellsOfQueue,
+    BeginsMethod,
+    WritesClass,
+    PutsShort,
 }
 
 pub(super) fn role(engine: Engine, method: Method<'_>) -> Option<Role> {
     let name = method.entry.name;
-    let gives_up = name.starts_with(b"visit") || name == b"computeMethodInfoSize";
     match engine {
         Engine::Analyzer { .. } if is_analyze(method) => Some(Role::Analyze),
         Engine::Analyzer { frames, handler_merges } if is_analyzer_merge(method) => {
             Some(Role::AnalyzerMerge { frames, handler_merges })
         }
         Engine::Writer { .. } if is_compute_all_frames(method) => Some(Role::ComputeFrames),
-        Engine::Writer { .. } if gives_up && !method.is_static() => Some(Role::GivesUp),
-        Engine::Writer { queues: true } if name == b"hasFrames" => Some(Role::TellsOfQueue),
+        Engine::Writer { code, .. } if name.starts_with(b"visit") && !method.is_static() => {
+            Some(Role::Visit(code))
+        }
+        Engine::Writer { queues: true, .. } if name == b"hasFrames" => Some(Role::TellsOfQueue),
         Engine::WriterFrame if is_writer_merge(method) => Some(Role::WriterMerge),
+        Engine::ClassWriter if is_visit_method(method) => Some(Role::BeginsMethod),
+        Engine::ClassWriter if is_to_byte_array(method) => Some(Role::WritesClass),
+        Engine::ByteVector if is_put_short(method) => Some(Role::PutsShort),
         _ => None,
     }
 }
@@ -92,9 +110,16 @@ pub(super) fn recognize(class: &Class<'_>) -> Result<Option<Engine>, Error> {
     if writes_bytes && ["visitMaxs", "visitJumpInsn", "visitFrame"].into_iter().all(has) {
         return writer(class).map(Some);
     }
-    let is_frame =
-        class.methods().any(is_writer_merge) && field(&class.pool, "inputLocals").is_some();
-    Ok(is_frame.then_some(Engine::WriterFrame))
+    let is = |has_method: fn(Method<'_>) -> bool, fields: &[&'static str]| {
+        class.methods().any(has_method) && require_fields(&class.pool, fields).is_ok()
+    };
+    Ok(if is(is_writer_merge, &["inputLocals"]) {
+        Some(Engine::WriterFrame)
+    } else if is(is_to_byte_array, &["firstMethod", "symbolTable"]) {
+        Some(Engine::ClassWriter)
+    } else {
+        (is(is_put_short, &["data", "length"]) && has("enlarge")).then_some(Engine::ByteVector)
+    })
 }
 
 fn writer(class: &Class<'_>) -> Result<Engine, Error> {
@@ -104,7 +129,9 @@ fn writer(class: &Class<'_>) -> Result<Engine, Error> {
     let body = Body::of(solver).map_err(classfile::Error::from)?;
     // A stack needs the mark of the list's end only to start and to stop. A queue needs it to append.
     let marks = uses(&class.pool, &body, GETSTATIC, "EMPTY_LIST").count();
-    Ok(Engine::Writer { queues: marks > 2 })
+    let [vector, length] =
+        ["code", "length"].map(|name| field(&class.pool, name).ok_or(Error::Lacks("field", name)));
+    Ok(Engine::Writer { queues: marks > 2, code: CodeFields { vector: vector?, length: length? } })
 }
 
 fn analyzer(class: &Class<'_>, analyze: Method<'_>) -> Result<Engine, Error> {
@@ -186,6 +213,29 @@ fn is_compute_all_frames(method: Method<'_>) -> bool {
 /// `boolean merge(SymbolTable symbols, Frame target, int catchType)`
 fn is_writer_merge(method: Method<'_>) -> bool {
     has_shape(method, "merge", &["SymbolTable;", "Frame;", "I"], "Z")
+}
+
+pub(super) fn is_visit_label(method: Method<'_>) -> bool {
+    has_shape(method, "visitLabel", &["Label;"], "V")
+}
+
+/// `void Label.put(ByteVector code, int source, boolean isWide)`
+pub(super) fn is_label_put(member: &Member<'_>) -> bool {
+    member.owner.ends_with("Label")
+        && member.name == "put"
+        && member.descriptor.ends_with("ByteVector;IZ)V")
+}
+
+fn is_visit_method(method: Method<'_>) -> bool {
+    method.entry.name == b"visitMethod" && method.entry.descriptor.ends_with(b"MethodVisitor;")
+}
+
+fn is_to_byte_array(method: Method<'_>) -> bool {
+    has_shape(method, "toByteArray", &[], "[B")
+}
+
+fn is_put_short(method: Method<'_>) -> bool {
+    has_shape(method, "putShort", &["I"], "ByteVector;")
 }
 
 /// Whether an instance method has this name, and types that end so.

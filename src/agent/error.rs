@@ -16,6 +16,9 @@ pub enum Error {
     /// The class is ASM's analyzer, but does not take the last entry of its worklist first.
     #[error("its worklist is not a stack")]
     UnknownWorklist,
+    /// The class is ASM's `ClassWriter`, but an optimizer has given the slot of `this` to another value.
+    #[error("its toByteArray reuses the slot of `this`")]
+    ReusesThis,
     /// The code cannot be read, or cannot be written with the hooks in it.
     #[error(transparent)]
     Unwritable(#[from] edit::Error),

@@ -2,15 +2,15 @@
 //!
 //! Parameters are read only on entry, as a shrinker may have reused their slots further on.
 
-use super::engines::{self, Engine, HandlerMerges, Role};
+use super::engines::{self, CodeFields, Engine, HandlerMerges, Role};
 use super::resume::LoopEntry;
 use crate::bytecode::Opcode;
 use crate::classfile::{Action, Method, PoolIndex};
 use crate::code::{Code, Constants, Element, Frame, Handler, Instruction, Label};
-use crate::code::{Operand, Type};
+use crate::code::{Operand, Symbol, Type};
 use crate::edit::{ClassEditor, Error};
 
-const HOOKS: &str = "jvmframes/agent/Hooks";
+pub(super) const HOOKS: &str = "jvmframes/agent/Hooks";
 /// The most that a hook takes from the operand stack.
 const MAX_ARGUMENTS: u16 = 4;
 /// Java 6, the first with stack maps.
@@ -31,6 +31,12 @@ const WRITER_MERGES: Hook =
     ("writerMerges", "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)Z");
 const WRITER_MERGED: Hook = ("writerMerged", "(Z)Z");
 const WRITER_THROWS: Hook = ("writerThrows", "(Ljava/lang/Throwable;Ljava/lang/Object;)V");
+const PUTS_SHORT: Hook = ("putsShort", "(Ljava/lang/Object;I)V");
+const REFERS: Hook = ("refers", "(Ljava/lang/Object;Ljava/lang/Object;II)V");
+const PLACES: Hook = ("places", "(Ljava/lang/Object;Ljava/lang/Object;I)V");
+const METHOD_BEGINS: Hook = ("methodBegins", "(Ljava/lang/Object;)V");
+const CLASS_FAILS: Hook = ("classFails", "(Ljava/lang/Throwable;Ljava/lang/Object;)V");
+const CLASS_WRITTEN: Hook = ("classWritten", "([B)[B");
 const ENDS: Hook = ("ends", "()V");
 const ENDS_WITH: Hook = ("endsWith", "(Ljava/lang/Throwable;)V");
 
@@ -39,7 +45,7 @@ pub(super) fn insert<'a>(
     engine: Engine,
     method: Method<'a>,
     editor: &mut ClassEditor<'a>,
-) -> Result<(), Error> {
+) -> Result<(), super::Error> {
     let Some(role) = engines::role(engine, method) else { return Ok(()) };
     let mut code = editor.read(method)?;
     let entry = matches!(role, Role::Analyze).then(|| LoopEntry::of(method)).flatten();
@@ -56,12 +62,15 @@ pub(super) fn insert<'a>(
         }
         Role::ComputeFrames => patch.compute_frames(),
         Role::WriterMerge => patch.writer_merge(),
-        Role::GivesUp => patch.report_exceptions(),
+        Role::Visit(fields) => patch.visit(fields),
         Role::TellsOfQueue => patch.call(WRITER_QUEUES),
+        Role::BeginsMethod => patch.begin_method(),
+        Role::WritesClass => patch.write_class()?,
+        Role::PutsShort => patch.put_short(),
     }
     patch.keep_original(None);
     let code = patch.code;
-    editor.replace_code(method, &code)
+    Ok(editor.replace_code(method, &code)?)
 }
 
 /// Ends a visit of the cure just after the loop. It has skipped whatever another agent has put at the
@@ -155,21 +164,89 @@ impl Patch<'_, '_> {
         self.keep_original(Some(WRITER_MERGED));
     }
 
-    /// The handler needs `this`, so the verifier must see it in its slot throughout the method.
-    fn report_exceptions(&mut self) {
-        let loses_this = |element: &Element| match element {
+    fn visit(&mut self, fields: CodeFields) {
+        let [vector, length] = [fields.vector, fields.length].map(|it| self.constants.symbol(it));
+        if engines::is_visit_label(self.method) {
+            self.load(1..2);
+            self.load(0..1);
+            self.code.emit(Opcode::GETFIELD, vector);
+            self.code.push(Opcode::DUP);
+            self.code.emit(Opcode::GETFIELD, length);
+            self.call(PLACES);
+        }
+        let (keeps_this, start) = (self.keeps_this(), self.here());
+        for element in std::mem::take(&mut self.original) {
+            let member = element.instruction().and_then(|it| self.constants.member(it.constant()?));
+            if member.is_some_and(|it| engines::is_label_put(&it)) {
+                self.show_reference(length);
+            }
+            self.code.push(element);
+        }
+        if keeps_this {
+            self.catch_all(start, true, WRITER_THROWS);
+        }
+    }
+
+    /// The stack has the label, the vector, the jump's offset and whether the jump is wide.
+    fn show_reference(&mut self, length: Symbol) {
+        let [is_wide, source] =
+            [0, 1].map(|it| Operand::Local(self.code.max_locals.saturating_add(it)));
+        self.code.emit(Opcode::ISTORE, is_wide.clone());
+        self.code.emit(Opcode::ISTORE, source.clone());
+        self.code.push(Opcode::DUP2);
+        self.code.push(Opcode::DUP);
+        self.code.emit(Opcode::GETFIELD, length);
+        self.code.emit(Opcode::ILOAD, source.clone());
+        self.code.push(Opcode::SWAP);
+        self.call(REFERS);
+        self.code.emit(Opcode::ILOAD, source);
+        self.code.emit(Opcode::ILOAD, is_wide);
+    }
+
+    fn begin_method(&mut self) {
+        for element in std::mem::take(&mut self.original) {
+            if element.instruction().is_some_and(|it| it.opcode == Opcode::ARETURN) {
+                self.code.push(Opcode::DUP);
+                self.call(METHOD_BEGINS);
+            }
+            self.code.push(element);
+        }
+    }
+
+    /// The second run is not a virtual call, as a subclass's `toByteArray` must see the class only once.
+    fn write_class(&mut self) -> Result<(), super::Error> {
+        if !self.keeps_this() {
+            return Err(super::Error::ReusesThis);
+        }
+        let start = self.here();
+        self.keep_original(None);
+        self.begin_handler(start, true);
+        self.load(0..1);
+        self.call(CLASS_FAILS);
+        self.load(0..1);
+        let itself = self.constants.method(&self.method.class.name(), "toByteArray", "()[B");
+        self.code.emit(Opcode::INVOKESPECIAL, itself);
+        self.call(CLASS_WRITTEN);
+        self.code.push(Opcode::ARETURN);
+        Ok(())
+    }
+
+    fn put_short(&mut self) {
+        self.load(0..1);
+        self.code.emit(Opcode::ILOAD, Operand::Local(1));
+        self.call(PUTS_SHORT);
+    }
+
+    /// A handler that needs `this` verifies only if that stays in its slot throughout the method.
+    fn keeps_this(&self) -> bool {
+        !self.original.iter().any(|element| match element {
             Element::Frame(frame) => !matches!(frame.locals.first(), Some(&Type::Object(class))
                 if self.constants.raw_class_name(class) == Some(self.method.class.raw_name)),
             Element::Instruction(found) => {
                 found.action().writes_local() && found.slots().is_some_and(|it| it.start == 0)
             }
             _ => false,
-        };
-        if !self.original.iter().any(loses_this) {
-            let start = self.here();
-            self.keep_original(None);
-            self.catch_all(start, true, WRITER_THROWS);
-        }
+        })
     }
 
     fn keep_original(&mut self, on_return: Option<Hook>) {
@@ -185,15 +262,18 @@ impl Patch<'_, '_> {
 
     /// Shows `hook` every exception that leaves the code from `start` to here.
     fn catch_all(&mut self, start: Label, passes_this: bool, hook: Hook) {
+        self.begin_handler(start, passes_this);
+        self.code.push(Opcode::DUP);
+        self.load(0..passes_this.into());
+        self.call(hook);
+        self.code.push(Opcode::ATHROW);
+    }
+
+    fn begin_handler(&mut self, start: Label, has_this: bool) {
         let end = self.here();
         self.code.handlers.push(Handler { start, end, target: end, catch_type: None });
         let thrown = Type::Object(self.constants.class("java/lang/Throwable"));
-        let locals = passes_this.into();
-        self.frame(locals, vec![thrown]);
-        self.code.push(Opcode::DUP);
-        self.load(0..locals as u16);
-        self.call(hook);
-        self.code.push(Opcode::ATHROW);
+        self.frame(has_this.into(), vec![thrown]);
     }
 
     /// Only for the method's entry. The code that `then` adds must not fall through.

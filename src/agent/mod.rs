@@ -1,5 +1,6 @@
 //! Puts calls to the Java agent of `jvmframes watch` into a copy of ASM.
 
+mod compilers;
 mod engines;
 mod error;
 mod hooks;
@@ -11,10 +12,10 @@ use crate::classfile::Class;
 use crate::edit::ClassEditor;
 pub use error::Error;
 
-/// The class with the agent's hooks in it, or `None` if it is no part of ASM's two engines.
+/// The class with the agent's hooks in it, or `None` if it needs none.
 ///
-/// ASM's `Analyzer`, its `MethodWriter` and that writer's `Frame` are known by their members,
-/// whatever their package. Only code is changed, so a JVM accepts the result for a class that it has
+/// ASM's `Analyzer`, `ClassWriter`, `MethodWriter`, `Frame` and `ByteVector` are known by their members,
+/// whatever their package. javac, ecj and Janino get a hook where they find a method too large. Only code is changed, so a JVM accepts the result for a class that it has
 /// already loaded. The result runs only beside the agent of the same release of jvmframes.
 ///
 /// ```
@@ -27,12 +28,11 @@ pub use error::Error;
 /// If the bytes are not a class, or are an engine that cannot be patched.
 pub fn patch(class: &[u8]) -> Result<Option<Vec<u8>>, Error> {
     let class = Class::parse(class)?;
-    let Some(engine) = engines::recognize(&class)? else {
-        return Ok(None);
-    };
     let mut editor = ClassEditor::new(&class);
-    for method in class.methods() {
-        hooks::insert(engine, method, &mut editor)?;
+    if let Some(engine) = engines::recognize(&class)? {
+        class.methods().try_for_each(|method| hooks::insert(engine, method, &mut editor))?;
+    } else if !compilers::insert(&class, &mut editor)? {
+        return Ok(None);
     }
     Ok(Some(editor.finish()?))
 }

@@ -32,7 +32,11 @@ fn each_engine_is_hooked_at_its_entry_and_at_every_way_out() {
     assert_eq!(hooks("Analyzer", "merge"), ["analyzerMerges", "analyzerMerged"]);
     assert_eq!(hooks("Analyzer", "getFrames"), [""; 0]);
     assert_eq!(hooks("Writer", "computeAllFrames"), ["writerBegins", "ends", "endsWith"]);
-    assert_eq!(hooks("Writer", "visitJumpInsn"), ["writerThrows"]);
+    assert_eq!(hooks("Writer", "visitJumpInsn"), ["refers", "writerThrows"]);
+    assert_eq!(hooks("Writer", "visitLabel"), ["places", "writerThrows"]);
+    assert_eq!(hooks("ByteVector", "putShort"), ["putsShort"]);
+    assert_eq!(hooks("ClassWriter", "visitMethod"), ["methodBegins"]);
+    assert_eq!(hooks("ClassWriter", "toByteArray"), ["classFails", "classWritten"]);
     assert_eq!(
         hooks("Frame", "merge"),
         ["writerMerges", "writerMerged", "writerMerged", "writerMerged"]
@@ -52,7 +56,7 @@ fn other_classes_are_passed_over_and_an_old_engine_is_refused() {
 #[test]
 fn a_damaged_engine_gives_an_error_or_a_class() {
     let mut random = fastrand::Rng::with_seed(1);
-    for name in ["Analyzer", "Writer", "Frame"] {
+    for name in ["Analyzer", "Writer", "Frame", "ClassWriter", "ByteVector"] {
         let whole = lookalike(name);
         for _ in 0..5000 {
             let mut bytes = whole.clone();

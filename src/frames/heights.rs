@@ -36,12 +36,22 @@ pub(super) fn set_maximums(
     Ok(())
 }
 
-/// A subroutine is taken to leave the stack as high as its `jsr` found it, and every handler to be reached.
 pub(super) fn max_stack(
     code: &Code,
     resolved: &Resolved,
     constants: &Constants<'_>,
 ) -> Result<usize, Fault> {
+    Ok(stack_heights(code, resolved, constants)?.1)
+}
+
+/// By position, the words on the stack before each instruction that is reached, and the most at any time.
+///
+/// A subroutine is taken to leave the stack as high as its `jsr` found it, and every handler to be reached.
+pub(crate) fn stack_heights(
+    code: &Code,
+    resolved: &Resolved,
+    constants: &Constants<'_>,
+) -> Result<(Vec<Option<usize>>, usize), Fault> {
     let mut heights = vec![None; code.elements.len()];
     let handlers = code.handlers.iter().map(|handler| (resolved.position(handler.target), 1));
     let mut pending: Vec<_> = handlers.chain([(resolved.first, 0)]).collect();
@@ -67,5 +77,5 @@ pub(super) fn max_stack(
             _ => {}
         }
     }
-    Ok(highest)
+    Ok((heights, highest))
 }

@@ -59,7 +59,7 @@ pub use class_path::ClassPath;
 pub(crate) use computer::FrameComputer;
 pub use error::{FrameError, FrameErrorKind};
 pub use frame::{Frame, FrameType};
-pub(crate) use heights::raise_maximums;
+pub(crate) use heights::{raise_maximums, stack_heights};
 pub use hierarchy::{Hierarchy, HierarchyError};
 pub use reframer::{Reframer, reframe};
 pub(crate) use type_pool::TypePool;

@@ -23,6 +23,9 @@ pub enum Error {
     /// The method reads the call stack by the call or the annotation named, and a part would add to that stack.
     #[error("it looks at its callers ({0}), and would see one more")]
     ReadsCaller(String),
+    /// kotlinc copies the code of an inline function into other classes, where a part cannot be called.
+    #[error("it is an inline function, and the classes that copy it could not call its parts")]
+    InlineFunction,
     /// The checker found the difference named, or could not rule it out.
     #[error("the checker could not prove the split: {0}")]
     Unproved(String),

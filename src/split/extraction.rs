@@ -57,6 +57,8 @@ impl Extraction<'_> {
                 declared.or(entered.filter(|_| has_head)).map(|it| callee.state(&it)),
             );
             if is_return(found) && !callee.keeps_returns() {
+                let drops = callee.drop_below_result(index).unwrap_or_default();
+                drops.iter().for_each(|&opcode| builder.push(opcode.into()));
                 builder.push(Instruction::new(
                     Opcode::GOTO,
                     callee.label(Destination::Return(found.opcode)),

@@ -49,4 +49,5 @@ mod validity;
 
 pub use class::{SplitClass, SplitMethod, split_class};
 pub use error::{Error, Remainder};
+pub(crate) use splitter::MAX_PART;
 pub use splitter::{Split, Splitter};

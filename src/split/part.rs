@@ -108,11 +108,23 @@ impl<'s> Callee<'s> {
         matches!(&self.region.exits[..], [exit] if matches!(exit.to, Destination::Return(_)))
     }
 
-    /// Whether every return finds nothing on the part's stack but its value, as the glue for it expects.
+    /// Whether every return can leave nothing on the part's stack but its value, as the glue for it expects.
     pub fn can_redirect_returns(&self) -> bool {
-        let items = &self.listing.items[self.region.range.clone()];
-        self.keeps_returns()
-            || items.iter().all(|it| !is_return(it.instruction) || it.floor == self.region.floor)
+        let mut returns =
+            self.region.range.clone().filter(|&it| is_return(self.listing.items[it].instruction));
+        self.keeps_returns() || returns.all(|index| self.drop_below_result(index).is_some())
+    }
+
+    /// The instructions that take away what a return has below its value. A coroutine has one word there each
+    /// time it suspends. Dropping more would need their types.
+    pub fn drop_below_result(&self, index: usize) -> Option<&'static [Opcode]> {
+        let item = &self.listing.items[index];
+        match (item.floor - self.region.floor, item.height - item.floor) {
+            (0, _) => Some(&[]),
+            (1, 0) => Some(&[Opcode::POP]),
+            (1, 1) => Some(&[Opcode::SWAP, Opcode::POP]),
+            _ => None,
+        }
     }
 
     /// The exit that only the region's last instruction takes, by running on.
@@ -276,7 +288,9 @@ impl<'s> Callee<'s> {
                 Action::Load | Action::Store | Action::Increment => {
                     self.moved(found).length(0, |_| false)
                 }
-                Action::Exit if is_return(found) && !self.keeps_returns() => GOTO_BYTES,
+                Action::Exit if is_return(found) && !self.keeps_returns() => {
+                    GOTO_BYTES + self.drop_below_result(index).map_or(0, |it| it.len() as u32)
+                }
                 Action::Switch => length + SWITCH_SLACK,
                 _ => length,
             }

@@ -7,9 +7,9 @@ use rustc_hash::FxHashSet;
 use super::listing::Listing;
 use crate::bytecode::{self, Opcode};
 use crate::classfile::members::Member;
-use crate::classfile::numbers::{ACC_FINAL, JAVA_9};
+use crate::classfile::numbers::{ACC_FINAL, ACC_PRIVATE, JAVA_9};
 use crate::classfile::{Action, Class, PoolIndex};
-use crate::code::{Code, Constants, Instruction};
+use crate::code::{Code, Constants, Instruction, Variable};
 
 /// The methods that tell who has called their caller, by class and name.
 const STACK_READERS: [(&str, &str); 8] = [
@@ -42,6 +42,20 @@ pub(super) fn caller_reader(code: &Code, constants: &Constants<'_>) -> Option<St
         |call: bytecode::Member<'_>| format!("{}.{}", call.owner.replace('/', "."), call.name);
     call.map(name)
         .or_else(|| is_caller_sensitive(code, constants).then(|| "@CallerSensitive".to_owned()))
+}
+
+/// kotlinc gives an inline function a variable with the function's own name, as it does each inlined copy.
+/// A private one is inlined from its source alone, so its finished code is never copied.
+pub(super) fn is_inline_function(code: &Code, constants: &Constants<'_>) -> bool {
+    let name = constants.utf8(code.name).unwrap_or_default();
+    // The defaults of the parameters, and a suspending function's code, are inlined from a method of their own.
+    let name = name.strip_suffix(b"$default").unwrap_or(name);
+    let is_own = |variable: &Variable| {
+        let marked = constants.utf8(variable.name).and_then(|it| it.strip_prefix(b"$i$f$"));
+        marked == Some(name)
+    };
+    name.ends_with(b"$$forInline")
+        || code.access & ACC_PRIVATE == 0 && code.variables.iter().any(is_own)
 }
 
 fn is_throwable(class: &str) -> bool {

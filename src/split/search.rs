@@ -28,6 +28,8 @@ const ROUNDS: u64 = 8;
 const MAX_DEPTH: u32 = 6;
 /// A round takes no region that scores this much less than its best. The next round may find a larger one there.
 const SPREAD: f64 = 8.0;
+/// How many starts are tried for each region of a tiling.
+const TILE_STARTS: usize = 3;
 
 /// How closely to look.
 #[derive(Debug, Clone, Copy)]
@@ -74,20 +76,7 @@ impl Search<'_, '_> {
         let mut candidates = Vec::new();
         self.refusals.clear();
         for start in self.starts(effort) {
-            let (mut ends, mut found) = (self.ends(start)?.into_iter().take(effort.ends), 0);
-            while let Some(end) = ends.next().filter(|_| found < 2) {
-                match self.examine(start..end) {
-                    Ok((_, candidate)) => {
-                        candidates.push(candidate);
-                        found += 1;
-                    }
-                    Err(Refusal::Failed(error)) => return Err(error),
-                    Err(Refusal::Stays(reason)) => {
-                        *self.refusals.entry(reason).or_default() +=
-                            u64::from(self.context.listing.bytes(&(start..end)));
-                    }
-                }
-            }
+            candidates.extend(self.candidates(start, effort)?);
         }
         candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
         let (mut taken, mut saved) = (BTreeMap::new(), 0);
@@ -100,7 +89,55 @@ impl Search<'_, '_> {
                 saved += saving;
             }
         }
-        let plans = taken.into_iter().filter_map(|(start, end)| match self.examine(start..end) {
+        self.plans(taken.into_iter().map(|(start, end)| start..end))
+    }
+
+    /// Regions that each begin about where the last one ends. That takes a tenth of the work of
+    /// [`Self::choose`] and mostly one round, which counts for a method that no class could hold.
+    pub fn tile(&mut self) -> Result<Vec<Plan>, Error> {
+        let (Context { listing, pins, .. }, limit) = (&self.context, self.limit);
+        let (listing, pins) = (*listing, *pins);
+        let (starts, mut taken, mut next) = (self.starts(EFFORTS[0]), Vec::new(), 0);
+        while next < listing.len() {
+            let mut best: Option<Candidate> = None;
+            let later = starts.range(next + 1..).copied();
+            for start in [next].into_iter().chain(later).take(TILE_STARTS) {
+                if best.as_ref().is_some_and(|best| best.range.end <= start) {
+                    break;
+                }
+                // Small regions are left for a later round, unless a store keeps them from growing.
+                let is_worthy = |it: &Candidate| {
+                    it.saving >= limit / 8 || pins.is_final_store.get(it.range.end) == Some(&true)
+                };
+                let found = self.candidates(start, EFFORTS[0])?.into_iter().filter(is_worthy);
+                best = found.chain(best).max_by(|a, b| a.score.total_cmp(&b.score));
+                next = start;
+            }
+            let following = || starts.range(next + 1..).next().copied().unwrap_or(listing.len());
+            next = best.as_ref().map_or_else(following, |best| best.range.end);
+            taken.extend(best.map(|best| best.range));
+        }
+        self.plans(taken.into_iter())
+    }
+
+    /// Up to two regions that begin at `start`.
+    fn candidates(&mut self, start: usize, effort: Effort) -> Result<Vec<Candidate>, Error> {
+        let (mut ends, mut found) = (self.ends(start)?.into_iter().take(effort.ends), Vec::new());
+        while let Some(end) = ends.next().filter(|_| found.len() < 2) {
+            match self.examine(start..end) {
+                Ok((_, candidate)) => found.push(candidate),
+                Err(Refusal::Failed(error)) => return Err(error),
+                Err(Refusal::Stays(reason)) => {
+                    *self.refusals.entry(reason).or_default() +=
+                        u64::from(self.context.listing.bytes(&(start..end)));
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    fn plans(&mut self, ranges: impl Iterator<Item = Range<usize>>) -> Result<Vec<Plan>, Error> {
+        let plans = ranges.filter_map(|range| match self.examine(range) {
             Ok((plan, _)) => Some(Ok(plan)),
             Err(Refusal::Failed(error)) => Some(Err(error)),
             Err(Refusal::Stays(_)) => None,

@@ -23,7 +23,7 @@ use crate::edit::{self, ClassEditor};
 use crate::split_checker;
 
 /// The longest method that HotSpot compiles. No part is longer, whatever the limit.
-const MAX_PART: u32 = 8000;
+pub(crate) const MAX_PART: u32 = 8000;
 /// The slots that glue may add to a method: for its carriers, and for a stack of values that wait.
 const MAX_GLUE_SLOTS: usize = 1024;
 
@@ -129,7 +129,7 @@ impl Splitter {
         Ok(split)
     }
 
-    pub(super) fn split_unproved(
+    pub(crate) fn split_unproved(
         &mut self,
         editor: &mut ClassEditor<'_>,
         code: &Code,
@@ -225,6 +225,8 @@ fn prepare(editor: &mut ClassEditor<'_>, code: &Code) -> Result<(Code, bool), Er
         return Err(Error::OldInterface);
     } else if let Some(reader) = pins::caller_reader(code, constants) {
         return Err(Error::ReadsCaller(reader));
+    } else if pins::is_inline_function(code, constants) {
+        return Err(Error::InlineFunction);
     }
     let mut framed = code.clone();
     framed.label_allocations();
@@ -323,9 +325,12 @@ impl Attempt<'_> {
             limit: self.limit.min(MAX_PART),
             refusals: FxHashMap::default(),
         };
-        let mut found = EFFORTS
-            .iter()
-            .map(|&effort| search.choose(effort, listing.length.saturating_sub(self.limit).max(1)));
+        // A caller that only wants the method to fit may need far less than a tiling takes out.
+        let needed = listing.length.saturating_sub(self.limit).max(1);
+        let tiling = (listing.length > u16::MAX.into() && needed > listing.length / 2)
+            .then(|| search.tile());
+        let mut found =
+            tiling.into_iter().chain(EFFORTS.iter().map(|&effort| search.choose(effort, needed)));
         let Some(plans) =
             found.find(|plans| !plans.as_ref().is_ok_and(Vec::is_empty)).transpose()?
         else {

@@ -31,15 +31,27 @@ pub(crate) fn check_class(
     if visible { Err(Reason::BadPart.into()) } else { Ok(()) }
 }
 
+/// As [`check_method`], for a method of which `before` has only a stub, since no class can hold it.
+/// `original` gives its code, with the symbols of the constants that it is given.
+pub(crate) fn check_long_method(
+    before: Method<'_>,
+    original: impl FnOnce(&mut Constants<'_>) -> Option<Code>,
+    after: &Class<'_>,
+    budget: Budget,
+) -> Result<(), Unproved> {
+    let mut comparison = Comparison::new(before.class, after, budget)?;
+    let new = after.methods().find(|it| it.entry.texts == before.entry.texts);
+    let original = original(comparison.editor.constants());
+    comparison.check_against(before, original, new.ok_or(Reason::ClassChanged)?)
+}
+
 /// As [`check_class`], but it compares the code of only one method.
 pub(crate) fn check_method(
     before: Method<'_>,
     after: &Class<'_>,
     budget: Budget,
 ) -> Result<(), Unproved> {
-    let mut comparison = Comparison::new(before.class, after, budget)?;
-    let new = after.methods().find(|it| it.entry.texts == before.entry.texts);
-    comparison.check(before, new.ok_or(Reason::ClassChanged)?)
+    check_long_method(before, |constants| read(before, true, constants).ok(), after, budget)
 }
 
 struct Comparison<'a> {
@@ -64,18 +76,28 @@ impl<'a> Comparison<'a> {
     }
 
     fn check(&mut self, old: Method<'_>, new: Method<'_>) -> Result<(), Unproved> {
+        let original = read(old, true, self.editor.constants()).ok();
+        self.check_against(old, original, new)
+    }
+
+    fn check_against(
+        &mut self,
+        old: Method<'_>,
+        original: Option<Code>,
+        new: Method<'_>,
+    ) -> Result<(), Unproved> {
         let in_method = |reason| Unproved {
             reason,
             places: vec![Place { method: old.name().into_owned(), instruction: None }],
         };
-        let codes = self.read(old, new).map_err(in_method)?;
+        let codes = self.read(original, new).map_err(in_method)?;
         method::check(old.class, &Vec::from_iter(&codes), self.editor.constants(), self.budget)
     }
 
     /// The original, the method that replaces it, and the parts that this calls, directly or not.
-    fn read(&mut self, old: Method<'_>, new: Method<'_>) -> Result<Vec<Code>, Reason> {
+    fn read(&mut self, original: Option<Code>, new: Method<'_>) -> Result<Vec<Code>, Reason> {
         let constants = self.editor.constants();
-        let mut original = read(old, true, constants)?;
+        let mut original = original.ok_or(Reason::InvalidCode)?;
         let resolved = Resolved::of(&original, constants).or(Err(Reason::InvalidCode))?;
         if resolved.require_frames(&original).is_err() {
             self.editor.compute_frames(&mut original, None).or(Err(Reason::InvalidCode))?;

@@ -26,7 +26,7 @@ mod tests;
 mod types;
 mod values;
 
-pub(crate) use class::{check_class, check_method};
+pub(crate) use class::{check_class, check_long_method, check_method};
 pub(crate) use error::{Reason, Unproved};
 
 use crate::code::{Code, Constants};

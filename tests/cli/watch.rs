@@ -257,14 +257,76 @@ fn many_quick_cures_do_not_bury_a_slow_method() {
 #[test]
 fn the_tool_that_makes_a_method_too_large_is_named() {
     let said = |caller: &str| {
-        let event = method(json!({"news": "failed", "failure": "size", "caller": caller}));
-        reporting(&Sandbox::new(), &[], &[event])
+        let event =
+            json!({"news": "failed", "failure": "size", "codeLength": 70_000, "caller": caller});
+        reporting(&Sandbox::new(), &[], &[method(event)])
     };
     let jacoco = said("org.jacoco.agent.rt.internal_0e20598.core.instr.Instrumenter");
-    assert_says(&jacoco, "failed: the code that JaCoCo adds takes demo.Router$.route(int) at");
-    assert_says(&jacoco, "exclude its class");
-    assert_says(&said("my.Weaver"), "that a method may have, as my.Weaver writes it\n");
-    assert_says(&said("clojure.lang.Compiler$ObjExpr"), "that a method may have\n");
+    assert_says(
+        &jacoco,
+        "Router.scala:12 has 70,000 bytes of code with what JaCoCo adds, and a method",
+    );
+    assert_says(&jacoco, "add --cure to have it split, or exclude its class from JaCoCo");
+    assert_says(&said("my.Weaver"), "bytes of code as my.Weaver writes it, and a method");
+    assert_says(&said("clojure.lang.Compiler$ObjExpr"), "70,000 bytes of code, and a method");
+}
+
+/// Reports the constructor in Api.oversized, with the agent's copy of it.
+fn reporting_api(sandbox: &Sandbox, options: &[&str], changes: Value) -> Run {
+    let mut event =
+        method(json!({"class": "Api", "name": "<init>", "descriptor": "()V", "firstLine": 8,
+        "source": "Derived.scala", "codeLength": 131_131, "oversized": "1.oversized"}));
+    event.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    sandbox.write("log", format!("{event}\n{}\n", json!({"event": "ended"})));
+    sandbox.write("1.oversized", fs::read("classfiles/oversized/Api.oversized").unwrap());
+    Run::of(&mut watch(sandbox, options, r#"cp 1.oversized "$session"; cp log "$session/1.log""#))
+        .exits(0)
+}
+
+#[test]
+fn a_method_that_is_too_large_is_saved_and_its_largest_line_is_named() {
+    let sandbox = Sandbox::new();
+    let run = reporting_api(&sandbox, &["-o", "out"], json!({"news": "failed", "failure": "size"}));
+    assert_says(&run, "failed: Api.<init>() at Derived.scala:10 has 131,131 bytes of code");
+    assert_says(&run, "of those bytes, line 10 has 131,0");
+    assert_says(
+        &run,
+        "add --cure to have it split, or run `jvmframes explain out` for where to cut it",
+    );
+    assert_eq!(sandbox.read("out/Api-init-writer.oversized"), sandbox.read("1.oversized"));
+}
+
+#[test]
+fn a_split_is_announced_with_the_way_to_keep_it_and_a_refusal_with_its_reason() {
+    let split = reporting_api(&Sandbox::new(), &["--cure"], json!({"news": "split", "parts": 21}));
+    assert_says(
+        &split,
+        "split: Api.<init>() at Derived.scala:10 had 131,131 bytes of code, and is now 22 methods",
+    );
+    assert_says(
+        &split,
+        "this build now fails without the cure; `jvmframes agent --help` tells how",
+    );
+    let event =
+        json!({"news": "failed", "failure": "size", "notSplit": "it uses jsr/ret subroutines"});
+    let refused = reporting_api(&Sandbox::new(), &["--cure"], event);
+    assert_says(&refused, "not split: it uses jsr/ret subroutines");
+    assert!(!refused.stderr.contains("add --cure"), "{}", refused.stderr);
+}
+
+#[test]
+fn a_failure_for_size_that_cannot_be_cured_gets_no_all_clear() {
+    for (event, text) in [
+        (
+            json!({"event": "refusedWithoutAsm", "compiler": "ecj"}),
+            "not watched: ecj has found a method",
+        ),
+        (json!({"event": "poolIsFull", "description": "Texts needs 70,000"}), "too many constants"),
+    ] {
+        let run = reporting(&Sandbox::new(), &[], &[event]);
+        assert_says(&run, text);
+        assert!(!run.stderr.contains("not the problem"), "{}", run.stderr);
+    }
 }
 
 #[test]
@@ -422,9 +484,9 @@ fn the_patcher_serves_only_an_agent_with_the_same_hooks() {
     };
     let kind_of_answer = |version, class| answer(version, class).0;
     assert!(answer("1", "Writer").1.contains("write it again with `jvmframes agent --force"));
-    assert_eq!(kind_of_answer("2", "Writer"), b'P');
-    assert_eq!(kind_of_answer("2", "OldWriter"), b'R');
-    assert_eq!(kind_of_answer("2", "SymbolTable"), b'N');
+    assert_eq!(kind_of_answer("3", "Writer"), b'P');
+    assert_eq!(kind_of_answer("3", "OldWriter"), b'R');
+    assert_eq!(kind_of_answer("3", "SymbolTable"), b'N');
     assert_eq!(kind_of_answer("1", "Writer"), b'R');
-    assert_eq!(kind_of_answer("3", "Writer"), b'R');
+    assert_eq!(kind_of_answer("4", "Writer"), b'R');
 }

@@ -26,6 +26,7 @@ mod instructions;
 mod layers;
 mod mutations;
 mod oracle;
+mod oversized;
 mod reader;
 mod reframing;
 mod released_programs;

@@ -6,7 +6,36 @@ class MethodNode {}
 
 class SymbolTable {}
 
-class ByteVector {}
+class ByteVector {
+  byte[] data;
+  int length;
+
+  ByteVector putShort(int value) {
+    data[length] = (byte) value;
+    return this;
+  }
+
+  void enlarge() {}
+}
+
+class Label {
+  void put(ByteVector code, int source, boolean isWide) {}
+}
+
+class MethodVisitor {}
+
+class ClassWriter {
+  Object symbolTable;
+  MethodVisitor firstMethod;
+
+  MethodVisitor visitMethod() {
+    return firstMethod;
+  }
+
+  byte[] toByteArray() {
+    return (byte[]) symbolTable;
+  }
+}
 
 class Frame {
   int[] inputLocals;
@@ -58,7 +87,7 @@ class OldWriter {
 }
 
 class Writer {
-  Object code = new ByteVector();
+  ByteVector code = new ByteVector();
   Object symbolTable;
   Object firstBasicBlock;
   Object firstHandler;
@@ -68,7 +97,11 @@ class Writer {
 
   void visitFrame() {}
 
-  void visitJumpInsn() {}
+  void visitJumpInsn(Label label) {
+    label.put(code, code.length, false);
+  }
+
+  void visitLabel(Label label) {}
 
   void visitMaxs() {}
 

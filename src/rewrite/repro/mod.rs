@@ -49,6 +49,15 @@ pub fn anonymous_copy(method: Method<'_>) -> Result<Vec<u8>, Error> {
     Ok(patch.write(&mut constants)?)
 }
 
+/// A class called `Repro` with one method like `method`, whose `Code` attribute is empty. Its pool has a
+/// placeholder at each index that is `in_use`.
+pub(crate) fn anonymous_skeleton(
+    method: Method<'_>,
+    in_use: &[PoolIndex],
+) -> Result<Vec<u8>, Error> {
+    skeleton(method, Placeholders::new(method.class, in_use)?)
+}
+
 /// The copy, with an empty `Code` attribute.
 fn skeleton<'a>(method: Method<'a>, mut constants: Placeholders<'a>) -> Result<Vec<u8>, Error> {
     let mut members = Vec::new();
@@ -93,15 +102,20 @@ fn constants_in_use(body: &Body) -> Result<Vec<PoolIndex>, Error> {
     Ok(used)
 }
 
-/// Replaces any number in the instruction, and keeps its length.
-fn blank(instruction: &mut Instruction) {
-    instruction.opcode = match instruction.opcode.0 {
+/// The opcode without any number that it implies.
+pub(crate) fn blank_opcode(opcode: Opcode) -> Opcode {
+    match opcode.0 {
         op::ICONST_M1..=op::ICONST_5 => Opcode::ICONST_0,
         op::LCONST_0..=op::LCONST_1 => Opcode::LCONST_0,
         op::FCONST_0..=op::FCONST_2 => Opcode::FCONST_0,
         op::DCONST_0..=op::DCONST_1 => Opcode::DCONST_0,
-        _ => instruction.opcode,
-    };
+        _ => opcode,
+    }
+}
+
+/// Replaces any number in the instruction, and keeps its length.
+fn blank(instruction: &mut Instruction) {
+    instruction.opcode = blank_opcode(instruction.opcode);
     if instruction.opcode == Opcode::IINC {
         instruction.min_length = instruction.length(0, |_| false) as u8;
     }

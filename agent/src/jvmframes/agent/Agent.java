@@ -8,7 +8,7 @@ import java.util.jar.JarFile;
 
 /**
  * Where the JVM enters the agent. The argument is the folder of a running {@code jvmframes watch};
- * without one, the settings are in the jar.
+ * otherwise the settings are in the jar.
  *
  * <p>The agent has no lambdas, which would add to the start-up time of every JVM.
  */

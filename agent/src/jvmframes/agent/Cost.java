@@ -33,6 +33,11 @@ final class Cost {
   /** What went wrong, by the name of its field in the event. Null while nothing has. */
   private Map<String, String> notes;
 
+  /** The length of its code and the number of its parts, if it is too large. Otherwise 0. */
+  private int codeLength;
+
+  private int parts;
+
   Cost(long id, Run run, Cost sibling) {
     this.id = id;
     this.sibling = sibling;
@@ -47,6 +52,20 @@ final class Cost {
       notes = new TreeMap<>();
     }
     return notes.putIfAbsent(key, text) == null;
+  }
+
+  /** Keeps what became of a method that is too large, and tells whether that is new. */
+  boolean noteSize(OversizedClass oversized, LongMethod method) {
+    int newParts = oversized.isSplit ? method.parts : 0;
+    if (codeLength == method.length && parts == newParts) {
+      return false;
+    }
+    codeLength = method.length;
+    parts = newParts;
+    note("caller", oversized.caller);
+    notes.put("failure", oversized.isSplit ? null : "size");
+    notes.put("notSplit", oversized.obstacle);
+    return true;
   }
 
   Json toJson() {
@@ -64,6 +83,9 @@ final class Cost {
             .put("running", running)
             .put("partial", partial)
             .put("cured", cured);
+    if (codeLength > 0) {
+      json.put("codeLength", codeLength).put("parts", parts);
+    }
     if (notes != null) {
       for (Map.Entry<String, String> note : notes.entrySet()) {
         json.put(note.getKey(), note.getValue());

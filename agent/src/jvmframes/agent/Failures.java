@@ -23,7 +23,7 @@ final class Failures {
     }
   }
 
-  /** Null for any other exception, such as one for invalid code, which the tool reports itself. */
+  /** Either limit or memory. Null for any other exception, such as one for invalid code, which the tool reports itself. */
   static String kind(Throwable thrown) {
     Throwable cause = thrown;
     for (int i = 0; i < MAX_CAUSES && cause != null; i++, cause = cause.getCause()) {
@@ -32,13 +32,15 @@ final class Failures {
         return "memory";
       } else if (name.endsWith("LimitExceededException")) {
         return "limit";
-      } else if (name.endsWith("MethodTooLargeException")
-          // Before ASM 6.2.1 there was no class for it.
-          || cause instanceof IndexOutOfBoundsException && "Method code too large!".equals(cause.getMessage())) {
-        return "size";
       }
     }
     return null;
+  }
+
+  static boolean isForSize(Throwable thrown) {
+    return thrown.getClass().getName().endsWith("MethodTooLargeException")
+        // Before ASM 6.2.1 there was no class for it.
+        || thrown instanceof IndexOutOfBoundsException && "Method code too large!".equals(thrown.getMessage());
   }
 
   /** The innermost class on this thread's stack that is neither the agent's nor ASM's, or null. */

@@ -1,8 +1,8 @@
 package jvmframes.agent;
 
 /**
- * The calls that the patcher puts into ASM. None of them ever throws into a tool. Changing one
- * needs the same change in {@code src/agent}, and a new version in {@link Patcher}.
+ * The calls that the patcher puts into ASM. None of them throws anything into a tool but ASM's own
+ * exceptions. Changing one needs the same change in {@code src/agent}, and a new version in {@link Patcher}.
  */
 public final class Hooks extends ThreadLocal<RunStack> {
   private static final Hooks STACKS = new Hooks();
@@ -184,6 +184,84 @@ public final class Hooks extends ThreadLocal<RunStack> {
       }
     } catch (Throwable fault) {
       Sessions.fault(writer, fault);
+    }
+  }
+
+  /** At the start of {@code ByteVector.putShort}. */
+  public static void putsShort(Object vector, int value) {
+    if (value > Overflows.LIMIT) {
+      try {
+        Overflows.putShort(vector, value);
+      } catch (Throwable fault) {
+        lose(vector, fault);
+      }
+    }
+  }
+
+  /** Before the writer puts the operand of a jump or a switch at {@code position}. */
+  public static void refers(Object label, Object code, int source, int position) {
+    if (position > Overflows.LIMIT) {
+      try {
+        Overflows.refer(label, code, source, position);
+      } catch (Throwable fault) {
+        lose(label, fault);
+      }
+    }
+  }
+
+  /** At the start of {@code MethodWriter.visitLabel}. */
+  public static void places(Object label, Object code, int offset) {
+    if (offset > Overflows.LIMIT) {
+      try {
+        Overflows.place(label, code, offset);
+      } catch (Throwable fault) {
+        lose(label, fault);
+      }
+    }
+  }
+
+  private static void lose(Object subject, Throwable fault) {
+    Overflows.lose();
+    Sessions.fault(subject, fault);
+  }
+
+  /** When {@code ClassWriter.visitMethod} returns. */
+  public static void methodBegins(Object writer) {
+    try {
+      if (adopts) {
+        LongMethod.seenFromStart(writer);
+      }
+    } catch (Throwable fault) {
+      Sessions.fault(writer, fault);
+    }
+  }
+
+  /** When {@code ClassWriter.toByteArray} throws. If this returns, that method runs once more. */
+  public static void classFails(Throwable thrown, Object classWriter) throws Throwable {
+    Throwable passed = thrown;
+    try {
+      passed = OversizedClass.begin(thrown, classWriter, adopts);
+    } catch (Throwable fault) {
+      Sessions.fault(classWriter, fault);
+    }
+    if (passed != null) {
+      throw passed;
+    }
+  }
+
+  /** With the result of that second run. {@code toByteArray} returns what this returns. */
+  public static byte[] classWritten(byte[] withStubs) throws Throwable {
+    return OversizedClass.end(withStubs);
+  }
+
+  /** Where a compiler that does not use ASM reports that a method or a constant pool is too large. */
+  public static void compilerRefuses(String compiler) {
+    try {
+      for (Session session : Sessions.ALL) {
+        session.refusedWithoutAsm(compiler);
+      }
+    } catch (Throwable fault) {
+      Sessions.fault(compiler, fault);
     }
   }
 }

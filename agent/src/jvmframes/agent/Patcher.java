@@ -14,27 +14,38 @@ import java.util.concurrent.TimeUnit;
 /** Runs the {@code jvmframes} program for what the agent cannot do by itself. */
 final class Patcher {
   /** Which hooks this agent has. A program that would call others refuses to patch. */
-  private static final String HOOKS_VERSION = "2";
+  private static final String HOOKS_VERSION = "3";
 
   private static final int NOT_ASM = 'N';
   private static final int PATCHED = 'P';
   private static final int REFUSED = 'R';
-  private static final int MAX_ANSWER_BYTES = 1 << 24;
+  private static final int MAX_ANSWER_BYTES = 1 << 28;
   private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(20);
-  private static final Map<Process, Long> STARTED = new ConcurrentHashMap<>();
+
+  /** The splitter has a budget of its own, so this only ends a program that is broken. */
+  private static final long SPLITTING_PATIENCE_NANOS = TimeUnit.MINUTES.toNanos(10);
+
+  private static final Map<Process, Long> DEADLINES = new ConcurrentHashMap<>();
 
   private Patcher() {}
 
-  /**
-   * Null if the class is none of ASM's engines. The program's answer is a byte that gives its kind, a
-   * length of four bytes, and the patched class or the reason why there is none.
-   */
+  /** Null if the class needs no hooks. */
   static byte[] patch(byte[] classFile) throws Obstacle {
-    Process process = start();
-    STARTED.put(process, System.nanoTime());
+    return ask("--patch", classFile, PATIENCE_NANOS);
+  }
+
+  /** The number of parts for each long method, in four bytes, and then the class. */
+  static byte[] split(byte[] oversizedClass) throws Obstacle {
+    return ask("--split", oversizedClass, SPLITTING_PATIENCE_NANOS);
+  }
+
+  /** The answer is a byte that gives its kind, a length of four bytes, and the result or the reason why there is none. */
+  private static byte[] ask(String option, byte[] question, long patienceNanos) throws Obstacle {
+    Process process = start(option);
+    DEADLINES.put(process, System.nanoTime() + patienceNanos);
     try (DataInputStream answer = new DataInputStream(process.getInputStream())) {
       try (OutputStream request = process.getOutputStream()) {
-        request.write(classFile);
+        request.write(question);
       }
       int kind = answer.readByte();
       int length = answer.readInt();
@@ -50,7 +61,7 @@ final class Patcher {
     } catch (IOException broken) {
       throw new Obstacle("the jvmframes program did not answer");
     } finally {
-      STARTED.remove(process);
+      DEADLINES.remove(process);
       process.destroy();
     }
   }
@@ -66,28 +77,28 @@ final class Patcher {
       question.environment().putAll(environment);
     }
     Process process = question.start();
-    STARTED.put(process, System.nanoTime());
+    DEADLINES.put(process, System.nanoTime() + PATIENCE_NANOS);
     try {
       return process.getInputStream().read() == REFUSED;
     } finally {
-      STARTED.remove(process);
+      DEADLINES.remove(process);
       process.destroy();
     }
   }
 
   /** A patcher that hangs must not hang the build. */
   static void stopOverdue() {
-    for (Map.Entry<Process, Long> started : STARTED.entrySet()) {
-      if (System.nanoTime() - started.getValue() > PATIENCE_NANOS) {
-        started.getKey().destroyForcibly();
+    for (Map.Entry<Process, Long> deadline : DEADLINES.entrySet()) {
+      if (System.nanoTime() - deadline.getValue() > 0) {
+        deadline.getKey().destroyForcibly();
       }
     }
   }
 
-  private static Process start() throws Obstacle {
+  private static Process start(String option) throws Obstacle {
     for (Session session : Sessions.ALL) {
       try {
-        return new ProcessBuilder(session.patcher, "agent", "--patch", HOOKS_VERSION).start();
+        return new ProcessBuilder(session.patcher, "agent", option, HOOKS_VERSION).start();
       } catch (IOException | RuntimeException absent) {
         // The next session's may be there.
       }

@@ -27,8 +27,17 @@ abstract class Session {
   /** The frames of a run would change for ever, in any order. {@code reason} says what goes round. */
   abstract void unsettled(Run run, String reason);
 
-  /** ASM gave up on the method: {@code failure} is limit, size or memory. */
+  /** ASM gave up on the method: {@code failure} is limit or memory. */
   abstract void failed(Run run, String failure);
+
+  /** A class has methods that are too large, which may have been split. */
+  abstract void oversized(OversizedClass oversized);
+
+  /** A class has more constants than it can hold. */
+  abstract void poolIsFull(String description);
+
+  /** A compiler that writes classes by itself has found one too large. */
+  abstract void refusedWithoutAsm(String compiler);
 
   /** A class of ASM is not watched. */
   abstract void leftAlone(String className, String reason);

@@ -60,9 +60,9 @@ final class SessionFolder {
   }
 
   /** The name of the new file, or null if it could not be written. */
-  String writeClass(long id, byte[] classFile) {
-    String name = log.getName() + "." + id + ".class";
-    return append(new File(folder, name), classFile) ? name : null;
+  String writeCopy(String suffix, byte[] contents) {
+    String name = log.getName() + "." + suffix;
+    return append(new File(folder, name), contents) ? name : null;
   }
 
   /** Keeps no file open, which on Windows would stop {@code watch} from removing the folder. */

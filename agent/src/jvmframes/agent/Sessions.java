@@ -13,6 +13,7 @@ final class Sessions extends Thread {
   private static final long TICK_MILLIS = 200;
   private static final Set<String> FAULTS = ConcurrentHashMap.newKeySet();
   private static volatile long cureAfter = Session.NEVER;
+  private static volatile boolean isWatched;
   private static boolean ticking;
   private static boolean hasShutdownHook;
 
@@ -36,7 +37,7 @@ final class Sessions extends Thread {
 
   static synchronized void add(Session session) {
     ALL.add(session);
-    updateThreshold();
+    updateSettings();
     if (!hasShutdownHook) {
       hasShutdownHook = true;
       Runtime.getRuntime().addShutdownHook(new Sessions(true));
@@ -50,6 +51,11 @@ final class Sessions extends Thread {
   /** The lowest threshold of any session. */
   static long cureAfter() {
     return cureAfter;
+  }
+
+  /** Whether a running {@code jvmframes watch} is among them. */
+  static boolean isWatched() {
+    return isWatched;
   }
 
   static void leftAlone(String className, String reason) {
@@ -89,7 +95,7 @@ final class Sessions extends Thread {
     for (Session session : ALL) {
       if (!session.flush(isShutdownHook)) {
         ALL.remove(session);
-        updateThreshold();
+        updateSettings();
       }
     }
   }
@@ -99,11 +105,14 @@ final class Sessions extends Thread {
     return ticking;
   }
 
-  private static synchronized void updateThreshold() {
+  private static synchronized void updateSettings() {
     long lowest = Session.NEVER;
+    boolean hasWatch = false;
     for (Session session : ALL) {
       lowest = Math.min(lowest, session.cureAfter);
+      hasWatch |= session instanceof WatchSession;
     }
     cureAfter = lowest;
+    isWatched = hasWatch;
   }
 }

@@ -1,13 +1,17 @@
 package jvmframes.agent;
 
+import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** The jar from {@code jvmframes agent} in a build's own options. It cures, and says what it cured. */
+/** The jar from {@code jvmframes agent} in a build's own options. It cures and splits, and says so. */
 final class StandaloneSession extends Session {
   /** It is found on the PATH. The jar goes to other machines, where a path may lead anywhere. */
   private static final String PROGRAM = "jvmframes";
+
+  /** The agent's argument can name the program, as a build plugin does with the one that it has downloaded. */
+  private static final String PROGRAM_OPTION = "binary=";
 
   private static final int MAX_CURES_SAID = 10;
 
@@ -16,20 +20,21 @@ final class StandaloneSession extends Session {
 
   private final AtomicInteger cures = new AtomicInteger();
 
-  private StandaloneSession() {
-    super(PROGRAM, JarSettings.cureAfter());
+  private StandaloneSession(String program) {
+    super(program, JarSettings.cureAfter());
   }
 
   /** Null if the jar has no settings that this release of the agent can read. */
   static Session open(String argument) {
     StandaloneSession session;
+    boolean namesProgram = argument != null && argument.startsWith(PROGRAM_OPTION);
     try {
-      session = new StandaloneSession();
+      session = new StandaloneSession(namesProgram ? argument.substring(PROGRAM_OPTION.length()) : PROGRAM);
     } catch (NoClassDefFoundError missing) {
       System.err.println("jvmframes: the agent's jar does not cure; write it again with `jvmframes agent --force -o JAR`");
       return null;
     }
-    if (argument != null && !argument.isEmpty()) {
+    if (argument != null && !argument.isEmpty() && !namesProgram) {
       session.say("the agent takes its settings from `jvmframes agent`, and ignores `=" + argument + "`");
     }
     return session;
@@ -64,6 +69,29 @@ final class StandaloneSession extends Session {
     say("ASM gave up (" + failure + ") on " + describe(run));
   }
 
+  /** These lines are repeated with each compile, since they tell why it passes or fails. */
+  @Override
+  void oversized(OversizedClass oversized) {
+    for (LongMethod method : oversized.methods) {
+      if (oversized.concerns(method)) {
+        Run run = new WriterRun(method.writer, false);
+        String form =
+            oversized.isSplit
+                ? "split: %s had %,d bytes of code, and is now %,d methods; keep this agent in the build, or shorten the method"
+                : "not split: %s has %,d bytes of code, and a method may have 65,535: %4$s";
+        print(String.format(Locale.ROOT, form, run.method + line(run), method.length, method.parts + 1, oversized.obstacle));
+      }
+    }
+  }
+
+  @Override
+  void poolIsFull(String description) {
+    print("failed: " + description);
+  }
+
+  @Override
+  void refusedWithoutAsm(String compiler) {}
+
   @Override
   void leftAlone(String className, String reason) {
     // What stops one of ASM's classes from being patched mostly stops the others too.
@@ -88,8 +116,12 @@ final class StandaloneSession extends Session {
 
   private void say(String message) {
     if (said.add(message)) {
-      // Names from class files must not steer the terminal.
-      System.err.println("jvmframes: " + message.replaceAll("\\p{Cc}", "?"));
+      print(message);
     }
+  }
+
+  private static void print(String message) {
+    // Names from class files must not steer the terminal.
+    System.err.println("jvmframes: " + message.replaceAll("\\p{Cc}", "?"));
   }
 }

@@ -5,20 +5,40 @@ import java.lang.instrument.Instrumentation;
 import java.lang.instrument.UnmodifiableClassException;
 import java.nio.charset.StandardCharsets;
 import java.security.ProtectionDomain;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
-/** Picks out the classes that may be ASM's engines, and has them patched as they load. */
+/** Picks out the classes that may need hooks, and has them patched as they load. */
 final class Transformer implements ClassFileTransformer {
   /**
-   * How the names of the three classes end, and a member that each has. Shading changes the package
-   * and may put a prefix before the name. This only saves time: the patcher decides.
+   * How the names of ASM's classes end, and a member that each has. Shading changes the package and
+   * may put a prefix before the name. This only saves time: the patcher decides. Classes that are
+   * loaded already are patched in this order, so that each hook can count on those before it.
    */
   private static final String[][] CANDIDATES = {
-    {"Analyzer", "newControlFlowExceptionEdge"}, {"MethodWriter", "visitMaxs"}, {"Frame", "inputLocals"}
+    {"ByteVector", "enlarge"},
+    {"MethodWriter", "visitMaxs"},
+    {"ClassWriter", "computeMethodInfoSize"},
+    {"Frame", "inputLocals"},
+    {"Analyzer", "newControlFlowExceptionEdge"}
   };
+
+  /** The same for the classes in which javac, ecj and Janino find a method too large. Only {@code watch} patches them. */
+  private static final String[][] COMPILERS = {
+    {"javac/jvm/Code", "checkLimits"},
+    {"javac/jvm/Gen", "genMethod"},
+    {"compiler/problem/ProblemReporter", "bytecodeExceeds64KLimit"},
+    {"janino/CodeContext", "grows beyond 64 KB"}
+  };
+
+  /** By name, whether each class of that name has its hooks. */
+  private static final Map<String, Boolean> HOOKED = new ConcurrentHashMap<>();
 
   /** The names of the writers' frame classes that have been loaded. */
   private final Set<String> frameClasses = new HashSet<>();
@@ -44,10 +64,27 @@ final class Transformer implements ClassFileTransformer {
       if (patched != null && !seesHooks(loader)) {
         throw new Obstacle("its class loader hides the boot class path");
       }
+      if (patched != null) {
+        HOOKED.putIfAbsent(name.replace('/', '.'), true);
+      }
       return patched;
     } catch (Obstacle obstacle) {
-      leaveAlone(name, obstacle.getMessage());
+      HOOKED.put(name.replace('/', '.'), false);
+      // The writer's line stands for its vector too.
+      if (!name.endsWith("ByteVector")) {
+        leaveAlone(name, obstacle.getMessage());
+      }
       return null;
+    }
+  }
+
+  /** Without these hooks a long method would be copied with wrong offsets. */
+  static void requireHooksForSplitting(Object classWriter) throws Obstacle {
+    Object writer = Reflect.get(classWriter, "firstMethod");
+    for (Object part : new Object[] {writer, Reflect.get(writer, "code")}) {
+      if (!HOOKED.getOrDefault(part.getClass().getName(), false)) {
+        throw new Obstacle("the agent has no hooks in " + part.getClass().getName());
+      }
     }
   }
 
@@ -81,38 +118,55 @@ final class Transformer implements ClassFileTransformer {
   }
 
   void patchLoadedClasses(Instrumentation instrumentation) {
+    Map<String, List<Class<?>>> byMember = new HashMap<>();
     for (Class<?> loaded : instrumentation.getAllLoadedClasses()) {
       String name = loaded.getName();
-      if (expectedMember(name) == null || name.startsWith("java.") || name.startsWith("jdk.")) {
-        continue;
-      }
-      if (name.endsWith("Frame")) {
+      String member = name.startsWith("java.") || name.startsWith("jdk.") ? null : expectedMember(name.replace('.', '/'));
+      if (member != null && name.endsWith("Frame")) {
         frameClassLoads(name.replace('.', '/'));
       }
-      if (hasAsmField(loaded)) {
-        try {
-          instrumentation.retransformClasses(loaded);
-        } catch (UnmodifiableClassException | LinkageError | RuntimeException refusal) {
-          Sessions.leftAlone(name, "the JVM refused the patch (" + refusal + ")");
+      if (member != null && isWorthRetransforming(loaded)) {
+        byMember.putIfAbsent(member, new ArrayList<Class<?>>());
+        byMember.get(member).add(loaded);
+      }
+    }
+    for (String[][] candidates : new String[][][] {CANDIDATES, COMPILERS}) {
+      for (String[] candidate : candidates) {
+        for (Class<?> loaded : byMember.getOrDefault(candidate[1], Collections.<Class<?>>emptyList())) {
+          retransform(instrumentation, loaded);
         }
       }
     }
   }
 
+  private static void retransform(Instrumentation instrumentation, Class<?> loaded) {
+    try {
+      instrumentation.retransformClasses(loaded);
+    } catch (UnmodifiableClassException | LinkageError | RuntimeException refusal) {
+      HOOKED.put(loaded.getName(), false);
+      Sessions.leftAlone(loaded.getName(), "the JVM refused the patch (" + refusal + ")");
+    }
+  }
+
   private static String expectedMember(String name) {
-    for (String[] candidate : CANDIDATES) {
-      // The JDK's private copy links lambdas, and runs neither engine on a build's methods.
-      if (name.endsWith(candidate[0]) && !name.startsWith("jdk/internal/")) {
+    // The JDK's private copy links lambdas, and runs neither engine on a build's methods.
+    String member = name.startsWith("jdk/internal/") ? null : memberAmong(CANDIDATES, name);
+    return member == null && Sessions.isWatched() ? memberAmong(COMPILERS, name) : member;
+  }
+
+  private static String memberAmong(String[][] candidates, String name) {
+    for (String[] candidate : candidates) {
+      if (name.endsWith(candidate[0])) {
         return candidate[1];
       }
     }
     return null;
   }
 
-  /** Retransforming throws away compiled code, so the many namesakes of ASM's classes are spared. */
-  private static boolean hasAsmField(Class<?> loaded) {
+  /** Retransforming throws away compiled code, so the many namesakes of ASM's frame and analyzer are spared. */
+  private static boolean isWorthRetransforming(Class<?> loaded) {
     try {
-      return loaded.getName().endsWith("MethodWriter")
+      return !loaded.getName().endsWith("Frame") && !loaded.getName().endsWith("Analyzer")
           || Reflect.has(loaded, "inputLocals")
           || Reflect.has(loaded, "subroutines");
     } catch (LinkageError | RuntimeException unreadable) {

@@ -15,6 +15,7 @@ final class WatchSession extends Session {
   private final boolean saves;
   private final Ledger ledger;
   private final SourceMaps sourceMaps = new SourceMaps();
+  private int copies;
 
   private WatchSession(Map<String, String> settings, SessionFolder folder) {
     super(settings.get("patcher"), settings.containsKey("cureAfter") ? Long.parseLong(settings.get("cureAfter")) : NEVER);
@@ -84,11 +85,41 @@ final class WatchSession extends Session {
 
   @Override
   void failed(Run run, String failure) {
-    if (failure.equals("size")) {
-      note(run, "caller", Failures.caller());
-    }
     // One exception passes through several of the writer's methods.
     announceOnce("failed", run, "failure", failure);
+  }
+
+  @Override
+  void oversized(OversizedClass oversized) {
+    String copy = null;
+    for (LongMethod method : oversized.methods) {
+      if (!oversized.concerns(method)) {
+        continue;
+      }
+      Run run = new WriterRun(method.writer, false);
+      Place place = run.place();
+      synchronized (this) {
+        Cost cost = ledger.costOf(run);
+        if (cost.noteSize(oversized, method)) {
+          if (copy == null && oversized.copy != null) {
+            copy = folder.writeCopy(copies++ + ".oversized", oversized.copy);
+          }
+          cost.named = true;
+          cost.place = place;
+          folder.write(cost.toJson().put("news", oversized.isSplit ? "split" : "failed").put("oversized", copy).line());
+        }
+      }
+    }
+  }
+
+  @Override
+  void poolIsFull(String description) {
+    folder.write(new Json("poolIsFull").put("description", description).line());
+  }
+
+  @Override
+  void refusedWithoutAsm(String compiler) {
+    folder.write(new Json("refusedWithoutAsm").put("compiler", compiler).line());
   }
 
   @Override
@@ -146,7 +177,7 @@ final class WatchSession extends Session {
   }
 
   private synchronized void save(Cost cost, byte[] classFile) {
-    String name = classFile == null ? null : folder.writeClass(cost.id, classFile);
+    String name = classFile == null ? null : folder.writeCopy(copies++ + ".class", classFile);
     if (name != null) {
       folder.write(cost.toJson().put("copy", name).line());
     }

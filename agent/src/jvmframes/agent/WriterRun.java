@@ -41,6 +41,7 @@ final class WriterRun extends Run {
     for (; writer != null; writer = Reflect.get(writer, "mv")) {
       for (Object block : PausedWriter.blocksOf(writer)) {
         if (Reflect.get(block, "frame") == frame) {
+          LongMethod.seenBeforeFrames(writer);
           return new WriterRun(writer, true);
         }
       }

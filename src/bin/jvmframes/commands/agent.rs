@@ -7,6 +7,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use jvmframes::archive::{Level, write_atomically};
+use jvmframes::oversized::OversizedClass;
 
 use crate::console::{Console, Outcome, Verdict};
 use crate::watch::session::DEFAULT_CURE_AFTER;
@@ -17,7 +18,7 @@ use crate::watch::{jar, launch};
 #[command(after_help = AFTER_HELP)]
 pub struct Args {
     /// The jar to write
-    #[arg(short, long, value_name = "FILE", required_unless_present_any = ["patch", "vet"])]
+    #[arg(short, long, value_name = "FILE", required_unless_present_any = ["patch", "split", "vet"])]
     output: Option<PathBuf>,
 
     /// Replace that file if it is already there
@@ -32,6 +33,10 @@ pub struct Args {
     #[arg(long, value_name = "VERSION", hide = true, exclusive = true)]
     patch: Option<u32>,
 
+    /// What the agent runs: split the oversized class on standard input
+    #[arg(long, value_name = "VERSION", hide = true, exclusive = true)]
+    split: Option<u32>,
+
     /// What the agent runs: answer R if this command must start without the agent
     #[arg(long, hide = true, exclusive = true, num_args = 1.., allow_hyphen_values = true)]
     vet: Vec<OsString>,
@@ -42,11 +47,12 @@ Example:
   jvmframes agent -o project/jvmframes-agent.jar
   echo -javaagent:project/jvmframes-agent.jar >> .jvmopts
 
-The agent runs the jvmframes on the PATH to patch ASM. Without one it says so, and the build runs
-uncured. docs/watch.md has the lines for Maven and Gradle.";
+The agent runs the jvmframes on the PATH to patch ASM and to split a method that is too large.
+Without one it says so, and the build runs uncured. The plugins for sbt, Maven and Gradle keep the
+cure with one setting; docs/watch.md has that, and the lines for a build without a plugin.";
 
 /// The same as in the agent's `Patcher`.
-const HOOKS_VERSION: u32 = 2;
+const HOOKS_VERSION: u32 = 3;
 const OLDER_AGENT: &str = "the agent's jar is from an older release of jvmframes; write it again \
     with `jvmframes agent --force -o JAR`, and restart any daemon that has loaded it";
 const NEWER_AGENT: &str = "the agent's jar is from a newer release than the jvmframes on the PATH";
@@ -65,7 +71,7 @@ pub fn run(args: &Args, console: &mut Console) -> Outcome {
                 console.message(Level::Warning, warning);
             }
         }
-        None if args.vet.is_empty() => answer_agent(args.patch.unwrap_or_default())?,
+        None if args.vet.is_empty() => answer_agent(args)?,
         None => {
             let answer = if launch::obstacle(&args.vet).is_some() { "R" } else { "" };
             console.print(|out| write!(out, "{answer}"))?;
@@ -92,17 +98,33 @@ fn write_jar(path: &Path, args: &Args) -> Result<(), Box<dyn Error>> {
 }
 
 /// Writes a letter for the kind of answer, its length in four bytes, and the answer.
-fn answer_agent(hooks_version: u32) -> io::Result<()> {
-    let mut class = Vec::new();
-    io::stdin().read_to_end(&mut class)?;
-    let (kind, answer) = match jvmframes::agent::patch(&class) {
+fn answer_agent(args: &Args) -> io::Result<()> {
+    let mut question = Vec::new();
+    io::stdin().read_to_end(&mut question)?;
+    let hooks_version = args.patch.or(args.split).unwrap_or_default();
+    let result = match args.split {
+        Some(_) => split(&question).map(Some),
+        None => jvmframes::agent::patch(&question).map_err(|reason| reason.to_string()),
+    };
+    let (kind, answer) = match result {
         Ok(None) => (b'N', Vec::new()),
         _ if hooks_version < HOOKS_VERSION => (b'R', OLDER_AGENT.into()),
         _ if hooks_version > HOOKS_VERSION => (b'R', NEWER_AGENT.into()),
-        Ok(Some(patched)) => (b'P', patched),
-        Err(reason) => (b'R', reason.to_string().into_bytes()),
+        Ok(Some(result)) => (b'P', result),
+        Err(reason) => (b'R', reason.into_bytes()),
     };
     let mut out = io::stdout().lock();
     out.write_all(&[&[kind][..], &(answer.len() as u32).to_be_bytes(), &answer].concat())?;
     out.flush()
+}
+
+/// The number of parts for each long method in four bytes, and then the class.
+fn split(copy: &[u8]) -> Result<Vec<u8>, String> {
+    let class = OversizedClass::parse(copy).map_err(|error| error.to_string())?;
+    let fitted = class.split().map_err(|failure| match class.methods().count() {
+        1 => failure.obstacle.to_string(),
+        _ => failure.to_string(),
+    })?;
+    let parts = fitted.parts.iter().flat_map(|&parts| (parts as u32).to_be_bytes());
+    Ok(parts.chain(fitted.bytes).collect())
 }

@@ -8,10 +8,12 @@ mod completions;
 mod diff;
 mod explain;
 mod fix;
+mod oversized;
 mod repro;
 mod tools;
 mod watch;
 
+use crate::batch::Oversized;
 use crate::console::{Console, Outcome};
 
 #[derive(clap::Subcommand)]
@@ -35,7 +37,12 @@ impl Command {
             Self::Analyze(args) => analyze::run(args, console),
             Self::Check(args) => check::run(args, console),
             Self::Diff(args) => diff::run(args, console),
-            Self::Explain(args) => explain::run(&args, console),
+            Self::Explain(args) => {
+                match Oversized::select(&args.method.path, args.method.method.as_ref())? {
+                    Some(saved) => oversized::explain(&saved, &args, console),
+                    None => explain::run(&args, console),
+                }
+            }
             Self::Repro(args) => repro::run(&args, console),
             Self::Fix(args) => fix::run(args, console),
             Self::Tools(args) => tools::run(&args, console),

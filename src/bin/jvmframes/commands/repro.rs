@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use crate::batch::Oversized;
 use crate::report;
 use crate::report::repro::FILES;
 use jvmframes::archive::{Level, write_atomically};
@@ -34,12 +35,15 @@ Example:
   jvmframes repro app.jar Router.route -o report";
 
 pub fn run(args: &Args, console: &mut Console) -> Outcome {
+    if let Some(saved) = Oversized::select(&args.method.path, args.method.method.as_ref())? {
+        return super::oversized::repro(&saved, &args.output, args.force, console);
+    }
     let (selected, batch) = args.method.select(console)?;
     let options = batch.policy.settings.options;
     let repro = selected
         .with_method(|method| Repro::of(method, selected.report.clone(), options))
         .ok_or("the method was not found again")??;
-    save(&repro, &args.output, args.force)?;
+    save(&[(FILES[0], &repro.bytes), (FILES[1], RUNNER.as_bytes())], &args.output, args.force)?;
     if !repro.is_faithful() {
         console.message(Level::Warning, "the counts of the copy differ from those of the original");
     }
@@ -47,16 +51,15 @@ pub fn run(args: &Args, console: &mut Console) -> Outcome {
     Ok(Verdict::Pass)
 }
 
-/// Writes [`FILES`] into `folder`. Other content under those names is only replaced with `force`.
-fn save(repro: &Repro, folder: &Path, force: bool) -> io::Result<()> {
+/// Writes files into `folder`. Other content under their names is only replaced with `force`.
+pub(super) fn save(files: &[(&str, &[u8])], folder: &Path, force: bool) -> io::Result<()> {
     let at = |path: &Path, error: io::Error| {
         io::Error::new(error.kind(), format!("{}: {error}", path.display()))
     };
     if folder.exists() && !folder.is_dir() {
         return Err(at(folder, io::Error::other("not a folder")));
     }
-    let files =
-        FILES.map(|name| folder.join(name)).into_iter().zip([&repro.bytes[..], RUNNER.as_bytes()]);
+    let files = files.iter().map(|&(name, content)| (folder.join(name), content));
     for (path, content) in files.clone() {
         if !force
             && path.symlink_metadata().is_ok()

@@ -9,12 +9,12 @@ use crate::watch::jvm::Jvm;
 use crate::watch::session::{DEFAULT_CURE_AFTER, Session, Settings};
 use crate::watch::{Preferences, Saver, Watcher, child, running};
 
-/// Name the methods that ASM is slow on inside a running build, and cure them
+/// Name the methods that are too slow or too large inside a running build, and cure them
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 #[command(group = clap::ArgGroup::new("target").required(true).args(["pid", "command"]))]
 pub struct Args {
-    /// Let ASM finish a costly method in a better order
+    /// Split a method that is too large, and let ASM finish a costly one in a better order
     #[arg(long)]
     cure: bool,
 

@@ -9,6 +9,7 @@ pub mod explanation;
 pub mod fixes;
 pub mod html;
 pub mod json;
+pub mod oversized;
 pub mod repro;
 pub mod table;
 pub mod tools;

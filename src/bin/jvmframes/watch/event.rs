@@ -13,6 +13,8 @@ pub enum Event {
         news: Option<News>,
         /// A class file in the session's folder that holds the method.
         copy: Option<String>,
+        /// A file there that holds the method's whole class, if the method is too large for that.
+        oversized: Option<String>,
         /// With news, all of the method's line numbers, as ranges.
         #[serde(default)]
         lines: Vec<Range<u32>>,
@@ -32,6 +34,14 @@ pub enum Event {
         class: String,
         reason: String,
     },
+    /// A class has more constants than it can hold.
+    PoolIsFull {
+        description: String,
+    },
+    /// A compiler that writes classes by itself has found one too large.
+    RefusedWithoutAsm {
+        compiler: String,
+    },
     Ended,
 }
 
@@ -44,6 +54,7 @@ pub enum News {
     NotCured,
     Unsettled,
     Failed,
+    Split,
 }
 
 /// What one method has cost in one engine. A name is missing if the JVM could not tell it.
@@ -69,6 +80,13 @@ pub struct Cost {
     /// Why its frames would change for ever.
     pub unsettled: Option<String>,
     pub failure: Option<Failure>,
+    /// The bytes of its code, if that is too many for a class.
+    pub code_length: Option<u32>,
+    /// How many parts it has gained by a split.
+    #[serde(default)]
+    pub parts: u32,
+    /// Why the cure could not split it.
+    pub not_split: Option<String>,
     /// The class that gave ASM more code than a method may have.
     #[serde(skip_serializing)]
     pub caller: Option<String>,

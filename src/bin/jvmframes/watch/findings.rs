@@ -61,9 +61,21 @@ pub struct Findings {
     pub totals: BTreeMap<JvmId, Totals>,
     /// The classes of ASM that are not watched.
     pub left_alone: BTreeSet<String>,
+    /// What has been said of each constant pool that overflowed.
+    pub full_pools: BTreeSet<String>,
+    /// The compilers that have found a class too large without ASM.
+    pub refusing_compilers: BTreeSet<String>,
 }
 
 impl Findings {
+    pub fn is_empty(&self) -> bool {
+        [&self.left_alone, &self.full_pools, &self.refusing_compilers]
+            .iter()
+            .all(|it| it.is_empty())
+            && self.totals.is_empty()
+            && self.costs.is_empty()
+    }
+
     pub fn total(&self) -> Totals {
         self.totals.values().fold(Totals::default(), |sum, jvm| Totals {
             runs: sum.runs + jvm.runs,
@@ -83,14 +95,15 @@ impl Findings {
         (self.busy(elapsed).as_nanos() * 100 / elapsed.as_nanos().max(1)) as u64
     }
 
-    /// Those on which ASM gave up, then the costliest.
+    /// Those on which ASM gave up or would have, then the costliest.
     pub fn ranked(&self) -> Vec<Method<'_>> {
         let mut by_key = BTreeMap::<_, Vec<_>>::new();
         for cost in self.costs.values() {
             by_key.entry(key(cost)).or_default().push(cost);
         }
         let mut methods: Vec<_> = by_key.into_values().map(method).collect();
-        methods.sort_by_key(|it| (!it.any(|cost| cost.failure.is_some()), Reverse(it.cpu_time())));
+        let is_grave = |cost: &Cost| cost.failure.is_some() || cost.parts > 0;
+        methods.sort_by_key(|it| (!it.any(is_grave), Reverse(it.cpu_time())));
         methods
     }
 
@@ -104,6 +117,10 @@ impl Findings {
     /// How many methods were cured, in any engine.
     pub fn cured(&self) -> u64 {
         self.ranked().iter().filter(|method| method.any(Cost::is_cured)).count() as u64
+    }
+
+    pub fn split(&self) -> u64 {
+        self.ranked().iter().filter(|method| method.any(|cost| cost.parts > 0)).count() as u64
     }
 
     pub fn unsettled(&self) -> Option<&Cost> {

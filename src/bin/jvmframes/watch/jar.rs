@@ -25,9 +25,11 @@ macro_rules! classes {
 
 const CLASSES: &[(&str, &[u8])] = classes! {
     AdoptedRuns Agent AnalyzerRun Attach ClassCopy Clock ComputeLimits ConstantPool Cost Cure
-    DraftClass Failures FlowGraph History Hooks Json Launches Ledger LiveFrames MergedTypes MethodId
-    Obstacle OrderDependence Oscillation Patcher PausedAnalyzer PausedAnalyzer.Copy PausedEngine
-    PausedEngine.Frames PausedWriter PausedWriter.Copy Place ProcessBuilderPatch Reflect Run
+    DraftClass Failures FlowGraph ForwardJumps History Hooks Json Launches Ledger LiveFrames
+    LongMethod MergedTypes MethodId Obstacle OrderDependence Oscillation Overflows OversizedClass
+    Patcher PausedAnalyzer PausedAnalyzer.Copy PausedEngine
+    PausedEngine.Frames PausedWriter PausedWriter.Copy Place PoolContents
+    ProcessBuilderPatch Reflect Run
     Run.Phase RunStack Session SessionFolder Sessions SourceMaps SourceMaps.Awaited
     StandaloneSession Transformer Trial WatchSession WeakTopologicalOrder Work WriterRun
 };

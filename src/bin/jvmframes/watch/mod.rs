@@ -23,6 +23,7 @@ mod saving;
 pub mod session;
 #[cfg_attr(not(unix), path = "signals_windows.rs")]
 mod signals;
+mod sizes;
 mod watcher;
 mod wording;
 

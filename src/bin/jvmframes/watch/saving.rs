@@ -1,7 +1,6 @@
-//! Keeps each named method in the user's folder: its figures as JSON, and its code as a class.
+//! Keeps each named method in the user's folder: its figures as JSON, and its code.
 
-use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
@@ -10,6 +9,7 @@ use tempfile::NamedTempFile;
 use super::event::{Cost, Engine};
 use super::findings::CostId;
 use super::folders;
+use crate::batch::OVERSIZED_EXTENSION;
 
 /// Well inside any file system's limit.
 const MAX_NAME: usize = 100;
@@ -17,6 +17,7 @@ const MAX_NAME: usize = 100;
 pub struct Saver {
     folder: PathBuf,
     json_files: BTreeMap<CostId, PathBuf>,
+    code_files: BTreeSet<PathBuf>,
 }
 
 impl Saver {
@@ -24,7 +25,11 @@ impl Saver {
         folders::create_private(folder)
             .and_then(|()| NamedTempFile::new_in(folder))
             .map_err(|error| format!("cannot write to {}: {}", folder.display(), error.kind()))?;
-        Ok(Self { folder: folder.to_owned(), json_files: BTreeMap::new() })
+        Ok(Self {
+            folder: folder.to_owned(),
+            json_files: BTreeMap::new(),
+            code_files: BTreeSet::new(),
+        })
     }
 
     pub(super) fn folder(&self) -> &Path {
@@ -51,7 +56,7 @@ impl Saver {
         for number in 1.. {
             let suffix = if number == 1 { String::new() } else { format!("-{number}") };
             let path = self.folder.join(format!("{stem}{suffix}.json"));
-            if path.with_extension("class").exists() {
+            if ["class", OVERSIZED_EXTENSION].iter().any(|it| path.with_extension(it).exists()) {
                 continue;
             }
             match file.persist_noclobber(&path) {
@@ -66,13 +71,22 @@ impl Saver {
         Ok(())
     }
 
-    /// Moves the agent's copy of the method beside its figures.
-    pub(super) fn save_class(&self, id: CostId, copy: &Path) -> io::Result<PathBuf> {
-        let path = self.json_files.get(&id).ok_or(ErrorKind::NotFound)?.with_extension("class");
+    /// Puts the agent's copy of the method beside its figures. A method that is too large for a second time
+    /// has changed in between, so its new copy takes the place of our own earlier one.
+    pub(super) fn save_code(
+        &mut self,
+        id: CostId,
+        extension: &str,
+        copy: &[u8],
+    ) -> io::Result<PathBuf> {
+        let path = self.json_files.get(&id).ok_or(ErrorKind::NotFound)?.with_extension(extension);
         let mut file = NamedTempFile::new_in(&self.folder)?;
-        io::copy(&mut File::open(copy)?, &mut file)?;
-        file.persist_noclobber(&path)?;
-        fs::remove_file(copy)?;
+        file.write_all(copy)?;
+        match self.code_files.contains(&path) {
+            true => file.persist(&path)?,
+            false => file.persist_noclobber(&path)?,
+        };
+        self.code_files.insert(path.clone());
         Ok(path)
     }
 }

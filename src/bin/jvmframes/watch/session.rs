@@ -120,6 +120,13 @@ impl Session {
         self.folder.path()
     }
 
+    /// Reads a file that an agent has left in the folder, and removes it.
+    pub fn take_file(&self, name: &str) -> io::Result<Vec<u8>> {
+        let path = self.folder().join(Path::new(name).file_name().unwrap_or_default());
+        let bytes = fs::read(&path)?;
+        fs::remove_file(path).map(|()| bytes)
+    }
+
     /// The variable that loads the agent, and its value: the user's options, and then ours.
     pub fn variable(&self) -> (&'static str, OsString) {
         let (name, option) = self.address.option();

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
-use std::path::Path;
+use std::io;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -10,7 +10,9 @@ use super::event::{Cost, Event, News};
 use super::findings::{self, CostId, Coverage, Findings, MethodKey};
 use super::lines::Lines;
 use super::session::{JvmId, Session};
+use super::sizes::Sizes;
 use super::{Saver, wording};
+use crate::batch::OVERSIZED_EXTENSION;
 use crate::console::Console;
 use crate::text::figures::counted;
 
@@ -22,6 +24,9 @@ const LAST_REPORT: Duration = Duration::from_millis(450);
 const MAX_NAMED: u64 = 100;
 /// An optimizer can have hundreds of methods cured before any of them is slow.
 const MAX_QUICK_CURES: u64 = 10;
+
+/// The agent's copy of a method, with the extension under which it is saved.
+type Code = (&'static str, io::Result<Vec<u8>>);
 
 /// What the user has asked for.
 pub struct Preferences {
@@ -39,6 +44,7 @@ pub struct Watcher<'a> {
     preferences: Preferences,
     findings: Findings,
     lines: Lines,
+    sizes: Sizes,
     called_slow: BTreeSet<MethodKey>,
     named: u64,
     quick_cures: u64,
@@ -46,13 +52,14 @@ pub struct Watcher<'a> {
 
 impl<'a> Watcher<'a> {
     pub fn new(session: Session, console: &'a mut Console, preferences: Preferences) -> Self {
-        let (findings, lines, called_slow) = Default::default();
+        let (findings, lines, sizes, called_slow) = Default::default();
         Self {
             session,
             console,
             preferences,
             findings,
             lines,
+            sizes,
             called_slow,
             named: 0,
             quick_cures: 0,
@@ -101,7 +108,7 @@ impl<'a> Watcher<'a> {
                 ));
             }
             return;
-        } else if self.findings.totals.is_empty() && self.findings.left_alone.is_empty() {
+        } else if self.findings.is_empty() {
             let jvms = counted(self.session.jvms() as u64, "JVM", "JVMs");
             self.say(format_args!("ASM computed no frames in the {jvms} watched"));
         }
@@ -117,7 +124,9 @@ impl<'a> Watcher<'a> {
             let methods = counted(saver.count(), "method is", "methods are");
             self.say(format!("{methods} saved in {}", saver.folder().display()));
         }
-        self.say(wording::verdict(&self.findings, elapsed, self.preferences.cures, coverage));
+        for line in wording::verdict(&self.findings, elapsed, &self.preferences, coverage) {
+            self.say(line);
+        }
     }
 
     fn read(&mut self, rereads_ended: bool) {
@@ -128,9 +137,14 @@ impl<'a> Watcher<'a> {
 
     fn handle(&mut self, jvm: JvmId, event: Event) {
         match event {
-            Event::Method { id, news, copy, lines, awaits_source_map, cost } => {
+            Event::Method { id, news, copy, oversized, lines, awaits_source_map, cost } => {
                 self.lines.add_method((jvm, id), lines, awaits_source_map);
-                self.update((jvm, id), *cost, news, copy.as_deref());
+                // All the methods of a class name the same file, which the first of them takes.
+                let oversized = oversized.and_then(|name| self.session.take_file(&name).ok());
+                oversized.iter().for_each(|copy| self.sizes.add(copy));
+                let copy = copy.map(|name| ("class", self.session.take_file(&name)));
+                let copy = copy.or(oversized.map(|bytes| (OVERSIZED_EXTENSION, Ok(bytes))));
+                self.update((jvm, id), *cost, news, copy);
             }
             Event::SourceMap { class, text } => {
                 let costs = self.findings.costs.iter();
@@ -149,12 +163,23 @@ impl<'a> Watcher<'a> {
                     self.say(format_args!("left alone: {class}: {reason}"));
                 }
             }
+            Event::PoolIsFull { description } => {
+                if self.findings.full_pools.insert(description.clone()) {
+                    self.say(format_args!("failed: {description}"));
+                }
+            }
+            Event::RefusedWithoutAsm { compiler } => {
+                if self.findings.refusing_compilers.insert(compiler.clone()) {
+                    self.say(wording::refused_without_asm(&compiler));
+                }
+            }
             Event::Ended => {}
         }
     }
 
-    fn update(&mut self, id: CostId, mut cost: Cost, news: Option<News>, copy: Option<&str>) {
+    fn update(&mut self, id: CostId, mut cost: Cost, news: Option<News>, copy: Option<Code>) {
         self.lines.correct(id, &mut cost);
+        self.sizes.correct(&mut cost);
         self.findings.costs.insert(id, cost.clone());
         if let Some(news) = news {
             self.name(news, &cost);
@@ -178,7 +203,10 @@ impl<'a> Watcher<'a> {
             }
         }
         self.named += 1;
-        if self.named <= MAX_NAMED || matches!(news, News::Failed | News::Unsettled) {
+        if cost.code_length.is_some() && matches!(news, News::Failed | News::Split) {
+            let lines = self.sizes.largest_lines(cost);
+            wording::too_large(cost, &lines).into_iter().for_each(|line| self.say(line));
+        } else if self.named <= MAX_NAMED || matches!(news, News::Failed | News::Unsettled) {
             self.say(wording::news(news, cost, &self.findings));
         } else if self.named == MAX_NAMED + 1 {
             self.say("further methods are left to the list at the end");
@@ -190,15 +218,15 @@ impl<'a> Watcher<'a> {
         id: CostId,
         cost: &Cost,
         is_named: bool,
-        copy: Option<&str>,
-    ) -> std::io::Result<()> {
+        copy: Option<Code>,
+    ) -> io::Result<()> {
         let saver = self.preferences.saver.as_mut();
         let Some(saver) = saver.filter(|saver| is_named || saver.has(id)) else {
             return Ok(());
         };
         saver.save_figures(id, cost)?;
-        if let Some(copy) = copy.and_then(|name| Path::new(name).file_name()) {
-            let path = saver.save_class(id, &self.session.folder().join(copy))?;
+        if let Some((extension, bytes)) = copy {
+            let path = saver.save_code(id, extension, &bytes?)?;
             if saver.count() <= MAX_NAMED {
                 self.say(format_args!("saved: {}", path.display()));
             }

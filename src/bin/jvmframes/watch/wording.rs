@@ -2,6 +2,9 @@
 
 use std::time::Duration;
 
+use jvmframes::oversized::{LineBytes, MAX_CODE_LENGTH};
+
+use super::Preferences;
 use super::event::{Cost, Engine, Failure, News};
 use super::findings::{Coverage, Findings, Method};
 use crate::text::figures::{counted, duration, grouped};
@@ -42,11 +45,10 @@ pub fn news(news: News, cost: &Cost, findings: &Findings) -> String {
             let reason = cost.unsettled.as_deref().unwrap_or_default();
             format!("never settles: {method} in ASM's {engine}: {reason}")
         }
-        (News::Failed, Some(Failure::Size)) => too_large(cost),
         (News::Failed, Some(Failure::Memory)) => {
             format!("failed: ASM's {engine} ran out of memory on {method}, after {merges}")
         }
-        (News::Failed, _) => {
+        (News::Failed | News::Split, _) => {
             format!("failed: {method} is past the compute limits of ASM's {engine}, after {merges}")
         }
     }
@@ -65,18 +67,53 @@ fn slow(whole: &Method<'_>) -> String {
     format!("slow: {method} has taken ASM's {engines} {time} and {merges}{when}")
 }
 
-/// The user's own class may fit well, so any tool but a compiler is named.
-fn too_large(cost: &Cost) -> String {
-    const LIMIT: &str = "the 65,535 bytes of code that a method may have";
-    let method = method(cost);
+/// What became of a method that is too large, and if it was not split, where its bytes are. `lines` has the
+/// largest first.
+pub fn too_large(cost: &Cost, lines: &[LineBytes]) -> Vec<String> {
+    let length = cost.code_length.unwrap_or_default();
+    let main_line = lines.first().filter(|it| it.bytes > length / 2).map(|it| it.line);
+    let method = method(&Cost { first_line: main_line.or(cost.first_line), ..cost.clone() });
+    // The user's own class may fit well, so any tool but a compiler is named.
     let is_compiler = |caller: &&str| COMPILERS.iter().any(|package| caller.starts_with(package));
-    match (instrumenter(cost), cost.caller.as_deref().filter(|caller| !is_compiler(caller))) {
-        (Some(tool), _) => format!("failed: the code that {tool} adds takes {method} past {LIMIT}"),
-        (None, Some(caller)) => {
-            format!("failed: {method} has more than {LIMIT}, as {caller} writes it")
-        }
-        (None, None) => format!("failed: {method} has more than {LIMIT}"),
+    let author = match (instrumenter(cost), cost.caller.as_deref().filter(|it| !is_compiler(it))) {
+        (Some(tool), _) => format!(" with what {tool} adds"),
+        (None, Some(caller)) => format!(" as {caller} writes it"),
+        (None, None) => String::new(),
+    };
+    let size = format!("{} bytes of code{author}", grouped(length.into()));
+    if cost.parts > 0 {
+        let methods = grouped(u64::from(cost.parts) + 1);
+        return vec![format!("split: {method} had {size}, and is now {methods} methods")];
     }
+    let limit = grouped(MAX_CODE_LENGTH.into());
+    let failed = format!("failed: {method} has {size}, and a method may have {limit}");
+    let reason = cost.not_split.as_ref().map(|reason| format!("not split: {reason}"));
+    [Some(failed), largest_lines(lines, length), reason].into_iter().flatten().collect()
+}
+
+fn largest_lines(lines: &[LineBytes], length: u32) -> Option<String> {
+    const NAMED: usize = 3;
+    let mut total = 0;
+    let few = lines.iter().take(NAMED).take_while(|it| {
+        let is_needed = total <= length / 10 * 9;
+        total += if is_needed { it.bytes } else { 0 };
+        is_needed
+    });
+    let few = few.map(|it| format!("line {} has {}", it.line, grouped(it.bytes.into())));
+    let few = Vec::from_iter(few).join(", ");
+    let numbers = || lines.iter().map(|it| it.line);
+    let (first, last) = (numbers().min()?, numbers().max()?);
+    Some(match total > length / 2 {
+        true => format!("  of those bytes, {few}"),
+        false => format!("  they are spread over lines {first} to {last}; of the largest, {few}"),
+    })
+}
+
+pub fn refused_without_asm(compiler: &str) -> String {
+    format!(
+        "not watched: {compiler} has found a method or a class too large. It does not write through \
+         ASM, so jvmframes can neither see that code nor split it"
+    )
 }
 
 fn instrumenter(cost: &Cost) -> Option<&'static str> {
@@ -160,6 +197,7 @@ pub fn table(methods: &[Method<'_>]) -> Vec<String> {
     let rows = methods.iter().map(|whole| {
         let marks = [
             (whole.any(|cost| cost.failure.is_some()), ", failed"),
+            (whole.any(|cost| cost.parts > 0), ", split"),
             (whole.any(|cost| cost.unsettled.is_some()), ", never settles"),
             (whole.any(Cost::is_cured), ", cured"),
             (whole.any(|cost| cost.partial), ", since watch attached"),
@@ -176,9 +214,29 @@ pub fn table(methods: &[Method<'_>]) -> Vec<String> {
     [row("CPU time", "merges", "runs", "method")].into_iter().chain(rows).collect()
 }
 
-pub fn verdict(findings: &Findings, elapsed: Duration, cures: bool, coverage: Coverage) -> String {
-    let cured = findings.cured();
-    if let Some(cost) = findings.unsettled() {
+/// The last lines. A split is told whatever else has happened, as the build depends on it from now on.
+pub fn verdict(
+    findings: &Findings,
+    elapsed: Duration,
+    preferences: &Preferences,
+    coverage: Coverage,
+) -> Vec<String> {
+    let split = (findings.split() > 0).then(|| {
+        format!(
+            "{} split, so this build now fails without the cure; `jvmframes agent --help` tells how to \
+             keep it in the build",
+            counted(findings.split(), "method was", "methods were")
+        )
+    });
+    match (split, failure(findings, preferences)) {
+        (None, None) => vec![time_spent(findings, elapsed, preferences.cures, coverage)],
+        (split, failure) => split.into_iter().chain(failure).collect(),
+    }
+}
+
+fn failure(findings: &Findings, preferences: &Preferences) -> Option<String> {
+    let too_large = findings.failures().find(|cost| cost.failure == Some(Failure::Size));
+    Some(if let Some(cost) = findings.unsettled() {
         let culprit = match cost.engine {
             Engine::Analyzer => "interpreter",
             Engine::Writer => "getCommonSuperClass",
@@ -187,11 +245,37 @@ pub fn verdict(findings: &Findings, elapsed: Duration, cures: bool, coverage: Co
             "the tool's {culprit} keeps changing its answer, so ASM cannot finish in any order; \
              report that to the tool's authors"
         )
-    } else if let Some(tool) = findings.failures().find_map(instrumenter) {
-        format!("a method has no room for what {tool} adds; split it, or exclude its class there")
+    } else if !findings.full_pools.is_empty() {
+        "a class has too many constants, which no split of a method mends; move some of its code or \
+         data to another class"
+            .to_owned()
+    } else if let Some(cost) = too_large {
+        let cure = if preferences.cures { "" } else { "add --cure to have it split, or " };
+        let folder = preferences.saver.as_ref().map(|it| it.folder().to_string_lossy());
+        let source = match (instrumenter(cost), folder) {
+            (Some(tool), _) => format!("exclude its class from {tool}"),
+            (None, None) => {
+                "add -o DIR, and `jvmframes explain DIR` tells where to cut it".to_owned()
+            }
+            (None, Some(folder)) => format!(
+                "run `jvmframes explain {}` for where to cut it",
+                shlex::try_quote(&folder).unwrap_or_default()
+            ),
+        };
+        format!("a method is too large; {cure}{source}")
     } else if findings.failures().next().is_some() {
         "ASM gave up on a method; splitting it into smaller ones avoids that".to_owned()
-    } else if cured > 0 {
+    } else {
+        let compiler = findings.refusing_compilers.first()?;
+        format!(
+            "{compiler}'s own message names what is too large; only a change of its source helps"
+        )
+    })
+}
+
+fn time_spent(findings: &Findings, elapsed: Duration, cures: bool, coverage: Coverage) -> String {
+    let cured = findings.cured();
+    if cured > 0 {
         format!(
             "{} cured; `jvmframes agent --help` tells how to keep the cure in the build",
             counted(cured, "method was", "methods were")

@@ -1,0 +1,1 @@
+"""The checks of splitting a method inside a running tool."""
