@@ -15,7 +15,7 @@ fn main() {
     let folder = tempfile::tempdir().unwrap();
     println!("| class | size | exact | {} |", COMMANDS.join(" | "));
     println!("| --- | --: | --- |{}", " --: |".repeat(COMMANDS.len()));
-    for (name, is_exact, bytes) in costly::costly_classes(16 << 20) {
+    for (name, is_exact, bytes) in costly::costly_classes(64 << 20) {
         let path = folder.path().join(format!("{name}.class"));
         std::fs::write(&path, &bytes).unwrap();
         let cells = COMMANDS.map(|command| {

@@ -177,12 +177,14 @@ impl<'a, 'class> ClassReplay<'a, 'class> {
         thresholds: &Thresholds,
         is_wanted: impl FnOnce(&MethodReport) -> bool,
     ) -> Option<MethodReport> {
-        let mut report = self.replayer.count(method, method.code_attribute(), &mut self.state);
         let mut needs_limits = self.replayer.options.predict_limits;
+        let is_limited = self.limited == self.replayer.options.asm;
+        self.replayer.analyzer.wants_usage =
+            is_limited && (needs_limits || thresholds.limits_percent < u64::MAX);
+        let mut report = self.replayer.count(method, method.code_attribute(), &mut self.state);
         if report.size.instructions > 0 {
             let metrics = self.metrics_after_count(method, &report);
             // Counts are the tightest ceiling, if they are those of the release with the limits.
-            let is_limited = self.limited == self.replayer.options.asm;
             let work = |engine: &Result<Counts, Refusal>, ceiling| match *engine {
                 Ok(Counts { merges, slots, exact: true, .. }) if is_limited => {
                     Work { merges, slots }
@@ -237,7 +239,10 @@ impl<'a, 'class> ClassReplay<'a, 'class> {
             &mut *self.replayer;
         let code = method.code_attribute();
         let decoded = DecodedMethod::decode(method, code, options.asm, body, nodes).ok()?;
-        if decoded.body.parameter_slots() > MethodReport::MAX_PARAMETER_WORDS as usize {
+        let is_long = |bytes: u64| bytes >= thresholds.stack_map_bytes;
+        if decoded.body.parameter_slots() > MethodReport::MAX_PARAMETER_WORDS as usize
+            || is_long(code.len() as u64) && is_long(decoded.body.stack_map_bytes().into())
+        {
             return None;
         }
         if decoded.body.is_straight() {

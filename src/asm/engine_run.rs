@@ -1,15 +1,19 @@
 //! One run of one engine, as a tool makes it. It finds no `bound` and no `ordered_merges`.
 
+use std::time::Duration;
+
 use super::analyzer::Pass;
 use super::nodes::DecodedMethod;
+use super::recorder::Progress;
 use super::work::Work;
+use super::writer::MAX_SLOTS;
 use super::{ClassState, LocalsSorter, Refusal, Replayer, Usage};
 use crate::classfile::Method;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct EngineRun {
     pub work: Work,
-    /// False if a budget ended it, so that the figures are lower bounds.
+    /// False if a budget or an [`Until`] ended it, so that the figures are lower bounds.
     pub exact: bool,
     /// For the writer of a release that has compute limits, unless the [`WriterInput`] ignores them.
     pub usage: Option<Usage>,
@@ -28,6 +32,32 @@ pub(crate) struct WriterInput {
 
 impl WriterInput {
     pub const STREAMED: Self = Self { streamed: true, sorts_locals: false, ignores_limits: true };
+}
+
+/// How far a run of the writer is followed.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Until {
+    #[default]
+    End,
+    /// ASM has certainly thrown on its compute limits.
+    PastLimits,
+    /// ASM has spent this long.
+    Time(Duration),
+}
+
+impl Until {
+    /// A run of fewer merges takes us a few milliseconds, so it is always followed to its end.
+    const FEWEST_MERGES: u64 = 200_000;
+
+    #[inline]
+    pub(super) fn is_reached_by(self, work: Work) -> bool {
+        work.merges >= Self::FEWEST_MERGES
+            && match self {
+                Self::End => false,
+                Self::PastLimits => work.slots > MAX_SLOTS,
+                Self::Time(time) => work.writer_time() >= time,
+            }
+    }
 }
 
 /// Each of these takes `code` as the contents of the method's `Code` attribute. The release and the
@@ -50,7 +80,7 @@ impl Replayer {
         &mut self,
         method: Method<'class>,
         code: &[u8],
-        input: WriterInput,
+        (input, until): (WriterInput, Until),
         state: &mut ClassState<'class>,
     ) -> Result<EngineRun, Refusal> {
         let Self { body, nodes, writer, options, .. } = self;
@@ -64,15 +94,17 @@ impl Replayer {
         let decoded = DecodedMethod { method, body, nodes, behaviour: options.asm.behaviour() };
         let ClassState { budget, types } = state;
         let has_limits = options.asm.has_limits() && !input.ignores_limits;
+        writer.until = until;
         let usage = has_limits.then(|| writer.usage(decoded, types, budget)).flatten();
         let exact = match usage {
-            Some(usage) => usage.exact,
+            Some(usage) => Ok(usage.exact),
             None => {
                 types.make_room();
                 writer.build_graph(decoded, budget);
-                writer.solve(decoded, types, budget, false)?.is_finished()
+                writer.solve(decoded, types, budget, false).map(Progress::is_finished)
             }
         };
-        Ok(EngineRun { work: writer.work(), exact, usage })
+        writer.until = Until::End;
+        Ok(EngineRun { work: writer.work(), exact: exact?, usage })
     }
 }

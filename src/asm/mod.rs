@@ -32,7 +32,7 @@ pub(crate) use ceiling::MethodMetrics;
 pub(crate) use class_replay::{MeasuredMethod, ScreenedClass};
 pub use class_replay::{Screening, analyze};
 pub use encoding::{ClassSizes, MethodSizes, WriteFailure, WriterFlag, predict_sizes};
-pub(crate) use engine_run::{EngineRun, WriterInput};
+pub(crate) use engine_run::{EngineRun, Until, WriterInput};
 pub(crate) use locals_sorter::LocalsSorter;
 pub(crate) use nodes::nodes_before;
 pub use options::{Budget, Options};
@@ -42,5 +42,6 @@ pub use results::{ClassReport, Counts, Engine, LimitUsage, MethodReport, Refusal
 pub use source::SourceCounts;
 pub(crate) use thresholds::Thresholds;
 pub(crate) use trace::Profile;
+pub(crate) use version::WriterBehaviour;
 pub use version::{AsmVersion, UnknownAsmVersion};
 pub(crate) use work::Work;

@@ -103,6 +103,7 @@ impl Replayer {
         state: &mut ClassState<'class>,
     ) -> MethodReport {
         let Self { body, nodes, analyzer, writer, steady, last_count, options, .. } = self;
+        analyzer.known_usage = None;
         let (mut size, mut line) = (Size::default(), None);
         let (analyzer, writer) = match DecodedMethod::decode(method, code, options.asm, body, nodes)
         {
@@ -138,7 +139,11 @@ impl Replayer {
             descriptor: String::new(),
             line,
             size,
-            parameter_words: body.parameter_slots() as u32,
+            parameter_words: match size.instructions {
+                0 => method.parameter_words(),
+                _ => body.parameter_slots() as u32,
+            },
+            stack_map_bytes: body.stack_map_bytes(),
             analyzer,
             writer,
             limits: None,
@@ -204,7 +209,8 @@ impl Replayer {
         let decoded = DecodedMethod { method, body: &self.body, nodes: &self.nodes, behaviour };
         Some(Box::new(LimitUsage {
             asm,
-            analyzer: self.analyzer.usage(decoded, &mut state.budget),
+            analyzer: (self.analyzer.known_usage.take())
+                .or_else(|| self.analyzer.usage(decoded, &mut state.budget)),
             writer: self.writer.usage(decoded, &mut state.types, &mut state.budget),
         }))
     }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use super::{AsmVersion, Work};
-use crate::classfile::{Class, InvalidCode, Method};
+use crate::classfile::{Class, InvalidCode, Method, inlined_lines};
 
 /// The methods of one class, measured.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -57,12 +57,14 @@ pub struct MethodReport {
     pub name: String,
     /// The descriptor, such as `(Ljava/lang/Object;)I`.
     pub descriptor: String,
-    /// The smallest line number, if the method has any.
+    /// The smallest line number, if the method has any, apart from those of code that scalac inlined.
     pub line: Option<u32>,
     /// How large the method is.
     pub size: Size,
     /// The words that `this` and the parameters take, of which a `long` or `double` takes two.
     pub parameter_words: u32,
+    /// The length of its `StackMapTable` attribute.
+    pub stack_map_bytes: u32,
     /// The work of `tree.analysis.Analyzer` with a `BasicInterpreter`.
     pub analyzer: Result<Counts, Refusal>,
     /// The work of `ClassWriter.COMPUTE_FRAMES`.
@@ -80,9 +82,26 @@ impl MethodReport {
     /// The most [`Self::parameter_words`] that a JVM loads. ASM has no such limit.
     pub const MAX_PARAMETER_WORDS: u32 = 255;
 
-    /// With the name and the descriptor of `method`.
+    /// With the name, the descriptor and the own line of `method`.
     pub(super) fn named(self, method: Method<'_>) -> Self {
-        Self { name: method.name().into(), descriptor: method.descriptor().into(), ..self }
+        let line = inlined_lines::smallest_own_line(method).map(u32::from).or(self.line);
+        Self { name: method.name().into(), descriptor: method.descriptor().into(), line, ..self }
+    }
+
+    /// For a method without code, which costs nothing.
+    pub(crate) fn of_declaration(method: Method<'_>) -> Self {
+        let nothing = Ok(Counts { exact: true, ..Counts::default() });
+        Self {
+            name: method.name().into(),
+            descriptor: method.descriptor().into(),
+            line: None,
+            size: Size::default(),
+            parameter_words: method.parameter_words(),
+            stack_map_bytes: 0,
+            analyzer: nothing.clone(),
+            writer: nothing,
+            limits: None,
+        }
     }
 
     /// Analyzer slots plus writer slots. An engine that refused the method adds nothing.

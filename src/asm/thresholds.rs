@@ -14,6 +14,8 @@ pub(crate) struct Thresholds {
     pub bytes: u64,
     /// Of nodes × (`max_locals` + `max_stack`).
     pub frame_slots: u64,
+    /// Of [`MethodReport::stack_map_bytes`].
+    pub stack_map_bytes: u64,
     /// A method that may use more than this percentage of one of ASM's compute limits gets
     /// [`MethodReport::limits`].
     pub limits_percent: u64,
@@ -21,7 +23,13 @@ pub(crate) struct Thresholds {
 
 impl Default for Thresholds {
     fn default() -> Self {
-        Self { cost: u64::MAX, bytes: u64::MAX, frame_slots: u64::MAX, limits_percent: u64::MAX }
+        Self {
+            cost: u64::MAX,
+            bytes: u64::MAX,
+            frame_slots: u64::MAX,
+            stack_map_bytes: u64::MAX,
+            limits_percent: u64::MAX,
+        }
     }
 }
 
@@ -36,6 +44,7 @@ impl Thresholds {
             || u64::from(size.nodes) * u64::from(size.max_locals + size.max_stack)
                 >= self.frame_slots
             || method.parameter_words > MethodReport::MAX_PARAMETER_WORDS
+            || u64::from(method.stack_map_bytes) >= self.stack_map_bytes
             || method.limits.is_some()
             || !(is_settled(&method.analyzer) && is_settled(&method.writer))
     }

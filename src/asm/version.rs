@@ -39,6 +39,29 @@ impl AsmVersion {
         self.behaviour() == other.behaviour()
     }
 
+    /// The newest Java whose classes it reads.
+    pub(crate) fn newest_java(self) -> u16 {
+        #[rustfmt::skip]
+        const FIRST_TO_READ: [(Release, u16); 18] = [
+            ((6, 2, 0), 11), ((7, 0, 0), 12), ((7, 1, 0), 13), ((7, 2, 0), 14), ((7, 3, 0), 15),
+            ((9, 0, 0), 16), ((9, 1, 0), 17), ((9, 2, 0), 18), ((9, 3, 0), 19), ((9, 4, 0), 20),
+            ((9, 5, 0), 21), ((9, 6, 0), 22), ((9, 7, 0), 23), ((9, 7, 1), 24), ((9, 8, 0), 25),
+            ((9, 9, 0), 26), ((9, 10, 0), 27), ((9, 11, 0), 28),
+        ];
+        FIRST_TO_READ.iter().rfind(|&&(release, _)| release <= self.0).map_or(10, |it| it.1)
+    }
+
+    /// What the writer's counts on a method go by. Two releases that agree in it count the same.
+    pub(crate) fn writer_behaviour(self, has_handlers: bool) -> WriterBehaviour {
+        let all = self.behaviour();
+        WriterBehaviour {
+            dimension_bits: all.dimension_bits,
+            keeps_line_zero: all.keeps_line_zero,
+            handlers_first: all.writer_handlers_first && has_handlers,
+            uses_queue: all.writer_uses_queue,
+        }
+    }
+
     pub(crate) fn has_limits(self) -> bool {
         self.0 >= (9, 11, 0)
     }
@@ -120,6 +143,15 @@ pub(crate) struct Behaviour {
     pub writer_handlers_first: bool,
     /// Whether the writer's worklist is first-in-first-out.
     pub writer_uses_queue: bool,
+}
+
+/// The part of a [`Behaviour`] that matters to the writer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct WriterBehaviour {
+    dimension_bits: u32,
+    keeps_line_zero: bool,
+    handlers_first: bool,
+    uses_queue: bool,
 }
 
 /// The order in which the analyzer looks for `jsr`s, and so the order of a subroutine's callers.

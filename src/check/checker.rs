@@ -43,7 +43,8 @@ impl Checker {
         for rule in Rule::all().filter(|&rule| settings.level(rule) != Level::Off) {
             (rule.0.lower_thresholds)(&settings, &mut thresholds);
         }
-        let predictor = Predictor::new(&settings.tools, tool_stall::min_time(&settings));
+        let mut predictor = Predictor::new(&settings.tools, tool_stall::min_time(&settings));
+        predictor.is_optimized = settings.is_optimized;
         Self { thresholds, replayer: Replayer::new(settings.options), predictor, settings }
     }
 
@@ -60,8 +61,20 @@ impl Checker {
     pub fn check(&mut self, class: &Class<'_>) -> Vec<Finding> {
         let methods = self.check_methods(class, Screening::SkipCleared, |_| true, |_| false);
         let mut findings: Vec<_> = methods.into_iter().flat_map(|it| it.findings).collect();
+        findings.extend(self.check_declarations(class));
         findings.sort_by_key(Finding::rank);
         findings
+    }
+
+    /// The findings of the abstract and native methods, which [`Self::check_methods`] cannot give.
+    pub fn check_declarations(&self, class: &Class<'_>) -> Vec<Finding> {
+        let declared = (class.methods().len()..).zip(class.long_declarations());
+        let check = |(index, declaration)| {
+            let report = MethodReport::of_declaration(declaration);
+            self.apply_rules(class, (index, &report), None, &[])
+        };
+        let findings = declared.flat_map(check);
+        findings.filter(|finding| finding.rule == Rule::TOO_MANY_PARAMETERS).collect()
     }
 
     /// Checks the methods that `is_taken` accepts. Returns, in the order of the class, those that
@@ -108,7 +121,8 @@ impl Checker {
                 // Generated code has line 0, which no file has.
                 let line = measured.report.line.filter(|&line| line > 0);
                 let location = line.map(|line| source_map.locate(line));
-                findings = self.apply_rules(class, &measured, location, &verdicts);
+                let method = (measured.index, &measured.report);
+                findings = self.apply_rules(class, method, location, &verdicts);
             }
             let MeasuredMethod { index, method, report, is_wanted } = measured;
             let is_kept = is_wanted || !findings.is_empty();
@@ -141,7 +155,7 @@ impl Checker {
     fn apply_rules(
         &self,
         class: &Class<'_>,
-        &MeasuredMethod { index, ref report, .. }: &MeasuredMethod<'_>,
+        (index, report): (usize, &MethodReport),
         location: Option<Location>,
         verdicts: &[Verdict],
     ) -> Vec<Finding> {

@@ -22,7 +22,8 @@ pub(super) struct Definition {
     pub unit: &'static str,
     pub limits: &'static [Limit],
     pub status: Status,
-    /// Whether it stands in for unknown tools, and so is off once the caller has named the tools.
+    /// Whether it stands in for unknown tools, and so is off by default once the caller has named
+    /// the tools.
     pub is_general: bool,
     pub refines: &'static [Rule],
     /// Lowers the thresholds so far that `find` has nothing to say of a method below them all.
@@ -87,7 +88,13 @@ impl Rule {
         self.0.unit
     }
 
-    /// The general rules whose findings it states more precisely, for one tool.
+    /// Whether the limit decides which findings it has.
+    pub fn goes_by(self, limit: Limit) -> bool {
+        self.0.limits.contains(&limit)
+            || self == Self::TOOL_STALL && Self::MERGE_COST.goes_by(limit)
+    }
+
+    /// The more general rules whose findings it states more precisely.
     pub fn refines(self) -> &'static [Self] {
         self.0.refines
     }
@@ -113,12 +120,20 @@ impl serde::Serialize for Rule {
 }
 
 impl Settings {
-    /// The highest level that the rule's findings get.
+    /// The highest level that the rule's findings get. Named tools turn a general rule off, unless
+    /// its level has been set, or a limit that serves no other rule.
     pub fn level(&self, rule: Rule) -> Level {
-        if rule.0.is_general && !self.tools.is_empty() {
-            return Level::Off;
-        }
-        self.levels.get(rule.name()).copied().unwrap_or(rule.default_level())
+        let asks_for_it =
+            |&limit: &Limit| self.has_limit(limit) && !Rule::TOOL_STALL.goes_by(limit);
+        let is_replaced =
+            rule.0.is_general && !self.tools.is_empty() && !rule.0.limits.iter().any(asks_for_it);
+        let default = if is_replaced { Level::Off } else { rule.default_level() };
+        self.levels.get(rule.name()).copied().unwrap_or(default)
+    }
+
+    /// Whether [`Self::set_level`] has been called for the rule.
+    pub fn has_level(&self, rule: Rule) -> bool {
+        self.levels.contains_key(rule.name())
     }
 
     /// Changes the highest level that the rule's findings get.
@@ -187,7 +202,9 @@ impl Candidate<'_> {
         let found = self.violation(value, |_, _| String::new())?;
         let (tool, name) = (verdict.tool, self.name);
         let highest = if self.is_run(verdict) { Level::Error } else { Level::Warning };
-        let message = format!("{} {verb} {name}{rest} (tool: {tool})", tool.title());
+        let named = tool.stands_in_for().map(|version| format!(", in place of {version}"));
+        let (title, named) = (tool.title(), named.unwrap_or_default());
+        let message = format!("{title} {verb} {name}{rest} (tool: {tool}{named})");
         Some(Violation { level: found.level.min(highest), message, ..found })
     }
 

@@ -16,6 +16,9 @@ pub struct Settings {
     /// The tools that are run on the classes. If there are none, all tools are predicted and the
     /// general rules apply too.
     pub tools: Vec<Tool>,
+    /// Whether scalac's optimizer is known to have made the Scala classes. If not, that is told from
+    /// their code, where it shows.
+    pub is_optimized: bool,
     /// The levels that are not the default, by the rule's name.
     pub(super) levels: BTreeMap<&'static str, Level>,
     limits: BTreeMap<Limit, u64>,
@@ -25,6 +28,11 @@ impl Settings {
     /// The value that is in force for a limit.
     pub fn limit(&self, limit: Limit) -> u64 {
         self.limits.get(&limit).copied().unwrap_or(limit.default)
+    }
+
+    /// Whether [`Self::set_limit`] has been called for the limit.
+    pub fn has_limit(&self, limit: Limit) -> bool {
+        self.limits.contains_key(&limit)
     }
 
     /// Moves a limit.

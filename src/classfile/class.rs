@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use classfile_parser::field_info::field_parser;
 
+use super::descriptor::{self, FieldType};
 use super::error::{Error, Warning};
 use super::numbers::ACC_SYNTHETIC;
 use super::pool::{self, Pool, PoolIndex};
@@ -19,6 +20,8 @@ pub(crate) const ACC_STATIC: u16 = 0x0008;
 const ACC_BRIDGE: u16 = 0x0040;
 /// Methods share names in the pool, so a small class could otherwise make a report of gigabytes.
 const MAX_NAME_BYTES: usize = 64 << 20;
+/// A letter of a descriptor stands for two words at most, so no shorter one has too many.
+const LONG_DESCRIPTOR: usize = 128;
 
 /// A parsed class file. It borrows the bytes, and decodes a method's code only when asked.
 #[derive(Debug)]
@@ -37,6 +40,7 @@ pub struct Class<'a> {
     pub(super) source_debug_extension: Option<&'a [u8]>,
     pub(crate) source_file: Option<&'a [u8]>,
     methods: Vec<MethodEntry<'a>>,
+    long_declarations: Vec<MethodEntry<'a>>,
     warnings: Vec<Warning>,
 }
 
@@ -87,6 +91,7 @@ impl<'a> Class<'a> {
             source_debug_extension: None,
             source_file: None,
             methods: Vec::new(),
+            long_declarations: Vec::new(),
             warnings: Vec::new(),
         };
         class.table_starts[0] = bytes.len() - reader.rest.len();
@@ -112,9 +117,11 @@ impl<'a> Class<'a> {
         for _ in 0..count {
             let header = (|| Some((reader.u16()?, reader.u16()?, reader.u16()?)))();
             let (access, name, descriptor) = header.ok_or_else(cut_off)?;
-            let Some(code) = self.find_code(reader).ok_or_else(cut_off)? else {
+            let code = self.find_code(reader).ok_or_else(cut_off)?;
+            let is_long = |text: &[u8]| text.len() > LONG_DESCRIPTOR;
+            if code.is_none() && !self.pool.utf8(PoolIndex(descriptor)).is_some_and(is_long) {
                 continue;
-            };
+            }
             let texts = [name, descriptor].map(PoolIndex);
             let utf8 = |index| self.pool.utf8(PoolIndex(index));
             let name = utf8(name).ok_or_else(|| dangling("a method's name"))?;
@@ -123,7 +130,9 @@ impl<'a> Class<'a> {
             if name_bytes > MAX_NAME_BYTES {
                 return Err(Error::TooLarge("the full names of the methods add up to over 64 MiB"));
             }
-            self.methods.push(MethodEntry { access, name, descriptor, texts, code });
+            let list = if code.is_some() { &mut self.methods } else { &mut self.long_declarations };
+            let code = code.unwrap_or_default();
+            list.push(MethodEntry { access, name, descriptor, texts, code });
         }
         Ok(())
     }
@@ -200,6 +209,11 @@ impl<'a> Class<'a> {
     pub fn methods(&self) -> impl ExactSizeIterator<Item = Method<'_>> {
         self.methods.iter().map(|entry| Method { class: self, entry })
     }
+
+    /// The abstract and native methods that may have too many parameters.
+    pub(crate) fn long_declarations(&self) -> impl Iterator<Item = Method<'_>> {
+        self.long_declarations.iter().map(|entry| Method { class: self, entry })
+    }
 }
 
 fn skip_fields(reader: &mut Reader<'_>) -> Option<()> {
@@ -257,6 +271,14 @@ impl<'a> Method<'a> {
     /// The length of the bytecode, as the class states it.
     pub fn code_length(&self) -> u32 {
         self.code_attribute().get(4..).and_then(|rest| Reader::new(rest).u32()).unwrap_or(0)
+    }
+
+    /// The words that `this` and the parameters take, as far as the descriptor can be read.
+    pub(crate) fn parameter_words(&self) -> u32 {
+        let mut words = u32::from(!self.is_static());
+        let add = |parameter: FieldType<'_>| words += u32::from(parameter.kind.words());
+        let _ = descriptor::parse_method(self.entry.descriptor, add);
+        words
     }
 
     pub(crate) fn is_constructor(&self) -> bool {

@@ -10,6 +10,7 @@ pub(crate) mod descriptor;
 pub(crate) mod encodings;
 mod error;
 pub(crate) mod inline_info;
+pub(crate) mod inlined_lines;
 pub(crate) mod members;
 #[cfg(feature = "archive")]
 mod module;

@@ -93,6 +93,15 @@ pub(crate) struct FrameEntry<'a> {
     pub stack: DeclaredList<'a>,
 }
 
+impl Body {
+    /// The length of the `StackMapTable`, or 0.
+    #[inline]
+    pub fn stack_map_bytes(&self) -> u32 {
+        let tables = self.attributes_of(CodeAttribute::StackMapTable);
+        tables.map(|table| table.len() as u32).max().unwrap_or(0)
+    }
+}
+
 /// The entries of a stack map, read to the end of the attribute whatever its count says, as ASM does.
 #[derive(Debug, Clone)]
 pub(crate) struct StackMap<'a> {

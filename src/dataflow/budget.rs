@@ -22,7 +22,7 @@ pub struct Budget {
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { method_work: 100_000_000, method_memory: 192 << 20, class_work: 200_000_000 }
+        Self { method_work: 250_000_000, method_memory: 256 << 20, class_work: 400_000_000 }
     }
 }
 

@@ -96,6 +96,7 @@ impl Measurement {
                     return Some(Self { metric, engine: delay.engine, cost, exact: delay.exact });
                 }
                 Harm::SkipsOptimizations(guard) => (Metric::Size(guard.percent), busier),
+                Harm::AlreadyOptimized => (Metric::Other(Harm::REMEDY_IF_OPTIMIZED), busier),
                 Harm::Failure(failure) => match failure.kind {
                     FailureKind::ComputeLimit => (Metric::Limit(failure.percent), Engine::Writer),
                     FailureKind::LongJump => (Metric::LongJump(failure.percent), busier),

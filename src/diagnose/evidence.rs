@@ -7,6 +7,7 @@ use super::Lines;
 use super::concern::Measurement;
 use crate::asm::{MethodReport, Profile};
 use crate::classfile::debug::{self, VariableEntry};
+use crate::classfile::inlined_lines;
 use crate::classfile::{Body, CodeAttribute, InsnId, Method, SourceMap, pool};
 use crate::rewrite::webs::Webs;
 use crate::tools::Inlining;
@@ -171,7 +172,7 @@ pub(super) fn source_lines(
     }
     let own_file = method.class.source();
     let (mut recorded, mut mapped) = (None, None);
-    let lines = debug::line_of_each(body).ok()?.into_iter().map(|line| {
+    let lines = inlined_lines::line_of_each(method, body).ok()?.into_iter().map(|line| {
         if std::mem::replace(&mut recorded, line) != line {
             let location = line.map(|line| map.locate(line.into()));
             mapped = location

@@ -8,21 +8,25 @@ use super::compiler::Compiler;
 use super::harm::{Delay, Failure, Harm};
 use super::inliner::{Callees, Inlining};
 use super::release::Release;
+use super::tool::Tool;
 use crate::asm::encoding::ceiling::SizeCheck;
 use crate::asm::{
-    AsmVersion, ClassState, Engine, EngineRun, MethodMetrics, Refusal, Replayer, SourceCounts,
-    WriterInput,
+    ClassState, Engine, EngineRun, MethodMetrics, Refusal, Replayer, SourceCounts, Until,
+    WriterBehaviour, WriterInput,
 };
 use crate::classfile::{Body, Class, Method};
 
 /// The writer's finished runs on one class, by where the method's code starts. Several tools make
 /// the very same run, and it is replayed only for the first.
-pub(super) type WriterRuns = FxHashMap<(usize, AsmVersion, WriterInput), EngineRun>;
+pub(super) type WriterRuns = FxHashMap<(usize, WriterBehaviour, WriterInput), EngineRun>;
 
 pub(super) struct Context<'a, 'class> {
     pub class: &'class Class<'class>,
     pub compiler: Option<Compiler>,
+    pub tool: Tool,
     pub release: &'static Release,
+    /// Whether scalac's optimizer is known to have made the class.
+    pub is_optimized: bool,
     /// Whether the user chose the tool, and so certainly runs it.
     pub is_named: bool,
     /// The methods that the user asked about, in the class's order, less any that cannot be decoded.
@@ -75,22 +79,29 @@ impl<'class> Context<'_, 'class> {
     }
 
     pub fn run_writer(&mut self, method: Method<'class>) -> Result<EngineRun, Refusal> {
-        self.run_writer_with(method, WriterInput::default())
+        self.run_writer_with(method, WriterInput::default(), Until::End)
     }
 
+    /// The run of a named tool is followed to its end whatever `until` says, for its true figures.
     pub fn run_writer_with(
         &mut self,
         method: Method<'class>,
         input: WriterInput,
+        until: Until,
     ) -> Result<EngineRun, Refusal> {
-        let key = (method.entry.code.start, self.replayer.options.asm, input);
+        let (asm, start) = (self.replayer.options.asm, method.entry.code.start);
+        let found = self.all_methods.binary_search_by_key(&start, |it| it.0.entry.code.start);
+        let has_handlers = found.map_or(true, |index| self.all_methods[index].1.handlers > 0);
+        let ignores_limits = input.ignores_limits || !asm.has_limits();
+        let key =
+            (start, asm.writer_behaviour(has_handlers), WriterInput { ignores_limits, ..input });
         if let Some(&run) = self.writer_runs.get(&key) {
             return Ok(run);
         }
         let run = self.replayer.run_writer_with(
             method,
             method.code_attribute(),
-            input,
+            (input, if self.is_named { Until::End } else { until }),
             &mut self.state,
         )?;
         if run.exact {

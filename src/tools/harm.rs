@@ -18,6 +18,13 @@ pub enum Harm {
     Undecided(Delay),
     /// It leaves out optimizations without a word.
     SkipsOptimizations(Guard),
+    /// It is scalac's optimizer and has made this method, so the code that it worked on is gone.
+    AlreadyOptimized,
+}
+
+impl Harm {
+    pub(crate) const REMEDY_IF_OPTIMIZED: &str =
+        "check classes that were compiled without the optimizer, or measure the compile";
 }
 
 /// Time that a tool spends in ASM. It is computed from counts, so it is the same on every machine.
@@ -29,7 +36,7 @@ pub struct Delay {
     pub time: Duration,
     /// The engine that takes most of it.
     pub engine: Engine,
-    /// False if a budget ended a replay, so that `time` is a lower bound.
+    /// False if a replay was not followed to its end, so that `time` is a lower bound.
     pub exact: bool,
 }
 
@@ -47,6 +54,8 @@ pub struct Failure {
     pub kind: FailureKind,
     /// How much is needed, as a percentage of what is allowed, rounded up. 0 if nothing is measured.
     pub percent: u64,
+    /// False if the replay was not followed to its end, so that `percent` is a lower bound.
+    pub exact: bool,
     /// The cause with its figures, to follow "JaCoCo will fail on `A.run`: ".
     pub reason: String,
     /// What to do about it, in lower case and without a full stop.
@@ -67,6 +76,7 @@ impl Failure {
         usage.exceeds_limits().then_some(Self {
             kind: FailureKind::ComputeLimit,
             percent,
+            exact: usage.exact,
             reason,
             remedy,
         })
@@ -108,5 +118,5 @@ pub struct Guard {
 }
 
 pub(super) fn refusal(reason: String, remedy: &'static str) -> Harm {
-    Harm::Failure(Failure { kind: FailureKind::Refused, percent: 0, reason, remedy })
+    Harm::Failure(Failure { kind: FailureKind::Refused, percent: 0, exact: true, reason, remedy })
 }

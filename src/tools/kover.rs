@@ -15,7 +15,7 @@ use super::probed::{Placement, Probed};
 use super::release::Release;
 use super::written::Wording;
 use crate::asm::encoding::counts::{GOTO_BYTES, InstructionCounts, PROBE_BYTES};
-use crate::asm::{Refusal, Work, WriterInput};
+use crate::asm::{Refusal, Until, Work, WriterInput};
 use crate::bytecode::{Member, Opcode};
 use crate::classfile::numbers::{JAVA_6, JAVA_11};
 use crate::classfile::{Action, Method, opcode as op};
@@ -57,7 +57,8 @@ fn assess(context: &mut Context<'_, '_>) {
         {
             continue;
         }
-        match context.run_writer_with(method, WriterInput::STREAMED) {
+        let until = Until::Time(context.min_time / 5 * 3);
+        match context.run_writer_with(method, WriterInput::STREAMED, until) {
             Ok(run) => context.report_runs(method, Runs::of_writer(time(run.work), run.exact)),
             Err(Refusal::Subroutines) => {
                 let reason = "ASM cannot compute frames for its subroutines (jsr and ret)".into();

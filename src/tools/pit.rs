@@ -14,7 +14,7 @@ use super::probed::{Placement, Probed};
 use super::release::Release;
 use super::written::Wording;
 use crate::asm::encoding::counts::{InstructionCounts, PROBE_BYTES};
-use crate::asm::{Engine, MethodMetrics, WriterInput};
+use crate::asm::{Engine, MethodMetrics, Until, WriterInput};
 use crate::classfile::numbers::JAVA_7;
 use crate::classfile::{Action, Body, Class, Method, opcode as op};
 use crate::code::{Code, Element, Instruction};
@@ -26,17 +26,23 @@ pub(super) const DEFINITION: Definition = Definition {
     summary: "adds probes and runs the writer; then runs it again on the whole class for each mutant",
     role: Role::PostProcessor,
     releases: &[
+        Release::new("1.9.6", (9, 4, 0)),
+        Release::new("1.11.7", (9, 5, 0)),
+        Release::new("1.15.1", (9, 6, 0)),
         Release::new("1.15.8", (9, 6, 0)),
+        Release::new("1.16.1", (9, 7, 0)),
+        Release::new("1.17.1", (9, 7, 1)),
+        Release::new("1.19.6", (9, 8, 0)),
+        Release::new("1.20.5", (9, 9, 0)),
         Release::new("1.20.7", (9, 9, 0)),
+        Release::new("1.22.1", (9, 9, 1)),
+        Release::new("1.25.7", (9, 10, 1)),
         Release::new("1.30.0", (9, 10, 1)),
         Release::new("1.30.1", (9, 11, 0)),
         Release::new("1.30.2", (9, 11, 0)),
     ],
-    assess,
+    assess: |context| assess(context),
 };
-
-/// For each release above, the newest Java whose classes it reads.
-const NEWEST_JAVA: [u16; DEFINITION.releases.len()] = [22, 26, 27, 28, 28];
 
 const WORDING: Wording = Wording {
     growth: "its probes take",
@@ -47,8 +53,8 @@ const WORDING: Wording = Wording {
 /// Each mutant also costs a run of the tests, so a shorter time than this in ASM goes unnoticed.
 const NOTICEABLE_PER_MUTANT: Duration = Duration::from_millis(10);
 
-fn assess(context: &mut Context<'_, '_>) {
-    if !context.reads_version(&DEFINITION, &NEWEST_JAVA) {
+fn assess<'class>(context: &mut Context<'_, 'class>) {
+    if !context.reads_version() {
         return;
     }
     context.report_probes::<Blocks>(&WORDING);
@@ -64,17 +70,19 @@ fn assess(context: &mut Context<'_, '_>) {
         if (has_cheap_coverage && !may_be_noticed) || context.fails_on(method) {
             continue;
         }
-        let per_mutant =
-            may_be_noticed.then(|| context.run_writer_with(method, WriterInput::STREAMED).ok());
-        let per_mutant =
-            per_mutant.flatten().filter(|it| it.work.writer_time() >= NOTICEABLE_PER_MUTANT);
-        if has_cheap_coverage && per_mutant.is_none() {
+        let for_a_mutant = |context: &mut Context<'_, 'class>| {
+            let replay = || context.run_writer_with(method, WriterInput::STREAMED, Until::End).ok();
+            let run = may_be_noticed.then(replay).flatten();
+            run.filter(|it| it.work.writer_time() >= NOTICEABLE_PER_MUTANT)
+        };
+        if has_cheap_coverage && for_a_mutant(context).is_none() {
             continue;
         }
         let is_probed = gets_probes(method);
         let input =
             WriterInput { streamed: !is_probed, sorts_locals: is_probed, ignores_limits: false };
-        let Ok(covering) = context.run_writer_with(method, input) else { continue };
+        let until = if context.release.asm.has_limits() { Until::PastLimits } else { Until::End };
+        let Ok(covering) = context.run_writer_with(method, input, until) else { continue };
         if let Some(failure) = covering.usage.and_then(Failure::of_compute_limits) {
             context.report(
                 Some(method),
@@ -83,7 +91,7 @@ fn assess(context: &mut Context<'_, '_>) {
             continue;
         }
         let mut runs = Runs::of_writer(covering.work.writer_time(), covering.exact);
-        if let Some(run) = per_mutant {
+        if let Some(run) = for_a_mutant(context) {
             runs.add(Engine::Writer, run.work.writer_time().saturating_mul(*mutants), run.exact);
         }
         context.report_runs(method, runs);

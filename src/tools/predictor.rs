@@ -37,6 +37,8 @@ pub struct Predictor {
     /// Whether the caller chose the tools. A chosen compiler is then taken to have made each class
     /// that does not show which compiler made it.
     are_named: bool,
+    /// As [`Settings::is_optimized`](crate::check::Settings::is_optimized).
+    pub(crate) is_optimized: bool,
     min_time: Duration,
     budget: Budget,
     replayer: Replayer,
@@ -44,16 +46,17 @@ pub struct Predictor {
 }
 
 impl Predictor {
-    /// Predicts `tools`. If there are none, it predicts all but [those that inline](Tool::inlines).
+    /// Predicts `tools`. If there are none, it predicts [the usual ones](Tool::is_predicted_by_default).
     /// Delays shorter than `min_time` are left out.
     pub fn new(tools: &[Tool], min_time: Duration) -> Self {
         let are_named = !tools.is_empty();
-        let usual = || Tool::all().filter(|tool| !tool.inlines()).collect();
+        let usual = || Tool::all().filter(|tool| tool.is_predicted_by_default()).collect();
         let tools = if are_named { tools.to_vec() } else { usual() };
         let replayer = Replayer::new(Options::default());
         Self {
             tools,
             are_named,
+            is_optimized: false,
             min_time,
             budget: Budget::default(),
             replayer,
@@ -102,7 +105,7 @@ impl Predictor {
         let methods: Vec<_> = screened.metrics.iter().copied().filter(may_matter).collect();
         let mut sizes = SizeCheck::new(class, std::mem::take(&mut screened.instruction_counts));
         let (mut verdicts, mut writer_runs) = (Vec::new(), WriterRuns::default());
-        for &tool in &self.tools {
+        for (index, &tool) in self.tools.iter().enumerate() {
             let meets_the_class = match (tool.definition.role, compiler) {
                 (Role::PostProcessor, _) => true,
                 (_, None) => self.are_named,
@@ -111,13 +114,23 @@ impl Predictor {
             let Some(release) = tool.release_for(compiler).filter(|_| meets_the_class) else {
                 continue;
             };
+            // Two named tools that come to the same would report each harm twice.
+            let speaks_for_it = |(place, other): (usize, &Tool)| {
+                (other.includes(tool) || place < index && other.name() == tool.name())
+                    && other.release_for(compiler).is_some_and(|it| it.version == release.version)
+            };
+            if self.are_named && self.tools.iter().enumerate().any(speaks_for_it) {
+                continue;
+            }
             let options =
                 Options { asm: release.asm, budget: screened.budget, ..Options::default() };
             self.replayer.options = options;
             let mut context = Context {
                 class,
                 compiler,
+                tool,
                 release,
+                is_optimized: self.is_optimized,
                 is_named: self.are_named,
                 all_methods: &screened.metrics,
                 methods: &methods,

@@ -9,6 +9,8 @@ pub(super) struct Release {
     /// The release of ASM that it carries, or one that behaves the same.
     pub asm: AsmVersion,
     numbers: [u32; 3],
+    /// The newest Java that it reads, where it hides a newer class's version from its ASM.
+    newest_java: Option<u16>,
 }
 
 impl Release {
@@ -21,7 +23,16 @@ impl Release {
             }
             rest = more;
         }
-        Self { version, asm: AsmVersion::new(asm), numbers }
+        Self { version, asm: AsmVersion::new(asm), numbers, newest_java: None }
+    }
+
+    pub const fn reading_up_to(self, java: u16) -> Self {
+        Self { newest_java: Some(java), ..self }
+    }
+
+    /// The newest Java whose classes it reads.
+    pub fn newest_java(&self) -> u16 {
+        self.newest_java.unwrap_or(self.asm.newest_java())
     }
 
     pub fn numbers(&self) -> [u32; 3] {

@@ -46,6 +46,7 @@ fn assess(context: &mut Context<'_, '_>) {
         }
     }
     *context.callees = callees;
+    scalac_opt::finish_named(context);
 }
 
 /// `None` if nothing is inlined into the method.

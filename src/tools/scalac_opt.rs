@@ -11,8 +11,8 @@ use super::compiler::Compiler;
 use super::context::{Context, Runs};
 use super::definition::{Definition, Role};
 use super::guards::{self, Row};
-use super::{scalac, tuple_match};
-use crate::asm::{Engine, MethodMetrics, SourceCounts};
+use super::{optimized, scalac, tuple_match};
+use crate::asm::{Engine, MethodMetrics, SourceCounts, WriterFlag};
 use crate::classfile::numbers::JAVA_17;
 use crate::classfile::{Body, Method};
 
@@ -40,10 +40,19 @@ fn assess(context: &mut Context<'_, '_>) {
         for &(method, ref metrics) in context.methods {
             assess_method(context, method, metrics);
         }
+        if context.is_named {
+            finish_named(context);
+        }
     } else if context.is_named {
         // The user who names only this tool must still hear of what the compiler pays.
         (scalac::DEFINITION.assess)(context);
     }
+}
+
+/// Adds what plain scalac would report, and what keeps the optimizer from being predicted.
+pub(super) fn finish_named(context: &mut Context<'_, '_>) {
+    context.replay_second_pass(WriterFlag::Frames);
+    optimized::report(context);
 }
 
 pub(super) fn has_optimizer(context: &Context<'_, '_>) -> bool {

@@ -1,8 +1,8 @@
-//! maven-shade-plugin, and the tools that relocate classes as it does, such as Shadow.
+//! maven-shade-plugin.
 //!
-//! To leave no old name behind, they write a class into a new constant pool. Constants that the
+//! To leave no old name behind, it writes a class into a new constant pool. Constants that the
 //! compiler had among the first 255 constants can then come after the names of the fields, and each
-//! `ldc` of such a constant grows by a byte. The versions are those of maven-shade-plugin.
+//! `ldc` of such a constant grows by a byte.
 
 use super::context::Context;
 use super::definition::{Definition, Role};
@@ -18,15 +18,18 @@ pub(super) const DEFINITION: Definition = Definition {
     releases: &[
         Release::new("3.2.4", (8, 0, 0)),
         Release::new("3.3.0", (9, 2, 0)),
+        Release::new("3.4.0", (9, 3, 0)),
         Release::new("3.4.1", (9, 4, 0)),
+        Release::new("3.5.0", (9, 5, 0)),
+        Release::new("3.5.1", (9, 5, 0)),
+        Release::new("3.5.2", (9, 6, 0)),
+        Release::new("3.5.3", (9, 7, 0)),
         Release::new("3.6.0", (9, 7, 0)),
+        Release::new("3.6.1", (9, 8, 0)),
         Release::new("3.6.2", (9, 9, 1)),
     ],
-    assess,
+    assess: |context| relocate(context, [3, 3, 0]),
 };
-
-/// For each release above, the newest Java whose classes it reads.
-const NEWEST_JAVA: [u16; DEFINITION.releases.len()] = [15, 18, 20, 23, 26];
 
 const WORDING: Wording = Wording {
     growth: "if it relocates a name that the class uses, the renumbered constants take",
@@ -34,16 +37,18 @@ const WORDING: Wording = Wording {
     for_class: "split the class, or relocate no name that it uses",
 };
 
-/// Before 3.3.0, the plugin does not keep the classes in which it changed nothing.
+/// For a release that does not keep the classes in which it changed nothing.
 const OLD_WORDING: Wording = Wording {
     growth: "if it relocates anything, the renumbered constants take",
     for_method: "split the method, or use a newer plugin and relocate no name that the class uses",
     for_class: "split the class, or use a newer plugin and relocate no name that it uses",
 };
 
-fn assess(context: &mut Context<'_, '_>) {
-    if context.reads_version(&DEFINITION, &NEWEST_JAVA) && !context.sizes.encodes_in_one_pass() {
-        let wording = if context.release.numbers() < [3, 3, 0] { &OLD_WORDING } else { &WORDING };
+/// From the release `first_to_keep` on, a class in which nothing is relocated keeps its bytes.
+pub(super) fn relocate(context: &mut Context<'_, '_>, first_to_keep: [u32; 3]) {
+    if context.reads_version() && !context.sizes.encodes_in_one_pass() {
+        let wording =
+            if context.release.numbers() < first_to_keep { &OLD_WORDING } else { &WORDING };
         context
             .report_written(write_with_new_pool(context.class, context.replayer.options), wording);
     }

@@ -8,7 +8,7 @@ use super::compiler::Compiler;
 use super::definition::{Definition, Role};
 use super::release::Release;
 use super::{
-    groovyc, jacoco, kotlinc, kover, pit, probed, scalac, scalac_inline, scalac_opt, shade,
+    groovyc, jacoco, kotlinc, kover, pit, probed, scalac, scalac_inline, scalac_opt, shade, shadow,
 };
 use crate::asm::encoding::write_with_new_pool;
 use crate::asm::{AsmVersion, ClassSizes, Options};
@@ -26,6 +26,7 @@ const DEFINITIONS: &[&Definition] = &[
     &pit::DEFINITION,
     &kover::DEFINITION,
     &shade::DEFINITION,
+    &shadow::DEFINITION,
 ];
 
 /// `2.13` gives 2, 13 and 0, and a suffix such as `-RC1` is dropped.
@@ -39,17 +40,19 @@ fn numbers(version: &str) -> Option<[u32; 3]> {
 }
 
 /// A tool that runs ASM, in one release or in the newest that suits each class. Parse one from
-/// `NAME` or `NAME@VERSION`; a version that is not known gives the nearest that is.
+/// `NAME` or `NAME@VERSION`; a version that is not known gives the known one that is most like it.
 #[derive(Clone, Copy)]
 pub struct Tool {
     pub(super) definition: &'static Definition,
     pub(super) release: Option<&'static Release>,
+    /// The version that was asked for, if `release` is another.
+    pub(super) asked: Option<[u32; 3]>,
 }
 
 impl Tool {
     /// Every tool, without a version.
     pub fn all() -> impl Iterator<Item = Self> {
-        DEFINITIONS.iter().map(|&definition| Self { definition, release: None })
+        DEFINITIONS.iter().map(|&definition| Self { definition, release: None, asked: None })
     }
 
     /// The name to parse, such as `scalac-opt`.
@@ -90,6 +93,35 @@ impl Tool {
         self.name() == scalac_inline::DEFINITION.name
     }
 
+    /// Whether it is asked about a class when no tool is named.
+    pub fn is_predicted_by_default(self) -> bool {
+        // Shadow would only say again what shade says.
+        !self.inlines() && self.name() != shadow::DEFINITION.name
+    }
+
+    /// Whether it is `other` with more options, and so meets every harm that `other` meets.
+    pub fn includes(self, other: Self) -> bool {
+        let modes = [&scalac::DEFINITION, &scalac_opt::DEFINITION, &scalac_inline::DEFINITION];
+        let position = |tool: Self| modes.iter().position(|mode| mode.name == tool.name());
+        position(other).is_some() && position(self) > position(other)
+    }
+
+    /// The version that it was parsed from, if that is not known and [`Self::version`] is another.
+    pub fn stands_in_for(self) -> Option<String> {
+        self.asked.map(|[major, minor, patch]| format!("{major}.{minor}.{patch}"))
+    }
+
+    /// This tool in the version of `other`, if it has that release too.
+    #[must_use]
+    pub fn in_version_of(self, other: Self) -> Self {
+        let same = self.releases().find(|release| release.version() == other.version());
+        same.map_or(self, |same| Self { asked: other.asked, ..same })
+    }
+
+    pub(super) fn is_newer_than_known(self) -> bool {
+        self.asked > self.definition.releases.last().map(Release::numbers)
+    }
+
     /// Whether it is an agent, which instruments the classes of libraries too as a JVM loads them.
     pub fn is_agent(self) -> bool {
         [jacoco::DEFINITION.name, kover::DEFINITION.name].contains(&self.name())
@@ -107,7 +139,11 @@ impl Tool {
 
     /// This tool in each release that is known, oldest first.
     pub fn releases(self) -> impl DoubleEndedIterator<Item = Self> {
-        self.definition.releases.iter().map(move |release| Self { release: Some(release), ..self })
+        self.definition.releases.iter().map(move |release| Self {
+            release: Some(release),
+            asked: None,
+            ..self
+        })
     }
 
     /// The length of each method and of the constant pool after a coverage tool or shading, and so how
@@ -135,7 +171,9 @@ impl Tool {
         let options = Options { asm: release.asm, budget, ..Options::default() };
         match self.name() {
             name if name == jacoco::DEFINITION.name => Some(jacoco::write(class, release, options)),
-            name if name == shade::DEFINITION.name => Some(write_with_new_pool(class, options)),
+            name if name == shade::DEFINITION.name || name == shadow::DEFINITION.name => {
+                Some(write_with_new_pool(class, options))
+            }
             name if name == pit::DEFINITION.name => {
                 Some(probed::write::<pit::Blocks>(class, options))
             }
@@ -156,8 +194,9 @@ impl Tool {
         self.release.or_else(|| is_scala_2.then(scala_2)?).or(releases.last())
     }
 
-    /// Within a series the closest, or else the closest of the closest series. `2.13` stands for
-    /// the newest of its series.
+    /// `2.13` stands for the newest of its series. A compiler has several series at a time, so it
+    /// gets the closest within its series, or else the closest of the closest series. Any other tool
+    /// lists each release that changed anything, so it gets the last one up to the version.
     fn nearest(self, version: &str) -> Option<Self> {
         let mut wanted = numbers(version)?;
         wanted.iter_mut().skip(version.split('.').count()).for_each(|number| *number = u32::MAX);
@@ -169,7 +208,13 @@ impl Tool {
             [0, 1, 2]
                 .map(|index| found[index].abs_diff(if index > first { end } else { wanted[index] }))
         };
-        Some(Self { release: Some(self.definition.releases.iter().min_by_key(distance)?), ..self })
+        let releases = self.definition.releases;
+        let release = match self.is_compiler() {
+            true => releases.iter().min_by_key(distance)?,
+            false => releases.iter().rfind(|it| it.numbers() <= wanted).or(releases.first())?,
+        };
+        let is_other = wanted != release.numbers() && !wanted.contains(&u32::MAX);
+        Some(Self { release: Some(release), asked: is_other.then_some(wanted), ..self })
     }
 }
 
@@ -259,8 +304,9 @@ mod tests {
             Release::new("3.3.0", ASM),
         ];
         const DEFINITION: Definition = Definition { releases: RELEASES, ..*DEFINITIONS[0] };
-        let nearest =
-            |text| Tool { definition: &DEFINITION, release: None }.nearest(text)?.version();
+        let nearest = |text| {
+            Tool { definition: &DEFINITION, release: None, asked: None }.nearest(text)?.version()
+        };
         for (wanted, found) in [
             ("2.12.10", "2.12.9"),
             ("2.12.99", "2.12.21"),

@@ -27,7 +27,8 @@ pub struct Verdict {
 #[non_exhaustive]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct MethodRef {
-    /// Its position in [`Class::methods`](crate::Class::methods).
+    /// Its position in [`Class::methods`](crate::Class::methods). A method without code has one
+    /// past their end.
     pub index: usize,
     /// Such as `route`.
     pub name: String,

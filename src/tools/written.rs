@@ -1,7 +1,6 @@
 //! Verdicts from what becomes of a whole class as a tool writes it.
 
 use super::context::{Context, Runs};
-use super::definition::Definition;
 use super::harm::{Failure, FailureKind, Harm, refusal};
 use crate::asm::encoding::MAX_SIZE;
 use crate::asm::{
@@ -52,25 +51,24 @@ impl Context<'_, '_> {
         }
     }
 
-    /// Whether the tool can read the class; if it is too new, that is reported. `newest_java` has a
-    /// number for each of the tool's releases.
-    pub fn reads_version(&mut self, tool: &Definition, newest_java: &[u16]) -> bool {
+    /// Whether the tool can read the class; if it is too new, that is reported.
+    pub fn reads_version(&mut self) -> bool {
         let java = self.class.major_version.saturating_sub(VERSION_OFFSET);
-        let mut releases = tool.releases.iter().zip(newest_java);
-        let too_old = releases
-            .find(|&(release, &newest)| java > newest && release.version == self.release.version);
+        let newest = self.release.newest_java();
+        // Nothing is known of how far a release reads that came after all of ours.
+        if java <= newest || self.tool.is_newer_than_known() {
+            return true;
+        }
         // Each tool supports a new Java sooner or later, so only a user who names the tool is told.
-        if let Some((release, newest)) = too_old.filter(|_| self.is_named) {
+        if self.is_named {
             let reason = format!(
                 "the class is for Java {java}, and release {} reads up to Java {newest}",
-                release.version
+                self.release.version
             );
-            self.report(
-                None,
-                refusal(reason, "use a newer release of the tool, or compile for an older Java"),
-            );
+            let remedy = "use a newer release of the tool, or compile for an older Java";
+            self.report(None, refusal(reason, remedy));
         }
-        too_old.is_none()
+        false
     }
 
     pub fn report_written(&mut self, written: Result<ClassSizes, Error>, wording: &Wording) {
@@ -151,6 +149,7 @@ fn too_large(kind: FailureKind, size: u32, growth: String, remedy: &'static str)
     let reason = format!("{growth}, past 65,535");
     Harm::Failure(Failure {
         kind,
+        exact: true,
         percent: (100 * u64::from(size)).div_ceil(MAX_SIZE.into()),
         reason,
         remedy,
@@ -161,5 +160,5 @@ fn past_limit(kind: FailureKind, usage: Usage, subject: &str, wording: &Wording)
     let (percent, resource) = usage.fullest();
     let reason =
         format!("{subject} needs {}% of the {resource} that ASM allows a method", grouped(percent));
-    Harm::Failure(Failure { kind, percent, reason, remedy: wording.for_method })
+    Harm::Failure(Failure { kind, percent, exact: true, reason, remedy: wording.for_method })
 }

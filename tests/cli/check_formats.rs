@@ -101,6 +101,7 @@ fn json_has_the_promised_fields() {
             "container": "", "release": null, "origin": "out/p/A.class", "source": "p/A.java",
             "file": "src/p/A.java", "line": 7, "value": 102, "limit": 100, "exact": true, "shape": null,
             "baseline": null, "baseline_value": null, "tool": null, "tool_version": null,
+            "named_version": null,
             "message": "p.A.m(int) has 102 bytes of code, too many for HotSpot to compile; the limit is 100",
             "help": "split the method if it is hot, or run with -XX:-DontCompileHugeMethods; `jvmframes fix --split-above 8000` splits it",
             "explain": null,

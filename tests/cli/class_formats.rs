@@ -21,8 +21,8 @@ fn over_255_parameter_words_is_a_finding_and_the_method_is_still_measured() {
     with_parameters(9, &ints).run(&["check", "A.class"]).clean().finds(&[]);
     for sandbox in [with_parameters(1, &ints), with_parameters(9, &longs)] {
         for tool in [&[][..], &["--tool", "scalac"]] {
-            let run = sandbox.run(&[&["check", "A.class"], tool].concat()).clean();
-            run.finds(&["warning[too-many-parameters] A.m"]).shows("has 256 words of parameters");
+            let run = sandbox.run(&[&["check", "A.class"], tool].concat()).exits(1);
+            run.finds(&["error[too-many-parameters] A.m"]).shows("has 256 words of parameters");
         }
         let method = sandbox.list(&["A.class"]).json_lines().remove(0);
         assert_eq!([&method["analyzer"]["exact"], &method["writer"]["exact"]], [true; 2]);
@@ -58,7 +58,7 @@ fn a_stored_entry_of_invalid_code_accepts_the_rules_that_took_over_from_it() {
 fn the_level_of_invalid_code_is_its_own() {
     let run =
         with_parameters(9, &"J".repeat(128)).run(&["check", "--rule=invalid-code=off", "A.class"]);
-    run.clean().finds(&["warning[too-many-parameters] A.m"]);
+    run.exits(1).finds(&["error[too-many-parameters] A.m"]);
 }
 
 #[test]

@@ -21,17 +21,17 @@ fn list(archive: &[u8]) -> Run {
 }
 
 #[test]
-fn a_class_may_have_16_mib_and_no_more() {
+fn a_class_may_have_64_mib_and_no_more() {
     let padded =
         |padding| ClassFile::new("A").pick("pick").attribute("Padding", &vec![0; padding]).bytes();
-    let room = 16 * MIB - padded(0).len();
+    let room = 64 * MIB - padded(0).len();
     let sandbox = Sandbox::new();
     sandbox.write("Fits.class", padded(room)).write("Over.class", padded(room + 1));
     sandbox
         .write("a.jar", jar(&[("Over.class", &padded(room + 1)), ("Fits.class", &padded(room))]));
     let run = sandbox.list(&["Fits.class", "Over.class", "a.jar"]).exits(2).says(
-        "error: Over.class: the class is larger than the limit of 16 MiB\n\
-         error: a.jar!Over.class: the class is larger than the limit of 16 MiB",
+        "error: Over.class: the class is larger than the limit of 64 MiB\n\
+         error: a.jar!Over.class: the class is larger than the limit of 64 MiB",
     );
     assert_eq!(run.field("origin"), ["Fits.class", "a.jar!Fits.class"]);
 }
@@ -41,7 +41,7 @@ fn a_stated_size_is_neither_allocated_nor_exceeded() {
     let bomb = Entry::deflated("A.class", &vec![0; MIB]);
     let zip64 = Zip { zip64: true, ..Zip::default() };
     for (name, size, cause) in [
-        ("A.class", u64::MAX, "a.jar!A.class: the class is larger than the limit of 16 MiB"),
+        ("A.class", u64::MAX, "a.jar!A.class: the class is larger than the limit of 64 MiB"),
         (
             "A.class",
             100,

@@ -120,6 +120,13 @@ impl ClassFile {
         self
     }
 
+    /// Adds a method without code.
+    pub fn declare(mut self, access: u16, name: &str, descriptor: &str) -> Self {
+        let [name, descriptor] = [name, descriptor].map(|text| self.text(text.as_bytes()));
+        self.methods.push([access.to_be_bytes(), name, descriptor, [0, 0]].concat());
+        self
+    }
+
     pub fn attribute(mut self, name: &str, contents: &[u8]) -> Self {
         let attribute = self.encode(name, contents);
         self.attributes.push(attribute);

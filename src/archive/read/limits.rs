@@ -1,7 +1,7 @@
 //! What the readers refuse, so that no input can exhaust time or memory.
 
-/// Bytes in one class file.
-pub const CLASS_BYTES: u64 = 16 << 20;
+/// Bytes in one class file. Janino writes classes of 20 MB, nearly all of it one stack map.
+pub const CLASS_BYTES: u64 = 64 << 20;
 
 /// Archives inside one another, the outermost included.
 pub const NESTING: usize = 8;

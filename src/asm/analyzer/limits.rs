@@ -20,6 +20,11 @@ impl Analyzer {
         budget: &mut ClassBudget,
     ) -> Option<Usage> {
         let progress = self.replay(decoded, budget, Pass::Metered).ok()?;
+        Some(self.usage_so_far(decoded, progress))
+    }
+
+    /// For the metered run that has just ended.
+    pub(super) fn usage_so_far(&self, decoded: DecodedMethod<'_, '_>, progress: Progress) -> Usage {
         let finished = progress.is_finished();
         let mut charges = Charges::default();
         if progress != Progress::NotStarted {
@@ -29,13 +34,13 @@ impl Analyzer {
             self.charge_frames(decoded, finished, &mut charges);
             self.charge_visits(decoded, finished, &mut charges);
         }
-        Some(Usage {
+        Usage {
             bytes: charges.bytes,
             max_bytes: MAX_BYTES,
             operations: charges.operations,
             max_operations: MAX_OPERATIONS,
             exact: finished,
-        })
+        }
     }
 
     /// The entry frame, the copies and merges of frames, and the handlers.

@@ -19,7 +19,7 @@ use self::subroutines::Subroutines;
 use super::class_budget::ClassBudget;
 use super::nodes::DecodedMethod;
 use super::version::HandlerFrames;
-use super::{Counts, Refusal};
+use super::{Counts, Refusal, Usage};
 use crate::asm::lattice::basic::{BasicFrame, BasicLattice};
 use crate::asm::recorder::{CountingSolver, Progress};
 use crate::asm::work::Work;
@@ -30,6 +30,8 @@ use crate::dataflow::{Halt, Order};
 
 /// About what the graph, the solver and the orders keep for a node, beside its frame.
 const BYTES_PER_NODE: u64 = 128;
+/// For a shorter method, a second run for its use of ASM's limits takes no time worth saving.
+const LONG_METHOD_NODES: u32 = 2000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Pass {
@@ -48,6 +50,10 @@ pub(super) struct Analyzer {
     pub frame: BasicFrame,
     /// Turns the fast paths off, for the tests that compare the two.
     pub plain: bool,
+    /// Whether [`Self::count`] is likely to be followed by [`Self::usage`] for the same release.
+    pub wants_usage: bool,
+    /// What that would give, if the count has found it on the way. Clear it before each method.
+    pub known_usage: Option<Usage>,
     granularity: Granularity,
     /// False if the last count found no room for a graph in its budget.
     has_graph: bool,
@@ -66,7 +72,18 @@ impl Analyzer {
         decoded: DecodedMethod<'_, '_>,
         budget: &mut ClassBudget,
     ) -> Result<Counts, Refusal> {
-        let progress = self.replay(decoded, budget, Pass::Counting)?;
+        // Without handlers, longs and doubles, metering takes the same graph and the same steps.
+        let body = decoded.body;
+        let meters = self.wants_usage
+            && decoded.nodes.count >= LONG_METHOD_NODES
+            && body.handlers.is_empty()
+            && !body.names_wide_local;
+        let progress =
+            self.replay(decoded, budget, if meters { Pass::Metered } else { Pass::Counting })?;
+        let is_costly = self.solver.monitor.tally.visits > 2 * u64::from(decoded.nodes.count);
+        if meters && is_costly && progress.is_finished() {
+            self.known_usage = Some(self.usage_so_far(decoded, progress));
+        }
         self.has_graph = progress != Progress::NotStarted;
         if !self.has_graph {
             return Ok(Counts { bound: MAX_BOUND, ..Counts::default() });

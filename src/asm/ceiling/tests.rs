@@ -168,7 +168,12 @@ fn sorted_locals_pass_no_ceiling() {
         find_all_metrics(&mut replay);
         for &(method, metrics) in &replay.metrics {
             let mut state = ClassState::new(&class, Options::default());
-            let run = replayer.run_writer_with(method, method.code_attribute(), input, &mut state);
+            let run = replayer.run_writer_with(
+                method,
+                method.code_attribute(),
+                (input, Default::default()),
+                &mut state,
+            );
             let Ok(EngineRun { work, usage: Some(used), .. }) = run else { continue };
             let sorted = metrics.with_sorted_locals();
             let most = sorted.writer_usage(sorted.writer);

@@ -3,9 +3,10 @@
 //! A handler receives the locals from both the start and the end of each block that it covers,
 //! which is sound when, as in ASM's writer, every store ends its block.
 
-use crate::asm::lattice::block_effect::{BlockEffect, BlockEffects, Transfer};
+use crate::asm::Until;
+use crate::asm::lattice::block_effect::{BlockEffect, BlockEffects, Transfer, substitute};
 use crate::asm::lattice::type_table::TypeTable;
-use crate::asm::lattice::typed::{Type, TypedLattice};
+use crate::asm::lattice::typed::{Element, Type, TypedLattice};
 use crate::asm::recorder::{CountingSolver, Recorder};
 use crate::cfg::{Blocks, Edge, NodeId};
 use crate::classfile::{Body, InvalidCode, Pool};
@@ -16,6 +17,8 @@ use crate::dataflow::{Analysis, FrameRef, Halt, Visit};
 pub(crate) struct TypedScratch {
     pub effects: BlockEffects,
     by_block: Vec<Option<BlockEffect>>,
+    /// By block, as of its first visit.
+    is_simple: Vec<bool>,
     buffers: Buffers,
 }
 
@@ -42,6 +45,8 @@ impl TypedScratch {
         self.effects.reset(locals);
         self.by_block.clear();
         self.by_block.resize(blocks, None);
+        self.is_simple.clear();
+        self.is_simple.resize(blocks, false);
         if self.buffers.written.len() < locals {
             self.buffers.written.resize(locals, Type::default());
         }
@@ -56,6 +61,7 @@ pub(crate) struct TypedFlow<'a, 'class> {
     pub scratch: &'a mut TypedScratch,
     /// Whether repeated visits pass on only the slots that changed.
     pub sparse: bool,
+    pub until: Until,
 }
 
 impl TypedFlow<'_, '_> {
@@ -85,7 +91,20 @@ impl Analysis for TypedFlow<'_, '_> {
         if edges.is_empty() {
             return Ok(());
         }
+        if self.until.is_reached_by(solver.monitor.tally.later_arrivals) {
+            return Err(Halt::OutOfBudget);
+        }
+        if let Some(changed) = visit.changed.filter(|it| self.sparse && it.len() <= FEW)
+            && let Some(effect) = &self.scratch.by_block[block.index()]
+            && self.scratch.is_simple[block.index()]
+        {
+            return pass_on(changed, (block, edges), (effect, &self.scratch.effects), solver);
+        }
         let effect = self.effect(block)?;
+        if visit.changed.is_none() {
+            self.scratch.is_simple[block.index()] =
+                is_simple((block, edges), &effect, &self.scratch.effects);
+        }
         let TypedScratch { effects, buffers, .. } = &mut *self.scratch;
         let transfer = Transfer { effect: &effect, effects, body: self.body, types: self.types };
         let input = solver.frame(block);
@@ -106,6 +125,52 @@ impl Analysis for TypedFlow<'_, '_> {
             _ => exit.send_whole(edges),
         }
     }
+}
+
+/// So many changes, or writes of a block, are quicker to search than to index.
+const FEW: usize = 4;
+
+/// Whether [`pass_on`] can stand for the block: it has only plain edges to other blocks, constructs
+/// nothing, and at most copies a few of its inputs to locals.
+fn is_simple((block, edges): (NodeId, &[Edge]), effect: &BlockEffect, all: &BlockEffects) -> bool {
+    edges.iter().all(|edge| edge.handler.is_none() && edge.target != block)
+        && all.constructed(effect).is_empty()
+        && all.writes(effect).len() <= 2 * FEW
+        && !all.pushes(effect).iter().any(|value| value.is_input())
+}
+
+/// Nearly all visits of a method that explodes carry a change or two through a simple block.
+#[inline]
+fn pass_on(
+    changed: &[u32],
+    (block, edges): (NodeId, &[Edge]),
+    (effect, all): (&BlockEffect, &BlockEffects),
+    solver: &mut CountingSolver<TypedLattice>,
+) -> Result<(), Halt> {
+    let (input, writes) = (solver.frame(block), all.writes(effect));
+    let (mut changes, mut count) = ([(0, Type::default()); 3 * FEW], 0);
+    let mut add = |change| {
+        changes[count] = change;
+        count += 1;
+    };
+    let first_popped = (input.width() as u32).saturating_sub(effect.popped);
+    for &slot in changed {
+        if slot < first_popped && !writes.iter().any(|&(written, _)| written == slot) {
+            add((slot, input.at(slot as usize)));
+        }
+    }
+    for &(slot, value) in writes {
+        let source = match value.element() {
+            Element::InputLocal(source) => source,
+            Element::InputStack(depth) => input.width() as u32 - depth,
+            _ => continue,
+        };
+        if changed.contains(&source) {
+            add((slot, substitute(value, input)));
+        }
+    }
+    solver.spend(writes.len())?;
+    edges.iter().try_for_each(|edge| solver.send_changes(edge.target, &changes[..count]))
 }
 
 /// The ways of passing on one block's output.

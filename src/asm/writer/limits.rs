@@ -12,6 +12,9 @@ use crate::dataflow::FrameRef;
 
 pub(in crate::asm) const MAX_BYTES: u64 = 10 << 20;
 pub(in crate::asm) const MAX_OPERATIONS: u64 = 100_000_000;
+const OPERATIONS_PER_SLOT: u64 = 50;
+/// A run that merges more slots is past [`MAX_OPERATIONS`].
+pub(in crate::asm) const MAX_SLOTS: u64 = MAX_OPERATIONS / OPERATIONS_PER_SLOT;
 
 impl Writer {
     pub(in crate::asm) fn usage<'class>(
@@ -44,7 +47,7 @@ impl Writer {
         let work = self.work();
         // A merge into a handler goes over the locals twice.
         let slots = work.slots + handler_merges.sum::<u64>() * decoded.nodes.writer_locals as u64;
-        50 * slots
+        OPERATIONS_PER_SLOT * slots
             + 55 * work.merges
             + 3 * self.solver.monitor.tally.visits * decoded.body.handlers.len() as u64
     }

@@ -4,10 +4,10 @@ mod flow;
 mod limits;
 
 use self::flow::{TypedFlow, TypedScratch};
-pub(super) use self::limits::{MAX_BYTES, MAX_OPERATIONS};
+pub(super) use self::limits::{MAX_BYTES, MAX_OPERATIONS, MAX_SLOTS};
 use super::class_budget::ClassBudget;
 use super::nodes::DecodedMethod;
-use super::{Counts, Refusal};
+use super::{Counts, Refusal, Until};
 use crate::asm::lattice::block_effect::substitute;
 use crate::asm::lattice::type_table::TypeTable;
 use crate::asm::lattice::typed::{Type, TypedLattice};
@@ -24,6 +24,7 @@ pub(super) struct Writer {
     pub solver: CountingSolver<TypedLattice>,
     /// Turns the fast path off, for the tests that compare the two.
     pub plain: bool,
+    pub until: Until,
     entry_locals: Vec<Type>,
     /// Each block's first instruction, and whether ASM follows the block: it ignores code that
     /// comes after a jump or an exit and has no label.
@@ -130,6 +131,7 @@ impl Writer {
             types,
             scratch: &mut self.scratch,
             sparse: !self.plain,
+            until: self.until,
         };
         (flow, &mut self.solver)
     }

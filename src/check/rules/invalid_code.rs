@@ -1,3 +1,4 @@
+use super::method_too_large;
 use crate::asm::Refusal;
 use crate::check::Status;
 use crate::check::rule::{Candidate, Definition, Rule, Violation};
@@ -21,6 +22,9 @@ fn find(method: &Candidate<'_>) -> Option<Violation> {
     else {
         return None;
     };
+    if method_too_large::reports(method) {
+        return None;
+    }
     method.violation(method.report.size.bytes.into(), |_, _| {
         format!("cannot be measured, as its code is invalid: {}", terminal(reason))
     })

@@ -1,3 +1,4 @@
+use super::method_too_large;
 use crate::check::rule::{Candidate, Definition, Rule, Violation};
 use crate::check::{Level, Limit};
 use crate::diagnose::Concern;
@@ -25,7 +26,7 @@ impl Rule {
 
 fn find(method: &Candidate<'_>) -> Option<Violation> {
     // A static initializer runs once, so nothing is gained by compiling it.
-    if method.report.name == "<clinit>" {
+    if method.report.name == "<clinit>" || method_too_large::reports(method) {
         return None;
     }
     method.violation(method.report.size.bytes.into(), |bytes, limit| {

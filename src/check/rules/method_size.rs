@@ -1,9 +1,8 @@
+use super::method_too_large::{self, MAX_CODE_BYTES};
 use crate::check::Limit;
 use crate::check::rule::{Candidate, Definition, Rule, Violation};
 use crate::diagnose::Concern;
 use crate::text::grouped;
-
-const MAX_CODE_BYTES: u64 = 65_535;
 
 impl Limit {
     /// The longest method that is taken to leave tools enough room.
@@ -29,6 +28,9 @@ impl Rule {
 }
 
 fn find(method: &Candidate<'_>) -> Option<Violation> {
+    if method_too_large::reports(method) {
+        return None;
+    }
     let length = method.report.size.bytes.into();
     method.violation(length, |bytes, limit| {
         let room = grouped(MAX_CODE_BYTES.saturating_sub(length));

@@ -6,8 +6,11 @@ mod invalid_code;
 mod jit_size;
 mod merge_cost;
 mod method_size;
+mod method_too_large;
+mod optimized_code;
 mod optimizer_guard;
 mod out_of_budget;
+mod stack_map_size;
 mod too_many_parameters;
 mod tool_failure;
 pub(super) mod tool_stall;
@@ -19,6 +22,9 @@ use super::rule::Rule;
 use super::settings::Limit;
 
 const ALL: &[Rule] = &[
+    Rule::METHOD_TOO_LARGE,
+    Rule::TOO_MANY_PARAMETERS,
+    Rule::STACK_MAP_SIZE,
     Rule::TOOL_FAILURE,
     Rule::TOOL_STALL,
     Rule::MERGE_COST,
@@ -26,9 +32,9 @@ const ALL: &[Rule] = &[
     Rule::ASM_LIMITS,
     Rule::FRAME_MEMORY,
     Rule::METHOD_SIZE,
-    Rule::TOO_MANY_PARAMETERS,
     Rule::INVALID_CODE,
     Rule::UNSUPPORTED_CODE,
+    Rule::OPTIMIZED_CODE,
     Rule::JIT_SIZE,
     Rule::OPTIMIZER_GUARD,
 ];

@@ -8,6 +8,7 @@ impl Rule {
     /// The value is the number of words that `this` and the parameters take.
     pub const TOO_MANY_PARAMETERS: Self = Self(&Definition {
         name: "too-many-parameters",
+        default_level: Level::Error,
         description: "A JVM refuses the class, as a method has over 255 words of parameters",
         remedy: "group the parameters, or the variables that a lambda captures, into an object",
         status: Status::Invalid,

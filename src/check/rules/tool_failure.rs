@@ -22,5 +22,5 @@ fn find_in_verdict(method: &Candidate<'_>, verdict: &Verdict) -> Option<Violatio
     let Harm::Failure(failure) = &verdict.harm else { return None };
     let reason = format!(": {}", terminal(&failure.reason));
     let found = method.tool_violation(failure.percent, verdict, "will fail on", &reason)?;
-    Some(Violation { remedy: failure.remedy, ..found })
+    Some(Violation { remedy: failure.remedy, exact: failure.exact, ..found })
 }

@@ -26,9 +26,9 @@ pub(super) const DEFINITION: Definition = Definition {
     role: Role::PostProcessor,
     releases: &[
         Release::new("0.8.5", (7, 2, 0)),
-        Release::new("0.8.6", (8, 0, 1)),
+        Release::new("0.8.6", (8, 0, 1)).reading_up_to(16),
         Release::new("0.8.7", (9, 1, 0)),
-        Release::new("0.8.8", (9, 2, 0)),
+        Release::new("0.8.8", (9, 2, 0)).reading_up_to(19),
         Release::new("0.8.9", (9, 5, 0)),
         Release::new("0.8.10", (9, 5, 0)),
         Release::new("0.8.11", (9, 6, 0)),
@@ -41,10 +41,6 @@ pub(super) const DEFINITION: Definition = Definition {
     assess,
 };
 
-/// For each release above, the newest Java whose classes it reads.
-const NEWEST_JAVA: [u16; DEFINITION.releases.len()] =
-    [14, 16, 17, 19, 21, 21, 22, 23, 25, 26, 27, 28];
-
 const WORDING: Wording = Wording {
     growth: "its probes take",
     for_method: "split the method, or add the class to JaCoCo's excludes",
@@ -52,7 +48,7 @@ const WORDING: Wording = Wording {
 };
 
 fn assess(context: &mut Context<'_, '_>) {
-    if !context.reads_version(&DEFINITION, &NEWEST_JAVA) {
+    if !context.reads_version() {
         return;
     }
     if is_instrumented(context.class) {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use jvmframes::archive::{self, path_text};
-use jvmframes::check::{Level, Rule};
+use jvmframes::check::{Finding, Level, Rule};
 use jvmframes::diagnose::Diagnoser;
 use serde::Serialize;
 
@@ -129,8 +129,9 @@ impl Check {
             let (mut present, class, name) = (Vec::new(), analyzed.class, analyzed.class.name());
             if !known_classes.is_empty() && known_classes.contains(&unnumbered(&name)) {
                 let identify = Identity::maker(analyzed.origin, &name);
-                let taken = class.methods().filter(|it| policy.filter.takes(&name, &it.name()));
-                present.extend(taken.map(|it| identify(&it.name(), &it.descriptor())));
+                let taken =
+                    class.declared_methods().filter(|it| policy.filter.takes(&name, &it.name));
+                present.extend(taken.map(|it| identify(&it.name, &it.descriptor)));
                 present.push(identify("", ""));
             }
             (locate_findings(analyzed, policy), present, policy.is_compiled(class))
@@ -208,6 +209,7 @@ impl Check {
             let text = format!("{name}: not written: some input could not be read");
             console.message(archive::Level::Error, text);
         } else if let Some(Baseline { asm: made_for, .. }) = old
+            && policy.replay_decides()
             && !made_for.parse().is_ok_and(|made_for| asm.counts_like(made_for))
         {
             let text = format!(
@@ -239,28 +241,33 @@ impl Check {
 }
 
 fn locate_findings(analyzed: AnalyzedClass<'_>, policy: &Policy) -> Vec<LocatedFinding> {
-    let AnalyzedClass { origin, class, methods, .. } = analyzed;
-    if methods.is_empty() {
+    let AnalyzedClass { origin, class, methods, declarations, .. } = analyzed;
+    if methods.is_empty() && declarations.is_empty() {
         return Vec::new();
     }
     let (mut located, identify) = (Vec::new(), Identity::maker(origin, &class.name()));
+    let locate = |finding: Finding, shape, cost| LocatedFinding {
+        identity: match &finding.method {
+            Some(method) => identify(&method.name, &method.descriptor),
+            None => identify("", ""),
+        },
+        finding,
+        origin: origin.clone(),
+        file: None,
+        shape,
+        cost,
+        state: None,
+        baseline_value: None,
+    };
+    located.extend(declarations.into_iter().map(|finding| locate(finding, None, 0)));
     let mut diagnoser = Diagnoser::new(class, policy.settings.options);
     for checked in methods {
         for finding in checked.findings {
-            let method = finding.method.as_ref();
             let is_about_cost = finding.rule == Rule::MERGE_COST;
             let diagnosis =
                 is_about_cost.then(|| diagnoser.diagnose(checked.method, &checked.report));
-            located.push(LocatedFinding {
-                identity: method.map_or(identify("", ""), |it| identify(&it.name, &it.descriptor)),
-                finding,
-                origin: origin.clone(),
-                file: None,
-                shape: diagnosis.flatten().map(|diagnosis| diagnosis.shape()),
-                cost: checked.report.cost(),
-                state: None,
-                baseline_value: None,
-            });
+            let shape = diagnosis.flatten().map(|diagnosis| diagnosis.shape());
+            located.push(locate(finding, shape, checked.report.cost()));
         }
     }
     located

@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 
 use jvmframes::archive::{self, Inputs, Level, Origin, Problem};
-use jvmframes::check::{CheckedMethod, Screening};
+use jvmframes::check::{CheckedMethod, Finding, Screening};
 use jvmframes::{Class, MethodReport};
 
 use super::summary::ClassTotals;
@@ -28,6 +28,8 @@ pub struct AnalyzedClass<'a> {
     pub class: &'a Class<'a>,
     /// Of those that the filter took, the ones that were kept or have findings.
     pub methods: Vec<CheckedMethod<'a>>,
+    /// The findings of the methods that have no code.
+    pub declarations: Vec<Finding>,
     policy: &'a Policy,
 }
 
@@ -104,8 +106,15 @@ impl Batch {
             });
             methods.iter().for_each(|method| totals.add_findings(&method.findings));
             let totals = totals.summary();
-            let result = (policy.filter.takes_all() || totals.methods > 0).then(|| {
-                (totals, work(AnalyzedClass { origin, bytes, class: &class, methods, policy }))
+            let declarations = checker.check_declarations(&class);
+            let is_taken =
+                policy.filter.takes_all() || totals.methods > 0 || !declarations.is_empty();
+            let result = is_taken.then(|| {
+                let class = &class;
+                (
+                    totals,
+                    work(AnalyzedClass { origin, bytes, class, methods, declarations, policy }),
+                )
             });
             Ok((remarks, result))
         };
@@ -121,7 +130,7 @@ impl Batch {
                 summary.add(&totals);
                 sink(result)
             })?;
-        if filtered_out && summary.methods == 0 && !self.is_part {
+        if filtered_out && summary.classes == 0 && !self.is_part {
             self.report_empty_filter(console);
         }
         summary.unreadable = unreadable;

@@ -10,7 +10,9 @@ use jvmframes::{AsmVersion, Budget};
 
 use crate::batch::{Batch, Selected, Selector, outer_archive};
 use crate::console::Console;
-use crate::policy::{Config, Pattern, Quantity, ToolChoice, ToolFilter, ToolPattern, compilers};
+use crate::policy::{
+    Config, Pattern, Policy, Quantity, ToolChoice, ToolFilter, ToolPattern, compilers, idle,
+};
 use crate::report::table;
 
 /// Everything that a [`Batch`] needs except its paths.
@@ -52,19 +54,64 @@ impl BatchArgs {
         policy.settings.options.asm = asm.unwrap_or_default();
         policy.settings.options.streaming = replay.streaming;
         policy.set_budgets([replay.method_work, replay.method_memory, replay.class_work]);
+        // The user can do nothing about the version that a build plugin has found.
+        let substitutions = tools.iter().filter_map(ToolChoice::substitution);
+        substitutions.for_each(|it| console.message(Level::Warning, it));
         // `--tool` asks for the verdicts of its tools alone, whatever a build plugin passes beside it.
         if self.tool.is_empty() {
             tools.extend_from_slice(&self.build.add_tool);
             policy.compilers = self.build.compilers.resolve();
         }
         policy.tool_filter = self.build.tool_filter(console);
-        for choice in tools {
-            choice.substitution().into_iter().for_each(|it| console.message(Level::Warning, it));
-            if !policy.settings.tools.contains(&choice.tool) {
-                policy.settings.tools.push(choice.tool);
-            }
-        }
+        policy.cured = self.build.cured.iter().map(|choice| choice.tool).collect();
+        let named = Vec::from_iter(tools.iter().map(|choice| choice.tool));
+        policy.settings.tools = compilers::merge(&[], &named);
+        self.warn_of(self.idle_flags(policy), console);
         Ok(config)
+    }
+
+    /// Tells of settings that have no effect. Where the input may be empty, it is one module of
+    /// several that share the settings, and another may well need them.
+    pub fn warn_of(&self, idle: Vec<String>, console: &mut Console) {
+        let idle = idle.iter().filter(|_| !self.input.allow_empty);
+        idle.for_each(|message| console.message(Level::Warning, message));
+    }
+
+    fn idle_flags(&self, policy: &Policy) -> Vec<String> {
+        let (build, mut idle) = (&self.build, policy.idle_tool_flags());
+        let CompilerArgs { compiler, scalac_option } = &build.compilers;
+        let (has_tool, inlines) =
+            (!self.tool.is_empty(), policy.tools().iter().any(|it| it.inlines()));
+        let has_scalac = compiler.iter().any(|it| it.tool.name() == "scalac");
+        let (is_flag, is_set) = (!self.inline_from.is_empty(), !policy.inline_from.is_empty());
+        for (is_idle, setting, reason) in [
+            (is_flag && !inlines, "--inline-from", "without the tool scalac-inline"),
+            // The configuration's own tools may inline, though a flag has replaced them.
+            (
+                is_set && !is_flag && !inlines && !has_tool,
+                "`inline-from`",
+                "without the tool scalac-inline",
+            ),
+            (has_tool && !build.add_tool.is_empty(), "--add-tool", "beside --tool"),
+            (has_tool && !compiler.is_empty(), "--compiler", "beside --tool"),
+            (
+                !scalac_option.is_empty() && !has_scalac,
+                "--scalac-option",
+                "without --compiler scalac",
+            ),
+        ] {
+            idle.extend(is_idle.then(|| idle::message(setting, reason)));
+        }
+        idle
+    }
+
+    /// The flags of the replay that have no effect on a command which shows only verdicts.
+    pub fn idle_replay_flags(&self, policy: &Policy) -> Vec<String> {
+        let flags = [("--asm", self.replay.asm.is_some()), ("--streaming", self.replay.streaming)];
+        let idle = flags.into_iter().filter(|&(_, is_given)| is_given && !policy.replay_decides());
+        let reason =
+            "here: each tool has an ASM of its own, so give a tool's version as NAME@VERSION";
+        idle.map(|(flag, _)| idle::message(flag, reason)).collect()
     }
 
     pub fn batch(
@@ -187,6 +234,10 @@ struct BuildArgs {
     /// Another tool that the build runs, on top of those of the configuration (repeatable)
     #[arg(long, value_name = "NAME[@VERSION]")]
     add_tool: Vec<ToolChoice>,
+
+    /// A tool whose JVM has the agent with its cure; what that cures is only a note (repeatable)
+    #[arg(long, value_name = "NAME")]
+    cured: Vec<ToolChoice>,
 
     /// One of a tool's own includes, in its own syntax, as in 'jacoco=com.example.*' (repeatable)
     #[arg(long, value_name = "TOOL=PATTERN")]

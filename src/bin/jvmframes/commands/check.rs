@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use jvmframes::archive;
 use jvmframes::check::{Level, Limit, Rule, Screening, Settings};
 
-use crate::policy::{Assignment, FailOn, Percent, Policy, Quantity, Word};
+use crate::policy::{Assignment, FailOn, Percent, Policy, Quantity, Word, idle};
 use crate::report::check::{github, json, sarif, text};
 
 use super::args::{BatchArgs, PathArgs, replace};
@@ -103,6 +103,7 @@ pub fn run(args: Args, console: &mut Console) -> Outcome {
             "--update-baseline needs a file: give --baseline FILE, or `baseline` in jvmframes.toml";
         return Err(text.into());
     }
+    args.batch.warn_of(args.idle_settings(&policy), console);
     let inputs = args.batch.input.inputs(args.paths.paths);
     let check = Check {
         dependencies: args.dependencies,
@@ -126,6 +127,32 @@ pub fn run(args: Args, console: &mut Console) -> Outcome {
 }
 
 impl Args {
+    fn idle_settings(&self, policy: &Policy) -> Vec<String> {
+        let mut idle = [
+            self.batch.idle_replay_flags(policy),
+            policy.idle_rules(self.limit.iter().map(|it| it.0)),
+        ]
+        .concat();
+        let (lacks_baseline, updates) = (policy.baseline.is_none(), self.update_baseline);
+        let has_agent = policy.for_dependencies().is_some();
+        let tolerance = if self.tolerance.is_some() { "--tolerance" } else { "`tolerance`" };
+        let accepts_all = "with --update-baseline, which accepts every finding";
+        for (is_idle, setting, reason) in [
+            (policy.tolerance.is_some() && lacks_baseline, tolerance, "without a baseline"),
+            (self.optional_baseline && lacks_baseline, "--optional-baseline", "without a baseline"),
+            (self.tolerance.is_some() && updates, tolerance, accepts_all),
+            (self.fail_on.is_some() && updates, "--fail-on", accepts_all),
+            (
+                !self.dependencies.is_empty() && !has_agent,
+                "--dependencies",
+                "without the tool jacoco or kover",
+            ),
+        ] {
+            idle.extend(is_idle.then(|| idle::message(setting, reason)));
+        }
+        idle
+    }
+
     /// `policy` with the flags that were given. A list of flags replaces the file's list.
     fn applied_to(&self, mut policy: Policy) -> Policy {
         replace(&mut policy.source_roots, &self.source_root);

@@ -7,6 +7,7 @@ use std::path::Path;
 use jvmframes::AsmVersion;
 use jvmframes::archive::write_atomically;
 use jvmframes::check::{Level, Rule, Settings};
+use jvmframes::tools::Tool;
 use serde::{Deserialize, Serialize};
 
 use super::keyword::read_rule;
@@ -42,7 +43,9 @@ impl Entry {
     /// Whether a check with these settings would report this finding, if it were still there.
     pub fn is_checked_by(&self, settings: &Settings) -> bool {
         let is_predicted = |name: &str| {
-            settings.tools.is_empty() || settings.tools.iter().any(|tool| tool.name() == name)
+            let is_usual = || name.parse().is_ok_and(Tool::is_predicted_by_default);
+            settings.tools.is_empty() && is_usual()
+                || settings.tools.iter().any(|tool| tool.name() == name)
         };
         settings.level(self.rule) != Level::Off && self.tool.as_deref().is_none_or(is_predicted)
     }
@@ -212,12 +215,13 @@ impl Baseline {
     }
 }
 
-/// Early baselines have an entry of `invalid-code` for what two rules of their own now report. Only
+/// Early baselines have an entry of `invalid-code` for what three rules of their own now report. Only
 /// the class can tell which of them it was, so the entry is migrated when it meets its finding. It
 /// accepts that finding whatever the value, which is in another unit, and an update replaces it.
 fn migrate_invalid_code(findings: &mut [LocatedFinding], unmatched: &mut Vec<Entry>) {
     let was_invalid_code = |it: &&mut LocatedFinding| {
-        [Rule::TOO_MANY_PARAMETERS, Rule::UNSUPPORTED_CODE].contains(&it.rule)
+        [Rule::METHOD_TOO_LARGE, Rule::TOO_MANY_PARAMETERS, Rule::UNSUPPORTED_CODE]
+            .contains(&it.rule)
             && it.state == Some(BaselineState::New)
     };
     let candidates = findings.iter_mut().filter(was_invalid_code);

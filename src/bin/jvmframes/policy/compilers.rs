@@ -4,8 +4,7 @@ use jvmframes::tools::Tool;
 
 use super::tool_choice::ToolChoice;
 
-/// Each of these includes those before it.
-const SCALAC: [&str; 3] = ["scalac", "scalac-opt", "scalac-inline"];
+const SCALAC: &str = "scalac";
 
 /// The choices of scalac's `-opt` that run a dataflow analysis, and the groups that hold one.
 #[rustfmt::skip]
@@ -21,36 +20,44 @@ pub fn resolve(compiler: &ToolChoice, scalac_options: &[String]) -> Tool {
     let full = compiler.version().filter(|version| version.split('.').count() >= 3);
     let versions = full.or(tool.version()).map_or(["2.13.9", "3.8.3"], |version| [version; 2]);
     let is_optimizer =
-        tool.name() == SCALAC[0] && versions.iter().any(|it| optimizes(it, scalac_options));
-    let optimizer = Tool::all().find(|it| is_optimizer && it.name() == SCALAC[1]);
-    optimizer.map_or(tool, |optimizer| in_release_of(optimizer, tool))
+        tool.name() == SCALAC && versions.iter().any(|it| optimizes(it, scalac_options));
+    let optimizer = Tool::all().find(|it| is_optimizer && it.name() == "scalac-opt");
+    optimizer.map_or(tool, |optimizer| optimizer.in_version_of(tool))
+}
+
+/// Whether two tools are one program, with the same options or others.
+pub fn is_same_program(one: Tool, other: Tool) -> bool {
+    one.name() == other.name() || one.includes(other) || other.includes(one)
+}
+
+/// Whether scalac runs with its optimizer in this build.
+pub fn has_optimizer(compilers: &[Tool]) -> bool {
+    compilers.iter().any(|tool| tool.name() != SCALAC && tool.name().starts_with(SCALAC))
 }
 
 /// The tools for a class that one of `compilers` made, if the user has also `named` some.
 pub fn merge(compilers: &[Tool], named: &[Tool]) -> Vec<Tool> {
-    let position = |tool: &Tool| SCALAC.iter().position(|&name| name == tool.name());
-    // A version that the user gives wins, and a scalac without one is the build's.
-    let scalac = compilers.iter().find(|tool| position(tool).is_some());
-    let with_version = |tool: &Tool| match (scalac, position(tool), tool.version()) {
-        (Some(&scalac), Some(_), None) => in_release_of(*tool, scalac),
-        _ => *tool,
+    // A version that the user gives wins. A scalac without one is the build's, or else the other
+    // scalac that the user has named.
+    let with_version = |&tool: &Tool| {
+        let is_scalac =
+            |other: &&Tool| other.name().starts_with(SCALAC) && other.version().is_some();
+        let mut others = compilers.iter().chain(named.iter().filter(|it| it.name() != tool.name()));
+        match others.find(is_scalac) {
+            Some(&scalac) if tool.version().is_none() && is_same_program(tool, scalac) => {
+                tool.in_version_of(scalac)
+            }
+            _ => tool,
+        }
     };
     let unnamed = compilers.iter().filter(|it| named.iter().all(|tool| tool.name() != it.name()));
     let all: Vec<Tool> = unnamed.copied().chain(named.iter().map(with_version)).collect();
     // A tool beside one that includes it would report each stall twice.
     let is_repeated = |index: usize, tool: &Tool| {
-        let includes = |other: &Tool| {
-            other.version() == tool.version()
-                && position(tool).is_some()
-                && position(other) > position(tool)
-        };
-        all[..index].contains(tool) || scalac.is_some() && all.iter().any(includes)
+        let includes = |other: &Tool| other.version() == tool.version() && other.includes(*tool);
+        all[..index].contains(tool) || all.iter().any(includes)
     };
     all.iter().enumerate().filter(|(index, it)| !is_repeated(*index, it)).map(|it| *it.1).collect()
-}
-
-fn in_release_of(tool: Tool, other: Tool) -> Tool {
-    tool.releases().find(|release| release.version() == other.version()).unwrap_or(tool)
 }
 
 fn optimizes(version: &str, options: &[String]) -> bool {

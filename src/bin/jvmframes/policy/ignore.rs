@@ -36,6 +36,6 @@ impl Ignore {
     pub fn is_unused(&self, settings: &Settings) -> bool {
         let is_on = |&rule: &Rule| settings.level(rule) != Level::Off;
         !self.used.load(Ordering::Relaxed)
-            && self.rules.as_ref().is_none_or(|rules| rules.iter().any(is_on))
+            && self.rules.as_ref().is_none_or(|rules| rules.is_empty() || rules.iter().any(is_on))
     }
 }

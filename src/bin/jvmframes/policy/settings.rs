@@ -27,6 +27,8 @@ pub struct Policy {
     pub filter: Filter,
     /// The classes that the build keeps from each tool.
     pub tool_filter: ToolFilter,
+    /// The tools whose JVM has the agent with its cure.
+    pub cured: Vec<Tool>,
     pub fail_on: FailOn,
     /// The file of known findings.
     pub baseline: Option<PathBuf>,
@@ -48,6 +50,7 @@ impl Policy {
         let mut settings = self.settings.clone();
         if is_compiled {
             settings.tools = self.tools();
+            settings.is_optimized = compilers::has_optimizer(&self.compilers);
         }
         settings
     }
@@ -102,9 +105,10 @@ impl Policy {
         }
         let tools = tool.map_or_else(|| self.tools(), |tool| vec![tool]);
         let are_named = tool.is_some() || !self.settings.tools.is_empty();
-        tools
-            .iter()
-            .for_each(|it| add(if are_named { "--tool" } else { "--compiler" }, it.to_string()));
+        for tool in &tools {
+            let asked = tool.stands_in_for().map(|version| format!("{}@{version}", tool.name()));
+            add(if are_named { "--tool" } else { "--compiler" }, asked.unwrap_or(tool.to_string()));
+        }
         if tools.iter().any(|tool| tool.inlines()) {
             self.inline_from.iter().for_each(|path| add("--inline-from", path_text(path).into()));
         }
@@ -112,6 +116,7 @@ impl Policy {
             let ToolFilter { include, exclude } = &self.tool_filter;
             include.iter().for_each(|it| add("--tool-include", it.to_string()));
             exclude.iter().for_each(|it| add("--tool-exclude", it.to_string()));
+            self.cured.iter().for_each(|it| add("--cured", it.name().to_owned()));
         }
         let (own, usual) = (options.budget, Budget::default());
         for (flag, own, usual) in [

@@ -20,6 +20,6 @@ pub fn write(out: &mut dyn Write) -> io::Result<()> {
     }
     writeln!(
         out,
-        "\nGive one as --tool NAME or --tool NAME@VERSION. Any other version gets the nearest."
+        "\nGive one as --tool NAME or --tool NAME@VERSION. Any other version gets the one most like it."
     )
 }

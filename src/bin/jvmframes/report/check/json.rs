@@ -41,6 +41,7 @@ struct Record<'a> {
     level: Level,
     tool: Option<&'static str>,
     tool_version: Option<&'static str>,
+    named_version: Option<String>,
     #[serde(flatten)]
     identity: &'a Identity,
     origin: String,
@@ -87,6 +88,7 @@ fn record<'a>(finding: &'a LocatedFinding, policy: &Policy) -> Record<'a> {
         level: finding.level,
         tool: tool.map(Tool::name),
         tool_version: tool.and_then(Tool::version),
+        named_version: tool.and_then(Tool::stands_in_for),
         identity: &finding.identity,
         origin: finding.origin.to_string(),
         source: finding.source.as_deref(),
