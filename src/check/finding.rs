@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::level::{Level, Status};
 use super::rule::Rule;
-use crate::diagnose::Concern;
+use crate::diagnose::{Cause, Concern};
 use crate::tools::{MethodRef, Verdict};
 
 /// One rule that one method, or a whole class, breaks.
@@ -42,6 +42,11 @@ impl Finding {
     /// A key that sorts the most severe finding first.
     pub fn rank(&self) -> impl Ord + use<> {
         (Reverse(self.level), self.rule, Reverse(self.value))
+    }
+
+    /// What in the method must change for this finding to go.
+    pub fn cause(&self) -> Cause {
+        if self.method.is_some() { self.concern().cause() } else { Cause::Other }
     }
 
     /// What to pass to [`explain`](crate::diagnose::explain) to learn the cause of this finding.

@@ -18,7 +18,7 @@ pub enum Level {
     Error,
 }
 
-/// A method's state in one word, which is that of its most severe warning or error.
+/// A method's state in one word, which is that of its most severe finding.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "lowercase"))]
@@ -38,7 +38,7 @@ pub enum Status {
     Invalid,
     /// Its code or its frames are too large.
     Large,
-    /// It has no warning or error.
+    /// It has no finding.
     Healthy,
 }
 

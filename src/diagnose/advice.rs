@@ -53,7 +53,7 @@ pub(super) fn give(
         (Shape::NullThenSet, _) => advice.push(type_nulls(evidence, lines)),
         (Shape::DeepStack, _) => advice.push(flatten(evidence, lines)),
         (Shape::HandlerFanIn, _) => advice.push(split::nest(evidence)),
-        _ => advice.push(split_sequence(evidence, diagnosis, late)),
+        _ => advice.extend(split_sequence(evidence, diagnosis, late)),
     }
     let expansion = diagnosis.find(Shape::ExpandedCode).and_then(|found| found.lines);
     advice.extend(stop_inlining(evidence, inlined).or_else(|| expansion.map(expand_less)));
@@ -67,7 +67,7 @@ fn split_sequence(
     evidence: &Evidence<'_>,
     diagnosis: &Diagnosis,
     late: Option<&JoinGroup>,
-) -> Advice {
+) -> Vec<Advice> {
     let starts = |group: &JoinGroup| -> Vec<_> {
         group.joins.iter().map(|join| evidence.instruction_at(join.offset)).collect()
     };
@@ -79,6 +79,7 @@ fn split_sequence(
     let exponent = 2 + i32::from(has(Shape::LateArrivals) && piles_up);
     let (code, joins, exponent) = match (evidence.measurement.metric, late) {
         (Metric::Size(_), _) => (all, Vec::new(), 1),
+        (Metric::Guard(_, exponent), _) => (all, Vec::new(), exponent),
         (Metric::LongJump(_), _) => (long_jump::skipped(evidence).unwrap_or(all), Vec::new(), 1),
         (_, Some(late)) => (region(evidence, late), starts(late), exponent),
         _ if diagnosis.engine == Engine::SourceAnalyzer => {
@@ -87,9 +88,10 @@ fn split_sequence(
         }
         _ => (all, Vec::new(), exponent),
     };
-    let mut advice = split::sequence(evidence, evidence.measurement, code, &joins, exponent);
-    if has(Shape::ManyAssignments) {
-        advice.text.push_str(" Local `def`s will do, as they can assign the same variables.");
+    let mut advice = split::advice(evidence, evidence.measurement, code, &joins, exponent);
+    let split = advice.iter_mut().find(|it| it.remedy == Remedy::Split);
+    if let Some(split) = split.filter(|_| has(Shape::ManyAssignments)) {
+        split.text.push_str(" Local `def`s will do, as they can assign the same variables.");
     }
     advice
 }

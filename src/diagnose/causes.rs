@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::concern::Metric;
 use super::evidence::Evidence;
 use super::{JoinGroup, JoinKind, Lines, Shape, ShapeFinding};
-use super::{inlined_calls, inlining, long_jump, producers, width};
+use super::{inlined_calls, inlining, length, long_jump, producers, width};
 use crate::asm::Engine;
 use crate::classfile::{Action, InsnId, opcode};
 
@@ -37,10 +37,9 @@ pub(super) fn decide(evidence: &Evidence<'_>, joins: &[JoinGroup]) -> Vec<ShapeF
         }
         Metric::LongJump(_) => vec![long_jump::finding(evidence)],
         Metric::Size(_) => {
-            let text = format!("The method has {} bytes of code.", evidence.report.size.bytes);
-            [finding(Shape::Large, &text)].into_iter().chain(width::deep_stack(evidence)).collect()
+            [length::finding(evidence)].into_iter().chain(width::deep_stack(evidence)).collect()
         }
-        Metric::FrameMemory(_) => {
+        Metric::FrameMemory(_) | Metric::Guard(..) => {
             let wide = width::deep_stack(evidence).or_else(|| width::unreused_locals(evidence));
             vec![wide.unwrap_or(finding(Shape::Large, "The method is long, and has many locals."))]
         }
@@ -81,7 +80,7 @@ fn causes(evidence: &Evidence<'_>, joins: &[JoinGroup]) -> Vec<ShapeFinding> {
     };
     let wide = width::deep_stack(evidence).or_else(|| width::unreused_locals(evidence));
     if shapes.is_empty() {
-        if !evidence.is_complete {
+        if !evidence.is_complete || !evidence.measurement.exact {
             shapes.push(finding(Shape::Unknown, "The budget ran out before a shape showed."));
         } else if evidence.repeats_much() {
             shapes.push(finding(

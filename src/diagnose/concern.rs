@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::asm::{Engine, MethodReport};
+use crate::asm::{AsmVersion, Engine, MethodReport};
 use crate::tools::{Delay, FailureKind, Harm, Tool, Verdict};
 
 /// A tool's delay counts as a cost at the rate that makes a stall the cost of an error.
@@ -44,11 +44,59 @@ pub enum Concern<'a> {
     },
     /// The harm that a tool meets. The tool's engine and release of ASM are followed.
     Tool(&'a Verdict),
+    /// Time that a real tool was seen to spend on it.
+    Measured {
+        /// Where it spent that time.
+        engine: Engine,
+        /// For all runs of that engine.
+        time: Duration,
+    },
     /// Something that the flow of its code has no part in.
     Other {
         /// What to do, in lower case and without a full stop.
         remedy: &'static str,
     },
+}
+
+/// What in a method is behind a [`Concern`]. Findings with one cause go by the same kind of change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "kebab-case"))]
+#[non_exhaustive]
+pub enum Cause {
+    /// Its frames are too wide, too many, or merged too often.
+    Frames,
+    /// Its code has too many bytes.
+    Length,
+    /// A jump in it skips too many bytes.
+    LongJump,
+    /// Nothing that a rewrite or a split of its code would change.
+    Other,
+}
+
+impl Concern<'_> {
+    pub(crate) fn cause(self) -> Cause {
+        match self {
+            Self::Nothing | Self::Other { .. } => Cause::Other,
+            Self::Tool(Verdict { harm: Harm::AlreadyOptimized, .. }) => Cause::Other,
+            Self::Size { .. } => Cause::Length,
+            Self::Tool(Verdict { harm: Harm::Failure(failure), .. }) => match failure.kind {
+                FailureKind::ComputeLimit => Cause::Frames,
+                FailureKind::LongJump => Cause::LongJump,
+                FailureKind::MethodTooLarge => Cause::Length,
+                _ => Cause::Other,
+            },
+            _ => Cause::Frames,
+        }
+    }
+
+    /// The release of ASM whose work it is about, if that is not the caller's to choose.
+    pub(super) fn release(self, report: &MethodReport) -> Option<AsmVersion> {
+        match self {
+            Self::Tool(verdict) if self.cause() == Cause::Frames => Some(verdict.tool.asm()),
+            Self::Limits => report.limits.as_ref().map(|limits| limits.asm),
+            _ => None,
+        }
+    }
 }
 
 /// The figures behind a [`Concern`]: what is too high, in which engine, and at what cost.
@@ -67,10 +115,14 @@ pub(super) enum Metric {
     None,
     Cost,
     Delay(Tool),
+    /// A delay that was measured. It includes the warm-up of a JVM, so it predicts no other.
+    Measured,
     Limit(u64),
     /// A limit, in the second pass of a writer.
     LongJump(u64),
     FrameMemory(u64),
+    /// A guard of an optimizer, and the power of the method's length with which it grows.
+    Guard(u64, i32),
     Size(u64),
     /// Nothing that can be measured. It holds the remedy.
     Other(&'static str),
@@ -90,13 +142,21 @@ impl Measurement {
             Concern::FrameMemory { percent } => (Metric::FrameMemory(percent), busier),
             Concern::Size { percent } => (Metric::Size(percent), busier),
             Concern::Other { remedy } => (Metric::Other(remedy), busier),
+            Concern::Measured { engine, time } => {
+                let cost = cost_of_time(time);
+                return Some(Self { metric: Metric::Measured, engine, cost, exact: true });
+            }
             Concern::Tool(verdict) => match &verdict.harm {
                 &(Harm::Delay(delay) | Harm::Undecided(delay)) => {
                     let (metric, cost) = (Metric::Delay(verdict.tool), cost_of_time(delay.time));
                     return Some(Self { metric, engine: delay.engine, cost, exact: delay.exact });
                 }
-                Harm::SkipsOptimizations(guard) => (Metric::Size(guard.percent), busier),
                 Harm::AlreadyOptimized => (Metric::Other(Harm::REMEDY_IF_OPTIMIZED), busier),
+                Harm::SkipsOptimizations(guard) => {
+                    // A guard is a product of sizes, each of which shrinks with the method.
+                    let factors = guard.formula.matches(" x ").chain(guard.formula.matches("^2"));
+                    (Metric::Guard(guard.percent, 1 + factors.count() as i32), busier)
+                }
                 Harm::Failure(failure) => match failure.kind {
                     FailureKind::ComputeLimit => (Metric::Limit(failure.percent), Engine::Writer),
                     FailureKind::LongJump => (Metric::LongJump(failure.percent), busier),
@@ -114,6 +174,7 @@ impl Measurement {
             Metric::Limit(percent)
             | Metric::LongJump(percent)
             | Metric::FrameMemory(percent)
+            | Metric::Guard(percent, _)
             | Metric::Size(percent) => percent as f64 / PIECE_PERCENT,
             _ => self.cost as f64 / PIECE_COST,
         }

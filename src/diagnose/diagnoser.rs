@@ -4,11 +4,12 @@ use std::cell::OnceCell;
 
 use super::concern::{Concern, Measurement, Metric};
 use super::evidence::{Evidence, Totals, sorted_variables, source_lines};
-use super::{Diagnosis, causes, heat, joins};
-use crate::asm::{ClassState, MethodReport, Options, Replayer};
+use super::{Diagnosis, causes, heat, joins, length};
+use crate::asm::{AsmVersion, ClassState, MethodReport, Options, Replayer};
 use crate::classfile::{Body, Class, Method, SourceMap};
 use crate::dataflow::RunBudget;
 use crate::rewrite::webs::Webs;
+use crate::tools::{Harm, Inlining, Verdict};
 
 /// Diagnoses come on top of the counts, and a step of a profile is slower than one of a replay, so
 /// they get only this part of a class's budget.
@@ -18,11 +19,13 @@ const BUDGET_DIVISOR: u64 = 3;
 pub struct Diagnoser<'class> {
     class: &'class Class<'class>,
     options: Options,
-    profiler: Option<Box<Profiler<'class>>>,
+    /// One for each way of counting that a concern has asked for.
+    profilers: Vec<Profiler<'class>>,
     source_map: OnceCell<SourceMap>,
 }
 
 struct Profiler<'class> {
+    asm: AsmVersion,
     replayer: Replayer,
     state: ClassState<'class>,
 }
@@ -35,7 +38,7 @@ impl<'class> Diagnoser<'class> {
     }
 
     pub(super) fn with_whole_budget(class: &'class Class<'class>, options: Options) -> Self {
-        Self { class, options, profiler: None, source_map: OnceCell::new() }
+        Self { class, options, profilers: Vec::new(), source_map: OnceCell::new() }
     }
 
     /// `None` if the method is not flagged, if both engines refuse it, or once the budget is spent.
@@ -43,30 +46,44 @@ impl<'class> Diagnoser<'class> {
         if report.cost() < MethodReport::WARNING_COST {
             return None;
         }
-        let measurement = Measurement::of(report, Concern::Cost)?;
-        Some(conclude(&self.gather(method, report, measurement)?))
+        self.diagnose_concern(method, report, Concern::Cost)
+    }
+
+    /// The cause of any concern, such as that of a finding. `None` if the engine in question refuses
+    /// the method, or once the budget is spent.
+    pub fn diagnose_concern(
+        &mut self,
+        method: Method<'class>,
+        report: &MethodReport,
+        concern: Concern<'_>,
+    ) -> Option<Diagnosis> {
+        Some(conclude(&self.gather(method, report, concern)?))
     }
 
     pub(super) fn gather<'a>(
         &mut self,
         method: Method<'class>,
         report: &'a MethodReport,
-        measurement: Measurement,
+        concern: Concern<'a>,
     ) -> Option<Evidence<'a>>
     where
         'class: 'a,
     {
-        let Profiler { replayer, state } = &mut **self.profiler.get_or_insert_with(|| {
-            Box::new(Profiler {
-                replayer: Replayer::new(self.options),
-                state: ClassState::new(self.class, self.options),
-            })
+        let measurement = Measurement::of(report, concern)?;
+        let asm = concern.release(report).unwrap_or(self.options.asm);
+        let known = self.profilers.iter().position(|it| it.asm.counts_like(asm));
+        let index = known.unwrap_or_else(|| {
+            let options = Options { asm, ..self.options };
+            let (replayer, state) = (Replayer::new(options), ClassState::new(self.class, options));
+            self.profilers.push(Profiler { asm, replayer, state });
+            self.profilers.len() - 1
         });
+        let Profiler { replayer, state, .. } = &mut self.profilers[index];
         if state.budget.is_spent() {
             return None;
         }
         let profile = replayer.profile(method, measurement.engine, state)?;
-        let is_complete = measurement.exact && !state.budget.is_spent();
+        let is_complete = !state.budget.is_spent();
 
         let body = Body::of(method).ok()?;
         let limit = state.budget.run_limit(report.size.nodes);
@@ -86,7 +103,7 @@ impl<'class> Diagnoser<'class> {
             report,
             body,
             measurement,
-            inlining: None,
+            inlining: inlining(concern),
             heights: replayer.stack_heights(method).unwrap_or_default(),
             profile,
             is_complete,
@@ -95,8 +112,22 @@ impl<'class> Diagnoser<'class> {
     }
 }
 
+/// What scalac's inliner adds to the method, if that causes the delay in question.
+pub(super) fn inlining(concern: Concern<'_>) -> Option<&Inlining> {
+    match concern {
+        Concern::Tool(verdict @ Verdict { harm: Harm::Delay(_), .. }) => {
+            verdict.inlining.as_deref()
+        }
+        _ => None,
+    }
+}
+
 pub(super) fn conclude(evidence: &Evidence<'_>) -> Diagnosis {
-    let joins = joins::group(evidence);
+    let (joins, longest_lines) = match evidence.measurement.metric {
+        Metric::Size(_) => (Vec::new(), length::longest_lines(evidence)),
+        Metric::Other(_) => (Vec::new(), Vec::new()),
+        _ => (joins::group(evidence), Vec::new()),
+    };
     Diagnosis {
         engine: evidence.measurement.engine,
         cost: evidence.measurement.cost,
@@ -110,5 +141,6 @@ pub(super) fn conclude(evidence: &Evidence<'_>) -> Diagnosis {
         most_live: evidence.most_live(),
         heat: heat::strip(evidence, &joins),
         joins,
+        longest_lines,
     }
 }

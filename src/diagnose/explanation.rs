@@ -6,7 +6,6 @@ use std::time::Duration;
 use super::Shape;
 use super::concern::time_of_cost;
 use crate::asm::Engine;
-use crate::rewrite::Obstacle;
 use crate::tools::Tool;
 
 /// Why one method costs what it does, and what to do about it.
@@ -21,8 +20,6 @@ pub struct Explanation {
     pub inlined: Vec<InlinedFunction>,
     /// What to change in the source.
     pub advice: Vec<Advice>,
-    /// What `fix` does to the method.
-    pub fix: FixGain,
     /// The part of the control-flow graph to draw.
     #[cfg_attr(feature = "serde", serde(skip))]
     pub graph: HotRegion,
@@ -49,6 +46,8 @@ pub struct Diagnosis {
     pub most_live: Option<u32>,
     /// The joins that set off repeated work, the costliest group first.
     pub joins: Vec<JoinGroup>,
+    /// If the length of the code is what is explained, the lines that make most of it, the longest first.
+    pub longest_lines: Vec<LineLength>,
     /// Visits along the source lines, or along the code if it has no line numbers.
     pub heat: Vec<Heat>,
 }
@@ -232,6 +231,10 @@ pub enum Remedy {
     TypeNulls,
     /// Build a value in steps, not in one deeply nested expression.
     FlattenExpression,
+    /// Leave the stores to final fields where they are, and move the code that makes their values.
+    MoveValues,
+    /// Spread the members of the class over several.
+    SplitClass,
     /// Something other than a change to the method; the text says what.
     Other,
 }
@@ -243,7 +246,7 @@ pub enum Remedy {
 pub struct Advice {
     /// Its kind.
     pub remedy: Remedy,
-    /// The lines to change; for a split, those of each new method. They do not overlap.
+    /// The lines to change; for a split, those of each new method or class. They do not overlap.
     pub parts: Vec<Lines>,
     /// About what the code will cost afterwards, all new methods together.
     pub expected_cost: Option<u64>,
@@ -263,15 +266,17 @@ impl Advice {
     }
 }
 
-/// The result of really running `fix` on the method.
-#[derive(Debug, Clone)]
+/// The code that one source line makes.
+#[derive(Debug, Clone, Copy)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
-pub struct FixGain {
-    /// The cost afterwards; `None` if the method is left alone.
-    pub cost: Option<u64>,
-    /// Why it is left alone, or stays flagged.
-    pub reason: Option<Obstacle>,
+pub struct LineLength {
+    /// In the class's own source.
+    pub line: u32,
+    /// With those of the code that is inlined there.
+    pub bytes: u32,
+    /// The same, as a share of the method.
+    pub percent: u32,
 }
 
 /// How hard one source line, or one stretch of code, is worked.

@@ -54,8 +54,7 @@ pub(super) fn advice(evidence: &Evidence<'_>, inlining: &Inlining) -> Vec<Advice
          if it is yours.",
         commonest(inlining).0
     );
-    vec![
-        split::sequence(evidence, measurement, first..last.next(), &calls, EXPONENT),
-        Advice::new(Remedy::StopInlining, Vec::new(), text),
-    ]
+    let mut advice = split::advice(evidence, measurement, first..last.next(), &calls, EXPONENT);
+    advice.push(Advice::new(Remedy::StopInlining, Vec::new(), text));
+    advice
 }

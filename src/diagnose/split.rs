@@ -6,8 +6,8 @@ use std::ops::Range;
 use super::concern::{Measurement, Metric};
 use super::evidence::Evidence;
 use super::explanation::place;
-use super::{Advice, Lines, Remedy};
-use crate::classfile::InsnId;
+use super::{Advice, Lines, Remedy, final_stores};
+use crate::classfile::{Action, InsnId};
 
 /// The text names this many parts; all are in the advice.
 const PARTS_NAMED: usize = 10;
@@ -24,14 +24,50 @@ fn cost_of_share(measurement: Measurement, share: f64, exponent: i32) -> u64 {
     (measurement.cost as f64 * share.powi(exponent)) as u64
 }
 
-fn list(items: impl ExactSizeIterator<Item = String>) -> String {
+pub(super) fn list(items: impl ExactSizeIterator<Item = String>) -> String {
     let more = if items.len() > PARTS_NAMED { ", and so on" } else { "" };
     items.take(PARTS_NAMED).collect::<Vec<_>>().join(", ") + more
 }
 
+/// `3-40, 41-77`.
+pub(super) fn ranges(parts: &[Lines]) -> String {
+    list(parts.iter().map(|part| format!("{}-{}", part.first, part.last)))
+}
+
+/// How to take `whole` apart, so that no piece has too much of the `measurement`.
+pub(super) fn advice(
+    evidence: &Evidence<'_>,
+    measurement: Measurement,
+    whole: Range<InsnId>,
+    joins: &[InsnId],
+    exponent: i32,
+) -> Vec<Advice> {
+    let pieces = measurement.excess().powf(1.0 / f64::from(exponent));
+    if let Some(advice) = generated(evidence, pieces) {
+        return vec![advice];
+    }
+    final_stores::advice(evidence, whole.clone(), pieces)
+        .unwrap_or_else(|| vec![sequence(evidence, measurement, whole, joins, exponent)])
+}
+
+/// A method that the compiler writes has no source to cut, and only shrinks with its class.
+fn generated(evidence: &Evidence<'_>, pieces: f64) -> Option<Advice> {
+    let (member, holders) = match evidence.method.entry.name {
+        b"$values" => ("constant", "enums, which can implement one interface"),
+        b"$deserializeLambda$" => ("serializable lambda", "classes"),
+        _ => return None,
+    };
+    let text = format!(
+        "The compiler writes this method, with an entry for each {member} of the class. Spread \
+         those over {} {holders}.",
+        pieces.ceil().max(2.0)
+    );
+    Some(Advice::new(Remedy::SplitClass, Vec::new(), text))
+}
+
 /// Cuts `whole` at some of the `joins`, which is where statements and cases start. The parts share
 /// the `measurement`.
-pub(super) fn sequence(
+fn sequence(
     evidence: &Evidence<'_>,
     measurement: Measurement,
     whole: Range<InsnId>,
@@ -40,7 +76,7 @@ pub(super) fn sequence(
 ) -> Advice {
     // The compiler may lay lines out in any order, so the parts are chosen among the lines.
     let length_by_line = match measurement.metric {
-        Metric::Size(_) | Metric::LongJump(_) => evidence.bytes_by_line(whole.clone()),
+        Metric::Size(_) | Metric::LongJump(_) => movable_bytes(evidence, whole.clone()),
         _ => evidence.sum_by_line(whole.clone(), |_| 1),
     };
     let lines = Lines::spanning(length_by_line.keys().copied());
@@ -62,14 +98,33 @@ pub(super) fn sequence(
         let advice = Advice::new(Remedy::Split, Vec::new(), text);
         return Advice { expected_cost: Some(each * count as u64), ..advice };
     };
-    let ranges = list(parts.iter().map(|part| format!("{}-{}", part.first, part.last)));
-    let text = format!("Move {lines} into {} methods: {ranges}.", parts.len());
+    let text = format!("Move {lines} into {} methods: {}.", parts.len(), ranges(&parts));
     let costs = shares.into_iter().map(|share| cost_of_share(measurement, share, exponent));
     Advice::new(Remedy::Split, parts, text).with_part_costs(costs.collect())
 }
 
+/// The bytes that go with each line. Each case takes its share of its switch's table along.
+fn movable_bytes(evidence: &Evidence<'_>, code: Range<InsnId>) -> BTreeMap<u32, usize> {
+    let (body, mut bytes_by_line) = (&evidence.body, evidence.bytes_by_line(code.clone()));
+    for (id, switch) in
+        body.iter().filter(|(id, it)| code.contains(id) && it.action == Action::Switch)
+    {
+        let (Some(own), targets) = (evidence.line(id), body.switch_targets(switch)) else {
+            continue;
+        };
+        let share = body.bytes_of(id).len() / targets.len().max(1);
+        for line in
+            targets.iter().filter(|it| code.contains(it)).filter_map(|&it| evidence.line(it))
+        {
+            bytes_by_line.entry(own).and_modify(|bytes| *bytes = bytes.saturating_sub(share));
+            *bytes_by_line.entry(line).or_default() += share;
+        }
+    }
+    bytes_by_line
+}
+
 /// Up to `count` ranges of about equal length, each from one of `starts`, and their shares.
-fn even_parts(
+pub(super) fn even_parts(
     length_by_line: &BTreeMap<u32, usize>,
     starts: &[u32],
     count: usize,

@@ -27,4 +27,3 @@ pub use judge::{Interest, Judge, Review};
 pub use obstacle::Obstacle;
 pub use outcome::{MethodFix, Outcome};
 pub(crate) use pass_manager::PassManager;
-pub(crate) use passes::Passes;

@@ -41,12 +41,6 @@ pub(super) struct Improved {
     pub last: Obstacle,
 }
 
-pub(crate) struct Rewrite {
-    pub report: MethodReport,
-    /// If the method is still flagged, why.
-    pub still_flagged: Option<Obstacle>,
-}
-
 /// What the rewrites of one class share.
 pub(crate) struct PassManager<'a, 'class> {
     pub(super) replayer: &'a mut Replayer,
@@ -62,28 +56,15 @@ impl<'a, 'class> PassManager<'a, 'class> {
         Self { rewriter: Rewriter::new(class), state, other_states: Vec::new(), replayer }
     }
 
-    /// What `passes` make of a method's cost, and why not more if it stays flagged by that.
-    pub fn improve(
+    /// What the method costs once its slots are reused. `None` if that gains nothing.
+    pub fn cost_after_reuse(
         &mut self,
         method: Method<'class>,
         before: &MethodReport,
-        passes: Passes,
-    ) -> Result<Rewrite, Obstacle> {
-        let goal = Goal::Cost;
-        let is_flagged = |report: &MethodReport| report.cost() >= MethodReport::WARNING_COST;
-        let original =
-            self.version(method, method.code_attribute().to_vec(), before.clone(), &goal);
-        match self.search(method, &original, passes, &goal) {
-            Ok(Improved { best, last }) => {
-                let cause =
-                    is_flagged(&best.report).then(|| self.cause(last, method, &best, &goal));
-                Ok(Rewrite { report: best.report, still_flagged: cause })
-            }
-            Err(obstacle) if is_flagged(before) => {
-                Err(self.cause(obstacle, method, &original, &goal))
-            }
-            Err(obstacle) => Err(obstacle),
-        }
+    ) -> Option<u64> {
+        let (code, goal) = (method.code_attribute().to_vec(), Goal::Cost);
+        let original = self.version(method, code, before.clone(), &goal);
+        Some(self.search(method, &original, Passes::REUSE_SLOTS, &goal).ok()?.best.report.cost())
     }
 
     /// Scores `code`, on which `report` is the replayer's own.

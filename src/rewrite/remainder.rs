@@ -12,6 +12,9 @@ pub(super) const COVERAGE: &str = "straightening its jumps would make it cheaper
 
 pub(super) const LENGTH: &str = "no safe rewrite makes its code short enough; split the method";
 
+/// With fewer slots than this, the width of a frame is not what makes a method costly.
+const NARROW_FRAME: usize = 16;
+
 pub(super) fn explain(
     method: Method<'_>,
     code: &[u8],
@@ -54,7 +57,15 @@ pub(super) fn explain(
             return Ok(format!("it has {slots} slots for {visible} live values, but {reason}"));
         }
     }
-    Ok(if visible > needed + needed / 4 {
+    let stack = usize::from(body.max_stack);
+    Ok(if slots + stack < NARROW_FRAME {
+        "its frames are narrow, so its cost lies in its length, branches and handlers; split the method".to_owned()
+    } else if stack > slots {
+        format!(
+            "its frames are wide with up to {stack} words on the operand stack, which no rewrite \
+             changes; build that value in steps"
+        )
+    } else if visible > needed + needed / 4 {
         format!(
             "its variable tables keep {visible} of its {slots} slots in scope at once, and {needed} \
              hold live values, so only its source can make it cheap"

@@ -25,15 +25,15 @@ fn the_table_tells_the_two_routers_apart() {
     let lines: Vec<_> = run.stdout.lines().collect();
     assert_eq!(
         words(lines[0]),
-        ["STATUS", "COST", "TIME", "MERGES", "BOUND", "WASTE", "BYTES", "LOCALS", "METHOD"]
+        ["STATUS", "COST", "TIME", "IN", "MERGES", "BOUND", "WASTE", "BYTES", "LOCALS", "METHOD"]
     );
-    for (row, status, folder) in [(1, "stalls", EXPLODING), (4, "healthy", HEALTHY)] {
+    for (row, status, folder) in [(1, "stalls", EXPLODING), (5, "large", HEALTHY)] {
         assert!(lines[row].starts_with(status), "{}", run.stdout);
         assert!(lines[row].ends_with("  demo.Router$.route(Object)"), "{}", run.stdout);
         assert!(lines[row + 1].trim().starts_with("demo/Router.scala:"), "{}", run.stdout);
         assert!(lines[row + 1].ends_with(&format!(" in {folder}")), "{}", run.stdout);
     }
-    assert_eq!(lines.last(), Some(&"1 method stalls a tool."));
+    assert_eq!(lines.last(), Some(&"1 method stalls a tool. 1 method is too large."));
     assert!(
         jvmframes(&["analyze", "classfiles/modern"])
             .clean()
@@ -46,7 +46,7 @@ fn the_table_tells_the_two_routers_apart() {
 fn the_table_spells_out_the_gravest_finding_and_names_the_others() {
     let text = words(&jvmframes(&["analyze", EXPLODING]).clean().stdout).join(" ");
     assert!(text.contains("scalac will spend about ") && !text.contains("JaCoCo will"), "{text}");
-    assert!(text.contains("tool-failure in jacoco@0.8.16, "), "{text}");
+    assert!(text.contains("tool-failure (jacoco@0.8.16), "), "{text}");
 }
 
 #[test]

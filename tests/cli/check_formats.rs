@@ -89,6 +89,9 @@ fn json_has_the_promised_fields() {
         "--source-root=src",
         "out",
     ]);
+    let message =
+        "p.A.m(int) has 102 bytes of code, too many for HotSpot to compile; the limit is 100";
+    let help = "split the method if it is hot, or run with -XX:-DontCompileHugeMethods; `jvmframes explain` says how to split it, and whether `jvmframes fix --split-above 8000` can";
     let expected = json!({
         "format_version": 1,
         "asm": "9.4",
@@ -102,8 +105,7 @@ fn json_has_the_promised_fields() {
             "file": "src/p/A.java", "line": 7, "value": 102, "limit": 100, "exact": true, "shape": null,
             "baseline": null, "baseline_value": null, "tool": null, "tool_version": null,
             "named_version": null,
-            "message": "p.A.m(int) has 102 bytes of code, too many for HotSpot to compile; the limit is 100",
-            "help": "split the method if it is hot, or run with -XX:-DontCompileHugeMethods; `jvmframes fix --split-above 8000` splits it",
+            "message": message, "brief_message": message, "help": help, "brief_help": help,
             "explain": null,
         }],
         "notes": [],

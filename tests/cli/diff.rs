@@ -52,7 +52,7 @@ fn assert_refused(run: Run, reason: &str) {
 fn the_router_regressed_in_one_direction() {
     let run = jvmframes(&["diff", HEALTHY, EXPLODING]).exits(1).says("").shows("\n1 regression.\n");
     let row: Vec<&str> = run.stdout.lines().nth(2).unwrap().split_whitespace().collect();
-    assert_eq!([row[0], row[2], row[6]], ["worse", "7.6G", "demo.Router$.route(Object)"]);
+    assert_eq!([row[0], row[2], row[7]], ["worse", "7.6G", "demo.Router$.route(Object)"]);
     jvmframes(&["diff", EXPLODING, HEALTHY]).clean().shows("\nbetter ").shows("\nNo regression.\n");
     jvmframes(&["diff", EXPLODING, EXPLODING]).clean().shows("4 paired, 0 new, 0 gone");
 }
@@ -201,6 +201,8 @@ fn an_include_need_only_match_in_one_build() {
 fn a_stored_report_of_version_1_stands_for_its_build() {
     let (old, new) =
         ("tests/cli/samples/report-v1.json", "classfiles/java/demo/OptionalSteps.class");
-    let compared = jvmframes(&["diff", "--format", "json", old, new]).clean().json();
+    let run = jvmframes(&["diff", "--format", "json", old, new]).exits(0);
+    assert!(run.stderr.contains("save it again to compare the rest"), "{}", run.stderr);
+    let compared = run.json();
     assert_eq!((&compared["paired"], &compared["regressions"]), (&3.into(), &0.into()));
 }

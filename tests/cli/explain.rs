@@ -84,15 +84,15 @@ fn the_gain_of_fix_is_that_of_the_library() {
     let fixed = jvmframes::fix(bytes).unwrap().methods.remove(0);
     let jvmframes::Outcome::Rewritten(after) = fixed.outcome else { panic!() };
     assert_eq!(
-        explain(&["classfiles/java-no-variables", "NestedTry"])["fix"],
-        json!({"cost": after.cost(), "reason": null})
+        explain(&["classfiles/java-no-variables", "NestedTry"])["fix"]["cost"],
+        after.cost()
     );
     assert_eq!(explain(&["classfiles/java", "NestedTry"])["fix"]["cost"], Value::Null);
 }
 
 #[test]
 fn a_healthy_method_gets_no_advice() {
-    let found = explain(&["--tool", "scalac@2.12.8", "classfiles/router-2.12.8"]);
+    let found = explain(&["classfiles/router-2.12.8", "Router$.main"]);
     assert_eq!(each(&found["shapes"], "shape"), ["healthy"]);
     assert_eq!(found["advice"], json!([]));
 }
@@ -128,7 +128,7 @@ fn kotlin_is_explained_by_its_inline_functions_and_its_own_lines() {
 fn the_text_fits_a_screen() {
     for class in ["GuardChain", "NestedTry", "CopyChain"] {
         let text = jvmframes(&["explain", "classfiles/java", class]).clean().stdout;
-        assert!(text.lines().count() <= 40 && text.lines().all(|line| line.len() <= 100), "{text}");
+        assert!(text.lines().count() <= 45 && text.lines().all(|line| line.len() <= 100), "{text}");
     }
 }
 

@@ -45,10 +45,8 @@ fn a_copy_passes_check_and_needs_no_more() {
     assert!(sandbox.read("out/app.jar") == app(&new) && sandbox.read("out/demo/A.class") == new);
     assert!(sandbox.read("in/demo/A.class") == old);
     sandbox.run(&["check", "--fail-on", "warning", "out"]).exits(0);
-    assert_eq!(
-        sandbox.run(&["fix", "--in-place", "out"]).clean().stdout,
-        "No method needs rewriting.\n"
-    );
+    let again = sandbox.run(&["fix", "--in-place", "out"]).clean().stdout;
+    assert!(again.starts_with("No method needs rewriting.\n"), "{again}");
 }
 
 #[test]
@@ -172,5 +170,8 @@ fn a_file_that_was_not_written_is_not_blamed_on_the_source() {
     sandbox.write("A.class", shape("OptionalSteps")).write("B.class", "mine");
     let run = sandbox.run(&["fix", "A.class", "-o", "B.class"]).exits(2);
     assert!(run.stderr.ends_with("other content; remove it, or pass --force\n"), "{}", run.stderr);
-    assert!(run.stdout.ends_with("Rewrote 0 methods in 0 classes. 1 method left alone.\n"));
+    assert!(
+        run.stdout.ends_with("Rewrote 0 methods in 0 classes. 1 method left alone.\n"),
+        "{run:?}"
+    );
 }

@@ -63,11 +63,12 @@ fn split_above_takes_unflagged_methods_and_a_second_run_changes_nothing() {
 fn check_and_explain_point_to_it() {
     let class = "classfiles/sizes/LongJump.class";
     jvmframes(&["check", "--tool", "jacoco", class])
-        .shows("`jvmframes fix --split-above 8000` splits it")
-        .shows("with `jvmframes fix --split`");
+        .shows("whether `jvmframes fix --split-above 8000` can")
+        .shows("whether `jvmframes fix --split` can");
     let promised =
         jvmframes(&["explain", "--format", "json", class, "run"]).json()["split"].clone();
     assert_eq!((&promised["limit"], &promised["reason"]), (&8000.into(), &Value::Null));
-    jvmframes(&["explain", class, "run"]).shows("`--split-above 8000` cuts it into");
+    jvmframes(&["explain", "--tool", "kotlinc", class, "run"])
+        .shows("--split-above 8000` cuts it into");
     jvmframes(&["fix", "--split-above", "3", "--dry-run", class]).exits(2);
 }

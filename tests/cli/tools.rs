@@ -64,7 +64,7 @@ fn the_configuration_names_tools_for_every_command_and_flags_replace_them() {
         .write("jvmframes.toml", "tools = ['kotlinc']")
         .write("old.toml", "tools = ['scalac@2.12.9']");
     sandbox.run(&["check", "R.class"]).clean();
-    sandbox.run(&["analyze", "R.class"]).clean().shows("Nothing explodes.");
+    sandbox.run(&["analyze", "R.class"]).clean().shows("\n1 method is too large.\n");
     sandbox.run(&["check", "--tool", "scalac@2.12.9", "R.class"]).exits(1);
     sandbox.run(&["check", "--config", "old.toml", "R.class"]).shows("explain --config old.toml ");
     sandbox.run(&["explain", "--config", "old.toml", "R.class"]).clean().shows(": stalls\n");

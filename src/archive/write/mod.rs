@@ -2,13 +2,14 @@
 //!
 //! `rewrite` runs a closure on every class and collects the changes to each file, `splice` makes
 //! the new archive, `layout` says where a copy goes, and `files` and `atomic` put it on disk.
-//! `module_hashes` finds the modules that may not change.
+//! `signatures` and `module_hashes` find the files that may not change.
 
 mod atomic;
 mod files;
 mod layout;
 mod module_hashes;
 mod rewrite;
+mod signatures;
 mod splice;
 
 pub use atomic::write_atomically;

@@ -10,6 +10,7 @@ use libdeflater::Compressor;
 use super::files::{Copy, InPlace, require_same};
 use super::layout::Layout;
 use super::module_hashes::ModuleHashes;
+use super::signatures::SignedFolders;
 use super::splice::{Edit, Splice};
 use crate::archive::read::arguments::Expansion;
 use crate::archive::read::origin::Location;
@@ -88,7 +89,8 @@ pub fn rewrite<S, T: Send>(
     let expansion = Expansion::of(&inputs.arguments);
     let finished = Target::new(destination, inputs, &expansion).and_then(|target| {
         let hashes = ModuleHashes::new(expansion.paths.clone());
-        let mut writer = Writer { target, hashes, log: &mut log, file: Pending::default() };
+        let (signed, file) = Default::default();
+        let mut writer = Writer { target, hashes, signed, log: &mut log, file };
         let init = || (init(), Compressor::default());
         run_steps(expansion, inputs.jobs, init, work, |step| writer.step(step, &mut sink))
     });
@@ -183,6 +185,7 @@ impl<T> Default for Pending<T> {
 struct Writer<'a, 'b, T> {
     target: Target,
     hashes: ModuleHashes,
+    signed: SignedFolders,
     log: &'a mut Log<'b>,
     file: Pending<T>,
 }
@@ -258,6 +261,14 @@ impl<T> Writer<'_, '_, T> {
             (&self.target, &node)
         {
             copy.layout.check_apart(&at.path(), real)?;
+        }
+        if let (Node::File { at, .. }, Content::Class(_) | Content::Archive(_)) =
+            (&node, &self.file.content)
+            && let Err(error) = self.signed.check(at)
+        {
+            self.log.report(Problem::at(&at.path(), Cause::NotWritten(error)));
+            self.refuse(&[]);
+            self.file.content = Content::Unknown;
         }
         let (at, written) = match (&node, &mut self.target) {
             (Node::File { at, .. }, _) => (at, self.write_file(at)),

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use libdeflater::Compressor;
 
+use super::signatures::{is_signature, refusal};
 use crate::archive::read::Cause;
 use crate::archive::read::reader::{LOCAL_HEADER_BYTES, packed_range};
 use crate::archive::read::source::number;
@@ -60,11 +61,7 @@ impl Splice {
         });
         listed.map_err(io::Error::other)?;
         if let Some((signature, _)) = entries.iter().find(|(entry, _)| is_signature(&entry.name)) {
-            return Err(io::Error::other(format!(
-                "the jar is signed ({}), and a changed class would break the signature; \
-                 fix it before signing",
-                signature.name
-            )));
+            return Err(refusal("the jar", &signature.name));
         }
         entries.sort_by_key(|(entry, _)| entry.header_offset);
         let starts = entries.iter().map(|(entry, _)| entry.header_offset);
@@ -122,12 +119,6 @@ impl Splice {
         patch_end(&mut tail, end_record, directory, growth).ok_or_else(unfit)?;
         out.write_all(&tail)
     }
-}
-
-/// The JAR specification's signature file, which every signed jar has.
-fn is_signature(name: &str) -> bool {
-    let name = name.to_ascii_uppercase();
-    name.strip_prefix("META-INF/").is_some_and(|file| file.ends_with(".SF") && !file.contains('/'))
 }
 
 fn unfit() -> io::Error {

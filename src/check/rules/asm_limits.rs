@@ -52,7 +52,8 @@ fn find(method: &Candidate<'_>) -> Option<Violation> {
         let (at_most, headroom) = (if exact { "" } else { "at most " }, 100 - percent);
         format!("has {at_most}{headroom}% headroom under the limits of ASM {asm}: {shown}")
     })?;
-    Some(Violation { exact, ..found })
+    let status = if percent > 100 { found.status } else { Status::Large };
+    Some(Violation { exact, status, ..found })
 }
 
 /// A method's use of one of ASM's four limits.

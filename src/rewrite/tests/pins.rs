@@ -4,8 +4,9 @@ use super::checker::compare;
 use super::sample::*;
 use crate::classfile::{Body, Class, CodeAttribute};
 use crate::dataflow::{RunBudget, RunLimit};
+use crate::rewrite::passes::Passes;
 use crate::rewrite::passes::{Coverage, Rewriter};
-use crate::rewrite::{Obstacle, Passes, checker};
+use crate::rewrite::{Obstacle, checker};
 
 /// The class of the sample itself.
 const OWN: u8 = 2;

@@ -1,6 +1,7 @@
-//! Compares the costs of two builds, method by method.
+//! Compares the costs and the findings of two builds, method by method.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use serde::Serialize;
@@ -9,10 +10,10 @@ use super::snapshot::Snapshot;
 use super::{Batch, RecordedFinding};
 use super::{Measured, Totals};
 use crate::console::Console;
-use crate::policy::exceeds_by;
 use crate::policy::pairing::{Candidate, pair};
-use jvmframes::check::Level;
-use jvmframes::{AsmVersion, MethodReport};
+use crate::policy::{FailOn, exceeds_by};
+use jvmframes::AsmVersion;
+use jvmframes::check::{Level, Rule};
 
 /// A change of less than this share of [`RegressionLimits::min_cost`] is not worth a line.
 const NOISE_DIVISOR: u64 = 100;
@@ -39,34 +40,34 @@ pub struct RegressionLimits {
     pub min_cost: u64,
     /// Nor is one that grew by no more than this many per cent.
     pub tolerance: u32,
-    /// Whether the user has named tools, so that only their findings count.
+    /// Whether the user has set `min_cost`, so that it holds whatever `check` makes of the cost.
+    #[serde(skip)]
+    pub by_cost: bool,
+    /// Whether the user has named tools, so that only findings count.
     #[serde(skip)]
     pub only_tools: bool,
-}
-
-impl Default for RegressionLimits {
-    fn default() -> Self {
-        Self { min_cost: MethodReport::WARNING_COST, tolerance: 10, only_tools: false }
-    }
+    /// The levels at which a new finding is one.
+    #[serde(skip)]
+    pub fail_on: FailOn,
 }
 
 /// What happened to a method.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ChangeKind {
-    /// It costs more.
+    /// It costs more, or has a finding that it did not have as badly.
     Worse,
     /// Only the new build has it.
     New,
     /// A lower bound leaves the direction open.
     Unknown,
-    /// It costs less.
+    /// It costs less, or has lost a finding.
     Better,
     /// Only the old build has it.
     Gone,
 }
 
-/// A method whose cost differs between the builds, or may.
+/// A method whose cost or findings differ between the builds, or may.
 #[derive(Debug, Clone, Serialize)]
 pub struct Change {
     /// What happened.
@@ -77,12 +78,16 @@ pub struct Change {
     pub old: Option<Measured>,
     /// The method in the new build. At least one of the two is present.
     pub new: Option<Measured>,
+    /// The findings that are new, or worse than they were.
+    pub worsened: Vec<RecordedFinding>,
+    /// Those that the method no longer has.
+    pub cleared: Vec<RecordedFinding>,
 }
 
 impl Change {
     /// Whether it is listed however many other changes there are.
     pub fn needs_attention(&self) -> bool {
-        self.regression || self.kind == ChangeKind::Unknown
+        self.regression || self.kind == ChangeKind::Unknown || !self.worsened.is_empty()
     }
 }
 
@@ -110,8 +115,17 @@ impl Diff {
         self.batch.policy.settings.options.asm = asm;
         old.require(&self.batch.policy)?;
         new.require(&self.batch.policy)?;
-        let old = old.measure(&self.batch, console);
-        let new = new.measure(&self.batch, console);
+        let are_classes = old.asm().is_none() && new.asm().is_none();
+        let has_all_findings = old.has_all_findings() && new.has_all_findings();
+        self.limits.by_cost |= !has_all_findings;
+        let [old, new] = [old, new].map(|side| {
+            let mut methods = side.measure(&self.batch, are_classes, console);
+            // A finding of a kind that a report leaves out would seem new or gone.
+            for method in methods.iter_mut().filter(|_| !has_all_findings) {
+                method.findings.retain(|it| it.level > Level::Note && it.tool.is_some());
+            }
+            methods
+        });
         if old.is_empty()
             && new.is_empty()
             && !console.has_failed()
@@ -143,20 +157,21 @@ fn compare(
     }
     let partners = pair(&candidates(old), &candidates(new));
     let mut unpaired: Vec<Option<&Measured>> = old.iter().map(Some).collect();
+    let of_classes = [old, new].map(ClassFindings::of);
     let mut changes = Vec::new();
     for (method, partner) in new.iter().zip(&partners) {
-        changes
-            .extend(limits.change(partner.and_then(|index| unpaired[index].take()), Some(method)));
+        let partner = partner.and_then(|index| unpaired[index].take());
+        changes.extend(limits.change(partner, Some(method), &of_classes));
     }
-    changes.extend(
-        unpaired.into_iter().flatten().filter_map(|method| limits.change(Some(method), None)),
-    );
+    let gone = unpaired.into_iter().flatten();
+    changes.extend(gone.filter_map(|method| limits.change(Some(method), None, &of_classes)));
     changes.sort_by_cached_key(|change| {
         let (old, new) = (change.old.as_ref(), change.new.as_ref());
         let name = new.or(old).map(|method| (method.identity.clone(), method.origin.clone()));
         (
             !change.regression,
             !change.needs_attention(),
+            change.cleared.is_empty(),
             Reverse(cost(old).abs_diff(cost(new))),
             name,
         )
@@ -177,28 +192,76 @@ fn cost(method: Option<&Measured>) -> u64 {
     method.map_or(0, |method| method.cost)
 }
 
+/// The findings about whole classes in one build. Each is listed with the longest method of its
+/// class, which may be another in the other build.
+#[derive(Default)]
+struct ClassFindings<'a>(HashMap<&'a str, Vec<&'a RecordedFinding>>);
+
+impl<'a> ClassFindings<'a> {
+    fn of(methods: &'a [Measured]) -> Self {
+        let mut by_class = HashMap::<_, Vec<_>>::new();
+        for method in methods {
+            for finding in method.findings.iter().filter(|it| it.whole_class) {
+                by_class.entry(&*method.identity.class).or_default().push(finding);
+            }
+        }
+        Self(by_class)
+    }
+
+    /// The findings of this build that have the rule and the tool of one in the other. That one is
+    /// listed with a method of `class`, whose `partner` is in this build.
+    fn like<'b>(
+        &'b self,
+        finding: &'b RecordedFinding,
+        class: &str,
+        partner: Option<&'b Measured>,
+    ) -> impl Iterator<Item = &'b RecordedFinding> + use<'a, 'b> {
+        let of_class = self.0.get(class).filter(|_| finding.whole_class).into_iter().flatten();
+        let all = partner.into_iter().flat_map(|it| &it.findings).chain(of_class.copied());
+        all.filter(|it| it.rule == finding.rule && it.tool_name() == finding.tool_name())
+    }
+}
+
 impl RegressionLimits {
-    /// A stall or failure of a tool that counts, which the old method did not have as badly.
-    pub fn worsened_finding<'a>(
+    /// Whether a finding is about the method itself, or about a tool that is known to meet it.
+    fn is_certain(self, finding: &RecordedFinding) -> bool {
+        let least = if self.only_tools { Level::Warning } else { Level::Error };
+        finding.tool.is_none() || finding.level >= least
+    }
+
+    /// Past a limit that only warns, a method may grow without passing another.
+    fn is_as_bad(self, old: &RecordedFinding, new: &RecordedFinding) -> bool {
+        let must_not_grow = new.level == Level::Error || new.tool.is_some() && self.is_certain(new);
+        old.level >= new.level
+            && !(must_not_grow && exceeds_by(new.value, old.value, self.tolerance))
+    }
+
+    /// The findings of `new` that `old` did not have as badly, and those of `old` that `new` lacks.
+    fn changed_findings(
         self,
         old: Option<&Measured>,
-        new: Option<&'a Measured>,
-    ) -> Option<&'a RecordedFinding> {
-        fn kind(it: &RecordedFinding) -> (&str, Option<&str>) {
-            (it.rule.name(), it.tool.as_deref().and_then(|tool| tool.split('@').next()))
-        }
-        let was_as_bad = |finding: &RecordedFinding| {
-            let mut earlier = old.iter().flat_map(|old| &old.findings);
-            earlier.any(|it| {
-                kind(it) == kind(finding) && !exceeds_by(finding.value, it.value, self.tolerance)
-            })
+        new: Option<&Measured>,
+        [in_old, in_new]: &[ClassFindings<'_>; 2],
+    ) -> [Vec<RecordedFinding>; 2] {
+        let Some(method) = new else { return Default::default() };
+        let class = &method.identity.class;
+        let counts = |it: &&RecordedFinding| {
+            !self.by_cost || it.rule != Rule::MERGE_COST || it.value >= self.min_cost
         };
-        let counts = |finding: &RecordedFinding| self.only_tools || finding.level == Level::Error;
-        new?.findings.iter().find(|finding| counts(finding) && !was_as_bad(finding))
+        let worsened = (method.findings.iter().filter(counts))
+            .filter(|it| !in_old.like(it, class, old).any(|was| self.is_as_bad(was, it)));
+        let cleared = (old.into_iter().flat_map(|old| &old.findings).filter(counts))
+            .filter(|it| method.exact && in_new.like(it, class, new).next().is_none());
+        [worsened.cloned().collect(), cleared.cloned().collect()]
     }
 
     /// `None` if nothing worth a line happened.
-    fn change(self, old: Option<&Measured>, new: Option<&Measured>) -> Option<Change> {
+    fn change(
+        self,
+        old: Option<&Measured>,
+        new: Option<&Measured>,
+        of_classes: &[ClassFindings<'_>; 2],
+    ) -> Option<Change> {
         let is_exact = |method: Option<&Measured>| method.is_none_or(|method| method.exact);
         let (before, after) = (cost(old), cost(new));
         let rose = exceeds_by(after, before, self.tolerance);
@@ -221,19 +284,30 @@ impl RegressionLimits {
                 ),
             },
         };
-        let (kind, regression) = match self.worsened_finding(old, new) {
-            Some(_) => (if old.is_some() { ChangeKind::Worse } else { ChangeKind::New }, true),
-            None => (kind?, regression && !self.only_tools),
+        let [worsened, cleared] = self.changed_findings(old, new, of_classes);
+        let is_about_cost = |it: &RecordedFinding| {
+            it.tool.is_none() && [Rule::MERGE_COST, Rule::OUT_OF_BUDGET].contains(&it.rule)
+        };
+        // The configuration may ignore the method, or turn the rule off.
+        let is_flagged = new.is_some_and(|new| new.findings.iter().any(is_about_cost));
+        let regression = regression && (is_flagged || self.by_cost && !self.only_tools)
+            || worsened.iter().any(|it| self.is_certain(it) && self.fail_on.covers(it.level));
+        let kind = match kind {
+            _ if old.is_some() && worsened.iter().any(|it| it.rule != Rule::OUT_OF_BUDGET) => {
+                ChangeKind::Worse
+            }
+            Some(kind) => kind,
+            None if !worsened.is_empty() => ChangeKind::Unknown,
+            None if !cleared.is_empty() => ChangeKind::Better,
+            None => return None,
         };
         let is_noise = before.abs_diff(after) < self.min_cost / NOISE_DIVISOR
             && is_exact(old)
-            && is_exact(new);
-        (regression || !is_noise).then(|| Change {
-            kind,
-            regression,
-            old: old.cloned(),
-            new: new.cloned(),
-        })
+            && is_exact(new)
+            && worsened.is_empty()
+            && cleared.is_empty();
+        let (old, new) = (regression || !is_noise).then(|| (old.cloned(), new.cloned()))?;
+        Some(Change { kind, regression, old, new, worsened, cleared })
     }
 }
 
@@ -268,6 +342,13 @@ mod tests {
 
     #[test]
     fn every_kind_of_change_at_its_boundary() {
+        let limits = RegressionLimits {
+            min_cost: 25_000_000,
+            tolerance: 10,
+            by_cost: true,
+            only_tools: false,
+            fail_on: FailOn::default(),
+        };
         for (old, new, expected) in [
             (Some(100_000), Some(110_000), None),
             (Some(100_000), Some(110_001), Some((Worse, true))),
@@ -287,8 +368,8 @@ mod tests {
             (Some(-5), Some(100_000), Some((Unknown, false))),
             (Some(-5), Some(1), Some((Better, false))),
         ] {
-            let change = RegressionLimits::default()
-                .change(old.map(method).as_ref(), new.map(method).as_ref());
+            let (was, is) = (old.map(method), new.map(method));
+            let change = limits.change(was.as_ref(), is.as_ref(), &Default::default());
             assert_eq!(change.map(|it| (it.kind, it.regression)), expected, "{old:?} to {new:?}");
         }
     }

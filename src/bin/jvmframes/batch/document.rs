@@ -20,6 +20,9 @@ pub struct Document {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tools: Vec<String>,
     pub complete: bool,
+    /// False in a report of a release that left out notes, and at first the general rules too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub all_findings: bool,
     pub selection: Selection,
     pub summary: Summary,
     pub methods: Vec<Record>,
@@ -56,6 +59,7 @@ impl Batch {
             asm: self.policy.settings.options.asm,
             tools: self.policy.tool_names(),
             complete: self.policy.filter.takes_all() && methods.len() as u64 == summary.methods,
+            all_findings: true,
             selection: Selection { sort, top, include, exclude },
             summary,
             methods,

@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use super::assessment::leading;
 use super::summary::ClassTotals;
 use super::{AnalyzedClass, Batch, Record, Selected, SortKey, Summary};
 use crate::console::Console;
 use crate::policy::{Policy, PolicyChecker};
-use jvmframes::check::{CheckedMethod, Level, Screening};
-use jvmframes::diagnose::{Diagnoser, Diagnosis};
-use jvmframes::{AsmVersion, Class, Options};
+use jvmframes::check::{CheckedMethod, Screening};
+use jvmframes::diagnose::{Cause, Diagnoser, Diagnosis};
+use jvmframes::{AsmVersion, Class};
 
 /// A browser sorts this many rows without a pause.
 const MAX_ROWS: usize = 2000;
@@ -30,7 +31,7 @@ pub struct Overview {
     pub histogram: Histogram,
     /// The first methods in the order asked for.
     pub methods: Vec<Record>,
-    /// The costliest of the flagged methods.
+    /// The worst of the flagged methods.
     pub flagged: Vec<Flagged>,
 }
 
@@ -39,7 +40,8 @@ pub struct Overview {
 pub struct Flagged {
     /// Its place and counts.
     pub record: Record,
-    /// `None` if its cost is not the trouble, or its class's budget was spent on costlier methods.
+    pub cause: Cause,
+    /// `None` if its code is not the cause, ASM refuses it, or its class's budget was spent on costlier methods.
     pub diagnosis: Option<Diagnosis>,
 }
 
@@ -79,7 +81,7 @@ impl Batch {
         };
         let Overview { histogram, methods, flagged, .. } = &mut overview;
         let work = |class: AnalyzedClass<'_>| {
-            (class.records().collect::<Vec<_>>(), diagnose(&class, self.policy.settings.options))
+            (class.records().collect::<Vec<_>>(), diagnose(&class, &self.policy))
         };
         let summary = self.run(
             console,
@@ -106,17 +108,18 @@ impl Batch {
 }
 
 /// The costliest go first, in case the budget does not last.
-fn diagnose<'a>(class: &AnalyzedClass<'a>, options: Options) -> Vec<Flagged> {
-    let is_flagged =
-        |it: &&CheckedMethod<'_>| it.findings.iter().any(|it| it.level >= Level::Warning);
-    let mut methods: Vec<_> = class.methods.iter().filter(is_flagged).collect();
+fn diagnose<'a>(class: &AnalyzedClass<'a>, policy: &Policy) -> Vec<Flagged> {
+    let mut methods: Vec<_> = class.methods.iter().filter(|it| !it.findings.is_empty()).collect();
     methods.sort_by_key(|method| Reverse(method.report.cost()));
-    let mut diagnoser = Diagnoser::new(class.class, options);
-    let flagged = |method: &CheckedMethod<'a>| Flagged {
-        diagnosis: diagnoser.diagnose(method.method, &method.report),
-        record: class.recorder()(method),
+    let mut diagnoser = Diagnoser::new(class.class, policy.settings.options);
+    let flagged = |method: &CheckedMethod<'a>| {
+        let finding = &method.findings[leading(&method.findings, policy)?];
+        let (cause, record) = (finding.cause(), class.recorder()(method));
+        let diagnosis = (cause != Cause::Other)
+            .then(|| diagnoser.diagnose_concern(method.method, &method.report, finding.concern()));
+        Some(Flagged { record, cause, diagnosis: diagnosis.flatten() })
     };
-    methods.into_iter().take(MAX_FLAGGED).map(flagged).collect()
+    methods.into_iter().take(MAX_FLAGGED).filter_map(flagged).collect()
 }
 
 impl Selected {

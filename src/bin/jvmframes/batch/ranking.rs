@@ -14,7 +14,7 @@ use jvmframes::{Counts, MethodReport, Size};
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum SortKey {
-    /// Errors, then warnings, then cost
+    /// Errors, warnings and notes, then cost
     Verdict,
     /// Frame slots merged by both engines
     #[default]
@@ -92,7 +92,7 @@ impl Batch {
                 key.keep_first(&mut records, top);
                 // A method with a finding is always a candidate, and may owe its place to that.
                 let by_score =
-                    records.iter().filter(|it| key != SortKey::Verdict || it.findings.is_empty());
+                    records.iter().filter(|it| key != SortKey::Verdict || it.worst().is_none());
                 let lowest = by_score.map(|record| key.score_of(record).0).min();
                 floor.store(lowest.unwrap_or(u64::MAX), Ordering::Relaxed);
             }

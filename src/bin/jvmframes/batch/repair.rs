@@ -1,41 +1,18 @@
 //! Runs `fix` on every class of the input, and keeps the totals.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::review::{Reviewer, Scope};
-use super::splitting::{self, Parts, Splitting};
-use super::{Batch, Record, RecordedFinding};
+use super::Batch;
+use super::class_repair::{self, ClassRepair, Repair, Repaired};
+use super::review::Scope;
+use super::splitting::Splitting;
 use crate::console::Console;
 use crate::policy::PolicyChecker;
-use crate::text::obstacles;
 use jvmframes::archive::{self, Change, Destination, Level, Origin};
 use jvmframes::check::Screening;
-use jvmframes::{Class, FixOptions, Fixer, MethodFix, MethodReport, Options, Outcome, Replayer};
-
-/// A method that was tried.
-#[derive(Debug)]
-pub struct Repair {
-    pub before: Record,
-    /// `None` if it was left alone.
-    pub after: Option<Record>,
-    /// Why it was left alone, or why it is still flagged.
-    pub reason: Option<String>,
-    /// The methods that it now calls, if it was split.
-    pub parts: Option<Parts>,
-    /// Whether `--split` would take a finding away, if it was not given.
-    pub split_would_help: bool,
-    /// Whether it was split or to be split, which lists it whatever it costs.
-    is_for_splitting: bool,
-    /// What flagged it before.
-    flags: Vec<RecordedFinding>,
-    /// Those of them that `check` no longer gives.
-    pub gone: Vec<RecordedFinding>,
-    /// What flags it now.
-    pub remaining: Vec<RecordedFinding>,
-}
+use jvmframes::{Class, Fixer};
 
 /// What a run of `fix` did.
 #[derive(Debug, Default)]
@@ -45,6 +22,8 @@ pub struct Repairs {
     pub totals: RepairTotals,
     /// Whether any method was looked at.
     pub took_any: bool,
+    /// Whether one of the methods that have only notes is too long for HotSpot to compile.
+    pub has_uncompiled: bool,
 }
 
 /// `docs/fix.md` describes the fields.
@@ -56,6 +35,10 @@ pub struct RepairTotals {
     pub left_alone: u64,
     /// Leaves out methods whose file could not be written, as their code is not to blame.
     pub still_flagged: u64,
+    /// Those of them that only stand for their class.
+    pub classes_flagged: u64,
+    /// The methods that have only notes afterwards.
+    pub noted: u64,
     pub classes: u64,
     pub cost_before: u64,
     pub cost_after: u64,
@@ -65,58 +48,13 @@ pub struct RepairTotals {
     pub complete: bool,
 }
 
-impl Repair {
-    /// With its parts.
-    pub fn cost_after(&self) -> Option<u64> {
-        Some(self.after.as_ref()?.cost.saturating_add(self.parts.as_ref().map_or(0, |it| it.cost)))
-    }
-}
-
-/// A method as the passes and the splitter leave it.
-struct Tried {
-    before: MethodReport,
-    after: Option<MethodReport>,
-    reason: Option<String>,
-    split: Option<splitting::Outcome>,
-}
-
-impl From<MethodFix> for Tried {
-    fn from(MethodFix { before, outcome, still_flagged, .. }: MethodFix) -> Self {
-        let (after, reason) = match outcome {
-            Outcome::Rewritten(after) => (Some(*after), still_flagged),
-            Outcome::LeftAlone(reason) => (None, Some(reason)),
-            _ => (None, None),
-        };
-        Self { before, after, reason: reason.as_ref().map(obstacles::reason), split: None }
-    }
-}
-
-/// Adds what splitting has done, and the methods that only splitting has tried.
-fn add_splits(
-    tried: &mut BTreeMap<usize, Tried>,
-    splits: BTreeMap<usize, splitting::Outcome>,
-    class: &Class<'_>,
-    options: Options,
-) {
-    let new: Vec<_> = splits.keys().copied().filter(|index| !tried.contains_key(index)).collect();
-    let mut indices = 0..;
-    let is_new =
-        |_: &jvmframes::Method<'_>| indices.next().is_some_and(|it| new.binary_search(&it).is_ok());
-    let reports = Replayer::new(options).analyze_where(class, is_new).methods;
-    let untouched = |before| Tried { before, after: None, reason: None, split: None };
-    tried.extend(new.iter().copied().zip(reports.into_iter().map(untouched)));
-    for (index, split) in splits {
-        tried.entry(index).and_modify(|method| method.split = Some(split));
-    }
-}
-
 impl Repairs {
     fn add(&mut self, mut repair: Repair, change: Change) {
         let totals = &mut self.totals;
         let is_unwritten = change == Change::Refused && repair.after.take().is_some();
         if is_unwritten {
             repair.reason = Some("its file could not be written".to_owned());
-            repair.parts = None;
+            (repair.parts, repair.split_would_help) = (None, false);
         }
         if change != Change::Made {
             (repair.gone, repair.remaining) = (Vec::new(), repair.flags.clone());
@@ -130,6 +68,7 @@ impl Repairs {
             totals.left_alone += 1;
         }
         totals.still_flagged += u64::from(!is_unwritten && !repair.remaining.is_empty());
+        totals.classes_flagged += u64::from(!is_unwritten && repair.is_about_class());
         totals.findings_gone += repair.gone.len() as u64;
         totals.findings_remaining += repair.remaining.len() as u64;
         self.listed.push(repair);
@@ -159,60 +98,28 @@ impl Batch {
         destination: &Destination,
         console: &mut Console,
     ) -> Repairs {
-        let mut options = FixOptions::default();
-        options.replay = self.policy.settings.options;
-        if let Scope::From(min_cost) = scope {
-            options.min_cost = min_cost;
-        }
-        let init =
-            || (Fixer::new(options), PolicyChecker::new(&self.policy, Screening::SkipCleared));
+        let policy = &self.policy;
+        let init = || {
+            (class_repair::fixer(policy, scope), PolicyChecker::new(policy, Screening::SkipCleared))
+        };
         let work = |(fixer, checker): &mut (Fixer, _), origin: &Origin, bytes: &[u8]| {
             let class = Class::parse(bytes)?;
-            let mut reviewer = Reviewer::new(checker, scope, &class);
-            let fixed = fixer.fix_for(&class, &mut reviewer);
-            let mut tried: BTreeMap<_, _> =
-                fixed.methods.into_iter().map(|it| (it.index, Tried::from(it))).collect();
-            let mut new = fixed.bytes;
-            let rewritten = new.as_deref().map(Class::parse).transpose()?;
-            let current = rewritten.as_ref().unwrap_or(&class);
-            if splitting.applies(current, &reviewer) {
-                let (split, outcomes) = splitting.run(current, &mut reviewer, options.replay);
-                add_splits(&mut tried, outcomes, &class, options.replay);
-                new = split.or(new);
-            }
-            let record = Record::maker(origin, &class);
-            let repair = |(index, Tried { before, mut after, mut reason, split })| {
-                let split_would_help =
-                    !splitting.is_wanted && split.as_ref().is_some_and(|it| it.helps);
-                let (split, mut parts) = (split.filter(|_| splitting.is_wanted), None);
-                let is_for_splitting = split.is_some();
-                if let Some(outcome) = split {
-                    reason = outcome.reason;
-                    (after, parts) =
-                        outcome.split.map_or((after, None), |it| (Some(it.0), Some(it.1)));
-                }
-                Repair {
-                    before: record(&before, &[]),
-                    after: after.map(|after| record(&after, &[])),
-                    reason,
-                    parts,
-                    split_would_help,
-                    is_for_splitting,
-                    flags: reviewer.flags(index).map(RecordedFinding::from).collect(),
-                    gone: reviewer.gone(index).map(RecordedFinding::from).collect(),
-                    remaining: reviewer.remaining(index).map(RecordedFinding::from).collect(),
-                }
-            };
-            let repairs: Vec<_> = tried.into_iter().map(repair).collect();
+            let mut repair = ClassRepair::new(&class, scope, fixer, checker);
+            let mut repaired = repair.finish(origin, splitting)?;
             let remark = |warning: &jvmframes::Warning| format!("{origin}: {warning}");
             let remarks: Vec<_> = class.warnings().iter().map(remark).collect();
-            Ok((new, (repairs, remarks, reviewer.took_any)))
+            Ok((repaired.bytes.take(), (repaired, remarks, repair.reviewer.took_any)))
         };
         let mut repairs = Repairs::default();
         let (mut kept, mut all_remarks) = (0, Vec::new());
         archive::rewrite(&self.inputs, destination, console, init, work, |class| {
             repairs.totals.classes += u64::from(class.change == Change::Made);
-            let (tried, remarks, took_any) = class.value;
+            let (Repaired { repairs: tried, noted, has_uncompiled, .. }, remarks, took_any) =
+                class.value;
+            if class.change != Change::Refused {
+                repairs.totals.noted += noted;
+                repairs.has_uncompiled |= has_uncompiled;
+            }
             repairs.took_any |= took_any;
             all_remarks.extend(remarks);
             tried.into_iter().for_each(|repair| repairs.add(repair, class.change));

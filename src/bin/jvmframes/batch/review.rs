@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use jvmframes::check::{CheckedMethod, Finding, Level, Rule};
-use jvmframes::tools::{FailureKind, Harm, MethodRef, Tool};
+use jvmframes::diagnose::Cause;
+use jvmframes::tools::{MethodRef, Tool};
 use jvmframes::{AsmVersion, Class, Interest, Judge, Method, Review};
 
 use crate::policy::{Policy, PolicyChecker};
@@ -62,6 +63,8 @@ pub struct Reviewer<'a, 's> {
     after: Findings,
     /// In that class, the positions of the parts of each method that was split.
     parts: BTreeMap<usize, Range<usize>>,
+    /// The methods with which a finding about the whole class is listed. No rewrite is tried for it.
+    pub class_holders: Vec<usize>,
     /// Whether the filter took any method.
     pub took_any: bool,
 }
@@ -82,11 +85,15 @@ impl<'a, 's> Reviewer<'a, 's> {
             _ => Interest::None,
         };
         let mut interests: Vec<_> = class.methods().map(unflagged).collect();
+        let mut class_holders = Vec::new();
         for CheckedMethod { index, report, findings, .. } in &checked {
             let is_too_cheap =
                 matches!(scope, Scope::From(least) if report.cost() < least && report.is_exact());
-            let flags: Vec<_> = findings.iter().filter(|it| is_flag(it, policy)).collect();
-            if !flags.is_empty() && !is_too_cheap {
+            let (flags, of_class): (Vec<_>, Vec<_>) = (findings.iter())
+                .filter(|it| is_flag(it, policy) && !is_too_cheap)
+                .partition(|it| it.method.is_some());
+            class_holders.extend((!of_class.is_empty()).then_some(*index));
+            if !flags.is_empty() {
                 interests[*index] = match flags.iter().all(|flag| is_about_length(flag)) {
                     true => Interest::TooLong,
                     false => Interest::Flagged(flags.into_iter().filter_map(release).collect()),
@@ -94,7 +101,8 @@ impl<'a, 's> Reviewer<'a, 's> {
             }
         }
         let (before, after) = (Findings::new(checked), Findings::default());
-        Self { checker, has_tools, interests, before, after, parts: BTreeMap::new(), took_any }
+        let parts = BTreeMap::new();
+        Self { checker, has_tools, interests, before, after, parts, class_holders, took_any }
     }
 
     /// Whether the filter takes the method.
@@ -127,9 +135,29 @@ impl<'a, 's> Reviewer<'a, 's> {
         self.before.of(method).filter(|finding| is_flag(finding, self.checker.policy))
     }
 
-    /// Those of [`Self::flags`] that the class last reviewed no longer has.
+    /// The method's findings that the class last reviewed has neither for it nor for its parts. A
+    /// flag is also gone if only a note is left of it.
     pub fn gone(&self, method: usize) -> impl Iterator<Item = &Finding> {
-        self.flags(method).filter(|old| self.successor(old).is_none())
+        let (policy, parts) = (self.checker.policy, self.parts.get(&method));
+        self.before.of(method).filter(move |old| {
+            let of_parts = parts.cloned().unwrap_or_default().flat_map(|part| self.after.of(part));
+            let tool = |finding: &Finding| finding.verdict.as_ref().map(|it| it.tool);
+            let of_parts = of_parts.filter(|new| new.rule == old.rule && tool(new) == tool(old));
+            let mut alike = self.after.like(old, old.rule).into_iter().chain(of_parts);
+            alike.all(|new| is_flag(old, policy) && !is_flag(new, policy))
+        })
+    }
+
+    /// Whether a finding makes `fix` try a method.
+    pub fn is_flag(&self, finding: &Finding) -> bool {
+        is_flag(finding, self.checker.policy)
+    }
+
+    /// The findings of each method that has some, none of which is a flag. They are those of the class
+    /// last reviewed if it `is_changed`.
+    pub fn notes(&self, is_changed: bool) -> impl Iterator<Item = &Vec<Finding>> {
+        let methods = if is_changed { &self.after } else { &self.before }.by_method.values();
+        methods.filter(|all| !all.is_empty() && !all.iter().any(|it| self.is_flag(it)))
     }
 
     /// What flags the method in the class last reviewed.
@@ -216,10 +244,7 @@ fn is_flag(finding: &Finding, policy: &Policy) -> bool {
 }
 
 fn is_about_length(finding: &Finding) -> bool {
-    match finding.verdict.as_ref().map(|verdict| &verdict.harm) {
-        Some(Harm::Failure(failure)) => failure.kind == FailureKind::MethodTooLarge,
-        _ => [Rule::METHOD_SIZE, Rule::JIT_SIZE].contains(&finding.rule),
-    }
+    finding.cause() == Cause::Length
 }
 
 /// The release of ASM that a finding is about, unless it is the one replayed.

@@ -105,8 +105,9 @@ impl Batch {
                 report.is_some_and(&keep)
             });
             methods.iter().for_each(|method| totals.add_findings(&method.findings));
-            let totals = totals.summary();
             let declarations = checker.check_declarations(&class);
+            declarations.chunks(1).for_each(|findings| totals.add_findings(findings));
+            let totals = totals.summary();
             let is_taken =
                 policy.filter.takes_all() || totals.methods > 0 || !declarations.is_empty();
             let result = is_taken.then(|| {

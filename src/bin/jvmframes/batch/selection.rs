@@ -9,7 +9,7 @@ use crate::console::Console;
 use crate::policy::{Policy, PolicyChecker};
 use crate::text::names;
 use jvmframes::archive::Origin;
-use jvmframes::check::{CheckedMethod, Finding, Screening};
+use jvmframes::check::{CheckedMethod, Finding, Rule, Screening};
 use jvmframes::{Class, Method, MethodReport};
 
 /// How many of the candidates an ambiguous selector lists.
@@ -50,8 +50,30 @@ impl Selected {
         class.methods().find(|method| self.record.is_of(method)).map(work)
     }
 
+    /// The findings with their true figures. A tool that is not named is only replayed until its
+    /// verdict is certain, which does not tell how many parts it would need.
+    pub(super) fn exact_findings(&self, policy: &Policy) -> Vec<Finding> {
+        let tool = |finding: &Finding| finding.verdict.as_ref().map(|verdict| verdict.tool);
+        let stopped = self.findings.iter().filter(|it| !it.exact && it.rule != Rule::OUT_OF_BUDGET);
+        let mut naming = policy.clone();
+        naming.settings.tools = stopped.filter_map(tool).collect();
+        naming.settings.tools.dedup();
+        let is_needed = policy.settings.tools.is_empty() && !naming.settings.tools.is_empty();
+        let class = Class::parse(&self.bytes).ok().filter(|_| is_needed);
+        let checked = class.iter().flat_map(|class| {
+            let mut checker = PolicyChecker::new(&naming, Screening::MeasureAll);
+            checker.check_where(class, |it| self.record.is_of(it), |_| true)
+        });
+        let again: Vec<_> = checked.flat_map(|method| method.findings).collect();
+        let exact = |old: &Finding| {
+            let new = again.iter().find(|new| new.rule == old.rule && tool(new) == tool(old));
+            new.filter(|_| !old.exact).unwrap_or(old).clone()
+        };
+        self.findings.iter().map(exact).collect()
+    }
+
     /// Replays the method again, with a budget that the rest of its class has not touched.
-    fn measure_alone(&mut self, policy: &Policy) -> Option<()> {
+    pub(super) fn measure_alone(&mut self, policy: &Policy) -> Option<()> {
         let class = Class::parse(&self.bytes).ok()?;
         let is_wanted = |method: &Method<'_>| self.record.is_of(method);
         let mut checker = PolicyChecker::new(policy, Screening::MeasureAll);
@@ -204,7 +226,10 @@ impl Batch {
             };
             return Err(NoSelection { message, candidates: Vec::new() });
         };
-        let flagged = candidates.iter().filter(|record| !record.findings.is_empty()).count();
+        let has_warning = !worst.record.findings.is_empty();
+        let is_flagged =
+            |it: &&Record| !it.findings.is_empty() || !has_warning && !it.notes.is_empty();
+        let flagged = candidates.iter().filter(is_flagged).count();
         if count == 1 || flagged == 1 || matches!(fit, Fit::Class | Fit::ClassIgnoringCase) {
             if !worst.record.is_exact() {
                 worst.measure_alone(&self.policy);

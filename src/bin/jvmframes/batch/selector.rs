@@ -1,7 +1,7 @@
 //! A method's name as people write it, or as any report prints it.
 
 use crate::text::escape::terminal;
-use crate::text::names::parameter_names;
+use crate::text::names::{brief, parameter_names};
 
 /// What a table puts in the middle of a name that is too long. No name in a class has it.
 const ELLIPSIS: &str = "...";
@@ -163,9 +163,10 @@ impl Parse {
         let printed = |text: &str| terminal(text).replace(' ', "");
         let short = without_prefixes(wanted, '.');
         let fits = |names: String| names == short || without_prefixes(&names, '$') == short;
-        let readable = parameter_names(descriptor).map(|names| format!("({})", names.join(",")));
+        let readable = parameter_names(descriptor).map(|names| format!("({})", names.join(", ")));
         printed(descriptor).starts_with(wanted)
-            || readable.is_some_and(|names| fits(printed(&names)))
+            || readable
+                .is_some_and(|it| fits(printed(&it)) || fits(printed(&brief(&terminal(&it)))))
     }
 }
 

@@ -8,12 +8,13 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{AnalyzedClass, Batch, Document, Record, RecordedFinding};
+use super::{AnalyzedClass, Batch, Document, Record, RecordedFinding, Time};
 use crate::console::Console;
 use crate::policy::{Filter, Identity, Policy};
 use crate::text::file::{at, read_text};
 use jvmframes::AsmVersion;
 use jvmframes::archive::Level;
+use jvmframes::check::Finding;
 
 const SAVE: &str = "jvmframes analyze --all --format json";
 
@@ -31,7 +32,7 @@ pub struct Measured {
     pub max_locals: u32,
     /// False if `cost` is a lower bound.
     pub exact: bool,
-    /// Its warnings and errors about tools.
+    /// All that `check` finds, the most severe first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub findings: Vec<RecordedFinding>,
 }
@@ -51,8 +52,34 @@ impl From<Record> for Measured {
             bytes: size.bytes,
             max_locals: size.max_locals,
             exact,
-            findings: record.findings.into_iter().filter(|it| it.tool.is_some()).collect(),
+            findings: record.findings.into_iter().chain(record.notes).collect(),
         }
+    }
+}
+
+impl Measured {
+    /// An abstract or native method, with its finding.
+    fn declared(class: &AnalyzedClass<'_>, finding: &Finding) -> Option<Self> {
+        let method = finding.method.as_ref()?;
+        Some(Self {
+            identity: Identity::maker(class.origin, &class.class.name())(
+                &method.name,
+                &method.descriptor,
+            ),
+            origin: class.origin.to_string().into(),
+            source: finding.source.as_deref().map(Arc::from),
+            line: None,
+            cost: 0,
+            estimated_micros: 0,
+            bytes: 0,
+            max_locals: 0,
+            exact: true,
+            findings: vec![finding.into()],
+        })
+    }
+
+    pub fn time(&self) -> Time<'_> {
+        Time::of(&self.findings, self.estimated_micros, self.exact)
     }
 }
 
@@ -96,6 +123,10 @@ impl<'a> Snapshot<'a> {
         self.report.as_ref().map(|report| report.asm)
     }
 
+    pub fn has_all_findings(&self) -> bool {
+        self.report.as_ref().is_none_or(|report| report.all_findings)
+    }
+
     /// Refuses a report whose figures cannot be compared with those of `policy`.
     pub fn require(&self, policy: &Policy) -> Result<(), String> {
         let Some(Document { asm, tools, .. }) = &self.report else { return Ok(()) };
@@ -115,8 +146,14 @@ impl<'a> Snapshot<'a> {
         Err(at(self.path, reason))
     }
 
-    /// The methods of this build. `template` gives everything but the path.
-    pub fn measure(self, template: &Batch, console: &mut Console) -> Vec<Measured> {
+    /// The methods of this build. `template` gives everything but the path. Methods without code
+    /// are only taken for their findings, and only `with_declarations`, since no report has them.
+    pub fn measure(
+        self,
+        template: &Batch,
+        with_declarations: bool,
+        console: &mut Console,
+    ) -> Vec<Measured> {
         let Some(report) = self.report else {
             let mut batch = Batch { is_part: true, ..template.clone() };
             batch.inputs.arguments = vec![self.path.to_owned()];
@@ -125,7 +162,11 @@ impl<'a> Snapshot<'a> {
                 console.message(Level::Error, problem);
                 return methods;
             }
-            let work = |it: AnalyzedClass<'_>| Vec::from_iter(it.records().map(Measured::from));
+            let work = |it: AnalyzedClass<'_>| {
+                let declared = it.declarations.iter().filter(|_| with_declarations);
+                let declared = declared.filter_map(|finding| Measured::declared(&it, finding));
+                Vec::from_iter(it.records().map(Measured::from).chain(declared))
+            };
             batch.run(console, |_| true, work, |class| methods.extend(class));
             return methods;
         };
@@ -135,6 +176,11 @@ impl<'a> Snapshot<'a> {
             let level = if tolerated { Level::Warning } else { Level::Error };
             console.message(level, at(self.path, remark));
         };
+        if !report.all_findings {
+            let remark = "an older release saved the report, so only costs and the findings of tools are \
+                          compared; save it again to compare the rest";
+            complain(true, remark);
+        }
         if report.summary.unreadable > 0 {
             complain(
                 inputs.skip_unreadable,

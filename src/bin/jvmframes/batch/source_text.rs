@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::policy::SourceRoots;
-use crate::text::columns::shorten;
+use crate::text::columns::truncate;
 use crate::text::escape::terminal;
 use crate::text::file::read_text;
 
@@ -39,7 +39,7 @@ impl SourceText {
     /// at most `columns` wide.
     pub fn line(&self, number: u32, columns: usize) -> Option<String> {
         let line = self.lines.get(number.checked_sub(1)? as usize)?.trim().replace('\t', " ");
-        Some(shorten(&terminal(&line), columns))
+        Some(truncate(&terminal(&line), columns))
     }
 }
 

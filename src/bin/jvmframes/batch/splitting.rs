@@ -6,12 +6,13 @@ use serde::Serialize;
 
 use super::review::Reviewer;
 use crate::text::obstacles;
+use jvmframes::diagnose::Cause;
 use jvmframes::edit::{self, AssemblyError};
 use jvmframes::split::{self, SplitClass, split_class};
-use jvmframes::{Budget, Class, MethodReport, Options, Replayer};
+use jvmframes::{Class, MethodReport, Options, Replayer};
 
 /// The longest method that HotSpot compiles, and so the first limit to try.
-pub const JIT_LIMIT: u32 = 8000;
+const JIT_LIMIT: u32 = 8000;
 /// Shorter parts than this would mostly be calls.
 const MIN_LIMIT: u32 = 200;
 /// Each part takes constants. If the pool has no room for them, these limits need fewer parts.
@@ -113,8 +114,7 @@ impl Splitting {
         let goals = class.methods().enumerate().filter_map(|(index, method)| {
             let length = method.code_length();
             let required = self.above.filter(|&above| length > above && reviewer.takes(&method));
-            // Splitting only adds to a class, so it cannot help with a finding about the whole class.
-            let flags = reviewer.remaining(index).filter(|it| it.method.is_some()).count();
+            let flags = flags_of_code(reviewer, index);
             let for_flags =
                 (flags > 0).then_some(if length > JIT_LIMIT { JIT_LIMIT } else { length / 2 });
             let limit = required.into_iter().chain(for_flags).min()?;
@@ -122,6 +122,12 @@ impl Splitting {
         });
         goals.collect()
     }
+}
+
+/// How many of the method's flags a split could take away. It only adds to a class, so it cannot help
+/// with a finding about the whole class.
+fn flags_of_code(reviewer: &Reviewer<'_, '_>, method: usize) -> usize {
+    reviewer.remaining(method).filter(|it| it.cause() != Cause::Other).count()
 }
 
 enum Next {
@@ -173,7 +179,7 @@ impl Goal {
                 is_in_class,
             };
         }
-        let flags = reviewer.remaining(index).filter(|it| it.method.is_some()).count();
+        let flags = flags_of_code(reviewer, index);
         if flags > 0 && remainder.is_none() && !self.has_widened && self.limit / 2 >= MIN_LIMIT {
             self.limit /= 2;
             return Next::Retry;
@@ -225,32 +231,5 @@ fn measure(
             cost: parts().fold(0, |sum, part| part.cost().saturating_add(sum)),
         };
         outcome.split = Some((report.clone(), parts));
-    }
-}
-
-/// What `fix --split-above` would make of one method that HotSpot will not compile: how many parts, and why not enough.
-#[derive(Debug, Serialize)]
-pub struct Prospect {
-    pub limit: u32,
-    pub parts: usize,
-    pub reason: Option<String>,
-}
-
-impl Prospect {
-    /// `None` if the method is short enough.
-    pub fn of(method: jvmframes::Method<'_>, budget: Budget) -> Option<Self> {
-        let (class, limit) = (method.class(), JIT_LIMIT);
-        let is_same = |it: jvmframes::Method<'_>| {
-            it.name() == method.name() && it.descriptor() == method.descriptor()
-        };
-        let index = class.methods().position(is_same).filter(|_| method.code_length() > limit)?;
-        let (parts, reason) = match split_class(class, &[(index, limit)].into(), budget)
-            .methods
-            .remove(&index)?
-        {
-            Ok(split) => (split.parts.len(), split.remainder.as_ref().map(obstacles::remainder)),
-            Err(error) => (0, Some(obstacles::split_error(&error))),
-        };
-        Some(Self { limit, parts, reason })
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use jvmframes::MethodReport;
-use jvmframes::check::{Finding, Level, Status};
+use jvmframes::check::{Finding, Status};
 
 /// The totals of a batch. `docs/analyze.md` describes the fields.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,7 +19,7 @@ pub struct Summary {
     pub inexact: u64,
     pub refused: u64,
     pub unreadable: u64,
-    /// By [`Status`], the methods that have a warning or an error.
+    /// By [`Status`], the methods that have a finding.
     #[serde(skip)]
     statuses: [u64; Status::Healthy as usize],
 }
@@ -35,7 +35,7 @@ pub(super) struct ClassTotals {
 impl ClassTotals {
     /// `findings` are those of one method, the most severe first.
     pub fn add_findings(&mut self, findings: &[Finding]) {
-        if let Some(worst) = findings.first().filter(|it| it.level >= Level::Warning) {
+        if let Some(worst) = findings.first() {
             self.summary.statuses[worst.status as usize] += 1;
         }
     }
@@ -63,6 +63,11 @@ impl Summary {
     /// How many methods have this status, which is not [`Status::Healthy`].
     pub fn count(&self, status: Status) -> u64 {
         self.statuses[status as usize]
+    }
+
+    /// How many methods have a finding.
+    pub fn unhealthy(&self) -> u64 {
+        self.statuses.iter().sum()
     }
 
     pub(super) fn add(&mut self, other: &Self) {

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use jvmframes::check::Limit;
 
 use crate::batch::{Batch, Diff, RegressionLimits};
-use crate::policy::{Config, Percent, Quantity};
+use crate::policy::{Config, FailOn, Percent, Quantity, Word};
 use crate::report::diff::{write_json, write_table};
 
 use super::args::BatchArgs;
 use crate::console::{Console, Outcome, Verdict};
 
-/// Compare two builds, and list the methods that became costly
+/// Compare two builds, and list the methods that became too costly or too large
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -22,13 +22,17 @@ pub struct Args {
     /// The later build, in any of the same forms
     new: PathBuf,
 
-    /// The cost below which a method is no regression
-    #[arg(long, value_name = "COST", default_value_t = Quantity(RegressionLimits::default().min_cost))]
-    min_cost: Quantity,
+    /// The cost below which a rise is no regression [default: the limit cost-warning of `check`]
+    #[arg(long, value_name = "COST")]
+    min_cost: Option<Quantity>,
 
     /// How much a method's cost may grow
-    #[arg(long, value_name = "PERCENT", default_value_t = Percent(RegressionLimits::default().tolerance))]
+    #[arg(long, value_name = "PERCENT", default_value_t = Percent(10))]
     tolerance: Percent,
+
+    /// The lowest level at which a new finding is a regression: note, warning, error or never
+    #[arg(long, value_name = "LEVEL", default_value = "note")]
+    fail_on: Word<FailOn>,
 
     /// How many changes to list besides the regressions
     #[arg(long, value_name = "N", default_value_t = 10)]
@@ -64,8 +68,9 @@ enum Format {
 pub fn run(args: Args, console: &mut Console) -> Outcome {
     let Config { mut policy, asm, .. } = args.batch.config(console)?;
     let only_tools = !policy.settings.tools.is_empty();
+    let min_cost = args.min_cost.map_or(policy.settings.limit(Limit::COST_WARNING), u64::from);
     if only_tools {
-        policy.settings.set_limit(Limit::COST_WARNING, args.min_cost.0);
+        policy.settings.set_limit(Limit::COST_WARNING, min_cost);
     }
     let diff = Diff {
         old: args.old,
@@ -73,9 +78,11 @@ pub fn run(args: Args, console: &mut Console) -> Outcome {
         batch: Batch::new(args.batch.input.inputs(Vec::new()), policy),
         asm,
         limits: RegressionLimits {
-            min_cost: args.min_cost.0,
+            min_cost,
             tolerance: args.tolerance.0,
+            by_cost: args.min_cost.is_some(),
             only_tools,
+            fail_on: args.fail_on.0,
         },
     };
     let compared = diff.run(console)?;

@@ -2,16 +2,17 @@
 
 use std::path::PathBuf;
 
-use crate::batch::{Prospect, Selected, SourceText};
+use jvmframes::archive::Level;
+
+use crate::batch::Assessment;
 use crate::policy::Quantity;
 use crate::report::{dot, explanation, html};
-use jvmframes::check::{Level, Rule};
-use jvmframes::diagnose::{self, Concern};
+use crate::text::file::at;
 
 use super::args::{MethodArgs, replace};
 use crate::console::{Console, Outcome, Verdict};
 
-/// Say why a method is costly, where, and what to do about it
+/// Say why a method is too costly or too large, where, and what to do about it
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -51,44 +52,19 @@ pub enum Format {
 }
 
 pub fn run(args: &Args, console: &mut Console) -> Outcome {
-    let (selected, mut batch) = args.method.select(console)?;
+    let (mut selected, mut batch) = args.method.select(console)?;
+    if let Some(root) =
+        args.source_root.first().filter(|_| !args.source_root.iter().any(|it| it.is_dir()))
+    {
+        console.message(Level::Warning, at(root, "the source root is not a folder"));
+    }
     replace(&mut batch.policy.source_roots, &args.source_root);
-    let options = batch.policy.settings.options;
-    let record = &selected.record;
-    let concern = concern(&selected, args.min_cost);
-    let found = selected
-        .with_method(|method| diagnose::explain(method, &selected.report, options, concern))
-        .flatten();
-    let found = found.ok_or_else(|| {
-        let reason = record
-            .analyzer_refusal
-            .as_deref()
-            .unwrap_or("its budget ran out before the replay began");
-        format!("{}.{} cannot be explained: {reason}", record.class, record.method)
-    })?;
-    let split = selected.with_method(|method| Prospect::of(method, options.budget)).flatten();
-    let source = record.source.as_ref();
-    let source = source.and_then(|source| SourceText::find(&batch.policy.source_roots, source));
+    let found = Assessment::of(&mut selected, &mut batch, args.min_cost.map(u64::from))?;
     console.print(|out| match args.format {
-        Format::Text => {
-            explanation::write(out, options.asm, record, &found, split.as_ref(), source.as_ref())
-        }
-        Format::Json => explanation::write_json(out, options.asm, record, &found, split.as_ref()),
-        Format::Dot => dot::write(out, record, &found),
-        Format::Html => {
-            html::write_explanation(out, &selected.overview(&batch.policy), record, &found)
-        }
+        Format::Text => explanation::write(out, &found),
+        Format::Json => explanation::write_json(out, &found),
+        Format::Dot => dot::write(out, &found.record, &found.main),
+        Format::Html => html::write_explanation(out, &selected.overview(&batch.policy), &found),
     })?;
     Ok(Verdict::Pass)
-}
-
-/// The most severe warning or error is the one to explain, so that the verdict is that of `check`.
-/// Among equals `merge-cost` goes first, as a high cost is the cause behind what any tool meets.
-fn concern(selected: &Selected, min_cost: Option<Quantity>) -> Concern<'_> {
-    let Some(first) = selected.findings.first().filter(|it| it.level >= Level::Warning) else {
-        let is_wanted = min_cost.is_some_and(|min_cost| selected.record.cost >= min_cost.0);
-        return if is_wanted { Concern::Cost } else { Concern::Nothing };
-    };
-    let mut equals = selected.findings.iter().take_while(|it| it.level == first.level);
-    equals.find(|it| it.rule == Rule::MERGE_COST).unwrap_or(first).concern()
 }

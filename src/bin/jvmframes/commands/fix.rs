@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::batch::{Repairs, Scope, Splitting};
-use crate::policy::Quantity;
+use crate::policy::{Quantity, idle};
 use crate::report::fixes;
 
 use jvmframes::archive::{Destination, Level};
@@ -82,6 +82,11 @@ Examples:
   jvmframes fix --split-above 8000 app.jar -o app-fixed.jar";
 
 pub fn run(args: Args, console: &mut Console) -> Outcome {
+    let is_idle = args.force && args.output.is_none();
+    args.batch.warn_of(
+        Vec::from_iter(is_idle.then(|| idle::message("--force", "without --output"))),
+        console,
+    );
     let is_stdout = args.output.as_ref().is_some_and(|path| path.as_os_str() == "-");
     let copy = args.output.map(|path| Destination::Out { path, overwrite: args.force });
     let destination = match copy.or(args.in_place.then_some(Destination::InPlace)) {

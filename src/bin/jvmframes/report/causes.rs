@@ -4,26 +4,22 @@ use crate::batch::{Record, waste};
 use crate::text::columns::shorten;
 use crate::text::escape::terminal;
 use crate::text::figures::{compact, counted, duration, grouped, mark, ratio};
-use crate::text::obstacles;
 use jvmframes::diagnose::{Diagnosis, Explanation, Join, JoinGroup, JoinKind, Shape, ShapeFinding};
 use jvmframes::{AsmVersion, Counts};
 
-pub const ADVICE_TITLE: &str = "What to do in the source";
-pub const FIX_TITLE: &str = "What `jvmframes fix` can do, for tools that run after the compiler";
 pub const COUNT_HEADINGS: [&str; 4] = ["merges", "in reverse postorder", "waste", "slots"];
 
 /// Groups that set off less than this share of the work are left to the JSON.
 const MIN_PERCENT: u32 = 5;
 const GROUPS_SHOWN: usize = 2;
 const INLINED_SHOWN: usize = 5;
-const PARTS_SHOWN: usize = 10;
 const LOCALS_SHOWN: usize = 6;
 const NAME_COLUMNS: usize = 36;
 
 pub fn cost(asm: AsmVersion, record: &Record) -> String {
     let at_least = if record.is_exact() { "" } else { "at least " };
     format!(
-        "Cost: {at_least}{} in ASM {asm}, estimated at {}",
+        "Cost: {at_least}{} frame slots, or {at_least}{} for one run of each engine of ASM {asm}",
         compact(record.cost),
         duration(record.estimated_micros)
     )
@@ -128,48 +124,4 @@ pub fn inlined(record: &Record, explanation: &Explanation) -> impl Iterator<Item
             100 * function.bytes / record.size.bytes.max(1),
         )
     })
-}
-
-pub fn advice(explanation: &Explanation) -> impl Iterator<Item = String> {
-    let diagnosis = &explanation.diagnosis;
-    let figure = |cost| match diagnosis.time_of(cost) {
-        Some(time) => duration(time.as_micros() as u64),
-        None => compact(cost),
-    };
-    explanation.advice.iter().map(move |advice| {
-        let Some(cost) = advice.expected_cost else { return advice.text.clone() };
-        let what = if diagnosis.tool.is_some() { "" } else { " a cost of" };
-        let mut parts: Vec<_> =
-            advice.part_costs.iter().take(PARTS_SHOWN).map(|&cost| figure(cost)).collect();
-        parts.extend((advice.part_costs.len() > PARTS_SHOWN).then(|| "and so on".to_owned()));
-        let (parts, in_all) = match parts.is_empty() {
-            true => (String::new(), ""),
-            false => (format!("{} for the parts: ", parts.join(", ")), " in all"),
-        };
-        let factor = ratio(diagnosis.cost as f64 / cost.max(1) as f64);
-        format!(
-            "{} Expect{what} about {parts}{}{in_all}, {factor} less.",
-            advice.text,
-            figure(cost)
-        )
-    })
-}
-
-pub fn fix(record: &Record, explanation: &Explanation) -> String {
-    let cost = explanation.fix.cost.map(|cost| lowered(record, cost));
-    let what = match explanation.diagnosis.tool {
-        Some(_) => "the frame slots that ASM merges",
-        None => "the cost",
-    };
-    match (cost, explanation.fix.reason.as_ref().map(obstacles::reason)) {
-        (Some(cost), None) => format!("It lowers {what} to {cost}."),
-        (Some(cost), Some(reason)) => format!("It only lowers {what} to {cost}: {reason}."),
-        (None, reason) => format!("Nothing: {}.", reason.unwrap_or_default()),
-    }
-}
-
-/// `94M, 100x less`.
-fn lowered(record: &Record, cost: u64) -> String {
-    let factor = ratio(record.cost as f64 / cost.max(1) as f64);
-    format!("{}, {factor} less", compact(cost))
 }

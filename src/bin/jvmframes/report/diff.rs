@@ -3,8 +3,9 @@
 use std::io::{self, Write};
 
 use super::json::write_versioned;
-use crate::batch::{Change, ChangeKind, Compared, Measured, RegressionLimits, Totals};
-use crate::text::columns::{PAGE, shorten, wrapped};
+use super::table;
+use crate::batch::{Change, ChangeKind, Compared, Measured, Time, Totals};
+use crate::text::columns::{PAGE, shorten, width, wrapped};
 use crate::text::escape::terminal;
 use crate::text::figures::{compact, counted, grouped, mark, marked_duration, ratio};
 use crate::text::names;
@@ -24,28 +25,25 @@ pub fn write_table(out: &mut dyn Write, compared: &Compared, top: usize) -> io::
         compared.changes.split_at(compared.changes.partition_point(|it| it.regression));
     let shown =
         others.partition_point(Change::needs_attention).saturating_add(top).min(others.len());
-    write_section(out, compared.limits, "Regressions", regressions)?;
+    write_section(out, "Regressions", regressions)?;
     let heading = match others.len() {
         all if all == shown => "Other changes".to_owned(),
         all => format!("Other changes ({} of {})", grouped(shown as u64), grouped(all as u64)),
     };
-    write_section(out, compared.limits, &heading, &others[..shown])?;
+    write_section(out, &heading, &others[..shown])?;
     write_totals(out, compared)
 }
 
-fn write_section(
-    out: &mut dyn Write,
-    limits: RegressionLimits,
-    heading: &str,
-    changes: &[Change],
-) -> io::Result<()> {
+fn write_section(out: &mut dyn Write, heading: &str, changes: &[Change]) -> io::Result<()> {
     if changes.is_empty() {
         return Ok(());
     }
-    let columns = |[old, new, factor, time]: [&str; 4]| {
-        format!("  {old:>8}  {new:>8}  {factor:>6}  {time:>8}  ")
+    let times = changes.iter().filter_map(|change| Some(change.new.as_ref()?.time()));
+    let whose_width = times.map(|time| width(&whose(&time))).max().unwrap_or(0).max("IN".len());
+    let columns = |[old, new, factor, time, whose]: [&str; 5]| {
+        format!("  {old:>8}  {new:>8}  {factor:>6}  {time:>8}  {whose:>whose_width$}  ")
     };
-    let headings = columns(["OLD COST", "NEW COST", "FACTOR", "NEW TIME"]);
+    let headings = columns(["OLD COST", "NEW COST", "FACTOR", "NEW TIME", "IN"]);
     writeln!(out, "{HEADING}{heading}\n{:CHANGE_WIDTH$}{headings}METHOD{HEADING:#}", "CHANGE")?;
     for change in changes {
         let (old, new) = (change.old.as_ref(), change.new.as_ref());
@@ -58,8 +56,10 @@ fn write_section(
         let cost = |side: Option<&Measured>| {
             side.map_or("-".into(), |it| format!("{}{}", mark(it.exact), compact(it.cost)))
         };
-        let time = new.map_or("-".into(), |it| marked_duration(it.estimated_micros, it.exact));
-        let figures = columns([&cost(old), &cost(new), &factor(old, new), &time]);
+        let [time, whose] = new.map(Measured::time).map_or(["-".into(), "-".into()], |time| {
+            [marked_duration(time.micros, time.exact), whose(&time)]
+        });
+        let figures = columns([&cost(old), &cost(new), &factor(old, new), &time, &whose]);
         let id = &method.identity;
         let name = names::method_within(
             &id.class,
@@ -74,15 +74,18 @@ fn write_section(
             names::position(method.source.as_deref(), method.line).map(|position| position + " ");
         let place = format!("{}in {}", position.unwrap_or_default(), terminal(&method.origin));
         writeln!(out, "{:CHANGE_WIDTH$}  {DETAIL}{}{DETAIL:#}", "", shorten(&place, room))?;
-        if let Some(finding) = limits.worsened_finding(old, new) {
-            writeln!(
-                out,
-                "{}",
-                wrapped(&" ".repeat(CHANGE_WIDTH + 2), &super::table::sentence(finding))
-            )?;
+        let cleared: Vec<_> = change.cleared.iter().map(table::label).collect();
+        let cleared = (!cleared.is_empty()).then(|| format!("Gone: {}.", cleared.join(", ")));
+        for sentence in table::sentences(change.worsened.iter()).into_iter().chain(cleared) {
+            writeln!(out, "{}", wrapped(&" ".repeat(CHANGE_WIDTH + 2), &sentence))?;
         }
     }
     writeln!(out)
+}
+
+/// A stored report may name anything as a tool.
+fn whose(time: &Time<'_>) -> String {
+    shorten(&terminal(time.whose), 16)
 }
 
 /// `25x` for a rise and `/25` for a fall.
@@ -101,7 +104,7 @@ fn write_totals(out: &mut dyn Write, compared: &Compared) -> io::Result<()> {
     let describe = |totals: &Totals| {
         let (methods, exact) = (counted(totals.methods, "method", "methods"), totals.inexact == 0);
         format!(
-            "{methods}, cost {}{}, time {}",
+            "{methods}, cost {}{}, {} in ASM",
             mark(exact),
             grouped(totals.cost),
             marked_duration(totals.estimated_micros, exact)

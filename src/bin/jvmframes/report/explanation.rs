@@ -1,127 +1,133 @@
 //! The report of `explain` for people, and as JSON.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use serde::Serialize;
+
+use super::sections::{self, Block, Section};
 use super::{causes, json, table};
-use crate::batch::{Prospect, Record, SourceText};
+use crate::batch::{Assessment, Explained, Observation, Record, RecordedFinding, Rehearsal};
 use crate::text::columns::{PAGE, shorten, wrapped};
 use crate::text::escape::terminal;
-use crate::text::figures::grouped;
 use crate::text::names;
 use crate::text::style::{DETAIL, HEADING};
-use jvmframes::AsmVersion;
 use jvmframes::archive::path_text;
-use jvmframes::diagnose::{Explanation, Shape};
+use jvmframes::check::Status;
+use jvmframes::diagnose::{Advice, Cause, Explanation, ShapeFinding};
+
+/// `docs/explain.md` describes the fields of these.
+#[derive(Serialize)]
+struct Document<'a> {
+    method: &'a Record,
+    status: Status,
+    observed: Option<&'a Observation>,
+    findings: Vec<Entry<'a>>,
+    #[serde(flatten)]
+    explanation: &'a Explanation,
+    fixes: Vec<&'a Rehearsal>,
+    fix: Gain<'a>,
+    split: Option<Split<'a>>,
+    source: Option<Source>,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    #[serde(flatten)]
+    finding: &'a RecordedFinding,
+    cause: Cause,
+    shapes: &'a [ShapeFinding],
+    advice: &'a [Advice],
+}
+
+#[derive(Serialize)]
+struct Gain<'a> {
+    cost: Option<u64>,
+    reason: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Split<'a> {
+    limit: u32,
+    parts: usize,
+    reason: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Source {
+    file: String,
+    lines: BTreeMap<u32, String>,
+}
+
+impl<'a> From<&'a Explained> for Entry<'a> {
+    fn from(Explained { finding, cause, explanation }: &'a Explained) -> Self {
+        let (shapes, advice) = explanation
+            .as_ref()
+            .map_or((&[][..], &[][..]), |it| (&it.diagnosis.shapes[..], &it.advice[..]));
+        Self { finding, cause: *cause, shapes, advice }
+    }
+}
 
 /// The method's record, with the explanation's fields beside it.
-pub fn write_json(
-    out: &mut dyn Write,
-    asm: AsmVersion,
-    method: &Record,
-    explanation: &Explanation,
-    split: Option<&Prospect>,
-) -> io::Result<()> {
-    #[derive(serde::Serialize)]
-    struct Document<'a> {
-        method: &'a Record,
-        #[serde(flatten)]
-        explanation: &'a Explanation,
-        split: Option<&'a Prospect>,
-    }
-    json::write_versioned(out, 1, asm, Document { method, explanation, split })
+pub fn write_json(out: &mut dyn Write, found: &Assessment) -> io::Result<()> {
+    let Assessment { main, fixes, .. } = found;
+    let untried = match found.observation {
+        Some(_) => "this is a copy that `watch` saved, and not the class to fix",
+        None => "it has no warning or error, so it is not tried",
+    };
+    let listed = main.diagnosis.joins.iter().flat_map(|it| &it.listing).filter_map(|it| it.line);
+    let lines = (listed.chain(main.diagnosis.longest_lines.iter().map(|it| it.line)))
+        .chain(main.advice.iter().flat_map(|it| &it.parts).map(|part| part.first));
+    let document = Document {
+        method: &found.record,
+        status: found.status(),
+        observed: found.observation.as_ref(),
+        findings: found.findings.iter().map(Entry::from).collect(),
+        explanation: main,
+        fixes: fixes.iter().collect(),
+        fix: fixes.plain.as_ref().map_or(Gain { cost: None, reason: Some(untried) }, |it| Gain {
+            cost: it.cost,
+            reason: it.reason.as_deref(),
+        }),
+        split: fixes.split_above.as_ref().map(|(limit, it)| Split {
+            limit: *limit,
+            parts: it.parts,
+            reason: it.reason.as_deref(),
+        }),
+        source: found.source.as_ref().map(|source| Source {
+            file: path_text(&source.path).into_owned(),
+            lines: lines.filter_map(|line| Some((line, source.line(line, PAGE)?))).collect(),
+        }),
+    };
+    json::write_versioned(out, 1, found.asm, document)
 }
 
-/// About one screen: cost, shape, place and remedy.
-pub fn write(
-    out: &mut dyn Write,
-    asm: AsmVersion,
-    record: &Record,
-    explanation: &Explanation,
-    split: Option<&Prospect>,
-    source: Option<&SourceText>,
-) -> io::Result<()> {
-    let (status, style) = table::status(record);
-    let status = status.to_string();
-    let name = names::method_within(
-        &record.class,
-        &record.method,
-        &record.descriptor,
-        PAGE - status.len() - 2,
-    );
+/// About one screen: findings, shape, place and remedies.
+pub fn write(out: &mut dyn Write, found: &Assessment) -> io::Result<()> {
+    let record = &found.record;
+    let (status, style) = (found.status().to_string(), table::style(record, found.status()));
+    let room = PAGE - status.len() - 2;
+    let name = names::method_within(&record.class, &record.method, &record.descriptor, room);
     writeln!(out, "{HEADING}{name}{HEADING:#}: {style}{status}{style:#}")?;
     writeln!(out, "{DETAIL}{}{DETAIL:#}", table::place(record, PAGE))?;
-    for sentence in table::sentences(record.findings.iter()) {
-        paragraph(out, "", &sentence)?;
-    }
-    let diagnosis = &explanation.diagnosis;
-    // The cost is that of ASM alone, and says nothing of a tool's delay.
-    if diagnosis.tool.is_none() {
-        write_cost(out, asm, record)?;
-    }
-    section(out, "Shape", "  ", diagnosis.shapes.iter().map(causes::shape))?;
-    for (index, group) in causes::main_groups(diagnosis).enumerate() {
-        if index == 0 {
-            heading(out, "Where")?;
-        }
-        paragraph(out, "  ", &causes::group(diagnosis, group))?;
-        if index == 0 {
-            paragraph(out, "  ", &causes::typical_join(group))?;
-            for row in causes::listing(group) {
-                writeln!(out, "    {row}")?;
-            }
-            let line = group.joins[group.typical].line;
-            if let Some((source, line)) = source.zip(line)
-                && let Some(text) = source.line(line, PAGE - 4)
-            {
-                let path = terminal(&path_text(&source.path)).into_owned();
-                writeln!(out, "  {path}:{line}:\n    {text}")?;
-            }
-        }
-    }
-    section(out, "Inline functions", "  ", causes::inlined(record, explanation))?;
-    if diagnosis.shape() != Shape::Healthy {
-        section(out, causes::ADVICE_TITLE, "  - ", causes::advice(explanation))?;
-        section(out, causes::FIX_TITLE, "  ", [causes::fix(record, explanation)])?;
-    }
-    section(out, "What `jvmframes fix --split` can do", "  ", split.map(prospect))
-}
-
-fn prospect(Prospect { limit, parts, reason }: &Prospect) -> String {
-    let cuts =
-        format!("`--split-above {limit}` cuts it into {} methods", grouped(*parts as u64 + 1));
-    match (parts, reason) {
-        (_, None) => format!("{cuts}, each short enough for HotSpot to compile."),
-        (0, Some(reason)) => format!("Nothing: {reason}."),
-        (_, Some(reason)) => format!("{cuts}, but it stays too long for HotSpot: {reason}."),
-    }
-}
-
-/// Writes nothing if there are no paragraphs.
-fn section(
-    out: &mut dyn Write,
-    title: &str,
-    lead: &str,
-    paragraphs: impl IntoIterator<Item = String>,
-) -> io::Result<()> {
-    for (index, text) in paragraphs.into_iter().enumerate() {
-        if index == 0 {
-            heading(out, title)?;
-        }
-        paragraph(out, lead, &text)?;
+    sections::summary(found).iter().try_for_each(|sentence| paragraph(out, "", sentence))?;
+    for Section { title, blocks } in sections::of(found) {
+        writeln!(out, "\n{HEADING}{title}{HEADING:#}")?;
+        blocks.iter().try_for_each(|block| match block {
+            Block::Paragraph(text) => paragraph(out, "  ", text),
+            Block::Item(text) => paragraph(out, "  - ", text),
+            Block::Rows(rows) => rows.iter().try_for_each(|row| writeln!(out, "    {row}")),
+            Block::Engines => write_engines(out, record),
+        })?;
     }
     Ok(())
-}
-
-fn heading(out: &mut dyn Write, text: &str) -> io::Result<()> {
-    writeln!(out, "\n{HEADING}{text}{HEADING:#}")
 }
 
 fn paragraph(out: &mut dyn Write, lead: &str, text: &str) -> io::Result<()> {
     writeln!(out, "{}", wrapped(lead, &terminal(text)))
 }
 
-fn write_cost(out: &mut dyn Write, asm: AsmVersion, record: &Record) -> io::Result<()> {
-    heading(out, &causes::cost(asm, record))?;
+fn write_engines(out: &mut dyn Write, record: &Record) -> io::Result<()> {
     let headings = ("", Ok(causes::COUNT_HEADINGS.map(String::from)));
     for (engine, figures) in [headings].into_iter().chain(causes::engines(record)) {
         match figures {

@@ -9,7 +9,6 @@ use super::table;
 use crate::batch::{Parts, Record, RecordedFinding, Repair, RepairTotals, Repairs};
 use crate::policy::Policy;
 use crate::text::columns::{PAGE, wrapped};
-use crate::text::escape::terminal;
 use crate::text::figures::{compact, counted, grouped, mark, ratio};
 use crate::text::names;
 use crate::text::style::{DETAIL, HEADING};
@@ -24,6 +23,19 @@ pub fn write(out: &mut dyn Write, repairs: &Repairs, dry_run: bool) -> io::Resul
         repairs.listed.iter().try_for_each(|repair| write_row(out, repair))?;
         writeln!(out)?;
     }
+    write_totals(out, repairs, dry_run)?;
+    if repairs.totals.noted > 0 {
+        let methods = counted(repairs.totals.noted, "method", "methods");
+        let hint = " To split those that HotSpot will not compile, try --split-above 8000.";
+        let hint = if repairs.has_uncompiled { hint } else { "" };
+        let text =
+            format!("`check` has only notes on {methods}, and fix does not act on notes.{hint}");
+        writeln!(out, "{}", wrapped("", &text))?;
+    }
+    Ok(())
+}
+
+fn write_totals(out: &mut dyn Write, repairs: &Repairs, dry_run: bool) -> io::Result<()> {
     let (totals, methods) = (&repairs.totals, |count| counted(count, "method", "methods"));
     if totals.rewritten + totals.left_alone == 0 {
         return match (repairs.took_any, totals.complete) {
@@ -43,13 +55,21 @@ pub fn write(out: &mut dyn Write, repairs: &Repairs, dry_run: bool) -> io::Resul
     if totals.split > 0 {
         write!(out, " {} split.", methods(totals.split))?;
     }
-    if totals.left_alone > 0 {
-        write!(out, " {} left alone.", methods(totals.left_alone))?;
+    if totals.left_alone > totals.classes_flagged {
+        write!(out, " {} left alone.", methods(totals.left_alone - totals.classes_flagged))?;
     }
     writeln!(out)?;
-    if totals.still_flagged > 0 {
-        let count = counted(totals.still_flagged, "method stays", "methods stay");
+    if totals.still_flagged > totals.classes_flagged {
+        let count = totals.still_flagged - totals.classes_flagged;
+        let count = counted(count, "method stays", "methods stay");
         writeln!(out, "{count} flagged. `jvmframes explain` shows what to change in the source.")?;
+    }
+    if totals.classes_flagged > 0 {
+        writeln!(
+            out,
+            "{} flagged.",
+            counted(totals.classes_flagged, "class stays", "classes stay")
+        )?;
     }
     let helped = repairs.listed.iter().filter(|repair| repair.split_would_help).count() as u64;
     if helped > 0 {
@@ -80,14 +100,23 @@ fn write_row(out: &mut dyn Write, repair: &Repair) -> io::Result<()> {
     };
     let was = format!("{}{}", mark(before.is_exact()), compact(before.cost));
     let room = PAGE - FIGURES_WIDTH;
-    let name = names::method_within(&before.class, &before.method, &before.descriptor, room);
-    writeln!(out, "{was:>6} {cost:>6} {gain:>11} {locals:>16}  {name}")?;
-    writeln!(out, "  {DETAIL}{}{DETAIL:#}", table::place(before, PAGE - 2))?;
+    if repair.is_about_class() {
+        let name = names::method_within(&before.class, "", "", room);
+        writeln!(out, "{0:>6} {0:>6} {0:>11} {0:>16}  {name}", "-")?;
+    } else {
+        let name = names::method_within(&before.class, &before.method, &before.descriptor, room);
+        writeln!(out, "{was:>6} {cost:>6} {gain:>11} {locals:>16}  {name}")?;
+    }
+    let line = before.line.filter(|_| !repair.is_about_class());
+    let place = table::place(&Record { line, ..before.clone() }, PAGE - 2);
+    writeln!(out, "  {DETAIL}{place}{DETAIL:#}")?;
 
-    let gone: Vec<_> = repair.gone.iter().map(label).collect();
+    let gone: Vec<_> = repair.gone.iter().map(table::label).collect();
     let gone = (!gone.is_empty()).then(|| format!("gone: {}", gone.join(", ")));
-    let remaining =
-        repair.remaining.iter().map(|it| format!("remains: {}: {}", it.rule, it.message));
+    let remains = |it: &RecordedFinding| {
+        format!("remains: {}: {}", it.rule, names::brief_message(&it.message))
+    };
+    let remaining = repair.remaining.iter().map(remains);
     let split = repair.parts.iter().map(|Parts { names, longest, .. }| {
         let (bytes, count) = (grouped(before.size.bytes.into()), grouped(names.len() as u64 + 1));
         format!(
@@ -100,16 +129,11 @@ fn write_row(out: &mut dyn Write, repair: &Repair) -> io::Result<()> {
         Some(_) if repair.remaining.is_empty() => "still too long",
         Some(_) => "still flagged",
     };
-    let reason = repair.reason.iter().map(|reason| format!("{state}: {}", terminal(reason)));
+    let reason =
+        repair.reason.iter().map(|reason| format!("{state}: {}", names::brief_message(reason)));
     let hint = repair.split_would_help.then(|| "--split would help".to_owned());
     let mut lines = split.chain(gone).chain(remaining).chain(reason).chain(hint);
     lines.try_for_each(|line| writeln!(out, "{}", wrapped("  ", &line)))
-}
-
-/// `merge-cost`, or `tool-stall (pit@1.30.2)`.
-fn label(finding: &RecordedFinding) -> String {
-    let tool = finding.tool.as_ref().map(|tool| format!(" ({tool})"));
-    format!("{}{}", finding.rule, tool.unwrap_or_default())
 }
 
 #[derive(Serialize)]

@@ -10,6 +10,8 @@ pub mod fixes;
 pub mod html;
 pub mod json;
 pub mod oversized;
+mod remedies;
 pub mod repro;
+mod sections;
 pub mod table;
 pub mod tools;

@@ -4,7 +4,6 @@ use std::io::{self, Write};
 
 use anstyle::Style;
 use jvmframes::check::{Level, Rule, Status};
-use jvmframes::tools::Harm;
 
 use crate::batch::{Document, Record, RecordedFinding, Summary};
 use crate::text::columns::{PAGE, shorten, width, wrapped};
@@ -13,7 +12,7 @@ use crate::text::figures::{compact, counted, duration, grouped, mark, marked_dur
 use crate::text::names;
 use crate::text::style::{DETAIL, ERROR, GOOD, HEADING, WARNING};
 
-const HEADINGS: [&str; 7] = ["COST", "TIME", "MERGES", "BOUND", "WASTE", "BYTES", "LOCALS"];
+const HEADINGS: [&str; 8] = ["COST", "TIME", "IN", "MERGES", "BOUND", "WASTE", "BYTES", "LOCALS"];
 /// The rules that have no more to say than the figures and the refusal.
 const IN_THE_ROW: [Rule; 4] =
     [Rule::MERGE_COST, Rule::OUT_OF_BUDGET, Rule::INVALID_CODE, Rule::UNSUPPORTED_CODE];
@@ -35,14 +34,14 @@ fn write_rows(out: &mut dyn Write, methods: &[Record]) -> io::Result<()> {
             *width = cell.len().max(*width);
         }
     }
-    let aligned = |cells: [String; 7]| -> String {
+    let aligned = |cells: [String; 8]| -> String {
         cells.iter().zip(widths).map(|(cell, width)| format!("{cell:>width$}  ")).collect()
     };
     let headings = aligned(HEADINGS.map(String::from));
     let name_width = PAGE.saturating_sub(STATUS_WIDTH + 2 + headings.len());
     writeln!(out, "{HEADING}{:STATUS_WIDTH$}  {headings}METHOD{HEADING:#}", "STATUS")?;
     for record in methods {
-        let (status, style) = status(record);
+        let (status, style) = (record.status(), style(record, record.status()));
         let name =
             names::method_within(&record.class, &record.method, &record.descriptor, name_width);
         writeln!(
@@ -58,32 +57,29 @@ fn write_rows(out: &mut dyn Write, methods: &[Record]) -> io::Result<()> {
         }
         let is_in_the_row =
             |it: &RecordedFinding| it.tool.is_none() && IN_THE_ROW.contains(&it.rule);
-        for sentence in sentences(record.findings.iter().filter(|it| !is_in_the_row(it))) {
+        for sentence in sentences(record.all_findings().filter(|it| !is_in_the_row(it))) {
             writeln!(out, "{}", wrapped(&" ".repeat(STATUS_WIDTH + 2), &sentence))?;
         }
     }
     Ok(())
 }
 
-pub(super) fn status(record: &Record) -> (Status, Style) {
-    let style = match record.findings.first().map(|worst| worst.level) {
+/// How to print the method's `status`.
+pub(super) fn style(record: &Record, status: Status) -> Style {
+    match record.worst().map(|worst| worst.level) {
         Some(Level::Error) => ERROR,
-        Some(_) => WARNING,
-        None => GOOD,
-    };
-    (record.status(), style)
+        _ if status == Status::Healthy => GOOD,
+        _ => WARNING,
+    }
 }
 
 /// The most severe finding and every error in full, and the others by name.
 pub(super) fn sentences<'a>(findings: impl Iterator<Item = &'a RecordedFinding>) -> Vec<String> {
     let (mut sentences, mut others) = (Vec::new(), Vec::new());
     for finding in findings {
-        match &finding.tool {
-            _ if sentences.is_empty() || finding.level == Level::Error => {
-                sentences.push(sentence(finding))
-            }
-            Some(tool) => others.push(format!("{} in {}", finding.rule.name(), terminal(tool))),
-            None => others.push(finding.rule.name().to_owned()),
+        match sentences.is_empty() || finding.level == Level::Error {
+            true => sentences.push(sentence(finding)),
+            false => others.push(label(finding)),
         }
     }
     sentences.extend(
@@ -92,22 +88,23 @@ pub(super) fn sentences<'a>(findings: impl Iterator<Item = &'a RecordedFinding>)
     sentences
 }
 
-/// A stored report may hold anything, so the message is escaped again.
-pub(super) fn sentence(finding: &RecordedFinding) -> String {
-    format!("{}.", terminal(&finding.message))
+/// `merge-cost`, or `tool-stall (pit@1.30.2)`.
+pub(super) fn label(finding: &RecordedFinding) -> String {
+    let tool = finding.tool.as_ref().map(|tool| format!(" ({})", terminal(tool)));
+    format!("{}{}", finding.rule, tool.unwrap_or_default())
 }
 
-pub(super) fn figures(record: &Record) -> [String; 7] {
+pub(super) fn sentence(finding: &RecordedFinding) -> String {
+    format!("{}.", names::brief_message(&finding.message))
+}
+
+pub(super) fn figures(record: &Record) -> [String; 8] {
     let mark = mark(record.is_exact());
-    // A tool's stall is the time that matters, and may be in an engine that the cost leaves out.
-    let (micros, is_exact) =
-        match record.findings.first().and_then(|it| Some(&it.verdict.as_ref()?.harm)) {
-            Some(Harm::Delay(delay)) => (delay.time.as_micros() as u64, delay.exact),
-            _ => (record.estimated_micros, record.is_exact()),
-        };
+    let time = record.time();
     [
         format!("{mark}{}", compact(record.cost)),
-        marked_duration(micros, is_exact),
+        marked_duration(time.micros, time.exact),
+        time.whose.to_owned(),
         format!("{mark}{}", compact(record.total(|counts| counts.merges))),
         compact(record.total(|counts| counts.bound)),
         // The ratio of two lower bounds says nothing.

@@ -18,15 +18,25 @@ pub fn wrapped(lead: &str, text: &str) -> String {
     textwrap::fill(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation))
 }
 
+/// The bytes of as many of the characters as fit.
+fn fitting(characters: impl Iterator<Item = char>, mut columns: usize) -> usize {
+    let fits = |character: &char| {
+        let left = columns.checked_sub(character.width().unwrap_or(0));
+        left.inspect(|&left| columns = left).is_some()
+    };
+    characters.take_while(fits).map(char::len_utf8).sum()
+}
+
+/// Cuts the end off a text that is too wide.
+pub fn truncate(text: &str, columns: usize) -> String {
+    if width(text) <= columns {
+        return text.to_owned();
+    }
+    format!("{}...", &text[..fitting(text.chars(), columns.saturating_sub(3))])
+}
+
 /// Cuts the middle out of a text that is too wide, keeping more of its end than of its start.
 pub fn shorten(text: &str, columns: usize) -> String {
-    fn fitting(characters: impl Iterator<Item = char>, mut columns: usize) -> usize {
-        let fits = |character: &char| {
-            let left = columns.checked_sub(character.width().unwrap_or(0));
-            left.inspect(|&left| columns = left).is_some()
-        };
-        characters.take_while(fits).map(char::len_utf8).sum()
-    }
     if width(text) <= columns {
         return text.to_owned();
     }

@@ -5,6 +5,35 @@ pub use jvmframes::text::{method, parameter_names};
 use super::columns::{shorten, width};
 use super::escape::terminal;
 
+/// A longer list of parameters is cut for people.
+const PARAMETER_COLUMNS: usize = 100;
+/// No name or reason in a sentence for people may make it longer.
+const SENTENCE_COLUMNS: usize = 500;
+
+/// A name with a long list of parameters cut, as in `A.m(int, long, and 253 more)`. That form still
+/// selects the method.
+pub fn brief(name: &str) -> String {
+    let cut = |piece: &str| {
+        let (start, list) = piece.strip_suffix(')')?.rsplit_once('(')?;
+        let parameters: Vec<_> = list.split(", ").collect();
+        let are_types = parameters.iter().all(|parameter| !parameter.contains(' '));
+        let mut columns = 0;
+        let fitting = parameters.iter().skip(1).take_while(|parameter| {
+            columns += width(parameter) + ", ".len();
+            columns <= PARAMETER_COLUMNS / 3
+        });
+        let (kept, rest) = parameters.split_at(1 + fitting.count());
+        (are_types && width(list) > PARAMETER_COLUMNS && rest.len() > 1)
+            .then(|| format!("{start}({}, and {} more)", kept.join(", "), rest.len()))
+    };
+    name.split_inclusive(')').map(|piece| cut(piece).unwrap_or_else(|| piece.to_owned())).collect()
+}
+
+/// A finding's message for people. A stored report may hold anything, so it is escaped again.
+pub fn brief_message(message: &str) -> String {
+    shorten(&brief(&terminal(message)), SENTENCE_COLUMNS)
+}
+
 /// `Router$` for `demo/Router$`.
 pub fn simple_name(class: &str) -> &str {
     class.rsplit('/').next().unwrap_or(class)
@@ -17,7 +46,10 @@ pub fn method_within(class: &str, name: &str, descriptor: &str, columns: usize) 
         .map(|class| method(class, name, descriptor))
         .into_iter()
         .find(|text| width(text) <= columns)
-        .unwrap_or_else(|| shorten(&terminal(&format!("{}.{name}", simple_name(class))), columns))
+        .unwrap_or_else(|| {
+            let dot = if name.is_empty() { "" } else { "." };
+            shorten(&terminal(&format!("{}{dot}{name}", simple_name(class))), columns)
+        })
 }
 
 /// `demo/Router.scala:207`, with whichever parts are known.

@@ -10,6 +10,7 @@ use super::{text, wording};
 use crate::batch::Checked;
 use crate::text::escape::terminal;
 use crate::text::figures::counted;
+use crate::text::names::brief;
 
 /// How many annotations of one level GitHub shows for a step.
 const SHOWN: u64 = 10;
@@ -21,8 +22,10 @@ pub fn write(out: &mut dyn Write, checked: &Checked<'_>) -> io::Result<()> {
         |level| *counts.entry(level).and_modify(|count| *count += 1).or_insert(1) <= SHOWN;
     for finding in checked.reported() {
         if has_room(finding.level) {
-            let (message, help) =
-                (data(&wording::message(finding)), data(&wording::help(finding, checked.policy)));
+            let (message, help) = (
+                data(&wording::brief_message(finding)),
+                data(&wording::brief_help(finding, checked.policy)),
+            );
             let start = command(
                 finding.level,
                 &wording::file(finding),
@@ -37,7 +40,7 @@ pub fn write(out: &mut dyn Write, checked: &Checked<'_>) -> io::Result<()> {
     for note in wording::notes(checked) {
         if has_room(Level::Note) {
             let start = command(Level::Note, note.file, note.line, note.kind);
-            writeln!(out, "{start}{}", data(&note.message))?;
+            writeln!(out, "{start}{}", data(&brief(&note.message)))?;
         } else {
             text::write_note(out, &note)?;
         }

@@ -56,6 +56,8 @@ struct Record<'a> {
     baseline_value: Option<u64>,
     message: String,
     help: String,
+    brief_message: String,
+    brief_help: String,
     explain: Option<String>,
 }
 
@@ -102,6 +104,8 @@ fn record<'a>(finding: &'a LocatedFinding, policy: &Policy) -> Record<'a> {
         baseline_value: finding.baseline_value,
         message: wording::message(finding),
         help: wording::help(finding, policy),
+        brief_message: wording::brief_message(finding),
+        brief_help: wording::brief_help(finding, policy),
         explain: wording::is_explained(finding.rule).then(|| wording::method(&finding.identity)),
     }
 }

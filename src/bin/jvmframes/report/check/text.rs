@@ -8,6 +8,7 @@ use super::wording::{self, Note};
 use crate::batch::Checked;
 use crate::policy::{LocatedFinding, Policy};
 use crate::text::escape::terminal;
+use crate::text::names::brief;
 use crate::text::style::{DETAIL, ERROR, GOOD, HEADING, WARNING};
 use jvmframes::archive::path_text;
 use jvmframes::check::Level;
@@ -32,17 +33,17 @@ pub(super) fn write_finding(
         _ => HEADING,
     };
     let place = place(&wording::file(finding), wording::line(finding));
-    writeln!(out, "{place}: {style}{level}[{rule}]{style:#}: {}", wording::message(finding))?;
+    writeln!(out, "{place}: {style}{level}[{rule}]{style:#}: {}", wording::brief_message(finding))?;
     // Without it, the copies of a class in several archives would look the same.
     if !identity.container.is_empty() || identity.release.is_some() {
         writeln!(out, "  {DETAIL}in {}{DETAIL:#}", terminal(&finding.origin.to_string()))?;
     }
-    writeln!(out, "  {DETAIL}help: {}{DETAIL:#}", wording::help(finding, policy))
+    writeln!(out, "  {DETAIL}help: {}{DETAIL:#}", wording::brief_help(finding, policy))
 }
 
 pub(super) fn write_note(out: &mut dyn Write, note: &Note<'_>) -> io::Result<()> {
     let Note { kind, file, line, message } = note;
-    writeln!(out, "{}: {HEADING}note[{kind}]{HEADING:#}: {message}", place(file, *line))
+    writeln!(out, "{}: {HEADING}note[{kind}]{HEADING:#}: {}", place(file, *line), brief(message))
 }
 
 /// A name must not make its line look like a continuation, or like a command to a CI runner.

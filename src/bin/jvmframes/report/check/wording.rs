@@ -10,9 +10,10 @@ use crate::text::figures::{counted, grouped};
 use crate::text::{commands, names};
 use jvmframes::archive::path_text;
 use jvmframes::check::Rule;
-use jvmframes::tools::{FailureKind, Harm};
+use jvmframes::diagnose::Cause;
 
-const BY_FIX: &str = "in the source or with `jvmframes fix --split`";
+/// With longer flags than this, a command for people refers to those of the run.
+const FLAG_COLUMNS: usize = 200;
 const RUN: &str = "for the cause and a remedy, run: ";
 
 /// A note on a line of the baseline or the configuration that no longer does anything.
@@ -61,18 +62,27 @@ pub fn message(finding: &LocatedFinding) -> String {
     format!("{}{}{}", finding.message, shape.unwrap_or_default(), growth.unwrap_or_default())
 }
 
+/// The same for people, without the most of a long list of parameters.
+pub fn brief_message(finding: &LocatedFinding) -> String {
+    names::brief_message(&message(finding))
+}
+
+/// Only a trial shows whether a method can be split, and `explain` makes that trial.
+fn ask_explain(flag: &str) -> String {
+    format!("`jvmframes explain` says how to split it, and whether `jvmframes fix {flag}` can")
+}
+
 /// What to do about any finding of a rule. The library's remedies cannot name commands and flags.
 pub fn rule_help(rule: Rule) -> String {
     let remedy = rule.remedy();
     match rule.name() {
         _ if is_explained(rule) => format!("{RUN}jvmframes explain PATH METHOD"),
         "frame-memory" => format!("{remedy}; `jvmframes explain` says what makes them wide"),
-        "jit-size" => format!("{remedy}; `jvmframes fix --split-above 8000` splits it"),
-        "method-size" => {
-            format!(
-                "{remedy}, {BY_FIX}; `--tool jacoco` and the like tell whether a tool still has room in it"
-            )
-        }
+        "jit-size" => format!("{remedy}; {}", ask_explain("--split-above 8000")),
+        "method-size" => format!(
+            "{}; `--tool jacoco` and the like tell whether a tool still has room in it",
+            ask_explain("--split")
+        ),
         "out-of-budget" => {
             "split the method, or raise --method-work, --method-memory and --class-work".into()
         }
@@ -92,7 +102,7 @@ pub fn help(finding: &LocatedFinding, policy: &Policy) -> String {
         let (origin, method) = (finding.origin.to_string(), method(&finding.identity));
         format!("{RUN}{}", commands::explain(&flags, &origin, &method))
     } else if is_too_much_for_a_later_tool(finding) {
-        format!("{}; a method can be split {BY_FIX}", finding.remedy)
+        format!("{}; {}", finding.remedy, ask_explain("--split"))
     } else if finding.remedy == finding.rule.remedy() {
         rule_help(finding.rule)
     } else {
@@ -100,13 +110,27 @@ pub fn help(finding: &LocatedFinding, policy: &Policy) -> String {
     }
 }
 
+/// The same for people, without a long list of parameters, tools or libraries.
+pub fn brief_help(finding: &LocatedFinding, policy: &Policy) -> String {
+    if !is_explained(finding.rule) {
+        return help(finding, policy);
+    }
+    let flags = policy.flags(finding.verdict.as_ref().map(|verdict| verdict.tool));
+    let (origin, method) = (finding.origin.to_string(), names::brief(&method(&finding.identity)));
+    match flags.iter().map(|flag| flag.len() + 1).sum::<usize>() {
+        ..=FLAG_COLUMNS => format!("{RUN}{}", commands::explain(&flags, &origin, &method)),
+        _ => format!(
+            "for the cause and a remedy, give the tools, libraries and budgets of this run to: {}",
+            commands::explain(&[], &origin, &method)
+        ),
+    }
+}
+
 /// A compiler starts from the source, so `fix` is no help to it.
 fn is_too_much_for_a_later_tool(finding: &LocatedFinding) -> bool {
-    finding.verdict.as_ref().is_some_and(|verdict| {
-        let kinds = [FailureKind::MethodTooLarge, FailureKind::ComputeLimit, FailureKind::LongJump];
-        !verdict.tool.is_compiler()
-            && matches!(&verdict.harm, Harm::Failure(it) if kinds.contains(&it.kind))
-    })
+    finding.rule == Rule::TOOL_FAILURE
+        && finding.cause() != Cause::Other
+        && finding.verdict.as_ref().is_some_and(|verdict| !verdict.tool.is_compiler())
 }
 
 /// The unused ignores, and then the baseline's stale entries.

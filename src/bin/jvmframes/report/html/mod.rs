@@ -8,42 +8,54 @@ mod strip;
 use std::io::{self, Write};
 
 use super::table;
-use crate::batch::{Overview, Record};
+use crate::batch::{Assessment, Flagged, Overview, Record};
 use crate::text::escape::terminal;
 use crate::text::figures::{compact, counted, duration, grouped};
 use crate::text::names;
-use jvmframes::diagnose::{Diagnosis, Explanation};
+use jvmframes::check::Status;
+use jvmframes::diagnose::Diagnosis;
 
 /// Nothing may be loaded, whatever the page should come to hold.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 const NAME_COLUMNS: usize = 120;
 
 /// The methods that have a section of their own, in the page's order.
-struct Sections<'a>(Vec<(&'a Record, Option<&'a Diagnosis>)>);
+struct Sections<'a>(Vec<Section<'a>>);
+
+#[derive(Clone, Copy)]
+struct Section<'a> {
+    record: &'a Record,
+    status: Status,
+    diagnosis: Option<&'a Diagnosis>,
+}
 
 impl<'a> Sections<'a> {
-    /// The number in the section's anchor, and the method's diagnosis.
-    fn find(&self, record: &Record) -> Option<(usize, Option<&'a Diagnosis>)> {
-        let index = self.0.iter().position(|&(other, _)| other == record)?;
-        Some((index, self.0[index].1))
+    /// The method's section, with the number in its anchor.
+    fn find(&self, record: &Record) -> Option<(usize, Section<'a>)> {
+        self.0.iter().copied().enumerate().find(|(_, section)| section.record == record)
     }
 }
 
 /// The page of `analyze`.
 pub fn write_overview(out: &mut dyn Write, overview: &Overview) -> io::Result<()> {
     let flagged = &overview.flagged;
-    let sections = Sections(flagged.iter().map(|it| (&it.record, it.diagnosis.as_ref())).collect());
+    let sections = flagged.iter().map(|Flagged { record, diagnosis, .. }| Section {
+        record,
+        status: record.status(),
+        diagnosis: diagnosis.as_ref(),
+    });
+    let sections = Sections(sections.collect());
     write_head(out, &table::verdict(&overview.summary).0)?;
     write_totals(out, overview)?;
     plot::write(out, overview, &sections)?;
     for (index, found) in flagged.iter().enumerate() {
         method::write_brief(out, index, overview, found)?;
     }
-    if overview.summary.flagged > flagged.len() as u64 {
-        let all = grouped(overview.summary.flagged);
+    if overview.summary.unhealthy() > flagged.len() as u64 {
+        let all = grouped(overview.summary.unhealthy());
         writeln!(
             out,
-            "<p class=note>These are the {} costliest of {all} flagged methods.</p>",
+            "<p class=note>These are the {} worst of {all} flagged methods.</p>",
             flagged.len()
         )?;
     }
@@ -55,13 +67,14 @@ pub fn write_overview(out: &mut dyn Write, overview: &Overview) -> io::Result<()
 pub fn write_explanation(
     out: &mut dyn Write,
     overview: &Overview,
-    record: &Record,
-    explanation: &Explanation,
+    found: &Assessment,
 ) -> io::Result<()> {
-    let sections = Sections(vec![(record, Some(&explanation.diagnosis))]);
+    let record = &found.record;
+    let (status, diagnosis) = (found.status(), Some(&found.main.diagnosis));
+    let sections = Sections(vec![Section { record, status, diagnosis }]);
     let name = names::method_within(&record.class, &record.method, "", NAME_COLUMNS);
-    write_head(out, &format!("What {name} costs ASM"))?;
-    method::write_full(out, overview.asm, record, explanation)?;
+    write_head(out, &format!("{name}: {status}"))?;
+    method::write_full(out, found)?;
     plot::write(out, overview, &sections)?;
     rows::write(out, overview, &sections)?;
     write_foot(out)
@@ -90,11 +103,11 @@ fn write_totals(out: &mut dyn Write, overview: &Overview) -> io::Result<()> {
     let classes = counted(summary.classes, "class", "classes");
     let always = [
         (grouped(summary.methods), format!("methods in {classes}")),
-        (grouped(summary.flagged), "flagged".to_owned()),
+        (grouped(summary.unhealthy()), "flagged".to_owned()),
         (format!("{mark}{}", compact(summary.cost)), "slots merged".to_owned()),
         (
             format!("{mark}{}", duration(summary.estimated_micros)),
-            format!("estimated for ASM {}", overview.asm),
+            format!("for one run of ASM {}", overview.asm),
         ),
     ];
     let troubles = [
@@ -122,6 +135,6 @@ fn name(record: &Record) -> String {
     text(&names::method_within(&record.class, &record.method, &record.descriptor, NAME_COLUMNS))
 }
 
-fn badge(record: &Record) -> String {
-    format!("<span class=\"badge {0}\">{0}</span>", table::status(record).0)
+fn badge(status: Status) -> String {
+    format!("<span class=\"badge {status}\">{status}</span>")
 }

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::ops::Range;
 
-use super::{Sections, name, text};
+use super::{Section, Sections, name, text};
 use crate::batch::{Histogram, Overview, Record};
-use crate::report::table;
 use crate::text::figures::{compact, counted};
 use crate::text::names;
 use jvmframes::MethodReport;
@@ -153,15 +152,15 @@ impl Taken {
 }
 
 fn write_points(out: &mut dyn Write, axes: Axes, sections: &Sections<'_>) -> io::Result<()> {
-    let points = sections.0.iter().map(|&(record, _)| axes.point(record));
+    let points = sections.0.iter().map(|section| axes.point(section.record));
     let mut taken: Vec<_> =
         points.map(|[x, y]| Taken { across: x - POINT_RADIUS..x + POINT_RADIUS, y }).collect();
-    for (index, &(record, _)) in sections.0.iter().enumerate() {
+    for (index, &Section { record, status, .. }) in sections.0.iter().enumerate() {
         let [x, y] = axes.point(record);
         write!(
             out,
             "<a class={} href=#method-{index}><title>{}: {}</title><circle cx={x:.1} cy={y:.1} r=5.5 />",
-            table::status(record).0,
+            status,
             name(record),
             compact(record.cost)
         )?;

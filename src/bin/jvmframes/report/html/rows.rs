@@ -8,7 +8,7 @@ use crate::report::table;
 use crate::text::figures::{counted, grouped};
 
 /// In the order of [`table::figures`].
-const FIGURES: [&str; 7] = ["cost", "time", "merges", "bound", "waste", "bytes", "locals"];
+const FIGURES: [&str; 8] = ["cost", "time", "in", "merges", "bound", "waste", "bytes", "locals"];
 
 pub(super) fn write(
     out: &mut dyn Write,
@@ -26,7 +26,8 @@ pub(super) fn write(
         write!(out, "<th><button>{heading}</button>")?;
     }
     for heading in FIGURES {
-        write!(out, "<th class=number><button>{heading}</button>")?;
+        let class = if heading == "in" { "" } else { " class=number" };
+        write!(out, "<th{class}><button>{heading}</button>")?;
     }
     writeln!(out, "<tbody>")?;
     for record in &overview.methods {
@@ -37,30 +38,33 @@ pub(super) fn write(
             }
             None => write!(out, "<tr><td><code>{}</code>", name(record))?,
         }
-        let shape = section.and_then(|(_, diagnosis)| Some(diagnosis?.shape().to_string()));
+        let shape = section.and_then(|(_, it)| Some(it.diagnosis?.shape().to_string()));
         write!(
             out,
             "<small>{}</small><td>{}<td>{}",
             text(&table::place(record, NAME_COLUMNS)),
-            badge(record),
+            badge(section.map_or(record.status(), |(_, it)| it.status)),
             shape.unwrap_or_default()
         )?;
         for (key, figure) in sort_keys(record).into_iter().zip(table::figures(record)) {
-            write!(out, "<td class=number data-key={key}>{}", text(&figure))?;
+            let key = key.map_or(String::new(), |key| format!(" class=number data-key={key}"));
+            write!(out, "<td{key}>{}", text(&figure))?;
         }
         writeln!(out)?;
     }
     writeln!(out, "</table></div>\n</section>")
 }
 
-fn sort_keys(record: &Record) -> [u64; 7] {
+/// A column without a key is sorted by its text.
+fn sort_keys(record: &Record) -> [Option<u64>; 8] {
     [
-        record.cost,
-        record.estimated_micros,
-        record.total(|counts| counts.merges),
-        record.total(|counts| counts.bound),
-        (record.waste() * 1000.0) as u64,
-        record.size.bytes.into(),
-        record.size.max_locals.into(),
+        Some(record.cost),
+        Some(record.time().micros),
+        None,
+        Some(record.total(|counts| counts.merges)),
+        Some(record.total(|counts| counts.bound)),
+        Some((record.waste() * 1000.0) as u64),
+        Some(record.size.bytes.into()),
+        Some(record.size.max_locals.into()),
     ]
 }
