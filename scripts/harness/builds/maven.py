@@ -7,8 +7,8 @@ from ..paths import CACHE
 from ..process import log
 from .build import JACOCO, Build, Site, lacks, says
 
-# The user's own local repository would keep this build of the release for good.
-LOCAL_REPOSITORY = CACHE / "maven-repository"
+# The user's own local repository would keep this build of the release for good. The space tests the agent's quoting.
+LOCAL_REPOSITORY = CACHE / "maven repository"
 PARENT = "<groupId>demo</groupId><artifactId>parent</artifactId><version>1</version>"
 
 

@@ -32,8 +32,8 @@ def oldest(site: Site) -> None:
 
 
 def real_project(site: Site, checkout: Path) -> None:
-    """A copy of a single project that has a build.gradle with JaCoCo and JUnit 4."""
-    build = Gradle(site, suffix="")
+    """A copy of a single project that has a build.gradle for Gradle 8, with JaCoCo and JUnit 4."""
+    build = Gradle(site, suffix="", version="8.11.1")
     shutil.copytree(checkout, build.root, dirs_exist_ok=True)
     build.options.remove("--warning-mode=fail")
     settings = build.root / build.settings
@@ -48,6 +48,17 @@ def dependencies(site: Site) -> None:
     build = Gradle(site, suffix="")
     build.create(["library", "app"])
     stories.dependencies(build, 'dependencies { implementation(project(":library"));', "dependencies {", Path("app", build.script))
+
+
+def no_tool(site: Site) -> None:
+    """The projects are isolated, which is stricter than the configuration cache."""
+    build = Gradle(site, suffix="")
+    build.options.append("-Dorg.gradle.unsafe.isolated-projects=true")
+    build.create(["healthy", "app"])
+    build.write("healthy", sources.healthy())
+    build.paste("healthy", "jvmframes { cure = true; fix = true }")
+    build.paste("app", "test { jacoco.enabled = false }")
+    stories.explains_a_costly_method(build, "app")
 
 
 def up_to_date(site: Site) -> None:
@@ -66,8 +77,6 @@ def up_to_date(site: Site) -> None:
     build.expect_no_compile(build.run("--build-cache", "jvmframesFix", *build.check))
     says(build.run("--build-cache", *build.check, status=1), stories.FINDING)
     says(build.run("--build-cache", "jvmframesFix", *build.check), ":compileJava FROM-CACHE")
-    build.paste("", "test { jacoco.enabled = false }")
-    says(build.run(*build.check), "Found no tool")
 
 
 def convention_plugin(site: Site) -> None:
@@ -174,6 +183,6 @@ def scala_stays_incremental(site: Site) -> None:
 
 QUICK = [multi_module]
 CHECKS: list[Callable[[Site], None]] = [
-    new_project, multi_module, dependencies, up_to_date, convention_plugin, without_the_binary, other_tools, pit, compilers,
-    scala_stays_incremental, oldest,
+    new_project, multi_module, dependencies, no_tool, up_to_date, convention_plugin, without_the_binary, other_tools, pit,
+    compilers, scala_stays_incremental, oldest,
 ]

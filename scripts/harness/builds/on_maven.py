@@ -64,6 +64,14 @@ def dependencies(site: Site) -> None:
     stories.dependencies(build, dependency("demo:library:1") + "</dependencies>", "</dependencies>", Path("app/pom.xml"))
 
 
+def no_tool(site: Site) -> None:
+    build = Maven(site)
+    build.create(["healthy", "app"])
+    build.write("healthy", sources.healthy())
+    build.replace("pom.xml", "<goal>prepare-agent</goal>", "")
+    stories.explains_a_costly_method(build, "app")
+
+
 def without_the_binary(site: Site) -> None:
     build = Maven(site)
     build.create([])
@@ -161,6 +169,6 @@ def scala_stays_incremental(site: Site) -> None:
 
 QUICK = [multi_module]
 CHECKS: list[Callable[[Site], None]] = [
-    new_project, multi_module, real_project, dependencies, without_the_binary, other_tools, own_argument_line,
+    new_project, multi_module, real_project, dependencies, no_tool, without_the_binary, other_tools, own_argument_line,
     offline_instrumenting, compilers, scala_stays_incremental, oldest,
 ]

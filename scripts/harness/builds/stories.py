@@ -3,7 +3,8 @@
 import zipfile
 from pathlib import Path
 
-from ..process import expect
+from ..paths import SOURCES
+from ..process import expect, run
 from . import sources
 from .build import JACOCO, Build, advice, lacks, says
 
@@ -102,6 +103,15 @@ def multi_module(build: Build) -> None:
     lacks(quiet, r"(?i)warning|note\[|error")
     (build.root / "jvmframes.toml").unlink()
     all_remedies(build, "app")
+
+
+def explains_a_costly_method(build: Build, module: str) -> None:
+    """The build has no tool, so the general rules apply."""
+    run(SOURCES / "make-shapes", build.root / "shapes")
+    build.write(module, {"src/main/java/demo/GuardChain.java": (build.root / "shapes/GuardChain.java").read_text()})
+    failure = build.run(*build.check, status=1)
+    says(failure, "Found no tool", r"GuardChain.java:5: error\[merge-cost\]")
+    says(build.run_suggested(failure, "for the cause and a remedy, run: (.*)"), r"GuardChain.run\(String\[\]\): explodes")
 
 
 def dependencies(build: Build, declare: str, old: str, file: Path) -> None:

@@ -2,7 +2,6 @@ package jvmframes.gradle;
 
 import static java.util.Collections.singletonList;
 
-import java.util.List;
 import jvmframes.plugin.Agent;
 import org.gradle.api.Action;
 import org.gradle.api.Project;
@@ -36,10 +35,9 @@ final class Cure implements CommandLineArgumentProvider {
       if (task.hasProperty(KOTLIN_DAEMON)) {
         @SuppressWarnings("unchecked")
         ListProperty<String> arguments = (ListProperty<String>) task.property(KOTLIN_DAEMON);
-        // Adding to the property would drop its default, which is kotlin.daemon.jvmargs.
-        List<String> all = Foreign.list(task, KOTLIN_DAEMON);
-        all.add(new Agent(binary.get()).option());
-        arguments.set(all);
+        // Only adding to the property would drop its default, which is kotlin.daemon.jvmargs.
+        arguments.set(Foreign.list(task, KOTLIN_DAEMON));
+        arguments.add(project.provider(() -> new Agent(binary.get()).option()));
         task.doFirst(new BeforeCompile(binary));
       }
     });

@@ -53,7 +53,11 @@ final class ToolFinder {
 
   private Tool kotlinc() {
     Plugin<?> kotlin = plugin("org.jetbrains.kotlin.jvm", "org.jetbrains.kotlin.multiplatform", "org.jetbrains.kotlin.android");
-    return kotlin == null ? null : new Tool("kotlinc", Foreign.text(kotlin, "pluginVersion"));
+    if (kotlin == null) {
+      return null;
+    }
+    String chosen = Foreign.text(project.getExtensions().findByName("kotlin"), "compilerVersion");
+    return new Tool("kotlinc", chosen != null ? chosen : Foreign.text(kotlin, "pluginVersion"));
   }
 
   private Tool jacoco() {

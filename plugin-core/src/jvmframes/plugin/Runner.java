@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -72,7 +73,12 @@ public final class Runner {
   }
 
   private Output run(String command, List<String> flags, List<File> paths, List<String> trailing) {
-    Set<String> replaced = Stream.concat(flags.stream(), trailing.stream()).map(Runner::name).collect(Collectors.toSet());
+    Set<String> replaced = new HashSet<>();
+    Stream.concat(flags.stream(), trailing.stream()).forEach(flag -> replaced.add(name(flag)));
+    // What is shipped must not depend on whether the tests have the cure.
+    if (command.equals("fix")) {
+      replaced.add("--cured");
+    }
     List<String> arguments = new ArrayList<>(Arrays.asList(command));
     sharedFlags().stream().filter(flag -> !replaced.contains(name(flag))).forEach(arguments::add);
     arguments.addAll(flags);
