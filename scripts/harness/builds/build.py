@@ -95,6 +95,9 @@ class Build(ABC):
     @contextmanager
     def trial(self) -> Iterator[None]:
         """Puts the build files back afterwards."""
+        # JaCoCo's Maven plugin would add to the coverage of earlier runs.
+        for data in self.root.glob("**/target/jacoco.exec"):
+            data.unlink()
         before = {file: file.read_text() for file in self.root.rglob(self.script)}
         yield
         for file, text in before.items():

@@ -28,7 +28,7 @@ class Gradle(Build):
         self.program = fetch(f"conda-gradle={version}") / "bin/gradle"
         self.environment = {**site.environment, "GRADLE_OPTS": " ".join(SHORT_RUN)}
         # With their own folders, the daemons are shared with no other build.
-        options = [*SHORT_RUN, "-Xmx1g", "-XX:MaxMetaspaceSize=1g", "-XX:ReservedCodeCacheSize=256m"]
+        options = [*SHORT_RUN, "-Xss16m", "-Xmx1g", "-XX:MaxMetaspaceSize=1g", "-XX:ReservedCodeCacheSize=256m"]
         options += [f"-Djavax.net.ssl.trustStore={trust_store()}", f"-Dkotlin.daemon.options=runFilesPath={site.scratch / 'kotlin'}"]
         self.options = [f"-Dorg.gradle.jvmargs={' '.join(options)}", f"-Dorg.gradle.daemon.registry.base={site.scratch / 'daemons'}"]
         self.options += ["--configuration-cache", "--warning-mode=fail", f"-Pkotlin.daemon.jvmargs={' '.join(SHORT_RUN)}"]

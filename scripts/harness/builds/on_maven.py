@@ -38,7 +38,7 @@ def real_project(site: Site) -> None:
     for classifier, folder in [("sources", "src/main/java"), ("test-sources", "src/test/java")]:
         with zipfile.ZipFile(next(fetch(f"jar-{release}:jar:{classifier}").iterdir())) as jar:
             jar.extractall(build.root / folder, [name for name in jar.namelist() if name.endswith(".java")])
-            jar.extractall(build.root / folder.replace("java", "resources"), [it for it in jar.namelist() if it.endswith(".readable")])
+            jar.extractall(build.root / folder.replace("java", "resources"), [it for it in jar.namelist() if it.endswith(".file")])
     shutil.copy(next(fetch(f"jar-{release}:pom").iterdir()), build.root / "pom.xml")
     repositories, entry = re.findall(r"(?s)(.*)<build>\s*<plugins>(.*)</plugins>", build.block("pluginRepositories"))[0]
     build.replace("pom.xml", "<build>", repositories + "<build>")
@@ -50,7 +50,7 @@ def real_project(site: Site) -> None:
     build.write("", {"pom.xml": text[:start] + entry + text[start:]})
     # The added sources have no licence header, and would lower the coverage that `verify` demands.
     build.verify = ("package", "jacoco:report", "-Drat.skip")
-    says(build.run(*build.verify), r"Found jacoco@[\d.]+ Passed: no findings", r"Tests run: \d{3}")
+    says(build.run(*build.verify), r"Found jacoco@[\d.]+ Passed: 0 errors, 0 warnings and 0 notes", r"Tests run: \d{3}")
     failure = stories.fails_on_the_method(build, "")
     build.replace("src/test/java/demo/CoveredTest.java", "org.junit.Test", "org.junit.jupiter.api.Test")
     build.replace("src/test/java/demo/CoveredTest.java", "org.junit.Assert", "org.junit.jupiter.api.Assertions")
@@ -98,10 +98,18 @@ def other_tools(site: Site) -> None:
     says(failure, "Found kover@0.9.1, pit@1.20.7, shade@3.6.2")
     lacks(failure, "JaCoCo will", "WARNING")
     says(build.run("jvmframes:explain", "-pl", ":app", "-Djvmframes.method=Covered.pick"), r"demo.Covered.pick\(int\)", "JaCoCo")
-    says(build.run("-Djacoco.skip", "-Djvmframes.skip", "test"), "MethodTooLargeException")
+    errors = build.root / "app/target/kover/coverage-error.log"
+    build.run("-Djacoco.skip", "-Djvmframes.skip", "test")
+    says(errors.read_text(), "MethodTooLargeException")
+    errors.unlink()
+    with build.trial():
+        build.paste("", build.block("<goal>prepare-agent"))
+        says(build.run("-Djacoco.skip", "-DskipPitest", "test"), r"kover@0.9.1 \(with the cure\)")
+        expect(not errors.exists(), "with the cure, Kover takes the class")
     for tool, artifact in [("kover", "kover-maven-plugin"), ("pit", "pitest-maven")]:
         build.replace("app/pom.xml", f"<!--{artifact}-->", advice(failure, f"To keep the class from {tool}, .* of {artifact}"))
-    lacks(build.run("-Djacoco.skip", "test"), "MethodTooLargeException", r"error\[")
+    build.run("-Djacoco.skip", "test")
+    expect(not errors.exists(), "Kover skips the class")
 
 
 def own_argument_line(site: Site) -> None:

@@ -100,7 +100,7 @@ def multi_module(build: Build) -> None:
     build.write("", {"jvmframes.toml": '[[ignore]]\nmethods = ["demo.Covered.pick"]\n'})
     quiet = build.run(*build.check)
     says(quiet, f"Found jacoco@{JACOCO}. Passed")
-    lacks(quiet, r"(?i)warning|note\[|error")
+    lacks(quiet, r"WARNING|(note|warning|error)(:|\[)")
     (build.root / "jvmframes.toml").unlink()
     all_remedies(build, "app")
 
