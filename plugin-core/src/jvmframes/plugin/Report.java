@@ -43,8 +43,8 @@ public final class Report {
       String path = it.text("file") != null ? it.text("file") : source != null ? source : it.text("origin");
       // The binary need not be on the user's PATH, so the help names the build's own command in its place.
       String method = it.text("explain");
-      String help = method == null ? it.text("help") : "for the cause and a remedy, run: " + build.explainCommand(method);
-      String message = it.text("message") + (isInJar(it) ? "\n  in: " + printable(it.text("origin")) : "") + "\n  help: " + help;
+      String help = method == null ? brief(it, "help") : "for the cause and a remedy, run: " + build.explainCommand(method);
+      String message = brief(it, "message") + (isInJar(it) ? "\n  in: " + printable(it.text("origin")) : "") + "\n  help: " + help;
       findings.add(new Finding(locate(path), source == null ? 0 : it.number("line"), it.text("level"), it.text("rule"), message));
     }
     for (Json it : document.objects("notes")) {
@@ -81,6 +81,11 @@ public final class Report {
   /** The message with which the build fails. */
   public String verdict() {
     return "Correct the findings above, or accept them with `" + build.baselineCommand() + "`";
+  }
+
+  /** The text with long lists of parameters cut. A binary that the user installed earlier may not have it. */
+  private static String brief(Json finding, String field) {
+    return finding.text(finding.fields.containsKey("brief_" + field) ? "brief_" + field : field);
   }
 
   private static boolean isInJar(Json finding) {
