@@ -74,6 +74,7 @@ pub(super) enum Role {
     TellsOfQueue,
     BeginsMethod,
     WritesClass,
+    WidensJumps,
     PutsShort,
 }
 
@@ -92,6 +93,7 @@ pub(super) fn role(engine: Engine, method: Method<'_>) -> Option<Role> {
         Engine::WriterFrame if is_writer_merge(method) => Some(Role::WriterMerge),
         Engine::ClassWriter if is_visit_method(method) => Some(Role::BeginsMethod),
         Engine::ClassWriter if is_to_byte_array(method) => Some(Role::WritesClass),
+        Engine::ClassWriter if is_second_pass(method) => Some(Role::WidensJumps),
         Engine::ByteVector if is_put_short(method) => Some(Role::PutsShort),
         _ => None,
     }
@@ -232,6 +234,11 @@ fn is_visit_method(method: Method<'_>) -> bool {
 
 fn is_to_byte_array(method: Method<'_>) -> bool {
     has_shape(method, "toByteArray", &[], "[B")
+}
+
+/// `byte[] replaceAsmInstructions(byte[] classFile, boolean hasFrames)`
+fn is_second_pass(method: Method<'_>) -> bool {
+    has_shape(method, "replaceAsmInstructions", &["[BZ"], "[B")
 }
 
 fn is_put_short(method: Method<'_>) -> bool {

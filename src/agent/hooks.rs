@@ -12,7 +12,7 @@ use crate::edit::{ClassEditor, Error};
 
 pub(super) const HOOKS: &str = "jvmframes/agent/Hooks";
 /// The most that a hook takes from the operand stack.
-const MAX_ARGUMENTS: u16 = 4;
+const MAX_ARGUMENTS: u16 = 5;
 /// Java 6, the first with stack maps.
 const STACK_MAP_VERSION: u16 = 50;
 
@@ -23,7 +23,8 @@ const ANALYZER_BEGINS: Hook =
     ("analyzerBegins", "(Ljava/lang/Object;Ljava/lang/String;Ljava/lang/Object;)Z");
 const SPARE_FRAME: Hook = ("spareFrame", "(Ljava/lang/Object;I)Ljava/lang/Object;");
 const VISIT_ENDS: Hook = ("visitEnds", "()Z");
-const ANALYZER_MERGES: Hook = ("analyzerMerges", "(Ljava/lang/Object;[Ljava/lang/Object;II)Z");
+const ANALYZER_MERGES: Hook =
+    ("analyzerMerges", "(Ljava/lang/Object;[Ljava/lang/Object;ILjava/lang/Object;I)Z");
 const ANALYZER_MERGED: Hook = ("analyzerMerged", "()V");
 const WRITER_BEGINS: Hook = ("writerBegins", "(Ljava/lang/Object;)V");
 const WRITER_QUEUES: Hook = ("writerQueues", "()V");
@@ -35,7 +36,9 @@ const PUTS_SHORT: Hook = ("putsShort", "(Ljava/lang/Object;I)V");
 const REFERS: Hook = ("refers", "(Ljava/lang/Object;Ljava/lang/Object;II)V");
 const PLACES: Hook = ("places", "(Ljava/lang/Object;Ljava/lang/Object;I)V");
 const METHOD_BEGINS: Hook = ("methodBegins", "(Ljava/lang/Object;)V");
-const CLASS_FAILS: Hook = ("classFails", "(Ljava/lang/Throwable;Ljava/lang/Object;)V");
+const CLASS_FAILS: Hook = ("classFails", "(Ljava/lang/Throwable;Ljava/lang/Object;)[B");
+const SECOND_PASS_BEGINS: Hook = ("secondPassBegins", "(Ljava/lang/Object;[B)V");
+const SECOND_PASS_ENDS: Hook = ("secondPassEnds", "()V");
 const CLASS_WRITTEN: Hook = ("classWritten", "([B)[B");
 const ENDS: Hook = ("ends", "()V");
 const ENDS_WITH: Hook = ("endsWith", "(Ljava/lang/Throwable;)V");
@@ -66,6 +69,11 @@ pub(super) fn insert<'a>(
         Role::TellsOfQueue => patch.call(WRITER_QUEUES),
         Role::BeginsMethod => patch.begin_method(),
         Role::WritesClass => patch.write_class()?,
+        Role::WidensJumps => {
+            patch.load(0..2);
+            patch.call(SECOND_PASS_BEGINS);
+            patch.keep_original(Some(SECOND_PASS_ENDS));
+        }
         Role::PutsShort => patch.put_short(),
     }
     patch.keep_original(None);
@@ -139,6 +147,7 @@ impl Patch<'_, '_> {
         self.load(0..1);
         self.code.emit(Opcode::GETFIELD, self.constants.symbol(frames));
         self.code.emit(Opcode::ILOAD, Operand::Local(1));
+        self.load(2..3);
         self.int(handler_merges as i32);
         self.call(ANALYZER_MERGES);
         self.if_true(|patch| patch.code.push(Opcode::RETURN));
@@ -223,6 +232,14 @@ impl Patch<'_, '_> {
         self.begin_handler(start, true);
         self.load(0..1);
         self.call(CLASS_FAILS);
+        let runs_again = self.code.new_label();
+        self.code.push(Opcode::DUP);
+        self.code.emit(Opcode::IFNULL, runs_again);
+        self.code.push(Opcode::ARETURN);
+        self.code.place(runs_again);
+        let bytes = Type::Object(self.constants.class("[B"));
+        self.frame(1, vec![bytes]);
+        self.code.push(Opcode::POP);
         self.load(0..1);
         let itself = self.constants.method(&self.method.class.name(), "toByteArray", "()[B");
         self.code.emit(Opcode::INVOKESPECIAL, itself);

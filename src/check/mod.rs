@@ -16,6 +16,7 @@
 mod checker;
 mod finding;
 mod level;
+mod observed;
 mod rule;
 mod rules;
 mod settings;
@@ -24,5 +25,6 @@ pub use crate::asm::Screening;
 pub use checker::{CheckedMethod, Checker};
 pub use finding::Finding;
 pub use level::{Level, Status};
+pub use observed::Observation;
 pub use rule::Rule;
 pub use settings::{Limit, Settings};

@@ -59,7 +59,7 @@ pub(super) fn fit(class: &Class<'_>, methods: &[OversizedMethod<'_>]) -> Result<
     }
     let bytes = editor.finish().map_err(|it| blame(longest, split::Error::from(it).into()))?;
     let after = Class::parse(&bytes).map_err(|it| blame(longest, Error::from(it).into()))?;
-    for (method, _) in methods.iter().zip(&results).filter(|(_, parts)| **parts > 0) {
+    for method in methods {
         let proof = split_checker::check_long_method(
             method.stub,
             |constants| Some(decode(*method, constants).ok()?.code),

@@ -44,7 +44,7 @@ pub const MAX_SPLIT_LENGTH: u32 = 8 << 20;
 /// A class as ASM held it when it refused to write it.
 #[derive(Debug)]
 pub struct OversizedClass<'a> {
-    /// It has a stub in the place of each record.
+    /// The code that it has for the method of a record is only a stub.
     class: Class<'a>,
     /// Each with the position of its stub. Beside the methods that are too large, these are the ones with
     /// jumps that ASM had yet to widen.

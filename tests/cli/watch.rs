@@ -321,7 +321,10 @@ fn a_failure_for_size_that_cannot_be_cured_gets_no_all_clear() {
             json!({"event": "refusedWithoutAsm", "compiler": "ecj"}),
             "not watched: ecj has found a method",
         ),
-        (json!({"event": "poolIsFull", "description": "Texts needs 70,000"}), "too many constants"),
+        (
+            json!({"event": "poolIsFull", "class": "Texts", "constants": 70_000, "description": "Texts needs 70,000"}),
+            "too many constants",
+        ),
     ] {
         let run = reporting(&Sandbox::new(), &[], &[event]);
         assert_says(&run, text);
@@ -489,4 +492,101 @@ fn the_patcher_serves_only_an_agent_with_the_same_hooks() {
     assert_eq!(kind_of_answer("3", "SymbolTable"), b'N');
     assert_eq!(kind_of_answer("1", "Writer"), b'R');
     assert_eq!(kind_of_answer("4", "Writer"), b'R');
+}
+
+/// Runs `watch --fail-on` on a command that reports these events, and then exits with `status`.
+fn gated(sandbox: &Sandbox, options: &[&str], events: &[Value], status: i32) -> Run {
+    let totals = json!({"event": "totals", "runs": 1, "merges": 1, "cpuNanos": 1, "busyNanos": 1, "methods": 9, "classes": 2});
+    let log: String = events
+        .iter()
+        .chain([&totals, &json!({"event": "ended"})])
+        .map(|it| format!("{it}\n"))
+        .collect();
+    sandbox.write("log", log);
+    let script = format!(r#"cp log "$session/1.log"; exit {status}"#);
+    Run::of(&mut watch(sandbox, &[&["--fail-on"], options].concat(), &script))
+}
+
+/// Each element of a set that is compared takes 50 ns, so 40 million of them take 2 s.
+fn comparing(millions: u64, cpu_nanos: u64) -> Value {
+    method(
+        json!({"engine": "analyzer", "interpreter": "scala.SourceInterpreter", "merges": 1, "slots": 1,
+        "compared": millions * 1_000_000, "cpuNanos": cpu_nanos}),
+    )
+}
+
+#[test]
+fn the_gate_goes_by_counts_and_a_command_that_fails_keeps_its_status() {
+    let sandbox = Sandbox::new();
+    let failed = gated(&sandbox, &["error"], &[comparing(40, 1)], 0).exits(1);
+    assert_says(
+        &failed,
+        "demo/Router.scala:12: error[tool-stall]: ASM did 1 merges on demo.Router$.route(int), which take about 2.0 s",
+    );
+    assert_says(&failed, "Failed: 1 error, 0 warnings and 0 notes in 9 methods of 2 classes.");
+    gated(&sandbox, &["error"], &[comparing(0, 90_000_000_000)], 0).exits(0);
+    gated(&sandbox, &["error"], &[comparing(20, 1)], 0).exits(0);
+    gated(&sandbox, &["warning"], &[comparing(20, 1)], 0).exits(1);
+    gated(&sandbox, &["error"], &[comparing(40, 1)], 7).exits(7);
+    let refused = method(json!({"merges": 0, "failure": "size", "codeLength": 70_000}));
+    assert_says(
+        &gated(&sandbox, &["error"], &[refused], 0).exits(1),
+        "error[tool-failure]: ASM refused demo.Router$",
+    );
+}
+
+#[test]
+fn the_gate_takes_the_configuration_and_writes_the_formats_of_check() {
+    let (sandbox, slow) = (Sandbox::new(), [comparing(40, 1)]);
+    for (format, pointer) in [("json", "/findings/0/rule"), ("sarif", "/runs/0/results/0/ruleId")] {
+        let run =
+            gated(&sandbox, &["error", "--format", format, "--report", "target/report"], &slow, 0)
+                .exits(1);
+        let report: Value = serde_json::from_slice(&sandbox.read("target/report")).unwrap();
+        assert_eq!((report.pointer(pointer).unwrap(), &*run.stdout), (&json!("tool-stall"), ""));
+    }
+    assert_says(
+        &gated(&sandbox, &["error", "--format", "json"], &slow, 0).exits(2),
+        "needs --report",
+    );
+    assert_says(&Run::of(&mut watch(&sandbox, &["--baseline", "a"], "true")).exits(2), "--fail-on");
+    gated(&sandbox, &["error", "--exclude", "demo.*"], &slow, 0).exits(0);
+    gated(&sandbox, &["error", "--limit", "cost-error=1G"], &slow, 0).exits(0);
+    sandbox.write("jvmframes.toml", "[[ignore]]\nmethods = [\"*.route\"]\n");
+    gated(&sandbox, &["error"], &slow, 0).exits(0);
+}
+
+#[test]
+fn the_gate_and_check_share_a_baseline_and_keep_each_others_entries() {
+    let sandbox = Sandbox::new();
+    sandbox.write("Router.class", fs::read("classfiles/router-2.12.9/demo/Router$.class").unwrap());
+    let (check, gate) =
+        (["check", "Router.class", "--baseline", "b.json"], ["error", "--baseline", "b.json"]);
+    let update = |flags: &[&'static str]| [flags, &["--update-baseline"]].concat();
+    gated(&sandbox, &update(&gate), &[comparing(40, 1)], 0).exits(0);
+    sandbox.run(&update(&check)).exits(0);
+    let both = sandbox.read("b.json");
+    gated(&sandbox, &gate, &[comparing(42, 1)], 0).exits(0);
+    assert_says(
+        &gated(&sandbox, &gate, &[comparing(60, 1)], 0).exits(1),
+        "worse than the baseline",
+    );
+    // Neither a build that has compiled nothing nor one that has failed may drop an entry.
+    gated(&sandbox, &update(&gate), &[], 0).exits(0);
+    gated(&sandbox, &update(&gate), &[comparing(0, 1)], 1).exits(1);
+    assert_eq!(sandbox.read("b.json"), both);
+    gated(&sandbox, &update(&gate), &[comparing(0, 1)], 0).exits(0);
+    gated(&sandbox, &gate, &[comparing(40, 1)], 0).exits(1);
+    sandbox.run(&check).exits(0);
+}
+
+#[test]
+fn the_gate_gives_no_verdict_on_work_that_it_has_not_seen() {
+    let (sandbox, late) = (Sandbox::new(), [method(json!({"partial": true}))]);
+    assert_says(
+        &Run::of(&mut watch(&sandbox, &["--fail-on", "error"], "true")).exits(2),
+        "no verdict",
+    );
+    gated(&sandbox, &["error"], &late, 0).exits(2);
+    gated(&sandbox, &["error", "--allow-unwatched"], &late, 0).exits(0);
 }

@@ -17,7 +17,7 @@ from . import shapes
 from .support import Cases, jvm, splits
 
 MODES = ["compressed", "expanded", "maxs", "frames"]
-RELEASES = ["6.2", "7.0", "9.4", "9.9.1", "9.11.1"]
+RELEASES = ["6.2", "7.0", "9.4", "9.10.1", "9.11", "9.11.1"]
 
 
 def lengthen(cases: Cases, asm: str, mode: str, *arguments: str | Path, jdk: int | None = None) -> list[str | Path]:
@@ -28,7 +28,7 @@ def any_tool(cases: Cases) -> None:
     """Random programs full of traps print the same, with the same lines in their stack traces, after a tool has made them too large."""
     seeds = range(1) if cases.quick else range(7)
     programs = Programs(Splitter(cases.binary, cases.scratch, is_quick=True), seeds, 60)
-    runs = [("9.4", "expanded"), ("9.11.1", "frames")] if cases.quick else [(asm, mode) for asm in RELEASES for mode in MODES]
+    runs = [("9.4", "expanded"), ("9.11", "frames")] if cases.quick else [(asm, mode) for asm in RELEASES for mode in MODES]
     for number, (asm, mode) in enumerate(runs):
         # Each run takes other programs. Old releases cannot read new classes, and old classes have no frames to compute.
         fitting = [it for it in programs.programs if (it.version <= 53 or asm[0] == "9") and (it.has_stack_maps or mode != "frames")]

@@ -9,10 +9,11 @@ from ..fetch import fetch
 from ..jvm import JAVAC, classpath, jars
 from ..process import Command, run
 from ..watch.support import expect_match
-from .support import Cases, jvm, splits
+from .support import HERE, Cases, jvm, splits
 
 CASES = 2200
 FIRST_CASE = 5
+FHIR = "ca.uhn.hapi.fhir:org.hl7.fhir.r4:6.3.11"
 JUNIT = "junit:junit:4.13.2"
 # For each line that ran, how many of its branches did.
 Covered = dict[int, int]
@@ -27,7 +28,6 @@ def jacoco_cli(*arguments: str | Path) -> Command:
 
 
 def covered_lines(report: Path) -> Covered:
-    """From a report in JaCoCo's format, which Kover writes too."""
     lines = ElementTree.parse(report).iter("line")
     return {int(it.attrib["nr"]): int(it.attrib["cb"]) for it in lines if it.attrib["ci"] != "0"}
 
@@ -89,26 +89,58 @@ QUERIES = """class Queries {
 
 
 def published(cases: Cases) -> None:
-    """JaCoCo refuses three classes of Hive's parser. A debugger steps through each as it was published."""
+    """JaCoCo refuses three classes of Hive's parser, as its probes make jumps that ASM cannot widen within its limits."""
     names = ("hive-exec", "hive-common", "hive-serde", "antlr-runtime", "slf4j-api", "hadoop-client-api")
     classes, hive = cases.folder(), [jar for name in names for jar in fetch("pyspark").glob(f"{name}-*.jar")]
     path, package = classpath([classes, *hive]), "org.apache.hadoop.hive.ql.parse."
     run(*JAVAC, "-nowarn", "-cp", path, "-d", classes, cases.write("Queries.java", QUERIES))
     recorded, unpacked = cases.folder() / "jacoco.exec", cases.folder()
     stdout, said = cases.cured([*jvm(), f"-javaagent:{jacoco_agent()}=destfile={recorded},includes={package}*", "-cp", path, "Queries"])
-    assert stdout == run(*jvm(), "-cp", path, "Queries").stdout and len(splits(said)) == 3, said
+    cured = set(splits(said)) | set(re.findall(r"^jvmframes: cured: (\S+)\(.* has jumps past 32 KB", said, re.MULTILINE))
+    assert stdout == run(*jvm(), "-cp", path, "Queries").stdout and len(cured) == 3, said
     shutil.unpack_archive(hive[0], unpacked, "zip")
-    total = 0
-    for owner, _, method in (name.rpartition(".") for name in splits(said)):
-        stepped = run(*jvm(), "-cp", cases.programs, "Steps", owner, method, path, "Queries").stdout
-        ran = {int(line): int(branches) for line, branches in map(str.split, stepped.splitlines())}
-        file = unpacked / f"{owner.replace('.', '/')}.class"
-        first = min(map(int, re.findall(r"line (\d+):", run("javap", "-l", file).stdout.split(method)[1])))
-        reported = {line: branches for line, branches in jacoco_report(cases, recorded, file).items() if line >= first}
-        print(f"  {owner.removeprefix(package)}: {len(ran)} lines and {sum(ran.values())} branches")
-        assert reported == ran, sorted(reported.items() ^ ran.items())[:20]
-        total += len(ran)
-    assert total > 0
+    assert sum(same_as_stepped(cases, name, path, "Queries", recorded, unpacked) for name in sorted(cured)) > 0
+
+
+STATES = """import org.hl7.fhir.r4.model.Coding;
+class States {
+  public static void main(String[] args) throws Exception {
+    java.lang.reflect.Method method = org.hl7.fhir.r4.terminologies.JurisdictionUtilities.class.getDeclaredMethod("stateFL", Coding.class);
+    method.setAccessible(true);
+    for (String code : new String[] {"FI-02", "GB-ABD", "IT-RM", "LY-BA", "none"}) {
+      System.out.println(method.invoke(null, new Coding("urn:iso:std:iso:3166:-2", code, null)));
+    }
+  }
+}
+"""
+
+
+def published_too_large(cases: Cases) -> None:
+    """JaCoCo's probes take two methods of HAPI FHIR's past 65,535 bytes."""
+    classes, recorded, unpacked = cases.folder(), cases.folder() / "jacoco.exec", cases.folder()
+    libraries = jars(f"maven-{FHIR}")
+    path, owner = classpath([classes, *libraries]), "org.hl7.fhir.r4.terminologies.JurisdictionUtilities"
+    run(*JAVAC, "-nowarn", "-cp", path, "-d", classes, cases.write("States.java", STATES))
+    stdout, said = cases.cured([*jvm(), f"-javaagent:{jacoco_agent()}=destfile={recorded},includes={owner}", "-cp", path, "States"])
+    assert stdout == run(*jvm(), "-cp", path, "States").stdout and f"{owner}.stateFL" in splits(said), said
+    shutil.unpack_archive(jars(f"jar-{FHIR}")[0], unpacked, "zip")
+    assert same_as_stepped(cases, f"{owner}.stateFL", path, "States", recorded, unpacked) > 0
+
+
+def by_line(printed: str) -> Covered:
+    return {int(line): int(branches) for line, branches in map(str.split, printed.splitlines())}
+
+
+def same_as_stepped(cases: Cases, name: str, path: str, main: str, recorded: Path, unpacked: Path) -> int:
+    """Compares JaCoCo's report on a method with what a debugger sees in the class as it was published. Gives the number of lines."""
+    owner, _, method = name.rpartition(".")
+    ran, file = by_line(run(*jvm(), "-cp", cases.programs, "Steps", owner, method, path, main).stdout), unpacked / f"{owner.replace('.', '/')}.class"
+    table = run("javap", "-p", "-l", file).stdout.split(f" {method}(")[1].split("\n\n")[0]
+    own = set(map(int, re.findall(r"line (\d+):", table)))
+    reported = {line: branches for line, branches in jacoco_report(cases, recorded, file).items() if line in own}
+    print(f"  {name.split('.')[-2]}.{method}: {len(ran):,} of {len(own):,} lines ran, with {sum(ran.values()):,} branches")
+    assert reported == ran, sorted(reported.items() ^ ran.items())[:20]
+    return len(ran)
 
 
 def kover(cases: Cases) -> None:
@@ -117,9 +149,8 @@ def kover(cases: Cases) -> None:
     agent = jars("jar-org.jetbrains.kotlinx:kover-jvm-agent:0.9.11")[0]
     stdout, said = cases.cured([*jvm(), f"-javaagent:{agent}=file:kover.args", "-cp", classes, "Covered"], cwd=folder)
     assert stdout == cases.expected("Covered") and "Covered.pick" in splits(said), said
-    cli = jars("jar-org.jetbrains.kotlinx:kover-cli:0.9.11")[0]
-    run(*jvm(), "-jar", cli, "report", "report.ic", "--classfiles", classes, "--src", cases.given, "--xml", "report.xml", cwd=folder)
-    reported = covered_lines(folder / "report.xml")
+    run(*JAVAC, "-Xlint:all", "-Werror", "-cp", agent, "-d", folder, HERE / "KoverLines.java")
+    reported = by_line(run(*jvm(), "-cp", classpath([folder, agent]), "KoverLines", folder / "report.ic", "Covered").stdout)
     assert reported == from_source(), sorted(reported.items() ^ from_source().items())[:20]
 
 
@@ -139,4 +170,4 @@ def pit(cases: Cases) -> None:
 
 
 QUICK_CHECKS: list[Callable[[Cases], None]] = [jacoco]
-CHECKS: list[Callable[[Cases], None]] = [published, kover, pit]
+CHECKS: list[Callable[[Cases], None]] = [published, published_too_large, kover, pit]

@@ -53,7 +53,7 @@ def scala(name: str, times: int) -> Program:
 
 def kotlin(name: str, times: int) -> Program:
     """Inlined lambdas that change a variable and return early, and a map that is one expression."""
-    steps, rows = 800 * times, 2750 * times
+    steps, rows = 970 * times, 3150 * times
     body = lines(steps, lambda i: f"    items.forEach {{ if (it < 0) return -1; sum = (sum * 31 + it + {i % 100}) % {PRIME} }}")
     table = lines(rows, lambda i: f"    {i} to x + {i % 100 + 6},")
     return f"""object {name} {{
@@ -72,18 +72,19 @@ def kotlin(name: str, times: int) -> Program:
 
 
 def groovy(name: str, times: int) -> Program:
-    """Dynamic stages with strings and a `try`, and static arithmetic in a loop."""
-    stages, steps = 720 * times, 3500 * times
-    dynamic = lines(stages, lambda i: (
-        f'    try {{ sum = mix(sum, check({i}, "s${{{i}}}").size()) }} catch (IllegalStateException e) {{ sum = mix(sum, 1) }}'
-    ))
+    """Dynamic stages with strings in a `try`, and static arithmetic in a loop."""
+    stages, steps = 1000 * times, 3500 * times
+    dynamic = lines(stages, lambda i: f'      sum = mix(sum, {i} % 3 == 0 ? 1 : "s${{{i}}}".size())')
     static = lines(steps, lambda i: f"      sum = (sum * 31 + round + {i % 100}) % {PRIME}L")
     return f"""class {name} {{
   static mix(sum, value) {{ (sum * 31L + value) % {PRIME} }}
-  static check(stage, text) {{ if (stage % 3 == 0) throw new IllegalStateException(); text }}
   def stages() {{
     def sum = 0L
-{dynamic}    sum
+    try {{
+{dynamic}      throw new IllegalStateException()
+    }} catch (IllegalStateException e) {{
+      sum
+    }}
   }}
   @groovy.transform.CompileStatic static long steps() {{
     long sum = 0
@@ -101,7 +102,7 @@ def groovy(name: str, times: int) -> Program:
 
 def clojure(name: str, times: int) -> Program:
     """Statements with a condition each, in a loop. They use no local, as Clojure compares each use of one with all the others."""
-    steps = 1200 * times
+    steps = 750 * times
     body = lines(steps, lambda i: f"    (if (even? (turn)) (mix! {i % 100}) (mix! (turn)))")
     return f""";; {name}
 (def state (atom {{:sum 0 :turn 0}}))

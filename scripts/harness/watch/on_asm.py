@@ -73,7 +73,7 @@ def failures(bench: Bench) -> None:
     thrown = [line.split()[-1] for line in result.stdout.splitlines()]
     assert thrown == ["LimitExceededException", "MethodTooLargeException", "LimitExceededException"], thrown
     expect_match(r"failed: demo.Steps.limited\(int\) at line 11 is past the compute limits of ASM's analyzer", result.stderr)
-    expect_match(r"failed: demo.Steps.huge\(int\) at Steps.java:11 has more than the 65,535 bytes .*, as Tool writes it", result.stderr)
+    expect_match(r"failed: demo.Steps.huge\(int\) at Steps.java:11 has [\d,]+ bytes of code as Tool writes it", result.stderr)
     expect_match(r"failed: LongJump.run\(int\) at LongJump.java:4 is past the compute limits of ASM's writer", result.stderr)
 
     jobs = ["too-large", "analyzer:4000", "writer:4000"]

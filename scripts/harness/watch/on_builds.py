@@ -1,7 +1,6 @@
-"""The checks that run real build tools: the recipes of docs/watch.md, and daemons that are warm."""
+"""The checks that run real build tools: the recipe of docs/watch.md, and daemons that are warm."""
 import json
 import os
-import shutil
 import signal
 import sys
 import tempfile
@@ -104,39 +103,8 @@ def sbt_recipe(bench: Bench) -> None:
     bare = watched_totals(run(*bench.watch("--", *scalac(SCALA, bench.folder(), project / "core/src/main/scala/Slow.scala"))).stderr)
     assert through_sbt == bare, (through_sbt, bare)
     print(f"  {bare[0]} runs and {bare[1]} merges, through sbt and without it")
-    run("sh", "-ec", recipe("sbt", "sh"), cwd=project, env=bench.on_path)
+    run("sh", "-ec", recipe("Without a plugin", "sh"), cwd=project, env=bench.on_path)
     expect_match(CURED.format("Scala"), said([*sbt, "core/clean", "core/compile"], project, bench.on_path))
-
-
-def maven_project(bench: Bench, configuration: str) -> Path:
-    coordinates = "<groupId>demo</groupId><artifactId>parent</artifactId><version>1</version>"
-    pom = "<project><modelVersion>4.0.0</modelVersion>{}</project>"
-    parent = f"""{coordinates}<packaging>pom</packaging><modules><module>core</module></modules>
-      <dependencies><dependency>
-        <groupId>org.scala-lang</groupId><artifactId>scala-library</artifactId><version>{SCALA}</version>
-      </dependency></dependencies>
-      <build><plugins><plugin>
-        <groupId>net.alchim31.maven</groupId><artifactId>scala-maven-plugin</artifactId><version>4.9.2</version>
-        <configuration>{configuration}</configuration>
-      </plugin></plugins></build>"""
-    return write(bench.folder(), {
-        "pom.xml": pom.format(parent),
-        "core/pom.xml": pom.format(f"<parent>{coordinates}</parent><artifactId>core</artifactId>"),
-        "core/src/main/scala/Slow.scala": source("scala"),
-    })
-
-
-def maven_recipes(bench: Bench) -> None:
-    """Each from the root and from a submodule."""
-    with tempfile.TemporaryDirectory() as home:
-        for heading, configuration in [("Maven", recipe("Maven", "xml")), ("Maven's own JVM", "")]:
-            project, env = maven_project(bench, configuration), bench.on_path | {"HOME": home, "MAVEN_OPTS": SHORT}
-            run("sh", "-ec", recipe(heading, "sh"), cwd=project, env=env)
-            for folder in (project, project / "core"):
-                shutil.rmtree(project / "core/target", ignore_errors=True)
-                text = said(["mvn", "-B", "scala:compile"], folder, env)
-                expect_match(CURED.format("Scala"), text)
-                assert " alone" not in text, text
 
 
 def gradle_project(bench: Bench) -> tuple[Path, Command]:
@@ -154,18 +122,6 @@ def gradle_project(bench: Bench) -> tuple[Path, Command]:
     })
     gradle = fetch("conda-gradle=9.3.1")
     return project, [gradle / "bin/gradle", "--gradle-user-home", gradle.with_name("gradle-home"), "--console=plain"]
-
-
-def gradle_recipe(bench: Bench) -> None:
-    project, gradle = gradle_project(bench)
-    with own_daemons(bench) as env:
-        run("sh", "-ec", recipe("Gradle", "sh"), cwd=project, env=env)
-        write(project, {"gradle/jvmframes.gradle": recipe("Gradle", "groovy"), "build.gradle.kts": recipe("Gradle", "kotlin")})
-        text = "".join(said([*gradle, "--configuration-cache", "classes"], project / name, env) for name in LANGUAGES)
-        logs = (log.read_text() for log in Path(tempfile.gettempdir()).glob("kotlin-daemon.*.log"))
-        text += "".join(log for log in logs if str(project) in log)
-        for name in LANGUAGES:
-            expect_match(CURED.format(name.title()), text)
 
 
 def cures_warm(bench: Bench, daemon: str, build: Command, file: Path, cwd: Path, env: dict[str, str]) -> None:
@@ -222,4 +178,4 @@ def warm_bloop(bench: Bench) -> None:
             cures_warm(bench, "a Bloop server", client, project / "src/Slow.scala", project, {})
 
 
-CHECKS: list[Check] = [sbt_recipe, maven_recipes, gradle_recipe, warm_gradle, warm_sbt, warm_bloop]
+CHECKS: list[Check] = [sbt_recipe, warm_gradle, warm_sbt, warm_bloop]

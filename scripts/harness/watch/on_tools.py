@@ -1,4 +1,5 @@
 """The checks that run real compilers and build tools."""
+import json
 import re
 import shutil
 import zipfile
@@ -134,6 +135,23 @@ def kotlin_lines(bench: Bench) -> None:
     assert lines == {(3, 4)}, lines
 
 
+def gate(bench: Bench) -> None:
+    """`--fail-on` goes by counts, so a busy machine changes no figure."""
+    report, source = bench.folder() / "report.json", bench.sources / "Route.scala"
+
+    def judged(status: int, *arguments: str | Path) -> str:
+        options: Command = ["--fail-on", "error", "--format", "json", "--report", report]
+        run(*bench.watch(*options, "--", *scalac(SCALA, bench.folder(), *arguments)), status=status)
+        return report.read_text()
+
+    [text] = {judged(1, "-opt:local", source) for _ in range(3)}
+    [finding] = json.loads(text)["findings"]
+    print(f"  {finding['message']}")
+    assert (finding["rule"], finding["method"], finding["source"]) == ("tool-stall", "route", "Route.scala"), finding
+    assert not json.loads(judged(0, source))["findings"]
+    print(f"  scala-xml: {json.loads(judged(0, '-opt:inline:scala.**', *scala_xml(bench)))['summary_line']}")
+
+
 def jacoco(bench: Bench) -> None:
     """The class fits, and JaCoCo's probes do not. Its agent has loaded ASM before ours starts."""
     folder = bench.folder()
@@ -142,7 +160,7 @@ def jacoco(bench: Bench) -> None:
     run("javac", "Covered.java", cwd=folder)
     agent = next(fetch("jar-org.jacoco:org.jacoco.agent:0.8.13:jar:runtime").glob("*.jar"))
     said = run(*bench.watch("--", "java", *SHORT_RUN, "Covered"), cwd=folder, env={"JAVA_TOOL_OPTIONS": f"-javaagent:{agent}"}).stderr
-    expect_match(r"failed: the code that JaCoCo adds takes Covered.main\(String\[\]\) at Covered.java:2 past", said)
+    expect_match(r"failed: Covered.main\(String\[\]\) at Covered.java:2 has [\d,]+ bytes of code with what JaCoCo adds", said)
 
 
 def groovy_project(bench: Bench) -> None:
@@ -222,5 +240,5 @@ def maven(bench: Bench) -> None:
 
 
 CHECKS: list[Check] = [
-    slow_cases, many_cheap_runs, tail, scala_project, kotlin_project, kotlin_lines, jacoco, groovy_project, clojure_project, sbt, maven,
+    slow_cases, many_cheap_runs, tail, scala_project, kotlin_project, kotlin_lines, gate, jacoco, groovy_project, clojure_project, sbt, maven,
 ]

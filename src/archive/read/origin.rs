@@ -59,6 +59,12 @@ pub struct Placement {
     pub release: Option<u32>,
 }
 
+impl From<PathBuf> for Origin {
+    fn from(file: PathBuf) -> Self {
+        Self::of_file(Arc::new(Location { root: file.into(), relative: PathBuf::new() }))
+    }
+}
+
 impl Origin {
     pub(crate) fn of_file(file: Arc<Location>) -> Self {
         Self { file, entries: Vec::new() }

@@ -47,7 +47,7 @@ final class AnalyzerRun extends Run {
   }
 
   /** Whether ASM is to leave this merge out. */
-  boolean merges(Object[] frames, int index, int handlerMerges) throws ReflectiveOperationException {
+  boolean merges(Object[] frames, int index, Object arriving, int handlerMerges) throws ReflectiveOperationException {
     this.handlerMerges = handlerMerges;
     nodeCount = frames.length;
     if (phase() == Phase.DUE && worklistLength() < listed) {
@@ -59,7 +59,11 @@ final class AnalyzerRun extends Run {
     } else if (phase() == Phase.CURING) {
       paused.merges(index);
     }
-    step(index < frames.length ? frames[index] : null);
+    Object target = index < frames.length ? frames[index] : null;
+    if (tally != null && target != null) {
+      tally.addAnalyzerMerge(arriving, target);
+    }
+    step(target);
     return false;
   }
 

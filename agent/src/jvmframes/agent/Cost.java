@@ -15,6 +15,7 @@ final class Cost {
   /** The same method's cost in another engine. */
   final Cost sibling;
 
+  final Tally tally = new Tally();
   long runs;
   long merges;
   long cpuNanos;
@@ -83,6 +84,9 @@ final class Cost {
             .put("running", running)
             .put("partial", partial)
             .put("cured", cured);
+    if (tally.slots > 0) {
+      json.put("slots", tally.slots).put("compared", tally.compared).put("copied", tally.copied);
+    }
     if (codeLength > 0) {
       json.put("codeLength", codeLength).put("parts", parts);
     }

@@ -49,6 +49,15 @@ final class ForwardJumps {
     }
   }
 
+  /** Past 64 KB the chains are broken, and ASM 9.11 would follow them into other code, or round and round. */
+  static void forgetChains(Object label) {
+    for (String field : new String[] {"lastForwardReference", "lastWideForwardReference", "lastStackMapForwardReference"}) {
+      if (Reflect.has(label.getClass(), field)) {
+        Reflect.set(label, field, (short) 0);
+      }
+    }
+  }
+
   private static int last(Object label, String field) {
     return Reflect.getInt(label, field) & Overflows.LIMIT;
   }

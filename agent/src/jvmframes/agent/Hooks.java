@@ -58,7 +58,7 @@ public final class Hooks extends ThreadLocal<RunStack> {
    * At the start of {@code Analyzer.merge}, which returns at once if this returns true. {@code
    * handlerMerges} is one of the constants of {@link PausedAnalyzer}.
    */
-  public static boolean analyzerMerges(Object analyzer, Object[] frames, int index, int handlerMerges) {
+  public static boolean analyzerMerges(Object analyzer, Object[] frames, int index, Object frame, int handlerMerges) {
     Run run = null;
     try {
       RunStack stack = STACKS.get();
@@ -67,7 +67,7 @@ public final class Hooks extends ThreadLocal<RunStack> {
         run = stack.adopt(LiveFrames.adopt(analyzer));
       }
       stack.beginMerge(run);
-      return run != null && ((AnalyzerRun) run).merges(frames, index, handlerMerges);
+      return run != null && ((AnalyzerRun) run).merges(frames, index, frame, handlerMerges);
     } catch (Throwable fault) {
       if (run != null && run.phase() == Run.Phase.CURING) {
         // The merge might write to one of ASM's own frames, so the trial must end here.
@@ -180,7 +180,10 @@ public final class Hooks extends ThreadLocal<RunStack> {
       Failures.makeRoom(thrown);
       // The agent's own copy of a method goes through a writer too.
       if (Failures.kind(thrown) != null && !ClassCopy.isUnderWay()) {
-        Failures.report(new WriterRun(writer, false), thrown);
+        Run run = new WriterRun(writer, false);
+        if (!SecondPass.defers(run, thrown)) {
+          Failures.report(run, thrown);
+        }
       }
     } catch (Throwable fault) {
       Sessions.fault(writer, fault);
@@ -236,10 +239,32 @@ public final class Hooks extends ThreadLocal<RunStack> {
     }
   }
 
-  /** When {@code ClassWriter.toByteArray} throws. If this returns, that method runs once more. */
-  public static void classFails(Throwable thrown, Object classWriter) throws Throwable {
+  /** At the start of {@code ClassWriter.replaceAsmInstructions}. */
+  public static void secondPassBegins(Object classWriter, byte[] classFile) {
+    try {
+      SecondPass.begin(classWriter, classFile);
+    } catch (Throwable fault) {
+      Sessions.fault(classWriter, fault);
+    }
+  }
+
+  /** When that method returns. */
+  public static void secondPassEnds() {
+    try {
+      SecondPass.end();
+    } catch (Throwable fault) {
+      Sessions.fault(SecondPass.class, fault);
+    }
+  }
+
+  /** When {@code ClassWriter.toByteArray} throws. It returns what this returns, or for null runs once more. */
+  public static byte[] classFails(Throwable thrown, Object classWriter) throws Throwable {
     Throwable passed = thrown;
     try {
+      byte[] rescued = SecondPass.rescue(classWriter, thrown);
+      if (rescued != null) {
+        return rescued;
+      }
       passed = OversizedClass.begin(thrown, classWriter, adopts);
     } catch (Throwable fault) {
       Sessions.fault(classWriter, fault);
@@ -247,6 +272,7 @@ public final class Hooks extends ThreadLocal<RunStack> {
     if (passed != null) {
       throw passed;
     }
+    return null;
   }
 
   /** With the result of that second run. {@code toByteArray} returns what this returns. */

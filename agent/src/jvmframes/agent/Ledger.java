@@ -1,6 +1,7 @@
 package jvmframes.agent;
 
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.Map;
@@ -15,9 +16,22 @@ final class Ledger {
   /** After this many new methods the unlisted ones are forgotten, so that a daemon does not grow. */
   private static final int REMEMBERED = 20_000;
 
+  /** No merge, and no slot or element of a set, adds more than this to the cost that {@code watch} computes. */
+  private static final int COST_OF_MERGE = 100;
+
+  private static final int COST_OF_ITEM = 10;
+
   private final long nameAfterNanos;
+
+  /** A method that may have reached this cost is listed, however quick it was. */
+  private final long tallyFrom;
+
   private final Map<MethodId, Cost> costs = new HashMap<>();
   private final Set<Cost> changed = new LinkedHashSet<>();
+
+  /** The classes of all the methods, if there is a tally. */
+  private final Set<String> classes = new HashSet<>();
+
   private long nextId;
   private boolean totalsChanged;
   private long runs;
@@ -29,8 +43,13 @@ final class Ledger {
 
   private long busyUntil = System.nanoTime();
 
-  Ledger(long nameAfterNanos) {
+  Ledger(long nameAfterNanos, long tallyFrom) {
     this.nameAfterNanos = nameAfterNanos;
+    this.tallyFrom = tallyFrom;
+  }
+
+  boolean tallies() {
+    return tallyFrom != Session.NEVER;
   }
 
   Cost add(Run run, Work work) {
@@ -44,6 +63,9 @@ final class Ledger {
     cost.merges += work.merges;
     cost.cpuNanos += work.cpuNanos;
     cost.running = !work.ends;
+    if (work.tally != null) {
+      cost.tally.add(work.tally);
+    }
     if (isListed(cost)) {
       for (Cost each = costs.get(cost.method); each != null; each = each.sibling) {
         changed.add(each);
@@ -66,17 +88,32 @@ final class Ledger {
         return cost;
       }
     }
-    if (++nextId % REMEMBERED == 0) {
+    // What is forgotten depends on the clock, which a tally must not.
+    if (++nextId % REMEMBERED == 0 && !tallies()) {
       forgetUnlisted();
     }
     Cost cost = new Cost(nextId, run, first);
     costs.put(run.method, cost);
+    if (tallies()) {
+      classes.add(run.method.owner);
+      totalsChanged = true;
+    }
     return cost;
   }
 
   /** Goes by the method's cost in all engines together. */
   boolean isListed(Cost cost) {
-    return isNamed(cost.method) || cpuNanos(cost.method) >= Math.min(LISTED_NANOS, nameAfterNanos);
+    return isNamed(cost.method)
+        || cpuNanos(cost.method) >= Math.min(LISTED_NANOS, nameAfterNanos)
+        || tallies() && highestCost(cost.method) >= tallyFrom;
+  }
+
+  private long highestCost(MethodId method) {
+    long total = 0;
+    for (Cost each = costs.get(method); each != null; each = each.sibling) {
+      total += COST_OF_MERGE * each.merges + COST_OF_ITEM * (each.tally.slots + each.tally.compared + each.tally.copied);
+    }
+    return total;
   }
 
   boolean isNamed(MethodId method) {
@@ -108,6 +145,9 @@ final class Ledger {
     }
     if (totalsChanged) {
       Json totals = new Json("totals").put("runs", runs).put("merges", merges);
+      if (tallies()) {
+        totals.put("methods", costs.size()).put("classes", classes.size());
+      }
       lines.append(totals.put("cpuNanos", cpuNanos).put("busyNanos", busyNanos).line());
     }
     changed.clear();

@@ -67,6 +67,7 @@ final class Overflows {
       overflows.values.put(jump.getKey(), offset - jump.getValue());
     }
     overflows.unresolved.remove(label);
+    ForwardJumps.forgetChains(label);
   }
 
   /** The label itself knows the jumps that came before it was first seen here. */

@@ -86,7 +86,24 @@ final class OversizedClass {
     }
   }
 
-  private void setAside(boolean agentCameLate) throws IOException, Obstacle {
+  /** A copy of a class whose methods all fit, though some have jumps to widen. Null if it cannot be had. */
+  static OversizedClass ofFirstPass(Object classWriter, byte[] classFile) {
+    try {
+      OversizedClass firstPass = new OversizedClass(classWriter, null);
+      firstPass.writeMethods(false);
+      firstPass.finishCopy(classFile);
+      return firstPass;
+    } catch (IOException | Obstacle unavailable) {
+      return null;
+    }
+  }
+
+  private void finishCopy(byte[] classFile) throws IOException {
+    out.write(classFile);
+    copy = bytes.toByteArray();
+  }
+
+  private void writeMethods(boolean agentCameLate) throws IOException, Obstacle {
     Transformer.requireHooksForSplitting(classWriter);
     out.writeInt(MAGIC);
     out.writeShort(FORMAT_VERSION);
@@ -97,6 +114,10 @@ final class OversizedClass {
       }
       method.write(out, agentCameLate);
     }
+  }
+
+  private void setAside(boolean agentCameLate) throws IOException, Obstacle {
+    writeMethods(agentCameLate);
     for (LongMethod method : methods) {
       method.setAside();
     }
@@ -116,8 +137,7 @@ final class OversizedClass {
     oversized.restore();
     String reason = null;
     try {
-      oversized.out.write(withStubs);
-      oversized.copy = oversized.bytes.toByteArray();
+      oversized.finishCopy(withStubs);
       if (oversized.splits) {
         return oversized.split();
       }
@@ -129,7 +149,7 @@ final class OversizedClass {
     throw oversized.giveUp(reason);
   }
 
-  private byte[] split() throws Obstacle {
+  byte[] split() throws Obstacle {
     String transformed = transformation();
     boolean isRedefined = transformed != null && transformed.startsWith("re");
     // The JVM would refuse the whole request, where the tool's exception only leaves this class as it is.

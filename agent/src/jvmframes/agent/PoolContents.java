@@ -36,16 +36,16 @@ final class PoolContents {
         counts.put(kind, counts.getOrDefault(kind, 0) + 1);
       }
     }
-    String name = String.valueOf(Reflect.get(symbols, "className")).replace('/', '.');
+    String name = String.valueOf(Reflect.get(symbols, "className"));
     String text =
         String.format(
             Locale.ROOT,
             "%s needs %,d constants, and a class may have 65,534; most are for %s",
-            name,
+            name.replace('/', '.'),
             count - 1,
             commonest(counts));
     for (Session session : Sessions.ALL) {
-      session.poolIsFull(text);
+      session.poolIsFull(name, count - 1, text);
     }
     return true;
   }

@@ -27,6 +27,9 @@ abstract class Run {
   /** What the hooks know the run by: the analyzer, or the writer's symbol table. */
   Object subject;
 
+  /** What has been merged since the last account. Null unless a session wants that. */
+  Tally tally = Sessions.tallies() ? new Tally() : null;
+
   Run parent;
   int depth;
 
@@ -211,6 +214,8 @@ abstract class Run {
     work.begins = !begun;
     work.ends = ends;
     work.merges = merges - accountedMerges;
+    work.tally = tally;
+    tally = tally == null ? null : new Tally();
     begun = true;
     accountedMerges = merges;
     for (Session session : Sessions.ALL) {

@@ -15,6 +15,11 @@ abstract class Session {
     this.cureAfter = cureAfter;
   }
 
+  /** Whether it wants a {@link Tally} of each run. */
+  boolean tallies() {
+    return false;
+  }
+
   /** A run has done more work, or has finished. */
   abstract void worked(Run run, Work work);
 
@@ -33,8 +38,11 @@ abstract class Session {
   /** A class has methods that are too large, which may have been split. */
   abstract void oversized(OversizedClass oversized);
 
+  /** ASM has passed its limits in widening the method's jumps, and {@code jvmframes} has done that instead. */
+  abstract void widened(Run run);
+
   /** A class has more constants than it can hold. */
-  abstract void poolIsFull(String description);
+  abstract void poolIsFull(String className, int constants, String description);
 
   /** A compiler that writes classes by itself has found one too large. */
   abstract void refusedWithoutAsm(String compiler);

@@ -14,6 +14,7 @@ final class Sessions extends Thread {
   private static final Set<String> FAULTS = ConcurrentHashMap.newKeySet();
   private static volatile long cureAfter = Session.NEVER;
   private static volatile boolean isWatched;
+  private static volatile boolean tallies;
   private static boolean ticking;
   private static boolean hasShutdownHook;
 
@@ -56,6 +57,10 @@ final class Sessions extends Thread {
   /** Whether a running {@code jvmframes watch} is among them. */
   static boolean isWatched() {
     return isWatched;
+  }
+
+  static boolean tallies() {
+    return tallies;
   }
 
   static void leftAlone(String className, String reason) {
@@ -108,11 +113,14 @@ final class Sessions extends Thread {
   private static synchronized void updateSettings() {
     long lowest = Session.NEVER;
     boolean hasWatch = false;
+    boolean wantsTallies = false;
     for (Session session : ALL) {
       lowest = Math.min(lowest, session.cureAfter);
       hasWatch |= session instanceof WatchSession;
+      wantsTallies |= session.tallies();
     }
     cureAfter = lowest;
     isWatched = hasWatch;
+    tallies = wantsTallies;
   }
 }

@@ -85,7 +85,12 @@ final class StandaloneSession extends Session {
   }
 
   @Override
-  void poolIsFull(String description) {
+  void widened(Run run) {
+    print("cured " + run.method + line(run) + ", whose long jumps are past ASM's limits; keep this agent in the build");
+  }
+
+  @Override
+  void poolIsFull(String className, int constants, String description) {
     print("failed: " + description);
   }
 

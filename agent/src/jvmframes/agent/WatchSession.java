@@ -18,11 +18,15 @@ final class WatchSession extends Session {
   private int copies;
 
   private WatchSession(Map<String, String> settings, SessionFolder folder) {
-    super(settings.get("patcher"), settings.containsKey("cureAfter") ? Long.parseLong(settings.get("cureAfter")) : NEVER);
+    super(settings.get("patcher"), number(settings, "cureAfter"));
     this.folder = folder;
     saves = Boolean.parseBoolean(settings.get("save"));
-    ledger = new Ledger(Long.parseLong(settings.get("nameAfter")));
+    ledger = new Ledger(Long.parseLong(settings.get("nameAfter")), number(settings, "tallyFrom"));
     Launches.guard(folder, settings);
+  }
+
+  private static long number(Map<String, String> settings, String key) {
+    return settings.containsKey(key) ? Long.parseLong(settings.get(key)) : NEVER;
   }
 
   /** Null if the session is over, or is another user's. */
@@ -33,6 +37,11 @@ final class WatchSession extends Session {
     } catch (IOException unreadable) {
       return null;
     }
+  }
+
+  @Override
+  boolean tallies() {
+    return ledger.tallies();
   }
 
   @Override
@@ -113,8 +122,17 @@ final class WatchSession extends Session {
   }
 
   @Override
-  void poolIsFull(String description) {
-    folder.write(new Json("poolIsFull").put("description", description).line());
+  void widened(Run run) {
+    synchronized (this) {
+      ledger.costOf(run).cured = true;
+    }
+    announceOnce("widened", run, "widened", "yes");
+  }
+
+  @Override
+  void poolIsFull(String className, int constants, String description) {
+    Json event = new Json("poolIsFull").put("class", className).put("constants", constants);
+    folder.write(event.put("description", description).line());
   }
 
   @Override

@@ -7,6 +7,9 @@ final class Work {
   long merges;
   long cpuNanos;
 
+  /** Null unless a session wants it. */
+  Tally tally;
+
   /** When it was done, by {@link System#nanoTime}. */
   long from;
 

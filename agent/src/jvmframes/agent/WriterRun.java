@@ -52,7 +52,7 @@ final class WriterRun extends Run {
   /** Whether ASM is to leave this merge out. */
   boolean merges(Object from, Object into) throws ReflectiveOperationException {
     if (phase() == Phase.CURING) {
-      step(into);
+      count(from, into);
       return false;
     }
     boolean beginsVisit = from != source && source != null;
@@ -64,8 +64,15 @@ final class WriterRun extends Run {
     if (isSettled(into)) {
       return true;
     }
-    step(into);
+    count(from, into);
     return false;
+  }
+
+  private void count(Object from, Object into) throws ReflectiveOperationException {
+    if (tally != null) {
+      tally.addWriterMerge(from);
+    }
+    step(into);
   }
 
   /** Whether ASM is to put the target in its worklist. */

@@ -117,7 +117,10 @@ impl Check {
         // Where the input may be empty, it is one module of several that share the configuration.
         let is_all = scan.has_read_all() && !self.batch.inputs.allow_empty;
         let unused = policy.ignores.iter().filter(|it| is_all && it.is_unused(&settings));
-        let (unused_ignores, totals) = (unused.collect(), self.totals(&scan));
+        let (unused_ignores, totals) = (
+            unused.collect(),
+            CheckTotals::of(&scan.findings, &scan.summary, policy, scan.complete),
+        );
         Ok(Checked { policy, findings: scan.findings, baseline, unused_ignores, totals })
     }
 
@@ -220,22 +223,29 @@ impl Check {
         }
         Ok(BaselineUse { path, stale, not_checked, updated })
     }
+}
 
-    fn totals(&self, scan: &Scan) -> CheckTotals {
-        let levels = scan.findings.iter().filter(|it| !it.is_known()).map(|it| it.level);
+impl CheckTotals {
+    pub(super) fn of(
+        findings: &[LocatedFinding],
+        summary: &Summary,
+        policy: &Policy,
+        complete: bool,
+    ) -> Self {
+        let levels = findings.iter().filter(|it| !it.is_known()).map(|it| it.level);
         let count = |level| levels.clone().filter(|&it| it == level).count() as u64;
-        let Summary { classes, methods, inexact, unreadable, .. } = scan.summary;
-        CheckTotals {
+        let &Summary { classes, methods, inexact, unreadable, .. } = summary;
+        Self {
             classes,
             methods,
             errors: count(Level::Error),
             warnings: count(Level::Warning),
             notes: count(Level::Note),
-            known: (scan.findings.len() - levels.clone().count()) as u64,
-            failing: levels.filter(|&it| self.batch.policy.fail_on.covers(it)).count() as u64,
+            known: (findings.len() - levels.clone().count()) as u64,
+            failing: levels.filter(|&it| policy.fail_on.covers(it)).count() as u64,
             inexact,
             unreadable,
-            complete: scan.complete,
+            complete,
         }
     }
 }
@@ -273,7 +283,11 @@ fn locate_findings(analyzed: AnalyzedClass<'_>, policy: &Policy) -> Vec<LocatedF
     located
 }
 
-fn find_files(roots: &[PathBuf], findings: &mut [LocatedFinding], console: &mut Console) {
+pub(super) fn find_files(
+    roots: &[PathBuf],
+    findings: &mut [LocatedFinding],
+    console: &mut Console,
+) {
     // Build tools list source folders that were never made, so one that exists is enough.
     if !findings.is_empty() && !roots.is_empty() && !roots.iter().any(|root| root.is_dir()) {
         let text = format!("{}: the source root is not a folder", path_text(&roots[0]));

@@ -11,7 +11,7 @@ use jvmframes::{AsmVersion, Budget};
 use crate::batch::{Batch, Selected, Selector, outer_archive};
 use crate::console::Console;
 use crate::policy::{
-    Config, Pattern, Policy, Quantity, ToolChoice, ToolFilter, ToolPattern, compilers, idle,
+    Config, Filter, Pattern, Policy, Quantity, ToolChoice, ToolFilter, ToolPattern, compilers, idle,
 };
 use crate::report::table;
 
@@ -47,8 +47,7 @@ impl BatchArgs {
         let Config { policy, tools, asm } = &mut config;
         replace(tools, &self.tool);
         replace(&mut policy.inline_from, &self.inline_from);
-        replace(&mut policy.filter.include, &self.filter.include);
-        replace(&mut policy.filter.exclude, &self.filter.exclude);
+        self.filter.apply_to(&mut policy.filter);
         let replay = &self.replay;
         *asm = replay.asm.or(*asm);
         policy.settings.options.asm = asm.unwrap_or_default();
@@ -204,6 +203,13 @@ pub struct FilterArgs {
     /// Leave out classes or methods that match (repeatable)
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<Pattern>,
+}
+
+impl FilterArgs {
+    pub fn apply_to(&self, filter: &mut Filter) {
+        replace(&mut filter.include, &self.include);
+        replace(&mut filter.exclude, &self.exclude);
+    }
 }
 
 /// A flag that was not given is `None`, so that a configuration file can fill it in.

@@ -2,13 +2,12 @@
 
 use std::path::PathBuf;
 
-use jvmframes::archive;
-use jvmframes::check::{Level, Limit, Rule, Screening, Settings};
+use jvmframes::check::{Limit, Rule, Screening, Settings};
 
-use crate::policy::{Assignment, FailOn, Percent, Policy, Quantity, Word, idle};
-use crate::report::check::{github, json, sarif, text};
+use crate::policy::{Policy, idle};
 
-use super::args::{BatchArgs, PathArgs, replace};
+use super::args::{BatchArgs, PathArgs};
+use super::rule_args::RuleArgs;
 use crate::batch::{Batch, Check};
 use crate::console::{Console, Outcome, Verdict};
 
@@ -19,37 +18,8 @@ pub struct Args {
     #[command(flatten)]
     paths: PathArgs,
 
-    /// Known findings, which pass until they get worse
-    #[arg(long, value_name = "FILE")]
-    baseline: Option<PathBuf>,
-
-    /// Accept all findings, and write them to the baseline
-    #[arg(long)]
-    update_baseline: bool,
-
-    /// How much a known finding may grow [default: what the baseline says; 10 in a new one]
-    #[arg(long, value_name = "PERCENT")]
-    tolerance: Option<Percent>,
-
-    /// A folder to look for source files in (repeatable)
-    #[arg(long, value_name = "DIR")]
-    source_root: Vec<PathBuf>,
-
-    /// Set a rule to off, note, warning or error (repeatable)
-    #[arg(long, value_name = "RULE=LEVEL")]
-    rule: Vec<Assignment<Rule, Word<Level>>>,
-
-    /// Move a limit, as in cost-warning=10M (repeatable)
-    #[arg(long, value_name = "LIMIT=N")]
-    limit: Vec<Assignment<Limit, Quantity>>,
-
-    /// The lowest level that fails: note, warning, error or never [default: error]
-    #[arg(long, value_name = "LEVEL")]
-    fail_on: Option<Word<FailOn>>,
-
-    /// How to print the findings
-    #[arg(long, default_value = "text")]
-    format: Format,
+    #[command(flatten)]
+    rules: RuleArgs,
 
     #[command(flatten)]
     batch: BatchArgs,
@@ -82,47 +52,21 @@ fn after_help() -> String {
     format!("Rules:\n{rules}\nLimits:\n{limits}\n{EXAMPLES}")
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    /// As a compiler does
-    #[value(alias = "table")]
-    Text,
-    /// One document, known findings included
-    Json,
-    /// SARIF 2.1.0, for code scanning
-    Sarif,
-    /// Annotations for GitHub Actions
-    Github,
-}
-
 pub fn run(args: Args, console: &mut Console) -> Outcome {
-    let mut policy = args.applied_to(args.batch.config(console)?.policy);
+    let mut policy = args.rules.applied_to(args.batch.config(console)?.policy)?;
     policy.open_callees(&args.paths.paths)?;
-    if args.update_baseline && policy.baseline.is_none() {
-        let text =
-            "--update-baseline needs a file: give --baseline FILE, or `baseline` in jvmframes.toml";
-        return Err(text.into());
-    }
     args.batch.warn_of(args.idle_settings(&policy), console);
     let inputs = args.batch.input.inputs(args.paths.paths);
     let check = Check {
         dependencies: args.dependencies,
         batch: Batch { screening: Screening::SkipCleared, ..Batch::new(inputs, policy) },
-        update_baseline: args.update_baseline,
+        update_baseline: args.rules.update_baseline,
         is_baseline_optional: args.optional_baseline,
         merged_baseline: args.merge_baseline,
     };
     let checked = check.run(console)?;
-    let sarif = matches!(args.format, Format::Sarif).then(|| sarif::Log::new(&checked));
-    if let Some(omission) = sarif.as_ref().and_then(|log| log.omission.as_ref()) {
-        console.message(archive::Level::Warning, omission);
-    }
-    console.print(|out| match args.format {
-        Format::Text => text::write(out, &checked),
-        Format::Json => json::write(out, &checked),
-        Format::Sarif => sarif.iter().try_for_each(|log| log.write(out)),
-        Format::Github => github::write(out, &checked),
-    })?;
+    let report = args.rules.report(&checked, console);
+    console.print(report)?;
     Ok(if checked.totals.failing > 0 { Verdict::Fail } else { Verdict::Pass })
 }
 
@@ -130,18 +74,18 @@ impl Args {
     fn idle_settings(&self, policy: &Policy) -> Vec<String> {
         let mut idle = [
             self.batch.idle_replay_flags(policy),
-            policy.idle_rules(self.limit.iter().map(|it| it.0)),
+            policy.idle_rules(self.rules.limit.iter().map(|it| it.0)),
         ]
         .concat();
-        let (lacks_baseline, updates) = (policy.baseline.is_none(), self.update_baseline);
+        let (lacks_baseline, updates) = (policy.baseline.is_none(), self.rules.update_baseline);
         let has_agent = policy.for_dependencies().is_some();
-        let tolerance = if self.tolerance.is_some() { "--tolerance" } else { "`tolerance`" };
+        let tolerance = if self.rules.tolerance.is_some() { "--tolerance" } else { "`tolerance`" };
         let accepts_all = "with --update-baseline, which accepts every finding";
         for (is_idle, setting, reason) in [
             (policy.tolerance.is_some() && lacks_baseline, tolerance, "without a baseline"),
             (self.optional_baseline && lacks_baseline, "--optional-baseline", "without a baseline"),
-            (self.tolerance.is_some() && updates, tolerance, accepts_all),
-            (self.fail_on.is_some() && updates, "--fail-on", accepts_all),
+            (self.rules.tolerance.is_some() && updates, tolerance, accepts_all),
+            (self.rules.fail_on.is_some() && updates, "--fail-on", accepts_all),
             (
                 !self.dependencies.is_empty() && !has_agent,
                 "--dependencies",
@@ -151,16 +95,5 @@ impl Args {
             idle.extend(is_idle.then(|| idle::message(setting, reason)));
         }
         idle
-    }
-
-    /// `policy` with the flags that were given. A list of flags replaces the file's list.
-    fn applied_to(&self, mut policy: Policy) -> Policy {
-        replace(&mut policy.source_roots, &self.source_root);
-        self.rule.iter().for_each(|it| policy.settings.set_level(it.0, it.1.0));
-        self.limit.iter().for_each(|it| policy.settings.set_limit(it.0, it.1.0));
-        policy.fail_on = self.fail_on.map_or(policy.fail_on, |word| word.0);
-        policy.tolerance = self.tolerance.map(|percent| percent.0).or(policy.tolerance);
-        policy.baseline = self.baseline.clone().or(policy.baseline.take());
-        policy
     }
 }

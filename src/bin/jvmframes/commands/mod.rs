@@ -8,8 +8,10 @@ mod completions;
 mod diff;
 mod explain;
 mod fix;
+mod gate;
 mod oversized;
 mod repro;
+mod rule_args;
 mod tools;
 mod watch;
 

@@ -4,6 +4,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use jvmframes::archive::Level;
+
+use super::gate::{self, GateArgs};
 use crate::console::{Console, Outcome, Verdict};
 use crate::watch::jvm::Jvm;
 use crate::watch::session::{DEFAULT_CURE_AFTER, Session, Settings};
@@ -45,6 +48,9 @@ pub struct Args {
     /// The command that runs the build
     #[arg(trailing_var_arg = true)]
     command: Vec<OsString>,
+
+    #[command(flatten)]
+    gate: GateArgs,
 }
 
 const AFTER_HELP: &str = "\
@@ -52,9 +58,11 @@ Examples:
   jvmframes watch -- sbt compile
   jvmframes watch --cure -o slow-methods -- mvn package
   jvmframes watch --cure --pid 4242
+  jvmframes watch --fail-on error -- sbt clean compile
 
 Exit status:
-  That of the command. With --pid it is 0, or 2 if the JVM cannot be attached to.";
+  That of the command. With --pid it is 0, or 2 if the JVM cannot be attached to. With
+  --fail-on and a command that passes, it is 1 for a finding and 2 for work that was not watched.";
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
@@ -76,12 +84,14 @@ fn repeated_options(args: &Args) -> String {
 }
 
 pub fn run(args: &Args, console: &mut Console) -> Outcome {
+    let gate = args.gate.open()?;
     let jvm = args.pid.map(Jvm::find).transpose()?;
     let saver = args.output.as_deref().map(Saver::new).transpose()?;
     let settings = Settings {
         cure_after: args.cure.then_some(args.cure_after),
         name_after: args.name_after,
         save: saver.is_some(),
+        tally_from: gate.as_ref().map(gate::lowest_cost),
     };
     let session = Session::start(args.agent_dir.as_deref(), &settings);
     let preferences =
@@ -96,7 +106,15 @@ pub fn run(args: &Args, console: &mut Console) -> Outcome {
         .ok();
     let watcher = session.map(|session| Watcher::new(session, console, preferences));
     match child::run(&args.command, watcher) {
-        Ok(status) => child::exit_like(status),
+        Ok((status, observed)) => {
+            let outcome = gate.map(|it| args.gate.judge(&it, observed, status.success(), console));
+            match outcome {
+                Some(outcome) if status.success() => return outcome,
+                Some(Err(error)) => console.message(Level::Error, error),
+                _ => {}
+            }
+            child::exit_like(status)
+        }
         Err(error) => {
             console.remark(format!("jvmframes: cannot run {}: {error}", args.command[0].display()));
             std::process::exit(child::status_for(&error))

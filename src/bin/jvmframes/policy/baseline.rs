@@ -185,7 +185,8 @@ impl Baseline {
         present: &HashSet<Identity>,
         policy: &Policy,
     ) {
-        if self.entries.iter().any(|entry| entry.tool.is_some()) {
+        if self.entries.iter().any(|entry| entry.tool.as_ref().is_some_and(|it| it != super::WATCH))
+        {
             return;
         }
         let known = findings.iter().filter(|finding| finding.is_known());

@@ -32,6 +32,7 @@ pub fn apply(
         {
             "splits the method"
         }
+        Harm::Failure(failure) if failure.kind == FailureKind::LongJump => "widens its jumps",
         _ => return,
     };
     finding.level = finding.level.min(Level::Note);

@@ -10,6 +10,9 @@ use serde::Serialize;
 
 use super::pairing::Identity;
 
+/// The tool under which a baseline has what `watch` has counted.
+pub const WATCH: &str = "watch";
+
 #[derive(Debug)]
 pub struct LocatedFinding {
     pub finding: Finding,
@@ -40,7 +43,12 @@ impl LocatedFinding {
     /// The tool by which a baseline knows it. Guards have none there, as a class has one compiler.
     pub fn baseline_tool(&self) -> Option<&'static str> {
         let verdict = self.verdict.as_ref().filter(|_| self.rule != Rule::OPTIMIZER_GUARD);
-        verdict.map(|verdict| verdict.tool.name())
+        verdict.map(|verdict| verdict.tool.name()).or(self.is_observed().then_some(WATCH))
+    }
+
+    /// Whether it comes from a running tool. A prediction for these rules always has a verdict.
+    pub fn is_observed(&self) -> bool {
+        self.verdict.is_none() && [Rule::TOOL_STALL, Rule::TOOL_FAILURE].contains(&self.rule)
     }
 
     /// Whether the baseline lets it pass.

@@ -21,7 +21,7 @@ pub use baseline::{Baseline, Entry};
 pub use checker::PolicyChecker;
 pub use config::Config;
 pub use filter::{Filter, Pattern};
-pub use finding::{BaselineState, LocatedFinding};
+pub use finding::{BaselineState, LocatedFinding, WATCH};
 pub use ignore::Ignore;
 pub use keyword::{Assignment, FailOn, Word};
 pub use pairing::Identity;

@@ -9,9 +9,13 @@ use super::family::{Family, Origin};
 use super::signals::Signals;
 use super::watcher::POLL;
 use super::{Watcher, launch};
+use crate::batch::Observed;
 
 /// Runs `command` to its end: watched, or plainly if the agent could not be set up.
-pub fn run(command: &[OsString], mut watcher: Option<Watcher<'_>>) -> io::Result<ExitStatus> {
+pub fn run(
+    command: &[OsString],
+    mut watcher: Option<Watcher<'_>>,
+) -> io::Result<(ExitStatus, Option<Observed>)> {
     let (program, arguments) = command.split_first().ok_or(ErrorKind::InvalidInput)?;
     let obstacle = watcher.as_ref().and_then(|_| launch::obstacle(command));
     // Windows by itself finds no `sbt.bat` or `mvn.cmd`.
@@ -50,11 +54,12 @@ pub fn run(command: &[OsString], mut watcher: Option<Watcher<'_>>) -> io::Result
     };
 
     let elapsed = started.elapsed();
-    if let Some((mut watcher, family)) = watching {
+    let observed = watching.map(|(mut watcher, family)| {
         let coverage = family.finish(&mut watcher);
         watcher.sum_up(elapsed, coverage);
-    }
-    Ok(status)
+        watcher.observed(coverage)
+    });
+    Ok((status, observed))
 }
 
 /// The status with which a shell reports a command that could not be started.

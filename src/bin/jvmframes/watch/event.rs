@@ -36,6 +36,8 @@ pub enum Event {
     },
     /// A class has more constants than it can hold.
     PoolIsFull {
+        class: String,
+        constants: u32,
         description: String,
     },
     /// A compiler that writes classes by itself has found one too large.
@@ -55,6 +57,8 @@ pub enum News {
     Unsettled,
     Failed,
     Split,
+    /// ASM has passed its limits in widening long jumps, and the cure has done that instead.
+    Widened,
 }
 
 /// What one method has cost in one engine. A name is missing if the JVM could not tell it.
@@ -71,6 +75,13 @@ pub struct Cost {
     pub interpreter: Option<String>,
     pub runs: u64,
     pub merges: u64,
+    /// What the merges went through, which the agent counts only for `--fail-on`.
+    #[serde(default, skip_serializing)]
+    pub slots: u64,
+    #[serde(default, skip_serializing)]
+    pub compared: u64,
+    #[serde(default, skip_serializing)]
+    pub copied: u64,
     pub cpu_nanos: u64,
     pub running: bool,
     /// Whether ASM was already at work on it when the agent came.
@@ -123,4 +134,9 @@ pub struct Totals {
     pub cpu_nanos: u64,
     /// The time by the clock in which any thread was in ASM.
     pub busy_nanos: u64,
+    /// These are counted only for `--fail-on`.
+    #[serde(default)]
+    pub methods: u64,
+    #[serde(default)]
+    pub classes: u64,
 }

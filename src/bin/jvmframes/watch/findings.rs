@@ -61,19 +61,19 @@ pub struct Findings {
     pub totals: BTreeMap<JvmId, Totals>,
     /// The classes of ASM that are not watched.
     pub left_alone: BTreeSet<String>,
-    /// What has been said of each constant pool that overflowed.
-    pub full_pools: BTreeSet<String>,
+    /// The classes whose constant pool has overflowed, each with its number of constants.
+    pub full_pools: BTreeMap<String, u32>,
     /// The compilers that have found a class too large without ASM.
     pub refusing_compilers: BTreeSet<String>,
 }
 
 impl Findings {
     pub fn is_empty(&self) -> bool {
-        [&self.left_alone, &self.full_pools, &self.refusing_compilers]
-            .iter()
-            .all(|it| it.is_empty())
-            && self.totals.is_empty()
+        let has_failures = !self.full_pools.is_empty() || !self.refusing_compilers.is_empty();
+        self.totals.is_empty()
             && self.costs.is_empty()
+            && self.left_alone.is_empty()
+            && !has_failures
     }
 
     pub fn total(&self) -> Totals {
@@ -82,6 +82,8 @@ impl Findings {
             merges: sum.merges + jvm.merges,
             cpu_nanos: sum.cpu_nanos + jvm.cpu_nanos,
             busy_nanos: sum.busy_nanos + jvm.busy_nanos,
+            methods: sum.methods + jvm.methods,
+            classes: sum.classes + jvm.classes,
         })
     }
 

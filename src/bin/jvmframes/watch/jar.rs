@@ -30,8 +30,8 @@ const CLASSES: &[(&str, &[u8])] = classes! {
     Patcher PausedAnalyzer PausedAnalyzer.Copy PausedEngine
     PausedEngine.Frames PausedWriter PausedWriter.Copy Place PoolContents
     ProcessBuilderPatch Reflect Run
-    Run.Phase RunStack Session SessionFolder Sessions SourceMaps SourceMaps.Awaited
-    StandaloneSession Transformer Trial WatchSession WeakTopologicalOrder Work WriterRun
+    Run.Phase RunStack SecondPass Session SessionFolder Sessions SourceMaps SourceMaps.Awaited
+    StandaloneSession Tally Transformer Trial WatchSession WeakTopologicalOrder Work WriterRun
 };
 
 /// Holds the threshold of a jar that cures by itself, in place of [`DIGITS`].

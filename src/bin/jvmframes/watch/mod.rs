@@ -17,6 +17,7 @@ pub mod jar;
 pub mod jvm;
 pub mod launch;
 mod lines;
+mod observations;
 mod options;
 pub mod running;
 mod saving;

@@ -22,6 +22,8 @@ pub struct Settings {
     pub cure_after: Option<u64>,
     pub name_after: Duration,
     pub save: bool,
+    /// If what each merge goes through is to be counted, the cost from which a method must be reported.
+    pub tally_from: Option<u64>,
 }
 
 /// How a session's folder is called. The agent knows its argument by that.
@@ -225,8 +227,9 @@ fn settings_text(settings: &Settings, address: &Address) -> String {
         settings.name_after.as_nanos().min(i64::MAX as u128),
         settings.save
     );
-    if let Some(merges) = settings.cure_after {
-        text += &format!("cureAfter={}\n", merges.min(i64::MAX as u64));
+    for (key, number) in [("cureAfter", settings.cure_after), ("tallyFrom", settings.tally_from)] {
+        // To the agent, the highest number stands for none.
+        text.extend(number.map(|it| format!("{key}={}\n", it.min(i64::MAX as u64 - 1))));
     }
     text
 }

@@ -11,8 +11,8 @@ use super::findings::{self, CostId, Coverage, Findings, MethodKey};
 use super::lines::Lines;
 use super::session::{JvmId, Session};
 use super::sizes::Sizes;
-use super::{Saver, wording};
-use crate::batch::OVERSIZED_EXTENSION;
+use super::{Saver, observations, wording};
+use crate::batch::{OVERSIZED_EXTENSION, Observed};
 use crate::console::Console;
 use crate::text::figures::counted;
 
@@ -129,6 +129,14 @@ impl<'a> Watcher<'a> {
         }
     }
 
+    /// The figures for the rules.
+    pub(super) fn observed(&self, coverage: Coverage) -> Observed {
+        let has_missed = self.session.has_lost_reports()
+            || self.session.jvms() == 0
+            || self.findings.costs.values().any(|cost| cost.partial);
+        observations::observed(&self.findings, coverage == Coverage::Whole && !has_missed)
+    }
+
     fn read(&mut self, rereads_ended: bool) {
         for (jvm, event) in self.session.new_events(rereads_ended) {
             self.handle(jvm, event);
@@ -163,8 +171,8 @@ impl<'a> Watcher<'a> {
                     self.say(format_args!("left alone: {class}: {reason}"));
                 }
             }
-            Event::PoolIsFull { description } => {
-                if self.findings.full_pools.insert(description.clone()) {
+            Event::PoolIsFull { class, constants, description } => {
+                if self.findings.full_pools.insert(class, constants).is_none() {
                     self.say(format_args!("failed: {description}"));
                 }
             }
@@ -206,7 +214,9 @@ impl<'a> Watcher<'a> {
         if cost.code_length.is_some() && matches!(news, News::Failed | News::Split) {
             let lines = self.sizes.largest_lines(cost);
             wording::too_large(cost, &lines).into_iter().for_each(|line| self.say(line));
-        } else if self.named <= MAX_NAMED || matches!(news, News::Failed | News::Unsettled) {
+        } else if self.named <= MAX_NAMED
+            || matches!(news, News::Failed | News::Unsettled | News::Widened)
+        {
             self.say(wording::news(news, cost, &self.findings));
         } else if self.named == MAX_NAMED + 1 {
             self.say("further methods are left to the list at the end");

@@ -37,6 +37,10 @@ pub fn news(news: News, cost: &Cost, findings: &Findings) -> String {
     match (news, cost.failure) {
         (News::Slow, _) => slow(&findings.method_of(cost)),
         (News::Cured, _) => format!("cured: {method} in ASM's {engine}, in {merges}{since}"),
+        (News::Widened, _) => format!(
+            "cured: {method} has jumps past 32 KB, which ASM cannot widen within its limits; the \
+             tool fails on it without the cure"
+        ),
         (News::NotCured, _) => {
             let reason = cost.not_cured.as_deref().unwrap_or_default();
             format!("not cured: {method} in ASM's {engine}: {reason}")

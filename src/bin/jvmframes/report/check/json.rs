@@ -106,6 +106,7 @@ fn record<'a>(finding: &'a LocatedFinding, policy: &Policy) -> Record<'a> {
         help: wording::help(finding, policy),
         brief_message: wording::brief_message(finding),
         brief_help: wording::brief_help(finding, policy),
-        explain: wording::is_explained(finding.rule).then(|| wording::method(&finding.identity)),
+        explain: (wording::is_explained(finding.rule) && !finding.is_observed())
+            .then(|| wording::method(&finding.identity)),
     }
 }

@@ -4,4 +4,4 @@ pub mod github;
 pub mod json;
 pub mod sarif;
 pub mod text;
-mod wording;
+pub mod wording;

@@ -97,7 +97,10 @@ pub fn is_explained(rule: Rule) -> bool {
 
 /// What to do about one finding.
 pub fn help(finding: &LocatedFinding, policy: &Policy) -> String {
-    if is_explained(finding.rule) {
+    if finding.is_observed() {
+        "add `-o DIR` and run `jvmframes explain DIR` for the cause and a remedy, or add `--cure`"
+            .into()
+    } else if is_explained(finding.rule) {
         let flags = policy.flags(finding.verdict.as_ref().map(|verdict| verdict.tool));
         let (origin, method) = (finding.origin.to_string(), method(&finding.identity));
         format!("{RUN}{}", commands::explain(&flags, &origin, &method))
@@ -112,7 +115,7 @@ pub fn help(finding: &LocatedFinding, policy: &Policy) -> String {
 
 /// The same for people, without a long list of parameters, tools or libraries.
 pub fn brief_help(finding: &LocatedFinding, policy: &Policy) -> String {
-    if !is_explained(finding.rule) {
+    if !is_explained(finding.rule) || finding.is_observed() {
         return help(finding, policy);
     }
     let flags = policy.flags(finding.verdict.as_ref().map(|verdict| verdict.tool));
