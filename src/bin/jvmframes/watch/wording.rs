@@ -129,7 +129,7 @@ fn instrumenter(cost: &Cost) -> Option<&'static str> {
 fn method(cost: &Cost) -> String {
     let name = match (&cost.class, &cost.name, &cost.descriptor) {
         (class, Some(name), Some(descriptor)) => {
-            names::method(class.as_deref().unwrap_or("?"), name, descriptor)
+            names::brief(&names::method(class.as_deref().unwrap_or("?"), name, descriptor))
         }
         _ => {
             return match (cost.first_line, cost.last_line) {
