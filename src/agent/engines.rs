@@ -236,9 +236,9 @@ fn is_to_byte_array(method: Method<'_>) -> bool {
     has_shape(method, "toByteArray", &[], "[B")
 }
 
-/// `byte[] replaceAsmInstructions(byte[] classFile, boolean hasFrames)`
+/// `replaceAsmInstructions(byte[] classFile, boolean hasFrames)`, which has no result from ASM 9.11 on.
 fn is_second_pass(method: Method<'_>) -> bool {
-    has_shape(method, "replaceAsmInstructions", &["[BZ"], "[B")
+    has_shape(method, "replaceAsmInstructions", &["[BZ"], "")
 }
 
 fn is_put_short(method: Method<'_>) -> bool {
