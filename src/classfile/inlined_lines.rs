@@ -3,7 +3,7 @@
 //! Such code keeps its own line numbers, and no attribute says so. It shows in that the line table
 //! leaves the method's part of the file, and comes back to the line of the call.
 
-use std::ops::Range;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::body::{Body, CodeAttribute};
 use super::class::Method;
@@ -41,35 +41,52 @@ impl<'a> Method<'a> {
     }
 }
 
-/// The lines from the method's first to that of the next method in the file.
-fn own_lines(method: Method<'_>) -> Option<Range<u16>> {
-    let is_scala = method.class.source_file.is_some_and(|file| file.ends_with(b".scala"));
-    let first = first_line(method).filter(|_| is_scala && method.is_written_in_one_place())?;
-    // A name with a dollar may be that of a function inside this very method.
-    let is_member =
-        |it: &Method<'_>| it.is_written_in_one_place() && !it.entry.name.contains(&b'$');
-    let members = method.class.methods().take(MOST_METHODS).filter(is_member);
-    let next = members.filter_map(first_line).filter(|&line| line > first).min();
-    Some(first..next.unwrap_or(u16::MAX))
+/// The first lines of the other methods that the source declares, in ascending order.
+fn starts_of_others(method: Method<'_>) -> Vec<u16> {
+    // A name with a dollar may be that of a function inside this very method, and the name of such
+    // a function holds that of the method around it.
+    let is_around = |name: &[u8]| method.entry.name.split(|&it| it == b'$').any(|it| it == name);
+    let is_other = |it: &Method<'_>| {
+        it.is_written_in_one_place() && !it.entry.name.contains(&b'$') && !is_around(it.entry.name)
+    };
+    let others = method.class.methods().take(MOST_METHODS).filter(is_other);
+    let mut starts: Vec<_> = others.filter_map(first_line).collect();
+    starts.sort_unstable();
+    starts
 }
 
 /// Gives each stretch of inlined lines the line of its call. Returns whether there was any.
 fn to_call_sites(method: Method<'_>, lines: &mut [Option<u16>]) -> bool {
+    let is_scala = method.class.source_file.is_some_and(|file| file.ends_with(b".scala"));
     // Only a table that goes back to an earlier line can have such a stretch.
-    let own = (!lines.is_sorted()).then(|| own_lines(method)).flatten();
-    let Some(own) = own else { return false };
+    let may_have_any = is_scala && method.is_written_in_one_place() && !lines.is_sorted();
+    let Some(first) = may_have_any.then(|| first_line(method)).flatten() else { return false };
+    let starts = starts_of_others(method);
+    let own = first..starts.iter().copied().find(|&line| line > first).unwrap_or(u16::MAX);
     let is_own = |line: &Option<u16>| line.is_none_or(|line| own.contains(&line));
+
+    let mut excursions = Vec::new();
     let mut stretches = lines.chunk_by_mut(|a, b| is_own(a) == is_own(b)).peekable();
-    let (mut call, mut found) = (None, false);
+    let mut call = None;
     while let Some(stretch) = stretches.next() {
         if is_own(&stretch[0]) {
             call = stretch[stretch.len() - 1];
         } else if stretches.peek().is_some_and(|after| after[0] == call) {
-            stretch.fill(call);
-            found = true;
+            excursions.push((call, stretch));
         }
     }
-    found
+    // A chain of operators starts to run at its last line, and so also goes back and returns. Inlined
+    // code differs in that it is another method's, or is reached from more than one line.
+    let mut callers = FxHashMap::<_, FxHashSet<_>>::default();
+    for (call, stretch) in &excursions {
+        callers.entry(stretch[0]).or_default().insert(*call);
+    }
+    excursions.retain(|(_, stretch)| {
+        callers.get(&stretch[0]).is_some_and(|calls| calls.len() > 1)
+            || stretch.iter().flatten().any(|line| starts.binary_search(line).is_ok())
+    });
+    excursions.iter_mut().for_each(|(call, stretch)| stretch.fill(*call));
+    !excursions.is_empty()
 }
 
 /// As [`debug::line_of_each`], with the line of the call for code that scalac has inlined.
