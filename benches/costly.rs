@@ -1,5 +1,5 @@
 //! Times the binary on classes made to be costly, each as large as a class may be, with the
-//! address space capped at 1 GiB: `cargo bench --bench costly`. Needs Linux and GNU time.
+//! address space capped at 2 GiB: `cargo bench --bench costly`. Needs Linux and GNU time.
 
 #[path = "../tests/common/assembler.rs"]
 mod assembler;
@@ -19,7 +19,7 @@ fn main() {
         let path = folder.path().join(format!("{name}.class"));
         std::fs::write(&path, &bytes).unwrap();
         let cells = COMMANDS.map(|command| {
-            let script = format!(r#"ulimit -v 1048576; exec time -f '%e %M' "$0" {command} "$1""#);
+            let script = format!(r#"ulimit -v 2097152; exec time -f '%e %M' "$0" {command} "$1""#);
             let mut shell = Command::new("sh");
             shell
                 .args(["-c", &script, env!("CARGO_BIN_EXE_jvmframes")])
