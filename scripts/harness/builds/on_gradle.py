@@ -71,9 +71,10 @@ def up_to_date(site: Site) -> None:
     says(build.run("--no-configuration-cache", *build.check), ":jvmframesCheck UP-TO-DATE")
     (build.root / "jvmframes.toml").unlink()
     says(build.run(*build.check, status=1), "Reusing configuration cache", stories.FINDING)
+    says(build.run("jacocoTestReport", status=1), stories.FINDING)
     says(build.run("jvmframesExplain", "--method", "Covered.pick"), r"demo.Covered.pick\(int\)", "JaCoCo")
     # The task fixes the classes for one run, and the build cache keeps them apart from the others.
-    says(build.run("--build-cache", "jvmframesFix", *build.check), "1 method split")
+    says(build.run("--build-cache", "jvmframesFix", *build.check), "fix split ")
     build.expect_no_compile(build.run("--build-cache", "jvmframesFix", *build.check))
     says(build.run("--build-cache", *build.check, status=1), stories.FINDING)
     says(build.run("--build-cache", "jvmframesFix", *build.check), ":compileJava FROM-CACHE")
@@ -172,7 +173,7 @@ def scala_stays_incremental(site: Site) -> None:
     build.create([])
     build.module("", 'id("scala")', SCALA_LIBRARY + build.block("fix = true"))
     build.write("", sources.covered_scala() | {f"src/main/scala/{name}.scala": f"object {name}\n" for name in "ABCD"})
-    says(build.run(*build.check), "1 method split")
+    says(build.run(*build.check), "fix split ")
     fixed = build.root / "build/classes/scala/main/Wide$.class"
     # Zinc would write this class too if it compiled the source again.
     time = fixed.with_name("Wide.class").stat().st_mtime_ns

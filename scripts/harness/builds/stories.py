@@ -12,7 +12,7 @@ FINDING = r"Covered.java:5: error\[tool-failure\]: JaCoCo will fail on demo.Cove
 REFUSAL = "Error while instrumenting demo/Covered"
 # Every other case of the switch, its first line, and the line of the method that the cases call.
 LINES_RUN = sources.CASES // 2 + 2
-EXCLUDE, FIX, CURE = "To keep the class from jacoco", "To run `fix --split`", "To split only what JaCoCo instruments"
+EXCLUDE, FIX, CURE = "To keep the class from jacoco", "To run `fix --split`", "turn on the cure"
 
 
 def fails_on_the_method(build: Build, module: str) -> str:
@@ -80,6 +80,7 @@ def accepts_the_finding(build: Build, module: str, failure: str) -> None:
 def all_remedies(build: Build, module: str) -> None:
     failure = fails_on_the_method(build, module)
     follows_the_exclude(build, module, failure)
+    says(build.run_suggested(failure, "To see where to split the source, run: (.*)"), r"demo.Covered.pick\(int\): ")
     follows_the_cure(build, module, failure)
     if not build.site.quick:
         jacoco_agrees(build, module)

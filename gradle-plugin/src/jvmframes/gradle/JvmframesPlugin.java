@@ -18,6 +18,7 @@ import org.gradle.api.tasks.TaskContainer;
 import org.gradle.api.tasks.TaskProvider;
 import org.gradle.api.tasks.testing.Test;
 import org.gradle.language.base.plugins.LifecycleBasePlugin;
+import org.gradle.testing.jacoco.tasks.JacocoReportBase;
 
 /** Adds the {@code jvmframes} block and the tasks to a project. */
 public final class JvmframesPlugin implements Plugin<Project> {
@@ -84,6 +85,8 @@ public final class JvmframesPlugin implements Plugin<Project> {
       task.mustRunAfter(UPDATE_BASELINE);
     });
     project.getPlugins().withType(LifecycleBasePlugin.class, base -> tasks.named("check").configure(task -> task.dependsOn(check)));
+    // The report would show a refused class as not covered, and say nothing.
+    tasks.withType(JacocoReportBase.class).configureEach(report -> report.dependsOn(check));
     // A finding says more than the coverage agent's stack trace would.
     tasks.withType(Test.class).configureEach(test -> test.shouldRunAfter(check));
   }

@@ -27,7 +27,7 @@ public final class ExcludeAdvice {
 
   String text(String tool, Collection<String> classes) {
     StringBuilder text = new StringBuilder("To keep the " + (classes.size() == 1 ? "class" : "classes"));
-    text.append(" from ").append(tool).append(", add this to ").append(place).append(':');
+    text.append(" from ").append(tool).append(", and so without coverage, add this to ").append(place).append(':');
     for (String line : lines) {
       if (line.contains("CLASS")) {
         classes.forEach(name -> text.append("\n  ").append(line.replace("CLASS", spell(name))));

@@ -46,20 +46,23 @@ public final class Fix {
     runner.subject.compilerFlags.clear();
     runner.subject.inlineFrom.clear();
     Set<Path> changed = new LinkedHashSet<>();
+    List<String> lines = new ArrayList<>();
     Output plan = runner.run("fix", flags(splitAbove, "--dry-run", "--format=json", "--top=" + Integer.MAX_VALUE), emptyList());
     for (Json method : new Json(build.parseJson(plan.stdout)).objects("methods")) {
       if (method.text("outcome").equals("rewritten")) {
-        String origin = new Json(method.fields.get("before")).text("origin");
-        changed.add(classes.relativize(runner.workingFolder.toPath().resolve(origin)));
+        Json before = new Json(method.fields.get("before"));
+        changed.add(classes.relativize(runner.workingFolder.toPath().resolve(before.text("origin"))));
+        lines.add((method.fields.get("parts") == null ? "fix rewrote " : "fix split ") + Report.name(before));
       }
     }
     if (!changed.isEmpty()) {
       try {
-        rewrite(changed, () -> new Commands(runner, build).print(runner.run("fix", flags(splitAbove, "--in-place"), emptyList())));
+        rewrite(changed, () -> new Commands(runner, build).warn(runner.run("fix", flags(splitAbove, "--in-place"), emptyList())));
       } catch (IOException error) {
         throw new Failure("Could not keep the original classes in " + originals + ": " + error);
       }
     }
+    lines.forEach(line -> build.log("note", line));
     return changed;
   }
 

@@ -53,10 +53,21 @@ public final class Report {
     return findings;
   }
 
-  /** For each remedy that the findings' help names, the lines to add to the build. */
+  /** For each remedy that the findings' help names, what to add to the build. Those that lose the least come first. */
   public List<String> advice() {
     List<Json> grave = open.stream().filter(it -> !it.text("level").equals("note")).collect(Collectors.toList());
+    List<Json> large = grave.stream().filter(it -> it.text("help").contains("fix --split")).collect(Collectors.toList());
     List<String> advice = new ArrayList<>();
+    if (build.howToCure() != null && large.stream().anyMatch(Report::isTooLargeForCoverage)) {
+      advice.add("To cover the method and ship your classes as they are, turn on the cure by adding this " + build.howToCure());
+    }
+    large.removeIf(Report::isInJar);
+    if (!large.isEmpty()) {
+      if (build.howToFix() != null) {
+        advice.add("To run `fix --split` on the classes that you test and ship, add this " + build.howToFix());
+      }
+      advice.add("To see where to split the source, run: " + build.explainCommand(name(large.get(0))));
+    }
     for (Tool tool : runner.subject.tools) {
       Set<String> classes = new TreeSet<>();
       for (Json it : grave) {
@@ -68,24 +79,29 @@ public final class Report {
         advice.add(tool.excludeAdvice.text(tool.name, classes));
       }
     }
-    grave.removeIf(it -> !it.text("help").contains("fix --split"));
-    if (build.howToFix() != null && !grave.stream().allMatch(Report::isInJar)) {
-      advice.add("To run `fix --split` on the compiled classes, add this " + build.howToFix());
-    }
-    if (build.howToCure() != null && grave.stream().anyMatch(it -> "jacoco".equals(it.text("tool")))) {
-      advice.add("To split only what JaCoCo instruments, and leave your classes as they are, add this " + build.howToCure());
+    if (advice.size() > 1) {
+      advice.add(0, "One of the following is enough for each method.");
     }
     return advice;
   }
 
   /** The message with which the build fails. */
   public String verdict() {
-    return "Correct the findings above, or accept them with `" + build.baselineCommand() + "`";
+    return "Correct the findings as shown above, or for now accept them with `" + build.baselineCommand() + "`";
   }
 
   /** The text with long lists of parameters cut. A binary that the user installed earlier may not have it. */
   private static String brief(Json finding, String field) {
     return finding.text(finding.fields.containsKey("brief_" + field) ? "brief_" + field : field);
+  }
+
+  /** {@code demo.Router.route}, for a finding or another record of a method. */
+  static String name(Json method) {
+    return printable(method.text("class").replace('/', '.') + "." + method.text("method"));
+  }
+
+  private static boolean isTooLargeForCoverage(Json finding) {
+    return String.valueOf(finding.text("tool")).matches("jacoco|kover") && finding.text("message").contains("past 65,535");
   }
 
   private static boolean isInJar(Json finding) {

@@ -25,6 +25,9 @@ object Shapes {
       s"    switch (x) {\n$cases      default: return 0;\n    }\n  }\n}\n"
   }
 
+  /** scalac refuses it as too large. */
+  def huge: String = (0 until 6000).map(i => s"println($i)\n").mkString("object Huge { def run(): Unit = {\n", "", "} }\n")
+
   /** Java, which compiles faster. The first statement of `run` is on line 5. */
   def optionalSteps(name: String, steps: Int): String = {
     def step(i: Int) =

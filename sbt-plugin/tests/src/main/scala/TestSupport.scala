@@ -23,6 +23,7 @@ object TestSupport extends AutoPlugin {
     commands ++= Seq(
       command("writeRouter") { case (root, Seq(path, cases)) => IO.write(root / path, Shapes.router(cases.toInt)) },
       command("writeCovered") { case (root, Seq(path)) => IO.write(root / path, Shapes.covered) },
+      command("writeHuge") { case (root, Seq(path)) => IO.write(root / path, Shapes.huge) },
       command("writeSteps") { case (root, Seq(path, steps)) =>
         IO.write(root / path, Shapes.optionalSteps(file(path).base, steps.toInt))
       },

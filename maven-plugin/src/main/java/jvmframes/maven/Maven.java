@@ -50,11 +50,11 @@ final class Maven implements BuildTool {
 
   @Override
   public String howToFix() {
-    return fixes ? null : "above <goal>check</goal>:\n  <goal>fix</goal>";
+    return fixes ? null : "to jvmframes-maven-plugin, above <goal>check</goal>:\n  <goal>fix</goal>";
   }
 
   @Override
   public String howToCure() {
-    return cures ? null : "above <goal>check</goal>:\n  <goal>prepare-agent</goal>";
+    return cures ? null : "to jvmframes-maven-plugin, above <goal>check</goal>:\n  <goal>prepare-agent</goal>";
   }
 }
