@@ -177,7 +177,8 @@ SKIPPED = steps(300, lambda i: f"int v{i} = {i};") + "  if (x[2] > 0) {\n" + ste
 RICH = holder("enum", 300, lambda i: f"C{i}(new int[] {table(27, i)}),", "Code.LAST.data[5]", " ; final int[] data; Code(int[] d) { data = d; }\n")
 REGISTRY = " static final java.util.List<Integer> L = new java.util.ArrayList<>();\n static {\n" + steps(4100, lambda i: f"L.add({i + 200});")
 INLINED = (
-    "inline fun width(text: String): Int = text.count { it != ' ' } + text.count { it == '1' }\nfun plain(text: String) = width(text)\n"
+    "inline fun width(text: String): Int = text.count { it != ' ' } + text.count { it == '1' }\n"
+    + "fun String.tally(test: (Char) -> Boolean) = count(test)\n"
     + "fun main() {\n  var sum = 0\n" + steps(80, lambda i: f'sum += width("a {i}")') + "  println(sum)\n}\n"
 )
 
@@ -209,7 +210,7 @@ CASES = {
     "fields": Case(
         holder("class", 5100, lambda i: f'static final String C{i} = new String("c");', "Code.LAST"), "method-size", "split-class", spread("class")
     ),
-    "inline": Case(INLINED, "jit-size", "stop-inlining", replace("+= width", "+= plain", "width"), file="Main.kt", compiler="kotlin"),
+    "inline": Case(INLINED, "jit-size", "stop-inlining", replace("text.count", "text.tally", "function count "), file="Main.kt", compiler="kotlin"),
     "compiler": Case(
         router(45), "merge-cost", "change-compiler", lambda lines, _: lines,
         file="Main.scala", compiler="scala-2.12.9", next_compiler="scala-2.12.21",

@@ -534,3 +534,13 @@ fn a_tool_gets_the_same_advice_whether_or_not_it_is_named() {
     };
     assert_eq!(advice(&[]), advice(&["--tool", "pit"]));
 }
+
+#[test]
+fn a_method_without_code_is_not_overlooked() {
+    let wide = ClassFile::new("A").declare(0x0401, "m", &format!("({})V", "I".repeat(255)));
+    let sandbox =
+        with_files(&[("old/A.class", &class("A")), ("new/A.class", &wide.pick("pick").bytes())]);
+    sandbox.run(&["analyze", "new"]).clean().shows("1 method is invalid.");
+    sandbox.run(&["diff", "old", "new"]).exits(1).shows("256 words");
+    sandbox.run(&["diff", "new", "new"]).clean();
+}
