@@ -377,6 +377,10 @@ fn a_method_that_watch_saved_is_explained_by_what_it_measured() {
         .clean()
         .shows("spend 4.0 s on it")
         .shows("watch --cure");
+    let endless =
+        json!({"engine": "writer", "runs": 1, "merges": 9, "cpu_nanos": 9, "unsettled": "why"});
+    sandbox.write("saved/B-run-analyzer.json", endless.to_string());
+    assert_eq!(json(&sandbox, &["explain", "saved"])["advice"][0]["remedy"], "other");
     save("other", 4_000_000_000);
     assert_eq!(json(&sandbox, &["explain", "saved"])["status"], "healthy");
 }

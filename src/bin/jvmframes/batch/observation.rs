@@ -61,7 +61,12 @@ impl Observation {
     }
 
     pub(super) fn concern(&self) -> Concern<'static> {
-        Concern::Measured { engine: self.replayed_engine(), time: self.time() }
+        // Types that change for ever come from the tool's merges, so no smaller method would help.
+        let remedy = "tell the tool's authors that its merges of types never settle on this method";
+        match self.unsettled {
+            Some(_) => Concern::Other { remedy },
+            None => Concern::Measured { engine: self.replayed_engine(), time: self.time() },
+        }
     }
 
     fn time(&self) -> Duration {
