@@ -49,11 +49,11 @@ def scala_shapes(cases: Cases) -> None:
 
 def scala_inliner(cases: Cases) -> None:
     """What is left of a split method is short enough to inline, but calls private parts."""
-    body = shapes.lines(9000, lambda i: f"    x = x * 31 + {i % 100 + 6}")
+    body = shapes.lines(14000, lambda i: f"    x = x * 31 + {i % 100 + 6}")
     library = cases.write("Lib.scala", f"object Lib {{\n  @inline final def run(y: Int): Int = {{\n    var x = y\n{body}    x\n  }}\n}}\n")
     user = cases.write("User.scala", "object User { def main(args: Array[String]): Unit = println(Lib.run(1)) }\n")
     expected = 1
-    for i in range(9000):
+    for i in range(14000):
         expected = (expected * 31 + i % 100 + 6 + 2**31) % 2**32 - 2**31
     for version, options in [(SCALAS[0], ["-opt:l:inline", "-opt-inline-from:**"]), (SCALA, ["-opt:inline:**"])]:
         classes = cases.folder()
@@ -74,7 +74,7 @@ def kotlin(cases: Cases) -> None:
 
 def kotlin_inline_function(cases: Cases) -> None:
     """Another module would copy the calls of its private parts."""
-    body = shapes.lines(9000, lambda i: f"  x = x * 31 + {i % 100 + 6}")
+    body = shapes.lines(14000, lambda i: f"  x = x * 31 + {i % 100 + 6}")
     source = cases.write("Lib.kt", f"inline fun run(f: () -> Int): Int {{\n  var x = f()\n{body}  return x\n}}\n")
     result = run(*cases.watch("--cure", "--", *kotlinc(cases.folder(), source)), status=None)
     assert result.returncode != 0 and "MethodTooLargeException" in result.stderr

@@ -94,8 +94,13 @@ pub fn run(args: &Args, console: &mut Console) -> Outcome {
         tally_from: gate.as_ref().map(gate::lowest_cost),
     };
     let session = Session::start(args.agent_dir.as_deref(), &settings);
-    let preferences =
-        Preferences { cures: args.cure, top: args.top, saver, options: repeated_options(args) };
+    let preferences = Preferences {
+        cures: args.cure,
+        has_gate: gate.is_some(),
+        top: args.top,
+        saver,
+        options: repeated_options(args),
+    };
     if let Some(jvm) = jvm {
         running::watch(jvm, Watcher::new(session?, console, preferences))?;
         return Ok(Verdict::Pass);

@@ -31,6 +31,8 @@ type Code = (&'static str, io::Result<Vec<u8>>);
 /// What the user has asked for.
 pub struct Preferences {
     pub cures: bool,
+    /// Whether rules give the verdict, which one that goes by the clock must not contradict.
+    pub has_gate: bool,
     /// How many methods to list at the end.
     pub top: usize,
     pub saver: Option<Saver>,

@@ -233,7 +233,9 @@ pub fn verdict(
         )
     });
     match (split, failure(findings, preferences)) {
-        (None, None) => vec![time_spent(findings, elapsed, preferences.cures, coverage)],
+        (None, None) if !preferences.has_gate => {
+            vec![time_spent(findings, elapsed, preferences.cures, coverage)]
+        }
         (split, failure) => split.into_iter().chain(failure).collect(),
     }
 }
