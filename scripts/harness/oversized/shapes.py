@@ -52,11 +52,15 @@ def scala(name: str, times: int) -> Program:
 
 
 def kotlin(name: str, times: int) -> Program:
-    """Inlined lambdas that change a variable and return early, and a map that is one expression."""
-    steps, rows = 970 * times, 3150 * times
-    body = lines(steps, lambda i: f"    items.forEach {{ if (it < 0) return -1; sum = (sum * 31 + it + {i % 100}) % {PRIME} }}")
+    """Inlined lambdas that change a variable and return early, and a map that is one expression.
+
+    They have no loops, as kotlinc's own analyzer takes minutes on a thousand of those.
+    """
+    steps, rows = 1000 * times, 3150 * times
+    body = lines(steps, lambda i: f"    both(items) {{ if (it < 0) return -1; sum = (sum * 31 + it + {i % 100}) % {PRIME} }}")
     table = lines(rows, lambda i: f"    {i} to x + {i % 100 + 6},")
     return f"""object {name} {{
+  inline fun both(items: IntArray, body: (Int) -> Unit) {{ body(items[0]); body(items[1]) }}
   fun steps(items: IntArray): Long {{
     var sum = 0L
 {body}    return sum
