@@ -29,7 +29,8 @@ def any_tool(cases: Cases) -> None:
     seeds = range(1) if cases.quick else range(7)
     programs = Programs(Splitter(cases.binary, cases.scratch, is_quick=True), seeds, 60)
     runs = [("9.4", "expanded"), ("9.11", "frames")] if cases.quick else [(asm, mode) for asm in RELEASES for mode in MODES]
-    for number, (asm, mode) in enumerate(runs):
+    # That release computes too low a stack for methods that fit, with or without the agent.
+    for number, (asm, mode) in enumerate(it for it in runs if it != ("6.2", "maxs")):
         # Each run takes other programs. Old releases cannot read new classes, and old classes have no frames to compute.
         fitting = [it for it in programs.programs if (it.version <= 53 or asm[0] == "9") and (it.has_stack_maps or mode != "frames")]
         old, new = programs.only([fitting[number % len(fitting)]], programs.old), cases.folder()
