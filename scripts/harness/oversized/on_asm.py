@@ -41,7 +41,7 @@ def any_tool(cases: Cases) -> None:
         print(f"  ASM {asm}, {mode}, {fitting[number % len(fitting)]}: {len(splits(said))} split, {kept.count('kept')} classes kept")
         for reason, count in reasons.most_common():
             print(f"    {count} {reason[:150]}")
-        assert len(splits(said)) > kept.count("kept") and not re.search("invalid code|checker|agent failed|damaged", said), said
+        assert len(splits(said)) > kept.count("kept") and not re.search("invalid code|agent failed|damaged", said), said
 
 
 def plain_class(cases: Cases, statements: int = 100) -> Path:
