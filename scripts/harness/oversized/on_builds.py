@@ -7,6 +7,7 @@ from ..fetch import fetch
 from ..jvm import JDK, SHORT_RUN
 from ..process import Command, log
 from ..watch.on_builds import SBT_OPTIONS, own_daemons, write
+from ..watch.on_tools import scala_pom
 from .support import SCALA, Cases, printed, splits
 
 JDKS = [8, 17, 25]
@@ -44,21 +45,9 @@ def sbt(cases: Cases) -> None:
         builds_twice(cases, jdk, project, [*command, "compile"], "target/scala-2.13/classes", {})
 
 
-POM = f"""<project>
-  <modelVersion>4.0.0</modelVersion><groupId>demo</groupId><artifactId>demo</artifactId><version>1</version>
-  <dependencies><dependency>
-    <groupId>org.scala-lang</groupId><artifactId>scala-library</artifactId><version>{SCALA}</version>
-  </dependency></dependencies>
-  <build><plugins><plugin>
-    <groupId>net.alchim31.maven</groupId><artifactId>scala-maven-plugin</artifactId><version>4.9.2</version>
-  </plugin></plugins></build>
-</project>
-"""
-
-
 def maven(cases: Cases) -> None:
     for jdk in JDKS:
-        project, env = write(cases.folder(), {"pom.xml": POM}), {"JAVA_HOME": str(home(jdk)), "MAVEN_OPTS": SHORT}
+        project, env = write(cases.folder(), {"pom.xml": scala_pom(SCALA)}), {"JAVA_HOME": str(home(jdk)), "MAVEN_OPTS": SHORT}
         builds_twice(cases, jdk, project, ["mvn", "-B", "-q", "scala:compile"], "target/classes", env)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..jvm import classpath, jars
 from ..process import Command, run
+from ..watch.cure_cases import lines
 from ..watch.support import PATIENCE_SECONDS, expect_match
 from . import shapes
 from .support import CLOJURE, GROOVY, LIMIT, SCALA, Cases, groovy, jvm, kotlinc, printed, scalac, splits
@@ -49,7 +50,7 @@ def scala_shapes(cases: Cases) -> None:
 
 def scala_inliner(cases: Cases) -> None:
     """What is left of a split method is short enough to inline, but calls private parts."""
-    body = shapes.lines(14000, lambda i: f"    x = x * 31 + {i % 100 + 6}")
+    body = lines(14000, lambda i: f"    x = x * 31 + {i % 100 + 6}")
     library = cases.write("Lib.scala", f"object Lib {{\n  @inline final def run(y: Int): Int = {{\n    var x = y\n{body}    x\n  }}\n}}\n")
     user = cases.write("User.scala", "object User { def main(args: Array[String]): Unit = println(Lib.run(1)) }\n")
     expected = 1
@@ -74,7 +75,7 @@ def kotlin(cases: Cases) -> None:
 
 def kotlin_inline_function(cases: Cases) -> None:
     """Another module would copy the calls of its private parts."""
-    body = shapes.lines(14000, lambda i: f"  x = x * 31 + {i % 100 + 6}")
+    body = lines(14000, lambda i: f"  x = x * 31 + {i % 100 + 6}")
     source = cases.write("Lib.kt", f"inline fun run(f: () -> Int): Int {{\n  var x = f()\n{body}  return x\n}}\n")
     result = run(*cases.watch("--cure", "--", *kotlinc(cases.folder(), source)), status=None)
     assert result.returncode != 0 and "MethodTooLargeException" in result.stderr
@@ -119,7 +120,7 @@ def clojure(cases: Cases) -> None:
 
 
 def full_pool(cases: Cases) -> None:
-    methods = shapes.lines(70, lambda i: f"static m{i}(list) {{\n" + shapes.lines(500, lambda j: f"list.add('s{i}.{j}')") + "}")
+    methods = lines(70, lambda i: f"static m{i}(list) {{\n" + lines(500, lambda j: f"list.add('s{i}.{j}')") + "}")
     _, said = cases.cured(groovy(cases.write("Texts.groovy", f"class Texts {{\n{methods}}}\n")), status=1)
     expect_match(r"failed: Texts needs 70,\d+ constants, and a class may have 65,534; most are for 35,0\d+ string literals$", said)
     expect_match("too many constants", said)
@@ -164,9 +165,9 @@ def explain_kotlin(cases: Cases) -> None:
     assert sum(it["bytes"] for it in document["lines"]) == document["method"]["code_length"]
     rows, functions = source.read_text().splitlines(), ""
     for number, piece in enumerate(document["cut"]["pieces"]):
-        lines = range(max(piece["first"], 5) - 1, min(piece["last"], len(rows) - 2))
-        assert re.match(" {4}div", rows[lines[0]]) and rows[lines[-1]] == "    }" or lines[-1] == len(rows) - 3, piece
-        functions += f"\nfun BODY.piece{number}(n: Int) {{\n" + "\n".join(rows[line] for line in lines) + "\n}"
+        moved = range(max(piece["first"], 5) - 1, min(piece["last"], len(rows) - 2))
+        assert re.match(" {4}div", rows[moved[0]]) and rows[moved[-1]] == "    }" or moved[-1] == len(rows) - 3, piece
+        functions += f"\nfun BODY.piece{number}(n: Int) {{\n" + "\n".join(rows[line] for line in moved) + "\n}"
     calls = "; ".join(f"piece{number}(n)" for number in range(len(document["cut"]["pieces"])))
     run(*kotlinc(cases.folder(), cases.write("Page.kt", "\n".join([*rows[:4], calls, *rows[-2:]]) + functions), libraries=html))
 

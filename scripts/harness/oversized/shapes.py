@@ -1,12 +1,10 @@
 """Programs with methods that are too large. Each gives its source and what it must print, which is worked out here."""
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+
+from ..watch.cure_cases import lines
 
 PRIME = 1_000_003
 Program = tuple[str, list[int]]
-
-
-def lines(count: int, line: Callable[[int], str]) -> str:
-    return "".join(line(i) + "\n" for i in range(count))
 
 
 def fold(values: Iterable[int]) -> int:

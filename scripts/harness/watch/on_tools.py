@@ -215,14 +215,15 @@ def sbt(bench: Bench) -> None:
     assert cured and cured == files(project / "target/scala-2.13/classes")
 
 
-POM = f"""<project>
+def scala_pom(scala: str, configuration: str = "") -> str:
+    return f"""<project>
   <modelVersion>4.0.0</modelVersion><groupId>demo</groupId><artifactId>demo</artifactId><version>1</version>
   <dependencies><dependency>
-    <groupId>org.scala-lang</groupId><artifactId>scala-library</artifactId><version>{SCALA}</version>
+    <groupId>org.scala-lang</groupId><artifactId>scala-library</artifactId><version>{scala}</version>
   </dependency></dependencies>
   <build><plugins><plugin>
     <groupId>net.alchim31.maven</groupId><artifactId>scala-maven-plugin</artifactId><version>4.9.2</version>
-    <configuration><args><arg>-opt:local</arg></args></configuration>
+    {configuration}
   </plugin></plugins></build>
 </project>
 """
@@ -231,7 +232,7 @@ POM = f"""<project>
 def maven(bench: Bench) -> None:
     """With the compiler in Maven's own JVM, and in one that Maven starts."""
     project = slow_project(bench)
-    (project / "pom.xml").write_text(POM)
+    (project / "pom.xml").write_text(scala_pom(SCALA, "<configuration><args><arg>-opt:local</arg></args></configuration>"))
     for mode in ("incremental", "all"):
         shutil.rmtree(project / "target", ignore_errors=True)
         said = run(*bench.watch("--cure", "--", "mvn", "-B", "-q", f"-DrecompileMode={mode}", "scala:compile"), cwd=project)
