@@ -47,7 +47,9 @@ def sbt(cases: Cases) -> None:
 
 def maven(cases: Cases) -> None:
     for jdk in JDKS:
-        project, env = write(cases.folder(), {"pom.xml": scala_pom(SCALA)}), {"JAVA_HOME": str(home(jdk)), "MAVEN_OPTS": SHORT}
+        project = write(cases.folder(), {"pom.xml": scala_pom(SCALA)})
+        # Even in batch mode Maven writes a colour reset with no line end, which would stand before the first line of `watch`.
+        env = {"JAVA_HOME": str(home(jdk)), "MAVEN_OPTS": f"{SHORT} -Djansi.noreset=true"}
         builds_twice(cases, jdk, project, ["mvn", "-B", "-q", "scala:compile"], "target/classes", env)
 
 
